@@ -1,0 +1,18 @@
+//! Many skills: finding them on disk, watching them, and answering from an immutable snapshot.
+//!
+//! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
+
+mod bundle;
+pub mod catalog;
+mod entry;
+mod scan;
+mod search;
+mod snapshot;
+mod watch;
+
+pub use bundle::{Bundle, BundleError, BundledFile, is_private};
+pub use entry::{Caller, Entry};
+pub use scan::{Scan, Scanner};
+pub use search::{Decision, Found, Match};
+pub use snapshot::{Snapshot, Status};
+pub use watch::{Selection, Watch};

@@ -1,0 +1,142 @@
+//! Discovery: walking roots for skills, and walking them again without re-reading what has not changed.
+
+mod folder;
+mod source;
+
+use std::collections::VecDeque;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jineng_skill::Diagnostic;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(crate) use self::folder::is_skipped;
+use self::folder::{Folder, Place};
+pub(crate) use self::source::defines_a_skill;
+use crate::Entry;
+
+/// Real repositories go ten folders deep.
+const MAX_DEPTH: usize = 32;
+
+/// Everything found under some roots.
+#[derive(Debug, Default, Clone, PartialEq)]
+pub struct Scan {
+    /// The skills, in order of precedence: by root, then the shallowest, then by path.
+    pub entries: Vec<Arc<Entry>>,
+    /// What was repaired or skipped.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Walks roots, remembering each folder until it is told that the folder changed.
+#[derive(Debug, Default)]
+pub struct Scanner {
+    /// By real path.
+    folders: FxHashMap<OsString, Remembered>,
+}
+
+#[derive(Debug)]
+struct Remembered {
+    folder: Arc<Folder>,
+    is_stale: bool,
+}
+
+impl Scanner {
+    /// Finds the skills under absolute `roots`. A root that does not exist holds none.
+    pub fn scan(&mut self, roots: &[PathBuf]) -> Scan {
+        self.scan_observed(roots, &mut |_| {})
+    }
+
+    /// Calls `before_reading` with real paths before their content is read, so a watch on them misses nothing.
+    pub(crate) fn scan_observed(&mut self, roots: &[PathBuf], before_reading: &mut dyn FnMut(&[&Path])) -> Scan {
+        let previous = std::mem::take(&mut self.folders);
+        let mut walk = Walk { previous, current: &mut self.folders, before_reading, scan: Scan::default() };
+        for root in roots {
+            walk.root(root);
+        }
+        walk.scan
+    }
+
+    /// Forgets whatever the creation, edit or removal of these real paths may have changed.
+    pub(crate) fn invalidate(&mut self, changed: &FxHashSet<PathBuf>) {
+        let changed: FxHashSet<_> = changed.iter().map(|path| path.as_os_str()).collect();
+        // Two levels up, because `agents/openai.yaml` belongs to the folder above its own.
+        let holders = changed.iter().map(Path::new).flat_map(|path| {
+            let levels = if path.parent().is_some_and(|parent| parent.ends_with("agents")) { 2 } else { 1 };
+            path.ancestors().skip(1).take(levels).map(Path::as_os_str)
+        });
+        let holders: FxHashSet<_> = holders.collect();
+        let is_touched = |real: &Path| {
+            holders.contains(real.as_os_str()) || real.ancestors().any(|above| changed.contains(above.as_os_str()))
+        };
+        for Remembered { folder, is_stale } in self.folders.values_mut() {
+            *is_stale |= is_touched(&folder.place.real) || folder.also_reads.iter().any(|path| is_touched(path));
+        }
+    }
+
+    /// The real path of every folder that the last scan depends on.
+    pub(crate) fn folders(&self) -> impl Iterator<Item = &PathBuf> {
+        self.folders.values().flat_map(|known| [&known.folder.place.real].into_iter().chain(&known.folder.also_reads))
+    }
+}
+
+struct Walk<'a> {
+    previous: FxHashMap<OsString, Remembered>,
+    current: &'a mut FxHashMap<OsString, Remembered>,
+    before_reading: &'a mut dyn FnMut(&[&Path]),
+    scan: Scan,
+}
+
+impl Walk<'_> {
+    fn root(&mut self, root: &Path) {
+        let real = match dunce::canonicalize(root) {
+            Ok(real) => real,
+            Err(_) if !root.is_symlink() => return,
+            Err(error) => return self.scan.diagnostics.push(folder::broken_link(root, &error)),
+        };
+        // Links wait until real folders are done, so a skill reachable both ways is listed at its real place.
+        let mut trees = VecDeque::from([Place { shown: root.to_owned(), real, depth: 0, in_skill: false }]);
+        let mut found = Vec::new();
+        while let Some(top) = trees.pop_front() {
+            let mut level = vec![top];
+            while !level.is_empty() {
+                let folders = self.level(level);
+                level = folders.iter().flat_map(|folder| folder.subfolders.iter().cloned()).collect();
+                trees.extend(folders.iter().flat_map(|folder| folder.links.iter().cloned()));
+                self.scan.diagnostics.extend(folders.iter().flat_map(|folder| folder.diagnostics.iter().cloned()));
+                found.extend(folders.into_iter().filter(|folder| folder.entry.is_some()));
+            }
+        }
+        // A stable sort: levels are already in order of path.
+        found.sort_by_key(|folder| (folder.entry_is_link, folder.place.depth));
+        self.scan.entries.extend(found.iter().filter_map(|folder| folder.entry.clone()));
+    }
+
+    fn level(&mut self, mut places: Vec<Place>) -> Vec<Arc<Folder>> {
+        places.retain(|place| !self.current.contains_key(place.real.as_os_str()));
+        for place in places.extract_if(.., |place| place.depth > MAX_DEPTH) {
+            let message = format!("folders deeper than {MAX_DEPTH} are not searched; name this one as a root");
+            self.scan.diagnostics.push(Diagnostic::warning(&place.shown, 1, "too-deep", message));
+        }
+        let previous = &self.previous;
+        let fresh = |place: &Place| {
+            previous.get(place.real.as_os_str()).filter(|known| !known.is_stale && known.folder.place == *place)
+        };
+        let unread: Vec<&Path> = places.iter().filter(|place| fresh(place).is_none()).map(|p| &*p.real).collect();
+        (self.before_reading)(&unread);
+        let folders: Vec<Arc<Folder>> = (places.into_par_iter())
+            .map(|place| match fresh(&place) {
+                Some(known) => known.folder.clone(),
+                None => {
+                    let before = previous.get(place.real.as_os_str()).map(|known| &*known.folder);
+                    Arc::new(Folder::read(place, before))
+                }
+            })
+            .collect();
+        self.current.extend(folders.iter().map(|folder| {
+            (folder.place.real.clone().into_os_string(), Remembered { folder: folder.clone(), is_stale: false })
+        }));
+        folders
+    }
+}

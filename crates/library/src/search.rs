@@ -1,0 +1,183 @@
+//! Routing a request to a skill: an explicit `/name`, then declared triggers, then words.
+
+use std::sync::Arc;
+
+use jineng_route::{Index, Query, Ranking, fold};
+use jineng_text::clip;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::{Caller, Entry, Snapshot, Status};
+
+/// How much of a request is read, in characters.
+const MAX_QUERY: usize = 10_000;
+/// What a declared trigger adds, where the best match of words has 1.
+const TRIGGER_BOOST: f32 = 1.0;
+const EXPLICIT_BOOST: f32 = 10.0;
+const ACTIVATE_FROM: f32 = 0.7;
+const SHORTLIST_FROM: f32 = 0.15;
+
+/// What to do with a search's matches.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Decision {
+    /// Load the first match.
+    Activate,
+    /// Let a model or a person choose among the matches.
+    Shortlist,
+    /// Probably no skill is meant for the request.
+    None,
+}
+
+/// The answer to a search.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Found {
+    /// What to do with the matches.
+    pub decision: Decision,
+    /// From 0 to 1: how likely the first match is to be the right skill. It compares across requests.
+    pub confidence: f32,
+    /// Best first, whatever the decision.
+    pub matches: Vec<Match>,
+}
+
+/// One skill that a search found.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Match {
+    /// The skill's name.
+    pub name: String,
+    /// It compares only within one search, and is 0 for a skill that shares nothing with the request.
+    pub score: f32,
+    /// Why it matched, for a person to read.
+    pub why: String,
+    /// The skill's description.
+    pub description: String,
+    /// What the skill requires and this machine lacks.
+    pub unavailable: Option<String>,
+}
+
+/// The index over a snapshot's active skills.
+#[derive(Debug)]
+pub(crate) struct Router {
+    index: Index,
+    /// Each declared trigger, folded, with its skill's position.
+    triggers: Vec<(usize, String)>,
+}
+
+impl Router {
+    pub fn new(entries: &[Arc<Entry>]) -> Self {
+        let documents: Vec<_> = entries.par_iter().map(|entry| entry.document()).collect();
+        let triggers = (entries.iter().enumerate())
+            .flat_map(|(at, entry)| entry.skill.triggers.iter().map(move |trigger| (at, fold(trigger))));
+        Self { index: Index::new(&documents), triggers: triggers.collect() }
+    }
+}
+
+/// One request, scored against every active skill.
+pub(crate) struct Routed<'a> {
+    pub ranking: Ranking,
+    query: Query,
+    /// The skill that the request names as `/name`.
+    named: Option<usize>,
+    /// The triggers in the request, with their skills' positions.
+    fired: Vec<(usize, &'a str)>,
+}
+
+impl Snapshot {
+    /// The best `limit` skills for a request, among those that `caller` may see.
+    pub fn search(&self, request: &str, limit: usize, caller: Caller) -> Found {
+        let routed = self.route(request, caller);
+        // A user sees every skill; being closed to users stops only invoking one by name.
+        let visible = |at: usize| caller == Caller::User || self.active()[at].is_open_to(caller);
+        let mut top = routed.ranking.top(limit.max(2), visible);
+        let confidence = routed.confidence(&top);
+        let may_activate = |&(at, _): &(usize, f32)| {
+            let entry = &self.active()[at];
+            // Unless it is named, activating a skill is a model's choice, not the user's.
+            let chooser = if routed.named == Some(at) { caller } else { Caller::Model };
+            entry.is_open_to(chooser) && entry.unavailable().is_none()
+        };
+        let decision = match confidence {
+            ACTIVATE_FROM.. if top.first().is_some_and(may_activate) => Decision::Activate,
+            SHORTLIST_FROM.. => Decision::Shortlist,
+            _ => Decision::None,
+        };
+        top.truncate(limit);
+        let describe = |(at, score): (usize, f32)| {
+            let entry = &self.active()[at];
+            let (name, description) = (entry.skill.name.clone(), entry.skill.description.clone());
+            Match {
+                name,
+                score: rounded(score),
+                why: routed.why(at, entry),
+                description,
+                unavailable: entry.unavailable(),
+            }
+        };
+        Found { decision, confidence: rounded(confidence), matches: top.into_iter().map(describe).collect() }
+    }
+
+    pub(crate) fn route(&self, request: &str, caller: Caller) -> Routed<'_> {
+        let (router, request) = (self.router(), clip(request, MAX_QUERY));
+        let query = Query::new(&request);
+        let mut ranking = router.index.rank(&query);
+        let triggers = router.triggers.iter().filter(|(_, trigger)| query.contains(trigger));
+        let fired: Vec<_> = triggers.map(|(at, trigger)| (*at, trigger.as_str())).collect();
+        for same_skill in fired.chunk_by(|a, b| a.0 == b.0) {
+            ranking.boost(same_skill[0].0, TRIGGER_BOOST);
+        }
+        let named = self.named_in(&request);
+        if let Some(at) = named.filter(|&at| self.active()[at].is_open_to(caller)) {
+            ranking.boost(at, EXPLICIT_BOOST);
+        }
+        Routed { ranking, query, named, fired }
+    }
+
+    /// The first word of the form `/name` that names an active skill.
+    fn named_in(&self, request: &str) -> Option<usize> {
+        let names = request.split_whitespace().filter_map(|word| word.strip_prefix(['/', '／']));
+        let (entry, _) = names
+            .flat_map(|word| {
+                // Chinese may follow the name with no space.
+                let before_chinese = word.split(|c: char| !c.is_ascii()).next().unwrap_or(word);
+                [word, before_chinese].map(|name| name.trim_end_matches([',', '.', ':', '?', '!', '，', '。', '：']))
+            })
+            .find_map(|name| self.get(name).filter(|(_, status)| *status == Status::Active))?;
+        self.active().iter().position(|active| Arc::ptr_eq(active, entry))
+    }
+}
+
+impl Routed<'_> {
+    fn confidence(&self, top: &[(usize, f32)]) -> f32 {
+        let Some(&(first, best)) = top.first().filter(|(_, score)| *score > 0.0) else { return 0.0 };
+        if best >= EXPLICIT_BOOST {
+            return 1.0;
+        }
+        let lead = 1.0 - top.get(1).map_or(0.0, |(_, second)| second / best);
+        let triggered = f32::from(self.fired.iter().any(|(at, _)| *at == first));
+        let evidence = -2.6 + 4.5 * self.ranking.coverage(first).min(1.0) + 4.0 * lead.min(0.6) + 1.0 * triggered;
+        1.0 / (1.0 + (-evidence).exp())
+    }
+
+    fn why(&self, at: usize, entry: &Entry) -> String {
+        let named = (self.named == Some(at)).then(|| "named in the request".to_owned());
+        let triggers =
+            self.fired.iter().filter(|(skill, _)| *skill == at).map(|(_, text)| format!("trigger \"{text}\""));
+        let words = ["name", "description", "instructions"].into_iter().zip(self.query.shared_words(entry.document()));
+        let words = words.filter(|(_, words)| !words.is_empty()).map(|(field, words)| {
+            format!(
+                "{field} has {}{}",
+                words[..words.len().min(6)].join(", "),
+                if words.len() > 6 { ", …" } else { "" }
+            )
+        });
+        let reasons: Vec<String> = named.into_iter().chain(triggers).chain(words).collect();
+        if reasons.is_empty() { "no word in common".into() } else { reasons.join("; ") }
+    }
+}
+
+fn rounded(value: f32) -> f32 {
+    (value * 1e4).round() / 1e4
+}

@@ -1,0 +1,141 @@
+//! The operating system's side of watching: which folders are registered, and which events matter.
+
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::Sender;
+use std::time::Duration;
+
+use notify::event::{MetadataKind, ModifyKind};
+use notify::{Config, Event, EventHandler, EventKind, PollWatcher, RecursiveMode, Watcher};
+use rustc_hash::FxHashSet;
+
+use super::Message;
+use crate::scan::defines_a_skill;
+
+/// inotify has no recursion of its own, and notify's would spend watches on `.git` and `node_modules`.
+/// The other systems watch a whole tree for the price of one folder.
+const PER_FOLDER: bool = cfg!(target_os = "linux");
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
+
+pub(super) struct Observer {
+    sender: Sender<Message>,
+    native: Option<Box<dyn Watcher + Send>>,
+    /// For the folders that the system refuses to watch, as when the user's watches run out.
+    polling: Option<PollWatcher>,
+    watched: FxHashSet<PathBuf>,
+    /// The folders of the last scan.
+    scanned: FxHashSet<PathBuf>,
+    /// Roots and settings files, which may be created, removed or linked elsewhere.
+    anchors: Vec<PathBuf>,
+}
+
+impl Observer {
+    pub fn new(sender: Sender<Message>) -> Self {
+        let native = notify::recommended_watcher(forward(sender.clone())).ok().map(|native| Box::new(native) as _);
+        let (watched, scanned, anchors) = Default::default();
+        Self { sender, native, polling: None, watched, scanned, anchors }
+    }
+
+    /// Watches for these paths to appear or go, through the nearest existing folder above each.
+    pub fn anchor<'a>(&mut self, paths: impl Iterator<Item = &'a PathBuf>) {
+        self.anchors =
+            paths.flat_map(|path| [by_real_parent(path), dunce::canonicalize(path).ok()]).flatten().collect();
+        for anchor in self.anchors.clone() {
+            // Repeated, in case a deeper folder was made just before the watch began.
+            while let Some(holder) = holder(&anchor).filter(|holder| !self.watched.contains(*holder)) {
+                self.register(holder, RecursiveMode::NonRecursive);
+            }
+        }
+    }
+
+    pub fn watch(&mut self, folders: &[&Path]) {
+        for &folder in folders {
+            let is_covered = match PER_FOLDER {
+                true => self.watched.contains(folder),
+                false => folder.ancestors().any(|above| self.scanned.contains(above) && self.watched.contains(above)),
+            };
+            if !is_covered {
+                self.register(folder, if PER_FOLDER { RecursiveMode::NonRecursive } else { RecursiveMode::Recursive });
+            }
+            if !self.scanned.contains(folder) {
+                self.scanned.insert(folder.to_owned());
+            }
+        }
+    }
+
+    /// Watches exactly these folders and the anchors.
+    pub fn keep_only<'a>(&mut self, folders: impl Iterator<Item = &'a PathBuf>) {
+        let folders: FxHashSet<&Path> = folders.map(PathBuf::as_path).collect();
+        self.scanned.retain(|folder| folders.contains(folder.as_path()));
+        self.watch(&Vec::from_iter(folders.iter().copied()));
+        let holders: Vec<PathBuf> = self.anchors.iter().filter_map(|anchor| holder(anchor)).map(Into::into).collect();
+        self.unregister(|folder| !folders.contains(folder) && !holders.iter().any(|holder| holder == folder));
+    }
+
+    /// A folder at or below a changed path may be a new one with the old name, which needs a new watch.
+    pub fn forget(&mut self, changed: &FxHashSet<PathBuf>) {
+        self.unregister(|folder| folder.ancestors().any(|above| changed.contains(above)));
+    }
+
+    pub fn cares_about(&self, path: &Path) -> bool {
+        path.ancestors().take(2).any(|folder| self.scanned.contains(folder))
+            || self.anchors.iter().any(|anchor| anchor.starts_with(path))
+    }
+
+    fn register(&mut self, folder: &Path, mode: RecursiveMode) {
+        self.watched.insert(folder.to_owned());
+        let outcome = self.native.as_mut().map(|native| native.watch(folder, mode));
+        if matches!(outcome, Some(Ok(()))) || std::fs::read_dir(folder).is_err() {
+            return;
+        }
+        if self.polling.is_none() {
+            tracing::warn!("the system will not watch {}; polling instead", folder.display());
+            let config = Config::default().with_poll_interval(POLL_INTERVAL);
+            self.polling = PollWatcher::new(forward(self.sender.clone()), config).ok();
+        }
+        if !matches!(self.polling.as_mut().map(|polling| polling.watch(folder, mode)), Some(Ok(()))) {
+            tracing::warn!("changes in {} will not be seen until a restart", folder.display());
+        }
+    }
+
+    fn unregister(&mut self, unwanted: impl Fn(&Path) -> bool) {
+        for folder in self.watched.extract_if(|folder| unwanted(folder)) {
+            // Only one of the two has it, and neither does if the folder is gone.
+            let _ = self.native.as_mut().map(|native| native.unwatch(&folder));
+            let _ = self.polling.as_mut().map(|polling| polling.unwatch(&folder));
+        }
+    }
+}
+
+fn forward(sender: Sender<Message>) -> impl EventHandler {
+    move |event: notify::Result<Event>| {
+        let message = match event {
+            Ok(event) if event.need_rescan() => Message::Lost,
+            Ok(event) if can_change_a_library(&event) => Message::Changed(event.paths),
+            _ => return,
+        };
+        // Nobody is listening once the watch has stopped.
+        let _ = sender.send(message);
+    }
+}
+
+/// A log that grows inside a skill's folder must not cause reloads.
+fn can_change_a_library(event: &Event) -> bool {
+    let is_setting = |path: &Path| path.extension().is_some_and(|extension| extension == "toml" || extension == "json");
+    match event.kind {
+        EventKind::Access(_) => false,
+        EventKind::Modify(ModifyKind::Data(_) | ModifyKind::Any | ModifyKind::Metadata(MetadataKind::WriteTime)) => {
+            event.paths.iter().any(|path| defines_a_skill(path) || is_setting(path))
+        }
+        _ => true,
+    }
+}
+
+/// The path as events will name it: its existing ancestors resolved, the rest as written.
+fn by_real_parent(path: &Path) -> Option<PathBuf> {
+    let existing = holder(path)?;
+    Some(dunce::canonicalize(existing).ok()?.join(path.strip_prefix(existing).ok()?))
+}
+
+fn holder(path: &Path) -> Option<&Path> {
+    path.ancestors().skip(1).find(|above| above.is_dir())
+}

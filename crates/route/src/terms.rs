@@ -1,0 +1,90 @@
+//! Text to terms: English stems, and Chinese characters with their neighbouring pairs.
+//!
+//! Pairs need no dictionary, and rank better than the words of a segmenter.
+
+use std::cell::RefCell;
+use std::hash::BuildHasher;
+
+use rust_stemmers::{Algorithm, Stemmer};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use unicode_normalization::UnicodeNormalization;
+
+/// A term is known by its hash, so documents are analysed in parallel with no shared dictionary.
+pub(crate) type Term = u64;
+
+/// A longer word is a hash or an encoded blob.
+const MAX_WORD: usize = 40;
+const MAX_REMEMBERED: usize = 100_000;
+
+const STOP_WORDS: &str = "a about above after again all also am an and any are as at be because been before being \
+    below between both but by can could d did do does doing don down during each few for from further had has have \
+    having he her here hers him his how i if in into is it its itself just ll m me more most my myself no nor not now \
+    of off on once only or other our ours out over own please re s same she should so some such t than that the their \
+    theirs them then there these they this those through to too under until up ve very was we were what when where \
+    which while who whom why will with would you your yours";
+
+thread_local! {
+    /// Each word's term, or `None` for a stop word. Stemming is most of the cost of indexing.
+    static STEMS: RefCell<FxHashMap<Box<str>, Option<Term>>> = RefCell::default();
+}
+
+/// Lower case, with full-width and other compatibility forms made ordinary.
+pub fn fold(text: &str) -> String {
+    let mut folded = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        match line.is_ascii() {
+            true => folded.push_str(line),
+            false => folded.extend(line.nfkc().flat_map(char::to_lowercase)),
+        }
+    }
+    folded.make_ascii_lowercase();
+    folded
+}
+
+/// Whether the character is of a script that is written without spaces between words.
+pub fn is_ideograph(character: char) -> bool {
+    matches!(character, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' | '\u{20000}'..='\u{323af}')
+}
+
+/// Calls `found` with each term of `folded` text, and the byte range it came from.
+pub(crate) fn each_term(folded: &str, mut found: impl FnMut(Term, std::ops::Range<usize>)) {
+    let (mut word_start, mut previous_ideograph) = (None, None);
+    STEMS.with_borrow_mut(|stems| {
+        for (at, character) in folded.char_indices().chain([(folded.len(), ' ')]) {
+            let ideograph = is_ideograph(character);
+            if character.is_alphanumeric() && !ideograph {
+                word_start.get_or_insert(at);
+            } else if let Some(start) = word_start.take()
+                && let Some(term) = word_term(&folded[start..at], stems)
+            {
+                found(term, start..at);
+            }
+            if ideograph {
+                let end = at + character.len_utf8();
+                for start in previous_ideograph.into_iter().chain([at]) {
+                    found(hash(&folded[start..end]), start..end);
+                }
+            }
+            previous_ideograph = ideograph.then_some(at);
+        }
+    });
+}
+
+fn word_term(word: &str, stems: &mut FxHashMap<Box<str>, Option<Term>>) -> Option<Term> {
+    if word.len() > MAX_WORD {
+        return None;
+    }
+    if stems.is_empty() || stems.len() > MAX_REMEMBERED {
+        *stems = STOP_WORDS.split_whitespace().map(|word| (word.into(), None)).collect();
+    }
+    if let Some(&known) = stems.get(word) {
+        return known;
+    }
+    let term = Some(hash(&Stemmer::create(Algorithm::English).stem(word)));
+    stems.insert(word.into(), term);
+    term
+}
+
+fn hash(text: &str) -> Term {
+    FxBuildHasher.hash_one(text)
+}

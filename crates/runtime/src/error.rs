@@ -1,0 +1,78 @@
+//! Why an operation failed, and the way out.
+
+use std::fmt;
+
+use serde::Serialize;
+
+/// The broad cause of an [`Error`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// There is no such skill or file.
+    NotFound,
+    /// It exists, but this caller may not have it.
+    Refused,
+    /// The request itself is wrong.
+    Invalid,
+    /// jineng cannot work with this configuration or these folders.
+    Setup,
+}
+
+/// A failed operation: the thing, the cause and the way out.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Error {
+    #[serde(skip)]
+    kind: ErrorKind,
+    code: &'static str,
+    message: String,
+    hint: String,
+}
+
+impl Error {
+    pub(crate) fn new(
+        kind: ErrorKind,
+        code: &'static str,
+        message: impl Into<String>,
+        hint: impl Into<String>,
+    ) -> Self {
+        Self { kind, code, message: message.into(), hint: hint.into() }
+    }
+
+    pub(crate) fn invalid(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Invalid, "invalid_argument", message, hint)
+    }
+
+    /// The broad cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// A stable name for the exact cause, such as `unknown_skill`.
+    pub fn code(&self) -> &'static str {
+        self.code
+    }
+
+    /// What went wrong.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// What to try.
+    pub fn hint(&self) -> &str {
+        &self.hint
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}; {}", self.message, self.hint)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// "did you mean `a` or `b`?", if any candidate is near.
+pub(crate) fn did_you_mean<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let near = jineng_text::nearest(wanted, candidates);
+    (!near.is_empty()).then(|| format!("did you mean `{}`?", near.join("` or `")))
+}

@@ -1,0 +1,24 @@
+//! The operations behind every door. The CLI, MCP and the Rust API only translate to and from these.
+//!
+//! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
+
+mod clients;
+mod config;
+mod error;
+mod operations;
+mod places;
+mod runtime;
+pub mod served;
+mod session;
+pub mod toolbox;
+
+pub use error::{Error, ErrorKind};
+pub use jineng_library::catalog::Catalog;
+pub use jineng_library::{Caller, Decision, Found, Match, Status};
+pub use jineng_skill::{Diagnostic, Severity, join_arguments};
+pub use operations::check::{Report, Target, check};
+pub use operations::list::{Listing, Metadata, SkillInfo};
+pub use operations::load::Loaded;
+pub use operations::read::{Content, FileRead, Lines};
+pub use runtime::{Options, Runtime};
+pub use session::{Identity, Session};

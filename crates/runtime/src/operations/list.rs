@@ -1,0 +1,109 @@
+//! `list`: every skill, and everything that is wrong with any.
+
+use std::path::PathBuf;
+
+use jineng_library::{Entry, Status};
+use jineng_skill::Diagnostic;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::Runtime;
+
+/// The skills of a library, by name.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Listing {
+    /// The skills.
+    pub skills: Vec<SkillInfo>,
+    /// What was repaired, skipped or shadowed.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// What a skill says about itself, and where it stands.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct SkillInfo {
+    /// As its author wrote it.
+    pub name: String,
+    /// What it does and when to use it.
+    pub description: String,
+    /// The entry file's absolute path.
+    #[serde(serialize_with = "jineng_skill::serialize_path")]
+    pub path: PathBuf,
+    /// Its version, as text.
+    pub version: Option<String>,
+    /// A name for people.
+    pub display_name: Option<String>,
+    /// A label for grouping.
+    pub category: Option<String>,
+    /// Its licence.
+    pub license: Option<String>,
+    /// What it needs, in prose.
+    pub compatibility: Option<String>,
+    /// Its `metadata`, and every key that jineng has no field for.
+    pub metadata: Metadata,
+    /// What to pass when loading it.
+    pub argument_hint: Option<String>,
+    /// Tools that it asks its client to approve in advance.
+    pub allowed_tools: Vec<String>,
+    /// Phrases that call for it.
+    pub triggers: Vec<String>,
+    /// Models may neither see nor load it.
+    pub disable_model_invocation: bool,
+    /// Users may invoke it.
+    pub user_invocable: bool,
+    /// Whether it is in use.
+    pub status: Status,
+    /// What it requires and this machine lacks.
+    pub unavailable: Option<String>,
+}
+
+/// A skill's free-form keys.
+#[derive(Debug, Clone, Serialize)]
+#[serde(transparent)]
+pub struct Metadata(Map<String, Value>);
+
+impl Metadata {
+    /// A key's value: text as it is, anything else as JSON.
+    pub fn get(&self, key: &str) -> Option<String> {
+        self.0.get(key).map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+    }
+
+    /// The keys, in the order they were written.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+}
+
+impl Runtime {
+    /// The skills in use; with `all`, the shadowed and disabled ones too.
+    pub fn list(&self, all: bool) -> Listing {
+        let snapshot = self.snapshot();
+        let mut listed: Vec<_> = snapshot.all().iter().filter(|(_, status)| all || *status == Status::Active).collect();
+        listed.sort_by(|(a, _), (b, _)| a.key.cmp(&b.key));
+        let skills = listed.into_iter().map(|(entry, status)| describe(entry, *status)).collect();
+        Listing { skills, diagnostics: snapshot.diagnostics().to_vec() }
+    }
+}
+
+fn describe(entry: &Entry, status: Status) -> SkillInfo {
+    let skill = &entry.skill;
+    SkillInfo {
+        name: skill.name.clone(),
+        description: skill.description.clone(),
+        path: entry.path.clone(),
+        version: skill.version.clone(),
+        display_name: skill.display_name.clone(),
+        category: skill.category.clone(),
+        license: skill.license.clone(),
+        compatibility: skill.compatibility.clone(),
+        metadata: Metadata(skill.metadata.clone()),
+        argument_hint: skill.argument_hint.clone(),
+        allowed_tools: skill.allowed_tools.clone(),
+        triggers: skill.triggers.clone(),
+        disable_model_invocation: skill.disable_model_invocation,
+        user_invocable: skill.user_invocable,
+        status,
+        unavailable: entry.unavailable(),
+    }
+}

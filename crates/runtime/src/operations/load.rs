@@ -1,0 +1,108 @@
+//! `load`, the second stage of disclosure: one skill's instructions, and the names of its files.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use jineng_library::Entry;
+use jineng_skill::{Context, render};
+use jineng_text::{counted, escape, escape_attribute, neutralise, one_line, tokens};
+use serde::Serialize;
+
+use crate::session::Purpose;
+use crate::{Error, Session};
+
+/// In characters.
+const MAX_ARGUMENTS: usize = 100_000;
+/// In tokens: about a hundred files.
+const FILE_LIST_BUDGET: usize = 1_500;
+const WRAPPER_TAGS: [&str; 3] = ["skill_content", "skill_resources", "skill_parameters"];
+
+/// A skill made ready for a model.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Loaded {
+    /// The skill's name as written.
+    pub name: String,
+    /// The `<skill_content>` block to give the model: the instructions, the folder and the list of files.
+    pub content: String,
+    /// The rendered instructions alone.
+    pub instructions: String,
+    /// Whether the budget cut the instructions. They then end by saying how to read on.
+    pub truncated: bool,
+    /// The bundled files, relative to the skill.
+    pub files: Vec<String>,
+    /// What the skill requires and this machine lacks.
+    pub unavailable: Option<String>,
+}
+
+impl Session {
+    /// Renders a skill with `arguments`, within `budget` tokens or the configured number. Nothing is run.
+    pub fn load(&self, name: &str, arguments: &str, budget: Option<usize>) -> Result<Loaded, Error> {
+        let snapshot = self.runtime.snapshot();
+        let entry = self.resolve(&snapshot, name, Purpose::Invoke)?;
+        let body = tokens::head(entry.skill.body(), budget.unwrap_or(self.runtime.config().budget.load));
+        let truncated = body.len() < entry.skill.body().len();
+        let mut instructions = self.render(&entry, body, arguments)?;
+        if truncated {
+            let next = entry.skill.body_line() + body.matches('\n').count();
+            let way = self.way_to_read(&entry.key, "SKILL.md", &format!("{next}:"));
+            instructions += &format!("\n[Cut to the token budget. Read the rest with {way}]");
+        }
+        let files = self.bundle(&snapshot, &entry)?.files().into_iter().map(|file| file.path);
+        let files = files.filter(|path| !path.eq_ignore_ascii_case("SKILL.md")).collect();
+        let (name, unavailable) = (entry.skill.name.clone(), entry.unavailable());
+        let loaded = Loaded { name, content: String::new(), instructions, truncated, files, unavailable };
+        Ok(Loaded { content: self.wrap(&entry, &loaded), ..loaded })
+    }
+
+    fn render(&self, entry: &Entry, body: &str, arguments: &str) -> Result<String, Error> {
+        let way_out = "put long input in a file and pass its path";
+        if arguments.chars().nth(MAX_ARGUMENTS).is_some() {
+            return Err(Error::invalid(format!("the arguments are longer than {MAX_ARGUMENTS} characters"), way_out));
+        }
+        let context = Context {
+            arguments,
+            session_id: self.identity.session_id.as_deref(),
+            agent_id: self.identity.agent_id.as_deref().or(Some("jineng")),
+            user_id: self.identity.user_id.as_deref(),
+            skill_dir: entry.folder.to_str(),
+            project_dir: self.runtime.places().project.to_str(),
+            plugin_root: plugin_root(&entry.folder).to_str(),
+        };
+        render(&entry.skill, body, &context).map_err(|error| Error::invalid(error.to_string(), way_out))
+    }
+
+    fn wrap(&self, entry: &Entry, loaded: &Loaded) -> String {
+        let mut text = format!("<skill_content name=\"{}\">\n", escape_attribute(&loaded.name));
+        if let Some(reason) = &loaded.unavailable {
+            let _ = writeln!(text, "[Unavailable: this skill {}. Tell the user before going on.]\n", escape(reason));
+        }
+        let _ = writeln!(text, "{}\n", neutralise(&loaded.instructions, &WRAPPER_TAGS));
+        if let Some(schema) = &entry.skill.parameters {
+            let _ = writeln!(text, "<skill_parameters>{}</skill_parameters>", escape(&schema.to_string()));
+        }
+        let _ = writeln!(text, "Skill folder: {}", escape(&entry.folder.to_string_lossy()));
+        if !loaded.files.is_empty() {
+            let list: String =
+                loaded.files.iter().map(|path| format!("<file>{}</file>\n", escape(&one_line(path)))).collect();
+            let shown = tokens::head(&list, FILE_LIST_BUDGET);
+            let reader = self.word("`jineng read`", "read_skill_files");
+            let _ = write!(
+                text,
+                "Paths are relative to it. Read a file with {reader} when you need it.\n<skill_resources>\n{shown}"
+            );
+            if let hidden @ 1.. = loaded.files.len() - shown.lines().count() {
+                let _ =
+                    writeln!(text, "<omitted>{}. Read a folder to list it.</omitted>", counted(hidden, "more file"));
+            }
+            text += "</skill_resources>\n";
+        }
+        text + "</skill_content>"
+    }
+}
+
+/// The plugin that a skill came in: marked by its manifest, else the folder above `skills`, else the skill itself.
+fn plugin_root(skill: &Path) -> &Path {
+    let marked = skill.ancestors().find(|folder| folder.join(".claude-plugin").is_dir());
+    marked.or_else(|| skill.ancestors().find(|folder| folder.ends_with("skills"))?.parent()).unwrap_or(skill)
+}

@@ -1,0 +1,131 @@
+//! Where things are on this machine: the home folders, the project, and the default roots.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::config::Config;
+use crate::{Error, ErrorKind};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Places {
+    /// Where jineng was started.
+    pub current: PathBuf,
+    /// The git root above `current`, else `current`.
+    pub project: PathBuf,
+    /// `$JINENG_HOME`.
+    pub home: PathBuf,
+    pub user_home: Option<PathBuf>,
+    claude: Option<PathBuf>,
+}
+
+impl Places {
+    pub fn discover(home: Option<PathBuf>) -> Result<Self, Error> {
+        let variable = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let current = absolute(Path::new("."))?;
+        let user_home = std::env::home_dir().map(|home| current.join(home));
+        let in_home = |folder: &str| user_home.as_ref().map(|home| home.join(folder));
+        let home = home.or_else(|| variable("JINENG_HOME")).or_else(|| in_home(".jineng")).ok_or_else(|| {
+            Error::new(ErrorKind::Setup, "no_home", "there is no home folder to keep settings in", "set JINENG_HOME")
+        })?;
+        let claude = variable("CLAUDE_CONFIG_DIR").map(|folder| current.join(folder)).or_else(|| in_home(".claude"));
+        let project = current.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&current).to_owned();
+        Ok(Self { home: absolute(&home)?, current, project, user_home, claude })
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        self.home.join("config.toml")
+    }
+
+    /// The files that say which roots there are.
+    pub fn settings(&self) -> Vec<PathBuf> {
+        let claude =
+            self.claude.iter().flat_map(|claude| [claude.join(INSTALLED_PLUGINS), claude.join("settings.json")]);
+        claude.chain([self.config_file()]).collect()
+    }
+
+    /// From the current folder up to the project's root.
+    pub fn project_folders(&self) -> impl Iterator<Item = &Path> {
+        self.current.ancestors().take_while(|folder| folder.starts_with(&self.project))
+    }
+
+    /// In order of precedence.
+    pub fn default_roots(&self, config: &Config) -> Vec<PathBuf> {
+        let project =
+            self.project_folders().flat_map(|folder| [".agents/skills", ".claude/skills"].map(|f| folder.join(f)));
+        let expand = |path: &str| self.expand(Path::new(path));
+        project
+            .chain([self.home.join("skills")])
+            .chain(config.roots.iter().filter_map(|root| self.expand(root)))
+            .chain(expand("~/.agents/skills"))
+            .chain(expand("~/.claude/skills"))
+            .chain(self.plugin_roots())
+            .chain(expand("~/.blockcell/workspace/skills"))
+            .collect()
+    }
+
+    /// A path from the config: `~` is the user's home, and a relative path starts at `$JINENG_HOME`.
+    pub fn expand(&self, path: &Path) -> Option<PathBuf> {
+        match (path.strip_prefix("~/.claude"), path.strip_prefix("~")) {
+            (Ok(rest), _) => Some(self.claude.as_ref()?.join(rest)),
+            (_, Ok(rest)) => Some(self.user_home.as_ref()?.join(rest)),
+            _ => Some(self.home.join(path)),
+        }
+    }
+
+    /// The skills of Claude Code's plugins that are installed, switched on, and meant for this project.
+    pub fn plugin_roots(&self) -> Vec<PathBuf> {
+        let Some(claude) = &self.claude else { return Vec::new() };
+        let Some(installed) = read_json(&claude.join(INSTALLED_PLUGINS)) else {
+            return vec![claude.join("plugins/cache")];
+        };
+        let settings = read_json(&claude.join("settings.json")).unwrap_or_default();
+        let plugins = installed["plugins"].as_object().into_iter().flatten();
+        plugins
+            .filter(|(name, _)| settings["enabledPlugins"][name.as_str()] != false)
+            // Version 1 of the file has one installation a plugin, and version 2 a list.
+            .flat_map(|(_, entry)| entry.as_array().map_or(std::slice::from_ref(entry), Vec::as_slice))
+            .filter(|install| install["projectPath"].as_str().is_none_or(|project| self.current.starts_with(project)))
+            .filter_map(|install| Some(claude.join(install["installPath"].as_str()?)))
+            .map(|plugin| Some(plugin.join("skills")).filter(|skills| skills.is_dir()).unwrap_or(plugin))
+            .collect()
+    }
+}
+
+const INSTALLED_PLUGINS: &str = "plugins/installed_plugins.json";
+
+/// An absolute path that keeps the user's links, unless a `..` makes that meaningless.
+pub(crate) fn absolute(path: &Path) -> Result<PathBuf, Error> {
+    let climbs = path.components().any(|part| part == std::path::Component::ParentDir);
+    let resolved = climbs.then(|| dunce::canonicalize(path).ok()).flatten();
+    let path = resolved.map_or_else(|| std::path::absolute(path), Ok).map_err(|error| {
+        let message = format!("`{}` cannot be located: {error}", path.display());
+        Error::new(ErrorKind::Setup, "no_such_path", message, "run jineng from a folder that exists")
+    })?;
+    Ok(path.components().collect())
+}
+
+/// The folder that a path names: itself, or the one that holds it if it is a SKILL.md.
+pub(crate) fn skills_folder(path: &Path) -> Result<PathBuf, Error> {
+    let mut folder = absolute(path)?;
+    if !folder.is_dir() && folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md")) {
+        folder.pop();
+    }
+    let cause = match folder.metadata() {
+        Ok(metadata) if metadata.is_dir() => return Ok(folder),
+        Ok(_) => "it is not a folder".to_owned(),
+        Err(error) => error.to_string(),
+    };
+    let message = format!("`{}` cannot be searched for skills: {cause}", path.display());
+    Err(Error::new(
+        ErrorKind::Setup,
+        "no_such_path",
+        message,
+        "name a skill's folder, or a folder with skills below it",
+    ))
+}
+
+fn read_json(path: &Path) -> Option<Value> {
+    let text = jineng_text::decode(&std::fs::read(path).ok()?).ok()?.text;
+    serde_json::from_str(&text).inspect_err(|error| tracing::warn!("{} is ignored: {error}", path.display())).ok()
+}

@@ -1,0 +1,107 @@
+//! The long-lived state that all sessions share.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jineng_library::{Scanner, Selection, Snapshot, Watch};
+use tokio::sync::watch;
+
+use crate::Error;
+use crate::config::Config;
+use crate::places::{Places, skills_folder};
+
+/// How to open a [`Runtime`].
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// Use these roots and no others. If empty, the default roots are used.
+    pub skills: Vec<PathBuf>,
+    /// Stands in for `$JINENG_HOME`.
+    pub home: Option<PathBuf>,
+    /// Follow changes to the skills and the config.
+    pub watch: bool,
+}
+
+/// A library of skills with the user's settings. Clones share it.
+#[derive(Debug, Clone)]
+pub struct Runtime(Arc<Shared>);
+
+#[derive(Debug)]
+struct Shared {
+    selector: Arc<Selector>,
+    snapshot: watch::Sender<Arc<Snapshot>>,
+    _watch: Option<Watch>,
+}
+
+/// Works out which skills make up the library.
+#[derive(Debug)]
+struct Selector {
+    places: Places,
+    explicit_roots: Vec<PathBuf>,
+    config: watch::Sender<Arc<Config>>,
+}
+
+impl Runtime {
+    /// Reads the config and finds the skills.
+    pub fn open(options: Options) -> Result<Self, Error> {
+        let places = Places::discover(options.home)?;
+        let explicit_roots = options.skills.iter().map(|root| skills_folder(root)).collect::<Result<_, _>>()?;
+        let config = watch::Sender::new(Arc::new(Config::read(&places.config_file())?));
+        let selector = Arc::new(Selector { places, explicit_roots, config });
+        let snapshot = watch::Sender::new(Arc::default());
+        let publish = {
+            let snapshot = snapshot.clone();
+            move |new: Snapshot| drop(snapshot.send_replace(Arc::new(new)))
+        };
+        let watch = if options.watch {
+            let selector = selector.clone();
+            Some(Watch::start(move || selector.refresh().selection(), publish))
+        } else {
+            let selection = selector.selection();
+            publish(Snapshot::new(Scanner::default().scan(&selection.roots), &selection.disabled));
+            None
+        };
+        Ok(Self(Arc::new(Shared { selector, snapshot, _watch: watch })))
+    }
+
+    /// The library as it is now. A reload replaces it and never changes it.
+    pub fn snapshot(&self) -> Arc<Snapshot> {
+        self.0.snapshot.borrow().clone()
+    }
+
+    /// Wakes at each reload.
+    pub fn changes(&self) -> watch::Receiver<Arc<Snapshot>> {
+        self.0.snapshot.subscribe()
+    }
+
+    /// Where skills are looked for, in order of precedence.
+    pub fn roots(&self) -> Vec<PathBuf> {
+        self.0.selector.selection().roots
+    }
+
+    pub(crate) fn config(&self) -> Arc<Config> {
+        self.0.selector.config.borrow().clone()
+    }
+
+    pub(crate) fn places(&self) -> &Places {
+        &self.0.selector.places
+    }
+}
+
+impl Selector {
+    fn refresh(&self) -> &Self {
+        match Config::read(&self.places.config_file()) {
+            Ok(config) => drop(self.config.send_replace(Arc::new(config))),
+            Err(error) => tracing::warn!("the last good settings stay in use: {}", error.message()),
+        }
+        self
+    }
+
+    fn selection(&self) -> Selection {
+        let config = self.config.borrow().clone();
+        let (roots, settings) = match self.explicit_roots.is_empty() {
+            true => (self.places.default_roots(&config), self.places.settings()),
+            false => (self.explicit_roots.clone(), vec![self.places.config_file()]),
+        };
+        Selection { roots, settings, disabled: config.disabled.clone() }
+    }
+}

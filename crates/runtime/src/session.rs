@@ -1,0 +1,137 @@
+//! One conversation with the runtime, and the one place that decides who may reach which skill.
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use jineng_library::{Bundle, Caller, Entry, Snapshot, Status};
+use jineng_skill::name;
+use jineng_text::clip;
+
+use crate::clients::Client;
+use crate::error::did_you_mean;
+use crate::{Error, ErrorKind, Runtime};
+
+/// The values of `${SESSION_ID}`, `${AGENT_ID}` and `${USER_ID}`.
+#[derive(Debug, Clone, Default)]
+pub struct Identity {
+    /// By default, a new UUID.
+    pub session_id: Option<String>,
+    /// By default, the client's name, else `jineng`.
+    pub agent_id: Option<String>,
+    /// By default, the login name.
+    pub user_id: Option<String>,
+}
+
+/// A user or a model at work. Clones share one conversation.
+#[derive(Debug, Clone)]
+pub struct Session {
+    pub(crate) runtime: Runtime,
+    pub(crate) caller: Caller,
+    /// Who reads the answers, which over MCP is a model even when the user invokes a skill.
+    reader: Caller,
+    /// Who is talking.
+    pub identity: Identity,
+    pub(crate) client: Option<Client>,
+    /// Skills that the user invoked here. The model that follows their instructions may use their files.
+    invoked: Arc<Mutex<HashSet<String>>>,
+}
+
+/// What a caller wants of a skill.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Invoke,
+    UseFiles,
+}
+
+impl Runtime {
+    /// Starts a conversation.
+    pub fn session(&self, caller: Caller, identity: Identity) -> Session {
+        let login = || ["USER", "USERNAME", "LOGNAME"].into_iter().find_map(|name| std::env::var(name).ok());
+        let identity = Identity {
+            session_id: identity.session_id.or_else(|| Some(uuid::Uuid::new_v4().to_string())),
+            user_id: identity.user_id.or_else(login).or_else(|| Some("local".into())),
+            ..identity
+        };
+        Session { runtime: self.clone(), caller, reader: caller, identity, client: None, invoked: Arc::default() }
+    }
+}
+
+impl Session {
+    /// Leaves out of the catalog the skills that this client loads by itself.
+    pub fn inside_client(mut self, name: &str) -> Result<Self, Error> {
+        self.client = Some(Client::named(name, &self.runtime.config())?);
+        self.identity.agent_id.get_or_insert_with(|| name.to_owned());
+        Ok(self)
+    }
+
+    /// The same conversation, with this party asking and a model reading the answers.
+    pub fn acting_as(&self, caller: Caller) -> Self {
+        Self { caller, reader: Caller::Model, ..self.clone() }
+    }
+
+    /// The runtime that the session belongs to.
+    pub fn runtime(&self) -> &Runtime {
+        &self.runtime
+    }
+
+    /// Chooses the wording for the one who is reading: a model has tools where a user has commands.
+    pub(crate) fn word<T>(&self, for_user: T, for_model: T) -> T {
+        if self.reader == Caller::Model { for_model } else { for_user }
+    }
+
+    /// The named skill, if this caller may have it for this purpose.
+    pub(crate) fn resolve(&self, snapshot: &Snapshot, name: &str, purpose: Purpose) -> Result<Arc<Entry>, Error> {
+        let (entry, status) = snapshot.get(name).ok_or_else(|| self.unknown(snapshot, name))?;
+        let name = &entry.skill.name;
+        if *status == Status::Disabled {
+            let hint =
+                format!("{} `jineng enable {}`", self.word("switch it on with", "ask the user to run"), entry.key);
+            return Err(Error::new(ErrorKind::Refused, "skill_disabled", format!("`{name}` is disabled"), hint));
+        }
+        let mut invoked = self.invoked.lock().unwrap_or_else(PoisonError::into_inner);
+        let may_use_files = self.caller == Caller::User || invoked.contains(&entry.key);
+        if !(entry.is_open_to(self.caller) || purpose == Purpose::UseFiles && may_use_files) {
+            let (code, cause, hint) = match self.caller {
+                Caller::Model => {
+                    ("not_model_invocable", "can be started only by the user", "ask the user to invoke it")
+                }
+                _ => (
+                    "not_user_invocable",
+                    "is for models only (`user-invocable: false`)",
+                    self.word("see it as a model would with `--as model`", "let the model load it when it is needed"),
+                ),
+            };
+            return Err(Error::new(ErrorKind::Refused, code, format!("`{name}` {cause}"), hint));
+        }
+        if (self.caller, purpose) == (Caller::User, Purpose::Invoke) {
+            invoked.insert(entry.key.clone());
+        }
+        Ok(entry.clone())
+    }
+
+    /// The skill's files, as far as this caller may see them.
+    pub(crate) fn bundle(&self, snapshot: &Snapshot, entry: &Entry) -> Result<Bundle, Error> {
+        Bundle::open(&entry.folder, snapshot.closed_within(entry, self.caller)).map_err(|error| {
+            let message = format!("the folder of `{}` {error}", entry.skill.name);
+            Error::new(ErrorKind::NotFound, "unreadable", message, "it may just have been moved; try again")
+        })
+    }
+
+    pub(crate) fn unknown(&self, snapshot: &Snapshot, name: &str) -> Error {
+        let (shown, key) = (clip(name, 100), name::key(name));
+        let is_named = |folder: &std::ffi::OsStr| name::key(&folder.to_string_lossy()) == key;
+        let in_folder =
+            |path: &std::path::Path| path.parent().and_then(|parent| parent.file_name()).is_some_and(is_named);
+        if let Some(cause) = snapshot.diagnostics().iter().find(|found| found.is_error() && in_folder(&found.path)) {
+            let message = format!("`{shown}` could not be loaded");
+            return Error::new(ErrorKind::NotFound, "skill_broken", message, cause.to_string());
+        }
+        let visible =
+            || snapshot.active().iter().filter(|entry| self.caller == Caller::User || entry.is_open_to(self.caller));
+        let hint = (visible().find(|entry| in_folder(&entry.path)))
+            .map(|entry| format!("the skill in that folder is named `{}`", entry.skill.name))
+            .or_else(|| did_you_mean(name, visible().map(|entry| entry.skill.name.as_str())))
+            .unwrap_or_else(|| self.word("find one with `jineng search`", "find one with search_skills").into());
+        Error::new(ErrorKind::NotFound, "unknown_skill", format!("no skill is named `{shown}`"), hint)
+    }
+}

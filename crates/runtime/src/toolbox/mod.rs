@@ -1,0 +1,119 @@
+//! The operations as a model's tools: one definition each, whichever protocol carries it.
+//!
+//! The list is the same whatever is installed, so a library of any size costs the same context.
+
+mod load;
+mod read;
+mod search;
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::{Caller, Error, Session};
+
+/// Claude Code cuts a description at 2,048 characters.
+const MAX_DESCRIPTION: usize = 1_990;
+
+/// What a model is told about the tools as a whole.
+pub const INSTRUCTIONS: &str = "Before you start a task that may have a known procedure, format or domain (documents, \
+    data, code review, finance, a company's own workflow), call search_skills with the user's request, in any \
+    language. A skill is a set of instructions that the user installed for such a task. If one fits, call load_skill \
+    and follow it; read its files only when it sends you to them. If none fits, carry on without.";
+
+/// A tool as a model sees it.
+#[derive(Debug, Clone)]
+pub struct Definition {
+    /// What the model calls.
+    pub name: &'static str,
+    /// When and how to call it.
+    pub description: String,
+    /// The JSON Schema of its arguments.
+    pub schema: Map<String, Value>,
+    /// Whether it changes nothing and reaches nothing outside the library.
+    pub read_only: bool,
+}
+
+/// A tool's arguments, which know how to carry themselves out.
+trait Tool: DeserializeOwned + JsonSchema {
+    const NAME: &'static str;
+    const READ_ONLY: bool = true;
+
+    fn description(session: &Session) -> String;
+
+    /// Text for the model. `Err` is a failed call, and says what to try.
+    fn call(self, session: &Session) -> Result<String, Failure>;
+}
+
+/// What a model reads when a call fails.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Failure(pub String);
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self(error.to_string())
+    }
+}
+
+struct Registered {
+    name: &'static str,
+    define: fn(&Session) -> Definition,
+    call: fn(&Session, Value) -> Result<String, Failure>,
+}
+
+const TOOLS: &[Registered] =
+    &[register::<search::SearchSkills>(), register::<load::LoadSkill>(), register::<read::ReadSkillFiles>()];
+
+/// Every tool.
+pub fn definitions(session: &Session) -> Vec<Definition> {
+    let session = session.acting_as(Caller::Model);
+    TOOLS.iter().map(|tool| (tool.define)(&session)).collect()
+}
+
+/// Calls a tool on a model's behalf.
+pub fn call(session: &Session, name: &str, arguments: Value) -> Result<String, Failure> {
+    let tool = TOOLS.iter().find(|tool| tool.name == name).ok_or_else(|| {
+        let names = TOOLS.iter().map(|tool| tool.name).collect::<Vec<_>>().join(", ");
+        Error::invalid(format!("no tool is named `{}`", jineng_text::clip(name, 100)), format!("the tools are {names}"))
+    })?;
+    (tool.call)(&session.acting_as(Caller::Model), arguments)
+}
+
+const fn register<T: Tool>() -> Registered {
+    Registered {
+        name: T::NAME,
+        define: |session| Definition {
+            name: T::NAME,
+            description: T::description(session),
+            schema: schema::<T>(),
+            read_only: T::READ_ONLY,
+        },
+        call: |session, mut arguments| {
+            // Some models fill every optional argument with null.
+            if let Some(arguments) = arguments.as_object_mut() {
+                arguments.retain(|_, value| !value.is_null());
+            }
+            let arguments = serde_json::from_value::<T>(arguments).map_err(|error| {
+                let message =
+                    format!("the arguments do not fit {}: {}", T::NAME, jineng_text::clip(&error.to_string(), 200));
+                Error::invalid(message, format!("its schema is {}", Value::from(schema::<T>())))
+            })?;
+            arguments.call(session)
+        },
+    }
+}
+
+/// The schema, without what costs tokens and tells a model nothing.
+fn schema<T: JsonSchema>() -> Map<String, Value> {
+    let trim = schemars::transform::RecursiveTransform(|schema: &mut schemars::Schema| {
+        for key in ["title", "format"] {
+            schema.remove(key);
+        }
+        if schema.get("default").is_some_and(|default| default == "" || default == 0) {
+            schema.remove("default");
+        }
+    });
+    let settings = SchemaSettings::draft2020_12().with(|settings| settings.meta_schema = None).with_transform(trim);
+    std::mem::take(settings.into_generator().into_root_schema_for::<T>().ensure_object())
+}

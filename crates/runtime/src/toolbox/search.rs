@@ -1,0 +1,92 @@
+//! `search_skills`
+
+use jineng_library::catalog::line;
+use jineng_library::{Caller, Decision};
+use jineng_text::{counted, escape, tokens};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Failure, Tool};
+use crate::Session;
+
+const MATCHES: usize = 5;
+const PAGE: usize = 50;
+/// In characters: enough to choose by.
+const DESCRIPTION_LENGTH: usize = 400;
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct SearchSkills {
+    /// The user's request, or keywords. Empty lists every skill.
+    query: String,
+    /// Default 5.
+    #[serde(default)]
+    limit: usize,
+    /// How many results to skip.
+    #[serde(default)]
+    offset: usize,
+}
+
+impl Tool for SearchSkills {
+    const NAME: &'static str = "search_skills";
+
+    fn description(_: &Session) -> String {
+        "Search before starting any task that may have a known procedure, format or domain. Finds the user's \
+         installed skills by request or keywords, in English or Chinese, and gives names with descriptions. \
+         Then call load_skill."
+            .into()
+    }
+
+    fn call(self, session: &Session) -> Result<String, Failure> {
+        let budget = session.runtime.config().budget.catalog;
+        let is_browsing = self.query.trim().is_empty();
+        let limit = match self.limit {
+            0 if is_browsing => PAGE,
+            0 => MATCHES,
+            limit => limit.min(PAGE),
+        };
+        let (heading, items, total) =
+            if is_browsing { self.browse(session, limit) } else { self.search(session, limit) };
+        let mut spent = 0;
+        let within_budget = items.iter().take_while(|item| {
+            let is_first = spent == 0;
+            spent += tokens::count(item);
+            is_first || spent <= budget
+        });
+        let shown = &items[..within_budget.count()];
+        let next = self.offset.saturating_add(shown.len());
+        let more = (next < total).then(|| format!("[{} more. Call again with offset {next}.]\n", total - next));
+        Ok(format!("{heading}\n{}{}", shown.concat(), more.unwrap_or_default()))
+    }
+}
+
+/// A heading, the page's items, and how many there are on all pages.
+type Page = (String, Vec<String>, usize);
+
+impl SearchSkills {
+    fn browse(&self, session: &Session, limit: usize) -> Page {
+        let snapshot = session.runtime.snapshot();
+        let open: Vec<_> = snapshot.active().iter().filter(|entry| entry.is_open_to(Caller::Model)).collect();
+        let items = open.iter().skip(self.offset).take(limit).map(|entry| line(entry, DESCRIPTION_LENGTH)).collect();
+        (format!("{} installed.", counted(open.len(), "skill")), items, open.len())
+    }
+
+    fn search(&self, session: &Session, limit: usize) -> Page {
+        let snapshot = session.runtime.snapshot();
+        let mut found = snapshot.search(&self.query, self.offset.saturating_add(limit), Caller::Model);
+        found.matches.retain(|found| found.score > 0.0);
+        let heading = match found.decision {
+            _ if found.matches.is_empty() => {
+                "No skill matches. Try other words or the other language, or carry on without."
+            }
+            _ if self.offset > 0 => "Further matches:",
+            Decision::Activate => "The first skill fits: load it with load_skill.",
+            Decision::Shortlist => "If one of these fits, load it with load_skill.",
+            _ => "Probably no skill fits; these are the nearest.",
+        };
+        let items = found.matches.iter().skip(self.offset).filter_map(|found| {
+            let (entry, _) = snapshot.get(&found.name)?;
+            Some(format!("{}  matched: {}\n", line(entry, DESCRIPTION_LENGTH), escape(&found.why)))
+        });
+        (heading.into(), items.collect(), found.matches.len())
+    }
+}

@@ -1,0 +1,170 @@
+//! The MCP server, for revisions 2025-11-25 and 2026-07-28: tools, prompts, and the skills extension.
+
+mod page;
+mod prompts;
+mod skills;
+
+use std::collections::HashSet;
+use std::io;
+
+use jineng_runtime::toolbox::{self, Failure};
+use jineng_runtime::{Diagnostic, Runtime, Session};
+use rmcp::model::*;
+use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError, SubscriptionContext};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+
+type Context = RequestContext<RoleServer>;
+type Paging = Option<PaginatedRequestParams>;
+
+/// Serves one client on standard input and output, until its input ends.
+pub fn serve_stdio(session: Session) -> io::Result<()> {
+    let executor = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+    let snapshot = session.runtime().snapshot();
+    executor.spawn_blocking(move || snapshot.warm());
+    executor.spawn(log_reloads(session.runtime().clone()));
+    let outcome = executor.block_on(async {
+        match (Server { session }).serve(rmcp::transport::stdio()).await {
+            Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(io::Error::other(error)),
+        }
+    });
+    // A blocked read of standard input would otherwise keep the process alive.
+    executor.shutdown_background();
+    outcome
+}
+
+/// Reports each skipped skill at the start, and each new diagnostic after that.
+async fn log_reloads(runtime: Runtime) {
+    let (mut changes, mut known) = (runtime.changes(), None::<HashSet<String>>);
+    loop {
+        let snapshot = changes.borrow_and_update().clone();
+        let is_news =
+            |found: &&Diagnostic| known.as_ref().map_or(found.is_error(), |known| !known.contains(&found.to_string()));
+        snapshot.diagnostics().iter().filter(is_news).for_each(|found| tracing::warn!("{found}"));
+        tracing::info!("serving {} skills; `jineng list` shows them and any warnings", snapshot.active().len());
+        known = Some(snapshot.diagnostics().iter().map(ToString::to_string).collect());
+        if changes.changed().await.is_err() {
+            return;
+        }
+    }
+}
+
+struct Server {
+    session: Session,
+}
+
+impl Server {
+    /// Operations read files and rank, so they run off the threads that serve the protocol.
+    async fn work<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Session) -> Result<T, ErrorData> + Send + 'static,
+    ) -> Result<T, ErrorData> {
+        let session = self.session.clone();
+        let outcome = tokio::task::spawn_blocking(move || work(&session)).await;
+        outcome.map_err(|error| ErrorData::internal_error(error.to_string(), None))?
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        let capabilities = ServerCapabilities::builder()
+            .enable_tools()
+            .enable_tool_list_changed()
+            .enable_prompts()
+            .enable_prompts_list_changed()
+            .enable_resources()
+            .enable_resources_list_changed()
+            .enable_skills_with_directory_read()
+            .build();
+        ServerConfig::new(capabilities)
+            .with_server_info(Implementation::new("jineng", env!("CARGO_PKG_VERSION")))
+            .with_instructions(toolbox::INSTRUCTIONS)
+    }
+
+    async fn list_tools(&self, _: Paging, _: Context) -> Result<ListToolsResult, ErrorData> {
+        let tool = |tool: toolbox::Definition| {
+            let annotations = ToolAnnotations::new().read_only(tool.read_only).open_world(!tool.read_only);
+            Tool::new(tool.name, tool.description, tool.schema).with_annotations(annotations)
+        };
+        let tools = self.work(|session| Ok(toolbox::definitions(session))).await?;
+        Ok(ListToolsResult::with_all_items(tools.into_iter().map(tool).collect()))
+    }
+
+    async fn call_tool(&self, request: CallToolRequestParams, _: Context) -> Result<CallToolResponse, ErrorData> {
+        let arguments = request.arguments.unwrap_or_default().into();
+        let result = match self.work(move |session| Ok(toolbox::call(session, &request.name, arguments))).await? {
+            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+            Err(Failure(text)) => CallToolResult::error(vec![ContentBlock::text(text)]),
+        };
+        Ok(result.into())
+    }
+
+    async fn list_prompts(&self, paging: Paging, _: Context) -> Result<ListPromptsResult, ErrorData> {
+        self.work(|session| Ok(prompts::list(session, page::cursor(paging)))).await
+    }
+
+    async fn get_prompt(&self, request: GetPromptRequestParams, _: Context) -> Result<GetPromptResponse, ErrorData> {
+        self.work(move |session| prompts::get(session, &request).map(Into::into)).await
+    }
+
+    async fn list_skills(&self, paging: Paging, _: Context) -> Result<ListSkillsResult, ErrorData> {
+        self.work(|session| Ok(skills::list(&session.shelf(), page::cursor(paging)))).await
+    }
+
+    async fn get_skill(&self, request: GetSkillRequestParams, _: Context) -> Result<GetSkillResult, ErrorData> {
+        self.work(move |session| skills::get(&session.shelf(), &request.uri)).await
+    }
+
+    async fn list_resources(&self, paging: Paging, _: Context) -> Result<ListResourcesResult, ErrorData> {
+        self.work(|session| Ok(skills::list_resources(&session.shelf(), page::cursor(paging)))).await
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: Context,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        self.work(move |session| skills::read(&session.shelf(), &request.uri).map(Into::into)).await
+    }
+
+    async fn read_resource_directory(
+        &self,
+        request: ReadResourceDirectoryRequestParams,
+        _: Context,
+    ) -> Result<ReadResourceDirectoryResult, ErrorData> {
+        self.work(move |session| skills::read_directory(&session.shelf(), &request.uri, request.cursor)).await
+    }
+
+    /// Revision 2025-11-25: changes are announced on the session.
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        let (mut changes, peer) = (self.session.runtime().changes(), context.peer);
+        tokio::spawn(async move {
+            while changes.changed().await.is_ok() && peer.notify_tool_list_changed().await.is_ok() {
+                let _ = tokio::join!(peer.notify_prompt_list_changed(), peer.notify_resource_list_changed());
+            }
+        });
+    }
+
+    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(requested.clone())
+    }
+
+    /// Revision 2026-07-28: changes are announced to whoever listens.
+    async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
+        let (mut changes, sink) = (self.session.runtime().changes(), subscription.sink());
+        loop {
+            tokio::select! {
+                () = subscription.cancelled() => return Ok(()),
+                _ = changes.changed() => {
+                    // The sink refuses the kinds that the client did not ask for.
+                    let _ = tokio::join!(
+                        sink.notify_tool_list_changed(),
+                        sink.notify_prompt_list_changed(),
+                        sink.notify_resource_list_changed(),
+                    );
+                }
+            }
+        }
+    }
+}

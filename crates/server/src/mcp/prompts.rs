@@ -1,0 +1,36 @@
+//! User-invocable skills as prompts, which clients offer as slash commands.
+
+use jineng_runtime::{Caller, Session};
+use rmcp::ErrorData;
+use rmcp::model::{
+    GetPromptRequestParams, GetPromptResult, ListPromptsResult, Prompt, PromptArgument, PromptMessage, Role,
+};
+
+use super::page;
+
+const ARGUMENTS: &str = "arguments";
+
+pub(super) fn list(session: &Session, cursor: Option<String>) -> ListPromptsResult {
+    let snapshot = session.runtime().snapshot();
+    let mut open: Vec<_> = snapshot.active().iter().filter(|entry| entry.is_open_to(Caller::User)).collect();
+    open.sort_by_key(|entry| &entry.key);
+    let (entries, next_cursor) = page::after(open, |entry| &entry.key, cursor);
+    let prompts = entries.into_iter().map(|entry| {
+        let skill = &entry.skill;
+        let hint = skill.argument_hint.as_deref().unwrap_or("What the skill should work on");
+        let argument = PromptArgument::new(ARGUMENTS).with_description(hint).with_required(false);
+        let mut prompt = Prompt::new(&skill.name, Some(&skill.description), Some(vec![argument]));
+        prompt.title = skill.display_name.clone();
+        prompt
+    });
+    let mut result = ListPromptsResult::with_all_items(prompts.collect());
+    result.next_cursor = next_cursor;
+    result
+}
+
+pub(super) fn get(session: &Session, request: &GetPromptRequestParams) -> Result<GetPromptResult, ErrorData> {
+    let arguments = request.arguments.as_ref().and_then(|given| given.get(ARGUMENTS)?.as_str()).unwrap_or_default();
+    let loaded = session.acting_as(Caller::User).load(&request.name, arguments, None);
+    let loaded = loaded.map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
+    Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, loaded.content)]))
+}

@@ -1,0 +1,197 @@
+//! The keys of every dialect, read into a [`Skill`] however their values were typed.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use jineng_text::{clip, one_line};
+
+use crate::yaml::{Node, Pair, same_key};
+use crate::{Diagnostic, Fallback, Requirements, Skill};
+
+/// Far above the standard's 64, and low enough that a name cannot crowd out a catalog.
+const MAX_NAME: usize = 256;
+
+/// Applies one file's keys to a skill, over whatever an earlier file set.
+pub(crate) struct Fields<'a> {
+    pub skill: &'a mut Skill,
+    pub path: &'a Path,
+    pub diagnostics: &'a mut Vec<Diagnostic>,
+}
+
+impl Fields<'_> {
+    pub fn apply(&mut self, pairs: &[Pair]) {
+        // Authors who keep to the standard's six keys put the others under `metadata`.
+        for pair in pairs.iter().filter(|pair| same_key(&pair.key, "metadata")) {
+            self.metadata(pair);
+        }
+        let mut seen = HashSet::new();
+        for pair in pairs {
+            if !seen.insert(&pair.key) {
+                self.warn(pair, "duplicate-key", "is set twice; the last value is used, so remove the other");
+            }
+            if !pair.value.is_null() && !self.known(pair) {
+                self.skill.metadata.insert(pair.key.clone(), pair.value.to_json());
+            }
+        }
+    }
+
+    /// Codex's `agents/openai.yaml`.
+    pub fn apply_codex(&mut self, root: &Node) {
+        if let Some(name) = root.get("interface").and_then(|interface| interface.get("display_name")) {
+            self.skill.display_name = text(name);
+        }
+        for pair in root.get("policy").map_or(&[][..], Node::pairs) {
+            if same_key(&pair.key, "allow_implicit_invocation") {
+                self.skill.disable_model_invocation = !self.flag(pair, false);
+            }
+        }
+        self.skill.metadata.insert("codex".into(), root.to_json());
+    }
+
+    /// Sets the field that `pair` names. Returns false if the pair belongs in the metadata.
+    fn known(&mut self, pair: &Pair) -> bool {
+        let value = &pair.value;
+        match pair.key.replace(['-', '_'], "").to_ascii_lowercase().as_str() {
+            "name" => self.name(pair),
+            "description" => self.skill.description = prose(value).unwrap_or_default(),
+            "whentouse" => self.skill.when_to_use = prose(value),
+            "version" => self.skill.version = text(value),
+            "displayname" => self.skill.display_name = text(value),
+            "category" => self.skill.category = prose(value),
+            "license" => self.skill.license = prose(value),
+            "compatibility" => self.skill.compatibility = prose(value),
+            "argumenthint" => self.skill.argument_hint = hint(value),
+            "arguments" => self.skill.arguments = words(value),
+            "allowedtools" => self.skill.allowed_tools = words(value),
+            "triggers" => self.skill.triggers = phrases(value),
+            "examples" => self.skill.examples = leaves(value),
+            "permissions" => self.skill.permissions = Some(words(value)),
+            "tools" | "capabilities" => self.skill.tools = Some(words(value)),
+            // A value that cannot be read counts as the more careful answer.
+            "disablemodelinvocation" => self.skill.disable_model_invocation = self.flag(pair, true),
+            "userinvocable" | "userinvokable" => self.skill.user_invocable = self.flag(pair, true),
+            "readonly" => self.skill.read_only = self.flag(pair, true),
+            "always" => self.skill.always = self.flag(pair, false),
+            "parameters" if matches!(value, Node::Map(_)) => self.skill.parameters = Some(value.to_json()),
+            "fallback" if matches!(value, Node::Map(_)) => self.skill.fallback = Some(fallback(value)),
+            "metadata" => return matches!(value, Node::Map(_)),
+            "requires" => {
+                // Also kept whole, since it may name things that jineng cannot look for.
+                self.skill.requires = requirements(value);
+                return false;
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn name(&mut self, pair: &Pair) {
+        match pair.value.scalar().map(one_line).filter(|name| name.chars().count() <= MAX_NAME) {
+            Some(name) => self.skill.name = name,
+            None => self.warn(pair, "field-type", "must be a short text; the folder's name is used instead"),
+        }
+    }
+
+    fn metadata(&mut self, metadata: &Pair) {
+        for pair in metadata.value.pairs() {
+            if ["version", "category", "display-name", "triggers"].iter().any(|key| same_key(key, &pair.key)) {
+                self.known(pair);
+            }
+            // OpenClaw and its kin write `metadata.<host>.requires`.
+            let requires = if pair.key == "requires" { Some(&pair.value) } else { pair.value.get("requires") };
+            if let Some(requires) = requires {
+                self.skill.requires = requirements(requires);
+            }
+            self.skill.metadata.insert(pair.key.clone(), pair.value.to_json());
+        }
+    }
+
+    fn flag(&mut self, pair: &Pair, if_unreadable: bool) -> bool {
+        match pair.value.scalar().map(|text| text.trim().to_lowercase()).as_deref() {
+            Some("true" | "yes" | "on" | "1") => true,
+            Some("false" | "no" | "off" | "0") => false,
+            _ => {
+                self.warn(pair, "field-type", &format!("must be true or false; it is read as {if_unreadable}"));
+                if_unreadable
+            }
+        }
+    }
+
+    fn warn(&mut self, pair: &Pair, code: &'static str, complaint: &str) {
+        let message = format!("`{}` {complaint}", clip(&pair.key, 60));
+        self.diagnostics.push(Diagnostic::warning(self.path, pair.line, code, message));
+    }
+}
+
+fn text(node: &Node) -> Option<String> {
+    Some(node.as_typed().trim().to_owned()).filter(|text| !text.is_empty() && !node.is_null())
+}
+
+/// Text that YAML may have taken for a list or a map, because it was bulleted or began with `Use when:`.
+fn prose(node: &Node) -> Option<String> {
+    let pair = |pair: &Pair| format!("{}: {}", pair.key, prose(&pair.value).unwrap_or_default());
+    let parts: Vec<String> = match node {
+        Node::Scalar { .. } => return text(node),
+        Node::List(items) => items.iter().filter_map(prose).collect(),
+        Node::Map(pairs) => pairs.iter().map(pair).collect(),
+    };
+    (!parts.is_empty()).then(|| parts.join("; "))
+}
+
+fn hint(node: &Node) -> Option<String> {
+    text(node).filter(|hint| hint != "[]")
+}
+
+/// Every text in the node, whatever lists and maps group them.
+fn leaves(node: &Node) -> Vec<String> {
+    match node {
+        Node::Scalar { .. } => text(node).into_iter().collect(),
+        Node::List(items) => items.iter().flat_map(leaves).collect(),
+        Node::Map(pairs) => pairs.iter().flat_map(|pair| leaves(&pair.value)).collect(),
+    }
+}
+
+/// A list of phrases, or one text that separates them with commas.
+fn phrases(node: &Node) -> Vec<String> {
+    let Some(text) = node.scalar() else { return leaves(node) };
+    let parts = unbracket(text).split([',', '，', '、', ';', '；', '\n']);
+    parts.map(|part| part.trim().trim_matches(['"', '\''])).filter(|part| !part.is_empty()).map(Into::into).collect()
+}
+
+/// A list of names, or one text that separates them with commas or spaces outside parentheses.
+fn words(node: &Node) -> Vec<String> {
+    // A map lists what is switched on, as in `network: true`; a list item may be a map with a `name`.
+    let switched_on = |pair: &&Pair| !matches!(pair.value.scalar(), Some("false" | "no" | "off"));
+    let item = |item: &Node| match item.pairs() {
+        [] => text(item),
+        [first, ..] => item.get("name").and_then(text).or(Some(format!("{}:{}", first.key, first.value.as_typed()))),
+    };
+    match node {
+        Node::List(items) => items.iter().filter_map(item).collect(),
+        Node::Map(pairs) => pairs.iter().filter(switched_on).map(|pair| pair.key.clone()).collect(),
+        Node::Scalar { text, .. } => {
+            let mut depth = 0_usize;
+            let parts = unbracket(text).split(|c: char| {
+                depth = (depth + usize::from(c == '(')).saturating_sub(usize::from(c == ')'));
+                depth == 0 && (matches!(c, ',' | '，' | '、') || c.is_whitespace())
+            });
+            parts.map(|part| part.trim_matches(['"', '\''])).filter(|part| !part.is_empty()).map(Into::into).collect()
+        }
+    }
+}
+
+/// A flow list that was not valid YAML arrives as text, brackets included.
+fn unbracket(text: &str) -> &str {
+    let text = text.trim();
+    text.strip_prefix('[').map_or(text, |inner| inner.strip_suffix(']').unwrap_or(inner))
+}
+
+fn requirements(node: &Node) -> Requirements {
+    let list = |key: &str| node.get(key).filter(|value| !value.is_null()).map(words).unwrap_or_default();
+    Requirements { bins: list("bins"), any_bins: list("any-bins"), env: list("env") }
+}
+
+fn fallback(node: &Node) -> Fallback {
+    let field = |key: &str| node.get(key).and_then(text);
+    Fallback { strategy: field("strategy"), message: field("message"), alternative_skill: field("alternative_skill") }
+}

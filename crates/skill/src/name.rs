@@ -1,0 +1,29 @@
+//! Skill names: how they are looked up, and what the standard allows.
+
+use unicode_normalization::UnicodeNormalization;
+
+/// The standard's limit, in characters.
+pub const MAX_LENGTH: usize = 64;
+
+/// The form under which a name is looked up: case is ignored, and `_`, `-` and space are alike.
+pub fn key(name: &str) -> String {
+    let fold = |c: char| if c == '_' || c.is_whitespace() { '-' } else { c };
+    if name.is_ascii() {
+        return name.trim().chars().map(|c| fold(c.to_ascii_lowercase())).collect();
+    }
+    name.trim().nfkc().flat_map(char::to_lowercase).map(fold).collect()
+}
+
+/// Whether the name is lowercase letters and digits joined by single hyphens, and short enough.
+pub fn is_standard(name: &str) -> bool {
+    let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() && !c.is_uppercase());
+    name.chars().count() <= MAX_LENGTH && name.split('-').all(is_word)
+}
+
+/// The nearest name that every client accepts. It is ASCII: Chinese becomes pinyin.
+pub fn slug(name: &str) -> String {
+    let ascii = deunicode::deunicode(name).to_ascii_lowercase();
+    let words: Vec<&str> = ascii.split(|c: char| !c.is_ascii_alphanumeric()).filter(|w| !w.is_empty()).collect();
+    let joined: String = words.join("-").chars().take(MAX_LENGTH).collect();
+    if joined.is_empty() { "skill".into() } else { joined.trim_end_matches('-').into() }
+}

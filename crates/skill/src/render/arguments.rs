@@ -1,0 +1,51 @@
+//! Arguments as one typed text, and as words.
+//!
+//! Quotes group words as in a shell, but this is prose: a shell's rules would lose `#123` as a comment, the
+//! backslashes of `C:\notes`, and everything between the apostrophes of "it's Ann's".
+
+/// The text that a person would have typed to pass these words. A single one is that text already.
+pub fn join_arguments(words: &[String]) -> String {
+    let typed = |word: &String| match (word.is_empty() || word.contains(char::is_whitespace), word.contains('"')) {
+        (false, _) => word.clone(),
+        (true, true) if !word.contains('\'') => format!("'{word}'"),
+        (true, _) => format!("\"{}\"", word.replace('"', "\\\"")),
+    };
+    match words {
+        [text] => text.clone(),
+        _ => words.iter().map(typed).collect::<Vec<_>>().join(" "),
+    }
+}
+
+pub(super) fn split(text: &str) -> Vec<String> {
+    let (mut words, mut word) = (Vec::new(), None::<String>);
+    let mut rest = text;
+    while let Some(character) = rest.chars().next() {
+        rest = &rest[character.len_utf8()..];
+        let may_quote = word.as_ref().is_none_or(|word| word.ends_with('='));
+        if character.is_whitespace() {
+            words.extend(word.take());
+        } else if let Some((inner, after)) = may_quote.then(|| quoted(character, rest)).flatten() {
+            word.get_or_insert_default().push_str(&inner);
+            rest = after;
+        } else if let ('\\', Some(after)) = (character, rest.strip_prefix(' ')) {
+            word.get_or_insert_default().push(' ');
+            rest = after;
+        } else {
+            word.get_or_insert_default().push(character);
+        }
+    }
+    words.extend(word);
+    words
+}
+
+/// If `opening` is a quote that `rest` closes: the quoted text, and what follows it.
+fn quoted(opening: char, rest: &str) -> Option<(String, &str)> {
+    let closing = match opening {
+        '"' | '\'' => opening,
+        '“' => '”',
+        _ => return None,
+    };
+    let (end, _) = rest.match_indices(closing).find(|(at, _)| closing != '"' || !rest[..*at].ends_with('\\'))?;
+    let inner = if closing == '"' { rest[..end].replace("\\\"", "\"") } else { rest[..end].to_owned() };
+    Some((inner, &rest[end + closing.len_utf8()..]))
+}

@@ -1,0 +1,142 @@
+//! The standard's rules, applied to an entry file as it was written.
+
+use std::path::Path;
+
+use jineng_text::clip;
+use unicode_normalization::UnicodeNormalization;
+
+use super::{MAX_COMPATIBILITY, MAX_DESCRIPTION};
+use crate::parse::folder_name;
+use crate::yaml::{self, Node, Pair};
+use crate::{Diagnostic, Severity, Skill, frontmatter, name};
+
+/// The standard's advice on the length of a body, in lines.
+const ADVISED_LINES: usize = 500;
+/// What the lenient parser forgives and the standard does not.
+const FORGIVEN: [&str; 5] =
+    ["yaml-repaired", "duplicate-key", "frontmatter-not-first", "encoding", "description-missing"];
+
+/// Holds a loaded skill to the standard, adding to and hardening the `diagnostics` that parsing gave.
+pub fn check(skill: &Skill, path: &Path, diagnostics: &mut Vec<Diagnostic>) {
+    for diagnostic in diagnostics.iter_mut().filter(|found| found.path == path && FORGIVEN.contains(&found.code)) {
+        diagnostic.severity = Severity::Error;
+    }
+    let mut rules = Rules { path, found: Vec::new() };
+    match header(skill) {
+        Some(header) => rules.header(header.root.pairs(), &folder_name(path)),
+        None => rules.error(
+            1,
+            "frontmatter-missing",
+            "the file must open with `name` and `description` between `---` lines",
+        ),
+    }
+    if path.file_name().is_some_and(|file| file != "SKILL.md") {
+        rules.warn(1, "file-name", "some clients look only for `SKILL.md`, in that case; rename the file");
+    }
+    let lines = skill.body().lines().count();
+    if lines > ADVISED_LINES {
+        let message =
+            format!("the body has {lines} lines, and {ADVISED_LINES} are advised; move detail to other files");
+        rules.warn(skill.body_line(), "body-long", &message);
+    }
+    rules.found.retain(|new| !diagnostics.iter().any(|old| old.code == new.code && old.path == new.path));
+    diagnostics.append(&mut rules.found);
+}
+
+/// The entry file's own frontmatter, without what sidecars added.
+pub(super) fn header(skill: &Skill) -> Option<yaml::Lenient> {
+    let header = frontmatter::split(skill.text()).ok()?.header?;
+    yaml::read(header.yaml, header.fence_line + 1).ok()
+}
+
+/// Whether a header breaks no rule and ignores no advice, for a skill in a folder of this name.
+pub(super) fn is_spotless(pairs: &[Pair], folder: &str) -> bool {
+    let mut rules = Rules { path: Path::new(""), found: Vec::new() };
+    rules.header(pairs, folder);
+    rules.found.is_empty()
+}
+
+struct Rules<'a> {
+    path: &'a Path,
+    found: Vec<Diagnostic>,
+}
+
+impl Rules<'_> {
+    fn header(&mut self, pairs: &[Pair], folder: &str) {
+        for (key, code) in [("name", "name-missing"), ("description", "description-missing")] {
+            let has_text = |pair: &Pair| !pair.value.is_null() && !pair.value.as_typed().trim().is_empty();
+            if !pairs.iter().any(|pair| pair.key == key && has_text(pair)) {
+                self.error(1, code, &format!("the standard requires `{key}` in the frontmatter; add it"));
+            }
+        }
+        for pair in pairs {
+            match pair.key.as_str() {
+                "name" => self.name(pair, folder),
+                "description" => self.length(pair, "description-long", MAX_DESCRIPTION),
+                "compatibility" => self.length(pair, "compatibility-long", MAX_COMPATIBILITY),
+                "license" => drop(self.text(pair)),
+                "metadata" => self.metadata(pair),
+                "allowed-tools" if matches!(pair.value, Node::Scalar { .. }) => {}
+                "allowed-tools" => {
+                    self.warn(pair.line, "field-type", "`allowed-tools` should be one space-separated text")
+                }
+                other => {
+                    let key = clip(other, 60);
+                    let message =
+                        format!("the standard has no key `{key}`; move it to `meta.yaml` or under `metadata`");
+                    self.error(pair.line, "unknown-key", &message);
+                }
+            }
+        }
+    }
+
+    fn name(&mut self, pair: &Pair, folder: &str) {
+        let Some(written) = self.text(pair) else { return };
+        let shown = clip(written, 80);
+        if !name::is_standard(written) {
+            let message = format!(
+                "`{shown}` is not 1 to 64 lowercase letters, digits and single inner hyphens; try `{}`",
+                name::slug(written)
+            );
+            self.error(pair.line, "name-format", &message);
+        }
+        if !written.nfkc().eq(folder.nfkc()) {
+            self.error(pair.line, "name-mismatch", &format!("`{shown}` is in a folder named `{folder}`; rename one"));
+        }
+    }
+
+    fn length(&mut self, pair: &Pair, code: &'static str, limit: usize) {
+        let length = self.text(pair).map_or(0, |text| text.trim().chars().count());
+        if length > limit {
+            self.error(pair.line, code, &format!("`{}` has {length} characters; shorten it to {limit}", pair.key));
+        }
+    }
+
+    fn metadata(&mut self, metadata: &Pair) {
+        if !matches!(metadata.value, Node::Map(_)) && !metadata.value.is_null() {
+            self.error(metadata.line, "field-type", "`metadata` must be a map from text to text");
+        }
+        for pair in metadata.value.pairs() {
+            if self.text(pair).is_some() && !pair.value.to_json().is_string() {
+                let message = format!("`{}` is not text to a YAML parser; quote its value", clip(&pair.key, 60));
+                self.warn(pair.line, "field-type", &message);
+            }
+        }
+    }
+
+    fn text<'p>(&mut self, pair: &'p Pair) -> Option<&'p str> {
+        if !matches!(pair.value, Node::Scalar { .. }) {
+            let message = format!("`{}` must be text, not a list or a map; quote its value", clip(&pair.key, 60));
+            self.error(pair.line, "field-type", &message);
+        }
+        pair.value.scalar()
+    }
+
+    fn error(&mut self, line: usize, code: &'static str, message: &str) {
+        self.found.push(Diagnostic::error(self.path, line, code, message));
+    }
+
+    fn warn(&mut self, line: usize, code: &'static str, message: &str) {
+        self.found.push(Diagnostic::warning(self.path, line, code, message));
+    }
+}

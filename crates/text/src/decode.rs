@@ -1,0 +1,45 @@
+//! Bytes to text.
+
+/// A file's text, with every line ending in `\n`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Decoded {
+    /// The text, without a byte order mark.
+    pub text: String,
+    /// The first line on which bytes that are not text became U+FFFD.
+    pub damaged_line: Option<usize>,
+}
+
+/// The bytes are not text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("it holds NUL bytes, so it is not text")]
+pub struct Binary;
+
+/// Reads UTF-8, or the encoding that a byte order mark names.
+pub fn decode(bytes: &[u8]) -> Result<Decoded, Binary> {
+    let (text, _, damaged) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains('\0') {
+        return Err(Binary);
+    }
+    let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() };
+    let damaged_line = damaged.then(|| text.lines().take_while(|line| !line.contains('\u{FFFD}')).count() + 1);
+    Ok(Decoded { text, damaged_line })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn marks_and_line_endings_leave_no_trace() {
+        let utf16: Vec<u8> = "\u{FEFF}甲\r\nb\n".encode_utf16().flat_map(u16::to_be_bytes).collect();
+        for bytes in ["甲\nb\n".as_bytes(), "\u{FEFF}甲\r\nb\r\n".as_bytes(), "甲\rb\r".as_bytes(), &utf16] {
+            assert_eq!(decode(bytes), Ok(Decoded { text: "甲\nb\n".into(), damaged_line: None }));
+        }
+    }
+
+    #[test]
+    fn damage_is_located() {
+        assert_eq!(decode(b"one\ncaf\xE9\n").unwrap().damaged_line, Some(2));
+        assert_eq!(decode(b"\x89PNG\0"), Err(Binary));
+    }
+}

@@ -1,0 +1,12 @@
+//! Text as a model receives it: decoded, measured in tokens, cut to a budget and safe inside markup.
+//!
+//! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
+
+mod decode;
+mod markup;
+mod phrase;
+pub mod tokens;
+
+pub use decode::{Binary, Decoded, decode};
+pub use markup::{escape, escape_attribute, neutralise};
+pub use phrase::{clip, counted, nearest, one_line};

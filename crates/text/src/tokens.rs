@@ -1,0 +1,87 @@
+//! Token budgets, in the o200k vocabulary. Four characters a token would undercount Chinese by about half.
+
+/// The encoder is quadratic in the length of an unbroken word, so it is fed in pieces of this many bytes.
+const PIECE: usize = 2048;
+
+/// The number of tokens in `text`. The first call loads the vocabulary.
+pub fn count(text: &str) -> usize {
+    pieces(text).map(count_piece).sum()
+}
+
+/// Whether `text` is within `budget`. The work is bounded by the budget, not by the text.
+pub fn fits(text: &str, budget: usize) -> bool {
+    // No token is shorter than a byte, so short texts never load the vocabulary.
+    text.len() <= budget || whole_pieces(text, budget).0 == text.len()
+}
+
+/// The start of `text` that is within `budget`: whole lines, unless even the first is too long.
+pub fn head(text: &str, budget: usize) -> &str {
+    if text.len() <= budget {
+        return text;
+    }
+    let (start, left) = whole_pieces(text, budget);
+    let Some(piece) = pieces(&text[start..]).next() else { return text };
+    let cuts: Vec<usize> = piece.char_indices().map(|(at, _)| at).collect();
+    let within = cuts.partition_point(|&cut| count_piece(&piece[..cut]) <= left);
+    let mut kept = &text[..start + cuts[within.saturating_sub(1)]];
+    loop {
+        kept = kept.rfind('\n').map_or(kept, |end| &kept[..=end]);
+        // A shorter text can, rarely, take more tokens.
+        if fits(kept, budget) {
+            return kept;
+        }
+        kept = &kept[..kept.floor_char_boundary(kept.len() - 1)];
+    }
+}
+
+/// How many bytes of whole pieces the budget pays for, and what is then left of it.
+fn whole_pieces(text: &str, mut budget: usize) -> (usize, usize) {
+    let mut end = 0;
+    for piece in pieces(text) {
+        let Some(left) = budget.checked_sub(count_piece(piece)) else { break };
+        (end, budget) = (end + piece.len(), left);
+    }
+    (end, budget)
+}
+
+fn count_piece(piece: &str) -> usize {
+    tiktoken_rs::o200k_base_singleton().encode_ordinary(piece).len()
+}
+
+fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let most = text.floor_char_boundary(PIECE);
+        let end = if most == text.len() { most } else { text[..most].rfind('\n').map_or(most, |at| at + 1) };
+        let (piece, rest) = text.split_at(end);
+        text = rest;
+        (!piece.is_empty()).then_some(piece)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn the_head_is_whole_lines() {
+        assert_eq!(count("one two\n"), 3);
+        assert_eq!(head(&"one two\n".repeat(1000), 10), "one two\n".repeat(3));
+    }
+
+    #[test]
+    fn a_single_huge_line_is_cut_inside() {
+        let line = "保险".repeat(1_000_000);
+        assert_eq!(head(&line, 50), "保险".repeat(50));
+    }
+
+    proptest! {
+        #[test]
+        fn the_head_holds_its_budget(text in "[a-c 保险é\n]{0,3000}", budget in 0..1500usize) {
+            let kept = head(&text, budget);
+            prop_assert!(text.starts_with(kept) && count(kept) <= budget);
+            prop_assert_eq!(kept == text, fits(&text, budget));
+        }
+    }
+}

@@ -1,0 +1,57 @@
+use jineng_runtime::{Diagnostic, SkillInfo, Status};
+use jineng_text::counted;
+use unicode_width::UnicodeWidthStr;
+
+use super::{Global, Outcome, answer};
+use crate::cli::output::{self, FAINT, NAME, WARNING};
+
+/// More warnings than this would bury the list.
+const MAX_WARNINGS: usize = 5;
+const MAX_NAME_COLUMN: usize = 36;
+
+/// List the skills, and report any that were skipped, repaired or shadowed
+#[derive(clap::Args)]
+pub struct List {
+    /// Add shadowed and disabled skills, and show every warning
+    #[arg(long)]
+    all: bool,
+}
+
+impl List {
+    pub(super) fn run(self, global: &Global) -> Outcome {
+        let runtime = global.runtime()?;
+        let listing = runtime.list(self.all);
+        if global.json {
+            output::json(&listing)?;
+            return answer(true);
+        }
+        let width = listing.skills.iter().map(|skill| skill.name.width()).max().unwrap_or(0).min(MAX_NAME_COLUMN);
+        output::styled(&listing.skills.iter().map(|skill| row(skill, width)).collect::<String>())?;
+        let (errors, warnings): (Vec<&Diagnostic>, Vec<_>) =
+            listing.diagnostics.iter().partition(|found| found.is_error());
+        let shows_warnings = self.all || warnings.len() <= MAX_WARNINGS;
+        let shown = warnings.into_iter().filter(|_| shows_warnings).chain(errors).map(output::diagnostic);
+        let more = if shows_warnings { "" } else { " (`--all` shows them)" };
+        let (skills, tally) = (counted(listing.skills.len(), "skill"), output::tally(&listing.diagnostics));
+        output::aside(&format!("\n{}{skills}, {tally}{more}", shown.collect::<String>()));
+        if listing.skills.is_empty() {
+            let roots: String = runtime.roots().iter().map(|root| format!("\n  {}", root.display())).collect();
+            output::aside(&format!("Name a folder of skills with `--skills DIR`. These were searched:{roots}"));
+        }
+        answer(true)
+    }
+}
+
+fn row(skill: &SkillInfo, width: usize) -> String {
+    let marks = [
+        (skill.status == Status::Shadowed).then(|| format!("shadowed: {}", output::relative(&skill.path))),
+        (skill.status == Status::Disabled).then(|| "disabled".into()),
+        skill.disable_model_invocation.then(|| "users only".into()),
+        (!skill.user_invocable).then(|| "models only".into()),
+        skill.unavailable.as_ref().map(|reason| format!("unavailable: {}", jineng_text::one_line(reason))),
+    ];
+    let marks: String = marks.into_iter().flatten().map(|mark| format!("[{mark}] ")).collect();
+    let (name, style) = (output::pad(&skill.name, width), if skill.status == Status::Active { NAME } else { FAINT });
+    let description = output::fit(&skill.description, name.width() + 2 + marks.width());
+    format!("{style}{name}{style:#}  {WARNING}{marks}{WARNING:#}{description}\n")
+}

@@ -1,0 +1,99 @@
+//! The command line: arguments in, one operation, its result out.
+
+mod commands;
+mod output;
+
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{ArgAction, Args, ColorChoice, Command, CommandFactory, FromArgMatches, Parser, ValueEnum};
+use jineng_runtime::{Caller, Error, ErrorKind, Identity, Options, Runtime, Session};
+
+const AFTER_HELP: &str = "\
+Examples:
+  jineng list                        what is installed, and what is wrong with it
+  jineng search \"merge two PDFs\"     which skill fits a request
+  jineng mcp                         serve the skills to an agent
+
+Exit codes: 0 done, 1 the answer is no, 2 wrong usage or cannot start.";
+
+/// A runtime for Agent Skills: load any dialect, find the right one, serve it to an agent.
+#[derive(Parser)]
+#[command(name = "jineng", version, after_help = AFTER_HELP, styles = output::HELP_STYLES, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+struct Global {
+    #[arg(skip)]
+    skills: Vec<PathBuf>,
+    /// Print one JSON value instead of text
+    #[arg(long, global = true)]
+    json: bool,
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    color: ColorChoice,
+}
+
+impl Global {
+    fn options(&self) -> Options {
+        Options { skills: self.skills.clone(), ..Options::default() }
+    }
+
+    /// The runtime lives as long as the process, which spares a large library being freed skill by skill.
+    fn runtime(&self) -> Result<&'static Runtime, Error> {
+        Runtime::open(self.options()).map(|runtime| &*Box::leak(Box::new(runtime)))
+    }
+
+    fn session(&self, role: Role) -> Result<Session, Error> {
+        let caller = match role {
+            Role::User => Caller::User,
+            Role::Model => Caller::Model,
+        };
+        Ok(self.runtime()?.session(caller, Identity::default()))
+    }
+}
+
+/// Whose view of the skills a command takes.
+#[derive(Clone, Copy, ValueEnum)]
+enum Role {
+    User,
+    Model,
+}
+
+pub fn main() -> ExitCode {
+    let cli = parse();
+    output::set_up(cli.global.color);
+    let error = match cli.command.run(&cli.global) {
+        Ok(code) => return code,
+        Err(error) => error,
+    };
+    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    output::failure(&error, cli.global.json);
+    match error.downcast_ref::<Error>().map(Error::kind) {
+        Some(ErrorKind::NotFound | ErrorKind::Refused) => ExitCode::from(1),
+        _ => ExitCode::from(2),
+    }
+}
+
+/// `--skills` may stand before or after a command. As one of clap's global flags, the later would replace the earlier.
+fn parse() -> Cli {
+    fn with_roots(command: Command) -> Command {
+        let help = "Use the skills below DIR instead of the default roots. Repeatable; the first wins";
+        let flag = clap::arg!(--skills <DIR>).action(ArgAction::Append).value_parser(clap::value_parser!(PathBuf));
+        command.arg(flag.help(help).help_heading("Global options")).mut_subcommands(with_roots)
+    }
+    let matches = with_roots(Cli::command()).get_matches();
+    let mut cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let levels = std::iter::successors(Some(&matches), |level| level.subcommand().map(|(_, below)| below));
+    cli.global.skills = levels.filter_map(|level| level.get_many::<PathBuf>("skills")).flatten().cloned().collect();
+    cli
+}

@@ -1,0 +1,127 @@
+//! Printing for people and for programs.
+
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
+use anstyle::{AnsiColor, Style};
+use clap::builder::Styles;
+use jineng_runtime::{Diagnostic, Error};
+use jineng_text::{clip, counted, one_line};
+use serde::Serialize;
+use serde_json::json;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+pub const NAME: Style = AnsiColor::Cyan.on_default().bold();
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const WARNING: Style = AnsiColor::Yellow.on_default();
+pub const FAINT: Style = Style::new().dimmed();
+pub const HELP_STYLES: Styles = Styles::styled().header(GOOD).usage(GOOD).literal(NAME);
+const ERROR: Style = AnsiColor::Red.on_default().bold();
+
+pub fn set_up(color: clap::ColorChoice) {
+    match color {
+        clap::ColorChoice::Auto => {}
+        clap::ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
+        clap::ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
+    }
+    let ours = tracing_subscriber::filter::Targets::new().with_target("jineng", tracing::Level::INFO);
+    let format = tracing_subscriber::fmt::layer().with_writer(io::stderr).without_time().with_target(false);
+    use tracing_subscriber::prelude::*;
+    tracing_subscriber::registry().with(format).with(ours).init();
+}
+
+/// Prints one JSON value on one line.
+pub fn json(value: &impl Serialize) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    serde_json::to_writer(&mut out, value)?;
+    writeln!(out)?;
+    out.flush()
+}
+
+/// Prints text that may hold styles, which are dropped unless a terminal is reading.
+pub fn styled(text: &str) -> io::Result<()> {
+    anstream::stdout().write_all(text.as_bytes())
+}
+
+/// Prints content exactly.
+pub fn raw(content: impl AsRef<[u8]>) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    out.write_all(content.as_ref())?;
+    out.flush()
+}
+
+/// Prints a remark that is not part of the result.
+pub fn aside(text: &str) {
+    // With standard error closed there is nowhere left to complain.
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+pub fn failure(error: &anyhow::Error, as_json: bool) {
+    match error.downcast_ref::<Error>() {
+        Some(error) => self::error(error),
+        None => aside(&format!("{ERROR}error{ERROR:#}: {error:#}")),
+    }
+    if as_json {
+        let other = || json!({"code": "failed", "message": format!("{error:#}"), "hint": ""});
+        let _ = json(&json!({"error": error.downcast_ref::<Error>().map_or_else(other, |error| json!(error))}));
+    }
+}
+
+pub fn error(error: &Error) {
+    aside(&format!("{ERROR}error{ERROR:#}: {}\n  {NAME}= help{NAME:#}: {}", error.message(), error.hint()));
+}
+
+/// A diagnostic as a compiler shows one, with the line that it points at.
+pub fn diagnostic(found: &Diagnostic) -> String {
+    let level = if found.is_error() { Level::ERROR } else { Level::WARNING };
+    let (title, path) = (level.primary_title(&found.message).id(found.code), relative(&found.path));
+    let group = match source_line(found) {
+        Some(line) => {
+            let mark = AnnotationKind::Primary.span(0..line.len());
+            title.element(Snippet::source(line).line_start(found.line).path(path).annotation(mark))
+        }
+        None => title.element(Origin::path(path)),
+    };
+    Renderer::styled().render(&[group]) + "\n\n"
+}
+
+/// Line 1 stands for the whole file, which may be anything, so only other lines are quoted.
+fn source_line(found: &Diagnostic) -> Option<String> {
+    let bytes = (found.line > 1).then(|| std::fs::read(&found.path).ok())??;
+    Some(clip(jineng_text::decode(&bytes).ok()?.text.lines().nth(found.line - 1)?, 100).into_owned())
+}
+
+/// "2 errors, 1 warning"
+pub fn tally(diagnostics: &[Diagnostic]) -> String {
+    let errors = diagnostics.iter().filter(|found| found.is_error()).count();
+    format!("{}, {}", counted(errors, "error"), counted(diagnostics.len() - errors, "warning"))
+}
+
+/// The path from the current folder, if it is below it.
+pub fn relative(path: &Path) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    let below = path.strip_prefix(here).ok().filter(|below| !below.as_os_str().is_empty());
+    below.unwrap_or(path).display().to_string()
+}
+
+/// `text` on one line, cut to what is left of the terminal's width after `used` columns.
+pub fn fit(text: &str, used: usize) -> String {
+    let text = one_line(text);
+    let Some((terminal_size::Width(width), _)) = terminal_size::terminal_size_of(io::stdout()) else { return text };
+    let room = usize::from(width).saturating_sub(used).max(20);
+    if text.width() <= room {
+        return text;
+    }
+    let mut taken = 0;
+    let fitting = text.chars().take_while(|character| {
+        taken += character.width().unwrap_or(0);
+        taken < room
+    });
+    fitting.chain(['…']).collect()
+}
+
+/// `text` followed by spaces up to `width` columns; Chinese characters take two.
+pub fn pad(text: &str, width: usize) -> String {
+    format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
+}

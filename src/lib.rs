@@ -1,0 +1,133 @@
+//! A runtime for [Agent Skills](https://agentskills.io): load a skill in any dialect, find the right one for a
+//! request in English or Chinese, and show a model only what it needs.
+//!
+//! ```
+//! use jineng::{Caller, Jineng, Lines};
+//!
+//! # fn main() -> Result<(), jineng::Error> {
+//! let jineng = Jineng::builder().skills("examples/skills").open()?;
+//! let session = jineng.session(Caller::Model);
+//!
+//! let found = session.search("write up the release notes", 5);
+//! let skill = session.load(&found.matches[0].name, "v1.2.0")?;
+//! assert!(skill.content.contains("v1.2.0"));
+//!
+//! let files = session.read(&skill.name, &skill.files, Lines::ALL)?;
+//! assert!(files[0].text().is_some());
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! What this crate exports is the whole public API. The `jineng-*` crates behind it are internal.
+
+use std::path::PathBuf;
+
+pub use jineng_runtime::{
+    Caller, Catalog, Content, Decision, Diagnostic, Error, ErrorKind, FileRead, Found, Lines, Listing, Loaded, Match,
+    Metadata, Report, Severity, SkillInfo, Status, Target, check,
+};
+use jineng_runtime::{Identity, Options, Runtime};
+
+/// A library of skills, with the user's settings. It is cheap to clone and can be shared between threads.
+#[derive(Debug, Clone)]
+pub struct Jineng(Runtime);
+
+/// How to open a [`Jineng`].
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct Builder(Options);
+
+/// One conversation with a library, as a user or as a model.
+#[derive(Debug, Clone)]
+pub struct Session(jineng_runtime::Session);
+
+impl Jineng {
+    /// Starts from the defaults: the roots and the config that the `jineng` command uses.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+
+    /// The skills in use, and what was repaired, skipped or shadowed.
+    pub fn list(&self) -> Listing {
+        self.0.list(false)
+    }
+
+    /// As [`Self::list`], with the shadowed and disabled skills too.
+    pub fn list_all(&self) -> Listing {
+        self.0.list(true)
+    }
+
+    /// Starts a conversation. `caller` decides which skills are within reach.
+    pub fn session(&self, caller: Caller) -> Session {
+        Session(self.0.session(caller, Identity::default()))
+    }
+}
+
+impl Builder {
+    /// Adds a root. Once any is named the default roots are not used, and the first one named wins.
+    pub fn skills(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.0.skills.push(folder.into());
+        self
+    }
+
+    /// Keeps settings and state here instead of in `$JINENG_HOME`.
+    pub fn home(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.0.home = Some(folder.into());
+        self
+    }
+
+    /// Follows changes on disk from a background thread, until the last handle is dropped.
+    pub fn watch(mut self, watch: bool) -> Self {
+        self.0.watch = watch;
+        self
+    }
+
+    /// Finds the skills. A bad skill is a diagnostic; only a missing root or a bad config is an error.
+    pub fn open(self) -> Result<Jineng, Error> {
+        Runtime::open(self.0).map(Jineng)
+    }
+}
+
+impl Session {
+    /// Sets `${SESSION_ID}`, which is otherwise a new UUID.
+    #[must_use]
+    pub fn with_session_id(mut self, id: impl Into<String>) -> Self {
+        self.0.identity.session_id = Some(id.into());
+        self
+    }
+
+    /// Sets `${AGENT_ID}`, which is otherwise `jineng`.
+    #[must_use]
+    pub fn with_agent_id(mut self, id: impl Into<String>) -> Self {
+        self.0.identity.agent_id = Some(id.into());
+        self
+    }
+
+    /// Sets `${USER_ID}`, which is otherwise the login name.
+    #[must_use]
+    pub fn with_user_id(mut self, id: impl Into<String>) -> Self {
+        self.0.identity.user_id = Some(id.into());
+        self
+    }
+
+    /// The `<available_skills>` block for a system prompt, within `budget` tokens. If not every skill fits, those
+    /// most relevant to `query` are kept.
+    pub fn catalog(&self, query: Option<&str>, budget: usize) -> Catalog {
+        self.0.catalog(query, Some(budget))
+    }
+
+    /// The best `limit` skills for a request, each with why it matched.
+    pub fn search(&self, request: &str, limit: usize) -> Found {
+        self.0.search(request, limit)
+    }
+
+    /// A skill's instructions, with its placeholders filled from `arguments`. Nothing is run.
+    pub fn load(&self, name: &str, arguments: &str) -> Result<Loaded, Error> {
+        self.0.load(name, arguments, None)
+    }
+
+    /// Files bundled with a skill. A path that cannot be read carries its own [`FileRead::error`].
+    pub fn read(&self, name: &str, paths: &[impl AsRef<str>], lines: Lines) -> Result<Vec<FileRead>, Error> {
+        self.0.read(name, paths, lines, None)
+    }
+}

@@ -1,0 +1,80 @@
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::Value;
+
+/// A scratch machine: `home/` is the home folder and `project/` the current one.
+pub struct World {
+    _guard: tempfile::TempDir,
+    root: PathBuf,
+}
+
+pub struct Ran {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl World {
+    pub fn new() -> Self {
+        let guard = tempfile::tempdir().unwrap();
+        let world = Self { root: dunce::canonicalize(guard.path()).unwrap(), _guard: guard };
+        world.file("project/.git/HEAD", "");
+        world
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.root.join(relative)
+    }
+
+    pub fn file(&self, relative: &str, content: impl AsRef<[u8]>) -> &Self {
+        fs::create_dir_all(self.path(relative).parent().unwrap()).unwrap();
+        fs::write(self.path(relative), content).unwrap();
+        self
+    }
+
+    /// A skill at any place. `header` starts with its description.
+    pub fn skill_at(&self, folder: &str, header: &str, body: &str) -> &Self {
+        let name = folder.rsplit('/').next().unwrap();
+        self.file(&format!("{folder}/SKILL.md"), format!("---\nname: {name}\ndescription: {header}\n---\n{body}\n"))
+    }
+
+    /// A skill in the user's library.
+    pub fn skill(&self, name: &str, header: &str, body: &str) -> &Self {
+        self.skill_at(&format!("home/.jineng/skills/{name}"), header, body)
+    }
+
+    /// A file in the user's library.
+    pub fn bundled(&self, path: &str, content: impl AsRef<[u8]>) -> &Self {
+        self.file(&format!("home/.jineng/skills/{path}"), content)
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_jineng"));
+        command.args(arguments).current_dir(self.path("project"));
+        command.env("HOME", self.path("home")).env("USERPROFILE", self.path("home")).env("USER", "ann");
+        command.env_remove("JINENG_HOME").env_remove("CLAUDE_CONFIG_DIR").env_remove("CLICOLOR_FORCE");
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Ran {
+        finish(self.command(arguments), "")
+    }
+
+    pub fn json(&self, arguments: &[&str]) -> Value {
+        let ran = self.run(&[&["--json"], arguments].concat());
+        serde_json::from_str(&ran.out).unwrap_or_else(|_| panic!("no JSON: {}{}", ran.out, ran.err))
+    }
+}
+
+pub fn finish(command: Command, input: &str) -> Ran {
+    let output = assert_cmd::Command::from_std(command).write_stdin(input).output().unwrap();
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    Ran { code: output.status.code().unwrap(), out: text(&output.stdout), err: text(&output.stderr) }
+}
+
+/// One field of each object in an array.
+pub fn column<'a>(rows: &'a Value, field: &str) -> Vec<&'a str> {
+    rows.as_array().unwrap().iter().map(|row| row[field].as_str().unwrap()).collect()
+}
