@@ -1,0 +1,43 @@
+"""A library in every dialect, and the command that serves it from a home folder of its own."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+FILES = {
+    "annealing/SKILL.md": "---\nname: annealing\ndescription: Plans how to cool glass.\n---\nCool $ARGUMENTS slowly.\n",
+    "annealing/references/曲线 1.md": "\ufeffHold for an hour.\r\n",
+    "annealing/assets/chart.png": b"\x89PNG\r\n\x1a\n\x00\xff",
+    "loose/skill.md": "---\r\nname: Glaze Mixer\r\ndescription: Steps: weigh, mix\r\nversion: 1.10\r\n---\r\nGo\r\n",
+    "dated/SKILL.md": "---\nname: dated\ndescription: Dates pots.\nmetadata:\n  on: 2026-01-02\n  ok: yes\n---\nGo\n",
+    "烧窑/SKILL.md": "# 烧窑\n\n先升温。\n",
+    "烧窑/meta.yaml": "description: 记录烧窑的温度\ntriggers: [开窑]\n",
+}
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture
+def library(tmp_path):
+    root = tmp_path / "skills"
+    for name, content in FILES.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return root
+
+
+@pytest.fixture
+def jineng(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("JINENG_HOME", raising=False)
+    return os.environ.get("JINENG", str(REPOSITORY / "target/debug/jineng"))
+
+
+@pytest.fixture
+def server_command(jineng, library):
+    return [jineng, "mcp", "--skills", str(library)]
