@@ -169,3 +169,11 @@ fn a_bad_or_newer_config_is_refused_and_left_alone() {
         assert_eq!(std::fs::read_to_string(world.path("home/.jineng/config.toml")).unwrap(), config);
     }
 }
+
+#[test]
+fn repeated_arguments_count_against_the_budget() {
+    let world = World::new();
+    world.skill("echo", "x", &"Do $ARGUMENTS\n".repeat(100));
+    let loaded = world.json(&["load", "echo", &"pot ".repeat(100), "--budget", "600"]);
+    assert!(loaded["truncated"] == true && loaded["instructions"].as_str().unwrap().matches("pot").count() <= 1000);
+}

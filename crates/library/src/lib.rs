@@ -9,6 +9,7 @@ mod scan;
 mod search;
 mod snapshot;
 mod watch;
+mod waypoints;
 
 pub use bundle::{Bundle, BundleError, BundledFile, is_private};
 pub use entry::{Caller, Entry};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use jineng_route::{Index, Query, Ranking, fold};
+use jineng_route::{Index, Query, Ranking, fold, is_ideograph};
 use jineng_text::clip;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -135,18 +135,31 @@ impl Snapshot {
         Routed { ranking, query, named, fired }
     }
 
-    /// The first word of the form `/name` that names an active skill.
+    /// The first `/name` that names an active skill.
     fn named_in(&self, request: &str) -> Option<usize> {
-        let names = request.split_whitespace().filter_map(|word| word.strip_prefix(['/', '／']));
-        let (entry, _) = names
-            .flat_map(|word| {
-                // Chinese may follow the name with no space.
-                let before_chinese = word.split(|c: char| !c.is_ascii()).next().unwrap_or(word);
-                [word, before_chinese].map(|name| name.trim_end_matches([',', '.', ':', '?', '!', '，', '。', '：']))
-            })
-            .find_map(|name| self.get(name).filter(|(_, status)| *status == Status::Active))?;
+        let (entry, _) =
+            slash_names(request).find_map(|name| self.get(name).filter(|(_, status)| *status == Status::Active))?;
         self.active().iter().position(|active| Arc::ptr_eq(active, entry))
     }
+}
+
+/// What may be meant by each `/word` that does not read as a path, as in "fix the /status endpoint".
+fn slash_names(request: &str) -> impl Iterator<Item = &str> {
+    const BEFORE_A_PATH: &str = "the a our my this in at to from under into on of get post put patch delete";
+    const AFTER_A_PATH: [&str; 8] = ["endpoint", "route", "page", "folder", "directory", "接口", "目录", "页面"];
+    request.match_indices(['/', '／']).flat_map(|(at, slash)| {
+        let (before, rest) = (&request[..at], &request[at + slash.len()..]);
+        let word = rest.split(|c: char| !c.is_alphanumeric() && !"-_./".contains(c)).next().unwrap_or_default();
+        // Chinese may follow the name with no space.
+        let names = [word, word.split(is_ideograph).next().unwrap_or(word)].map(|name| name.trim_end_matches('.'));
+        let previous = before.trim_end_matches('`').split_whitespace().next_back().unwrap_or_default();
+        let follows_path = before.ends_with(|c: char| c.is_ascii_alphanumeric() || "./:~".contains(c))
+            || BEFORE_A_PATH.split(' ').any(|cue| previous.eq_ignore_ascii_case(cue));
+        names.into_iter().filter(move |name| {
+            let next = rest[name.len()..].trim_start_matches([' ', '`']);
+            at == 0 || !follows_path && !AFTER_A_PATH.iter().any(|cue| next.starts_with(cue))
+        })
+    })
 }
 
 impl Routed<'_> {

@@ -5,11 +5,22 @@ use std::path::Path;
 
 use jineng_text::{clip, one_line};
 
-use crate::yaml::{Node, Pair, same_key};
-use crate::{Diagnostic, Fallback, Requirements, Skill};
+use crate::yaml::{self, Node, Pair, same_key};
+use crate::{Diagnostic, Fallback, Skill};
 
 /// Far above the standard's 64, and low enough that a name cannot crowd out a catalog.
 const MAX_NAME: usize = 256;
+
+const READ_FROM_METADATA: [&str; 8] = [
+    "version",
+    "category",
+    "display-name",
+    "triggers",
+    "when-to-use",
+    "argument-hint",
+    "user-invocable",
+    "disable-model-invocation",
+];
 
 /// Applies one file's keys to a skill, over whatever an earlier file set.
 pub(crate) struct Fields<'a> {
@@ -69,7 +80,7 @@ impl Fields<'_> {
             "tools" | "capabilities" => self.skill.tools = Some(words(value)),
             // A value that cannot be read counts as the more careful answer.
             "disablemodelinvocation" => self.skill.disable_model_invocation = self.flag(pair, true),
-            "userinvocable" | "userinvokable" => self.skill.user_invocable = self.flag(pair, true),
+            "userinvocable" | "userinvokable" => self.skill.user_invocable = self.flag(pair, false),
             "readonly" => self.skill.read_only = self.flag(pair, true),
             "always" => self.skill.always = self.flag(pair, false),
             "parameters" if matches!(value, Node::Map(_)) => self.skill.parameters = Some(value.to_json()),
@@ -77,7 +88,7 @@ impl Fields<'_> {
             "metadata" => return matches!(value, Node::Map(_)),
             "requires" => {
                 // Also kept whole, since it may name things that jineng cannot look for.
-                self.skill.requires = requirements(value);
+                self.require(value);
                 return false;
             }
             _ => return false,
@@ -93,16 +104,29 @@ impl Fields<'_> {
     }
 
     fn metadata(&mut self, metadata: &Pair) {
-        for pair in metadata.value.pairs() {
-            if ["version", "category", "display-name", "triggers"].iter().any(|key| same_key(key, &pair.key)) {
+        let quoted_json = metadata.value.scalar().filter(|text| text.starts_with('{'));
+        let unquoted = quoted_json.and_then(|json| yaml::read(json, metadata.line).ok());
+        for pair in unquoted.as_ref().map_or(&metadata.value, |read| &read.root).pairs() {
+            if !pair.value.is_null() && READ_FROM_METADATA.iter().any(|key| same_key(key, &pair.key)) {
                 self.known(pair);
             }
             // OpenClaw and its kin write `metadata.<host>.requires`.
             let requires = if pair.key == "requires" { Some(&pair.value) } else { pair.value.get("requires") };
             if let Some(requires) = requires {
-                self.skill.requires = requirements(requires);
+                self.require(requires);
             }
             self.skill.metadata.insert(pair.key.clone(), pair.value.to_json());
+        }
+    }
+
+    fn require(&mut self, node: &Node) {
+        let requires = &mut self.skill.requires;
+        for (key, list) in
+            [("bins", &mut requires.bins), ("any-bins", &mut requires.any_bins), ("env", &mut requires.env)]
+        {
+            if let Some(value) = node.get(key).filter(|value| !value.is_null()) {
+                *list = words(value);
+            }
         }
     }
 
@@ -144,9 +168,14 @@ fn hint(node: &Node) -> Option<String> {
 
 /// Every text in the node, whatever lists and maps group them.
 fn leaves(node: &Node) -> Vec<String> {
+    // `- deploy: prod` is a phrase with a colon in it.
+    let is_phrase = |item: &Node| matches!(item.pairs(), [only] if only.value.scalar().is_some());
     match node {
         Node::Scalar { .. } => text(node).into_iter().collect(),
-        Node::List(items) => items.iter().flat_map(leaves).collect(),
+        Node::List(items) => items
+            .iter()
+            .flat_map(|item| if is_phrase(item) { Vec::from_iter(prose(item)) } else { leaves(item) })
+            .collect(),
         Node::Map(pairs) => pairs.iter().flat_map(|pair| leaves(&pair.value)).collect(),
     }
 }
@@ -184,11 +213,6 @@ fn words(node: &Node) -> Vec<String> {
 fn unbracket(text: &str) -> &str {
     let text = text.trim();
     text.strip_prefix('[').map_or(text, |inner| inner.strip_suffix(']').unwrap_or(inner))
-}
-
-fn requirements(node: &Node) -> Requirements {
-    let list = |key: &str| node.get(key).filter(|value| !value.is_null()).map(words).unwrap_or_default();
-    Requirements { bins: list("bins"), any_bins: list("any-bins"), env: list("env") }
 }
 
 fn fallback(node: &Node) -> Fallback {

@@ -2,8 +2,8 @@
 
 use crate::yaml::same_key;
 
-/// How many lines of title, comment or nothing may stand above the header.
-const MAX_PREAMBLE: usize = 20;
+/// How many lines of title, comment or nothing may stand above the header: enough for a licence.
+const MAX_PREAMBLE: usize = 40;
 
 pub(crate) struct Layout<'a> {
     pub header: Option<Header<'a>>,
@@ -13,8 +13,10 @@ pub(crate) struct Layout<'a> {
 
 pub(crate) struct Header<'a> {
     pub yaml: &'a str,
-    /// The line of the opening `---`.
-    pub fence_line: usize,
+    /// The line on which `yaml` starts. It is 2 in a file that meets the standard.
+    pub first_line: usize,
+    /// False if the closing `---` was forgotten, and the header was ended at the body's title.
+    pub is_closed: bool,
 }
 
 /// The header that opens on this line is never closed.
@@ -26,33 +28,53 @@ pub(crate) fn split(text: &str) -> Result<Layout<'_>, Unclosed> {
         *end += line.len();
         Some((*end - line.len(), line.trim_end(), *end))
     });
-    let (mut titled, mut fence_line) = (false, 0);
-    let start = loop {
-        fence_line += 1;
-        match lines.next().filter(|_| fence_line <= MAX_PREAMBLE) {
-            Some((_, line, end)) if is_fence(line.trim_start()) => break end,
-            Some((_, "", _)) => {}
-            Some((_, line, _)) if line.starts_with('#') || line.starts_with("<!--") => titled = true,
-            _ => return Ok(no_header()),
+    // Unless it opens the file, `---` is more often a horizontal rule.
+    let (mut is_certain, mut in_comment, mut number) = (true, false, 0);
+    let (start, first_line, margin) = loop {
+        number += 1;
+        let Some((start, line, end)) = lines.next().filter(|_| number <= MAX_PREAMBLE) else { return Ok(no_header()) };
+        let content = line.trim_start();
+        if in_comment || content.starts_with("<!--") {
+            (is_certain, in_comment) = (false, !content.contains("-->"));
+        } else if is_fence(content) {
+            break (end, number + 1, &line[..line.len() - content.len()]);
+        } else if content.starts_with('#') || content.starts_with("```") {
+            is_certain = false;
+        } else if number == 1 && names_a_skill(line) {
+            is_certain = false;
+            break (start, number, "");
+        } else if !content.is_empty() {
+            return Ok(no_header());
         }
     };
-    match lines.find(|(_, line, _)| is_fence(line) || *line == "...") {
-        // Below a title, `---` is more often a horizontal rule.
-        Some((end, _, after)) if !titled || names_a_skill(&text[start..end]) => Ok(Layout {
-            header: Some(Header { yaml: &text[start..end], fence_line }),
-            body_start: skip_blank_lines(text, after),
-        }),
-        None if !titled => Err(Unclosed(fence_line)),
-        _ => Ok(no_header()),
-    }
+    let closing = lines.find(|(_, line, _)| is_fence(line.strip_prefix(margin).unwrap_or(line)) || *line == "...");
+    let (end, after) = match closing {
+        Some((end, _, after)) if is_certain || names_a_skill(&text[start..end]) => (end, after),
+        None if is_certain => return Err(Unclosed(number)),
+        _ => return Ok(no_header()),
+    };
+    let title = swallowed_title(&text[start..end]).map(|at| start + at);
+    let header = Header { yaml: &text[start..title.unwrap_or(end)], first_line, is_closed: title.is_none() };
+    Ok(Layout { header: Some(header), body_start: skip_blank_lines(text, title.unwrap_or(after)) })
+}
+
+/// Where a body begins inside `yaml`, which then ran on to a horizontal rule: a title that stands alone, with
+/// something below it that is not a key.
+fn swallowed_title(yaml: &str) -> Option<usize> {
+    let at = yaml.find("\n\n#")? + 2;
+    let (_, below) = yaml[at..].split_once("\n\n").filter(|(title, _)| !title.contains('\n'))?;
+    let is_key = |line: &str| line.split_once(':').is_some_and(|(key, _)| key.bytes().all(|b| b.is_ascii_graphic()));
+    let first = below.lines().find(|line| !line.is_empty() && !line.starts_with('#'))?;
+    (!first.starts_with(' ') && !(first.starts_with(char::is_lowercase) && is_key(first))).then_some(at)
 }
 
 fn is_fence(line: &str) -> bool {
-    line.len() >= 3 && line.bytes().all(|byte| byte == b'-')
+    let dashes = line.split_once(" #").map_or(line, |(before_comment, _)| before_comment.trim_end());
+    dashes.len() >= 3 && dashes.bytes().all(|byte| byte == b'-')
 }
 
 fn names_a_skill(yaml: &str) -> bool {
-    let mut keys = yaml.lines().filter_map(|line| line.split_once(':')).map(|(key, _)| key);
+    let mut keys = yaml.lines().filter_map(|line| line.split_once(':')).map(|(key, _)| key.trim());
     keys.any(|key| same_key(key, "name") || same_key(key, "description"))
 }
 

@@ -1,6 +1,6 @@
 //! The one parser: a skill's files in, a [`Skill`] and diagnostics out.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jineng_text::{clip, decode, one_line};
 
@@ -56,7 +56,7 @@ pub struct Parsed {
 
 /// Reads a skill in any dialect, as leniently as its meaning allows.
 pub fn parse(source: &Source<'_>) -> Parsed {
-    let mut reader = Reader { skill: Skill { user_invocable: true, ..Skill::default() }, diagnostics: Vec::new() };
+    let mut reader = Reader { skill: Skill { user_invocable: true, ..Skill::default() }, ..Reader::default() };
     // A sidecar can restrict a skill, so one that cannot be read leaves it restricted.
     match reader.sidecar(source.codex) {
         Ok(Some((path, root))) => reader.fields(path).apply_codex(&root),
@@ -77,12 +77,22 @@ pub(crate) fn folder_name(entry: &Path) -> String {
     entry.parent().and_then(Path::file_name).map(|name| one_line(&name.to_string_lossy())).unwrap_or_default()
 }
 
+fn closes_to_models(line: &str) -> bool {
+    let letters = || line.chars().filter(char::is_ascii_alphabetic).collect::<String>().to_ascii_lowercase();
+    let is_restriction =
+        |letters: String| ["disablemodelinvocationtrue", "allowimplicitinvocationfalse"].contains(&&*letters);
+    line.contains("nvocation") && !line.trim_start().starts_with('#') && is_restriction(letters())
+}
+
 /// A file cannot be used, and a diagnostic already says why.
 struct Skipped;
 
+#[derive(Default)]
 struct Reader {
     skill: Skill,
     diagnostics: Vec<Diagnostic>,
+    /// A line in doubtful YAML that closes the skill to models.
+    garbled_restriction: Option<(PathBuf, usize)>,
 }
 
 impl Reader {
@@ -96,13 +106,24 @@ impl Reader {
             self.refuse(path, line, "frontmatter-unclosed", "the frontmatter never ends; close it with a `---` line")
         })?;
         if let Some(header) = layout.header {
-            if header.fence_line > 1 {
-                let message = "the frontmatter is not on the first line, so other clients will miss it; move it up";
-                self.diagnostics.push(Diagnostic::warning(path, header.fence_line, "frontmatter-not-first", message));
+            if header.first_line != 2 {
+                let message = "the file does not open with a `---` line, so other clients will miss the frontmatter";
+                self.warn(path, (header.first_line - 1).max(1), "frontmatter-not-first", message);
             }
-            let root = self.mapping(path, header.yaml, header.fence_line + 1)?;
+            if !header.is_closed {
+                let line = header.first_line + header.yaml.lines().count();
+                self.warn(
+                    path,
+                    line,
+                    "frontmatter-unclosed",
+                    "the frontmatter runs into the body; put `---` above this",
+                );
+            }
+            let root = self.mapping(path, header.yaml, header.first_line)?;
             self.fields(path).apply(root.pairs());
+            self.mind_cut_description(path, &root, &text);
         }
+        self.mind_lost_restriction();
         self.skill.body_start = layout.body_start;
         self.skill.text = text;
         if self.skill.name.is_empty() {
@@ -114,6 +135,30 @@ impl Reader {
         self.refuse_if_garbled()
     }
 
+    /// `Fixes bug #12 today` is valid YAML for `Fixes bug`.
+    fn mind_cut_description(&mut self, path: &Path, root: &Node, text: &str) {
+        let Some(pair) = root.pairs().iter().rfind(|pair| pair.key == "description") else { return };
+        let Node::Scalar { text: kept, plain: true } = &pair.value else { return };
+        let lost = text.lines().nth(pair.line - 1).and_then(|line| line.split_once(&format!("{kept} #")));
+        if lost.is_some_and(|(_, lost)| lost.starts_with(|c: char| !c.is_whitespace())) {
+            self.warn(path, pair.line, "yaml-comment", "` #` starts a comment, which cuts the description; quote it");
+        }
+    }
+
+    /// A typing slip can fold `disable-model-invocation: true` into another value. It must still restrict.
+    fn mind_lost_restriction(&mut self) {
+        if let Some((path, line)) = self.garbled_restriction.take().filter(|_| !self.skill.disable_model_invocation) {
+            self.skill.disable_model_invocation = true;
+            let message =
+                "this line is not read as a key, but is obeyed all the same; mend its spacing and punctuation";
+            self.warn(&path, line, "yaml-repaired", message);
+        }
+    }
+
+    fn warn(&mut self, path: &Path, line: usize, code: &'static str, message: &str) {
+        self.diagnostics.push(Diagnostic::warning(path, line, code, message));
+    }
+
     fn describe_from_body(&mut self, path: &Path) -> Result<(), Skipped> {
         let advice = "add a `description` that says what the skill does and when to use it";
         let Some(paragraph) = frontmatter::first_paragraph(self.skill.body()) else {
@@ -121,7 +166,7 @@ impl Reader {
         };
         self.skill.description = clip(&paragraph, MAX_DESCRIPTION).into_owned();
         let message = format!("the first paragraph stands in for a description; {advice}");
-        self.diagnostics.push(Diagnostic::warning(path, 1, "description-missing", message));
+        self.warn(path, 1, "description-missing", &message);
         Ok(())
     }
 
@@ -153,7 +198,7 @@ impl Reader {
         })?;
         if let Some(line) = decoded.damaged_line {
             let message = "this line is not UTF-8: the file may be in an encoding such as GBK; save it as UTF-8";
-            self.diagnostics.push(Diagnostic::warning(file.path, line, "encoding", message));
+            self.warn(file.path, line, "encoding", message);
         }
         Ok(decoded.text)
     }
@@ -163,7 +208,13 @@ impl Reader {
             let message = format!("the YAML is larger than {} KiB; move its bulk to another file", MAX_YAML >> 10);
             return self.refuse(path, first_line, "too-large", &message);
         }
-        let lenient = yaml::read(text, first_line).or_else(|fault| match fault {
+        let lenient = yaml::read(text, first_line);
+        let is_garbled = |lenient: &yaml::Lenient| lenient.repaired.is_some() || text.contains("invocation:f");
+        if lenient.as_ref().ok().is_none_or(is_garbled) {
+            let line = text.lines().position(closes_to_models).map(|index| (path.to_owned(), first_line + index));
+            self.garbled_restriction = line.or(self.garbled_restriction.take());
+        }
+        let lenient = lenient.or_else(|fault| match fault {
             Fault::Invalid { line, cause } => {
                 self.refuse(path, line, "yaml-invalid", &format!("invalid YAML ({cause}); write `key: value` lines"))
             }
@@ -181,7 +232,7 @@ impl Reader {
                 "invalid YAML ({cause}) was read by its plain meaning, but other clients may drop the skill; \
                  quote the value and indent with spaces"
             );
-            self.diagnostics.push(Diagnostic::warning(path, line, "yaml-repaired", message));
+            self.warn(path, line, "yaml-repaired", &message);
         }
         Ok(lenient.root)
     }

@@ -35,17 +35,18 @@ pub(super) struct Folder {
     pub subfolders: Vec<Place>,
     pub links: Vec<Place>,
     pub entry: Option<Arc<Entry>>,
-    pub entry_is_link: bool,
-    /// Other real folders whose change can change this one: where its links lead.
-    pub also_reads: Vec<PathBuf>,
+    /// The real folder of a linked entry file.
+    pub linked_folder: Option<PathBuf>,
+    /// What decides where the folder's links lead.
+    pub waypoints: Vec<PathBuf>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
 impl Folder {
     /// Reads the folder. `before` is how it was last time, if it was there.
     pub fn read(place: Place, before: Option<&Self>) -> Self {
-        let (subfolders, links, also_reads, diagnostics) = Default::default();
-        let mut folder = Self { place, subfolders, links, entry: None, entry_is_link: false, also_reads, diagnostics };
+        let (subfolders, links, linked_folder, waypoints, diagnostics) = Default::default();
+        let mut folder = Self { place, subfolders, links, entry: None, linked_folder, waypoints, diagnostics };
         let listing = match list(&folder.place.real) {
             Ok(listing) => listing,
             Err(error) => {
@@ -65,8 +66,11 @@ impl Folder {
             };
             if kind.is_dir() {
                 folder.subfolders.push(child);
-            } else if kind.is_symlink() && !is_entry_name(name) {
-                folder.follow(child);
+            } else if kind.is_symlink() {
+                folder.waypoints.extend(crate::waypoints::waypoints(&child.real));
+                if !is_entry_name(name) {
+                    folder.follow(child);
+                }
             }
         }
         folder
@@ -83,8 +87,7 @@ impl Folder {
         };
         let path = self.place.shown.join(name);
         let read = source::read(&path, &self.place.real.join(name), *kind, listing);
-        self.entry_is_link = kind.is_symlink();
-        self.also_reads.extend(read.linked_folder);
+        self.linked_folder = read.linked_folder;
         self.diagnostics = read.diagnostics;
         for (other, _) in listing.iter().filter(|(other, _)| is_entry_name(other) && other != name) {
             let message = format!("`{}` beside it is used instead; remove one", name.display());
@@ -106,12 +109,7 @@ impl Folder {
     fn follow(&mut self, link: Place) {
         let target = match dunce::canonicalize(&link.real) {
             Ok(target) => target,
-            Err(error) => {
-                // The link mends when its target appears, so the nearest folder above the target is watched.
-                let target = fs::read_link(&link.real).map(|target| self.place.real.join(target)).unwrap_or_default();
-                self.also_reads.extend(target.ancestors().find_map(|above| dunce::canonicalize(above).ok()));
-                return self.diagnostics.push(broken_link(&link.shown, &error));
-            }
+            Err(error) => return self.diagnostics.push(broken_link(&link.shown, &error)),
         };
         if !target.is_dir() {
             return;
@@ -120,7 +118,6 @@ impl Folder {
             let message = "the link leads to a folder that holds it, so it is not followed";
             return self.diagnostics.push(Diagnostic::warning(&link.shown, 1, "link-loop", message));
         }
-        self.also_reads.extend(target.parent().map(Path::to_owned));
         // A skill may link to any amount of data; only a link straight to another skill is worth following.
         if !link.in_skill || list(&target).is_ok_and(|listing| source::entry_file(&listing).is_some()) {
             self.links.push(Place { real: target, ..link });

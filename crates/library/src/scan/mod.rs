@@ -14,7 +14,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::folder::is_skipped;
 use self::folder::{Folder, Place};
-pub(crate) use self::source::defines_a_skill;
 use crate::Entry;
 
 /// Real repositories go ten folders deep.
@@ -71,13 +70,27 @@ impl Scanner {
             holders.contains(real.as_os_str()) || real.ancestors().any(|above| changed.contains(above.as_os_str()))
         };
         for Remembered { folder, is_stale } in self.folders.values_mut() {
-            *is_stale |= is_touched(&folder.place.real) || folder.also_reads.iter().any(|path| is_touched(path));
+            *is_stale |= is_touched(&folder.place.real)
+                || folder.linked_folder.as_deref().is_some_and(is_touched)
+                || folder.waypoints.iter().any(|passed| changed.contains(passed.as_os_str()));
         }
+    }
+
+    /// Forgets where links lead.
+    pub(crate) fn invalidate_links(&mut self) {
+        self.folders.values_mut().for_each(|known| known.is_stale |= !known.folder.waypoints.is_empty());
     }
 
     /// The real path of every folder that the last scan depends on.
     pub(crate) fn folders(&self) -> impl Iterator<Item = &PathBuf> {
-        self.folders.values().flat_map(|known| [&known.folder.place.real].into_iter().chain(&known.folder.also_reads))
+        self.folders
+            .values()
+            .flat_map(|known| [&known.folder.place.real].into_iter().chain(&known.folder.linked_folder))
+    }
+
+    /// What decides where the links of the last scan lead.
+    pub(crate) fn waypoints(&self) -> impl Iterator<Item = &PathBuf> {
+        self.folders.values().flat_map(|known| &known.folder.waypoints)
     }
 }
 
@@ -109,7 +122,7 @@ impl Walk<'_> {
             }
         }
         // A stable sort: levels are already in order of path.
-        found.sort_by_key(|folder| (folder.entry_is_link, folder.place.depth));
+        found.sort_by_key(|folder| (folder.linked_folder.is_some(), folder.place.depth));
         self.scan.entries.extend(found.iter().filter_map(|folder| folder.entry.clone()));
     }
 

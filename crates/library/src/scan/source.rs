@@ -19,13 +19,6 @@ pub(super) fn is_entry_name(name: &OsStr) -> bool {
     name.eq_ignore_ascii_case("SKILL.md")
 }
 
-/// Whether a change to the content of this file can change a skill.
-pub(crate) fn defines_a_skill(path: &Path) -> bool {
-    let is_meta = |name: &OsStr| META.iter().any(|meta| name.eq_ignore_ascii_case(meta));
-    // Any Markdown file may be the target of a linked entry file.
-    path.file_name().is_some_and(is_meta) || path.ends_with(CODEX) || is_markdown(path)
-}
-
 /// Upper case sorts first, so `SKILL.md` wins over `skill.md`.
 pub(super) fn entry_file(listing: &Listing) -> Option<&(OsString, FileType)> {
     listing.iter().find(|(name, kind)| is_entry_name(name) && !kind.is_dir())

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashSet;
 
 use self::observer::Observer;
+use crate::waypoints::waypoints;
 use crate::{Scan, Scanner, Snapshot};
 
 /// An editor's save is several events; a reload waits for this much quiet, but no longer than `MAX_WAIT`.
@@ -98,9 +99,18 @@ impl<S: FnMut() -> Selection, P: FnMut(Snapshot)> Reloader<S, P> {
 
     fn reload(&mut self) {
         let selection = (self.select)();
-        self.observer.anchor(selection.roots.iter().chain(&selection.settings));
-        let scan = self.scanner.scan_observed(&selection.roots, &mut |folders| self.observer.watch(folders));
-        self.observer.keep_only(self.scanner.folders());
+        let fixed = || selection.roots.iter().chain(&selection.settings).flat_map(|path| waypoints(path));
+        // Where a link leads is known only after a scan, so the scan is repeated until it needs no new anchor.
+        let scan = loop {
+            let scan = self.scanner.scan_observed(&selection.roots, &mut |folders| self.observer.watch(folders));
+            if !self
+                .observer
+                .keep_only(self.scanner.folders(), fixed().chain(self.scanner.waypoints().cloned()).collect())
+            {
+                break scan;
+            }
+            self.scanner.invalidate_links();
+        };
         let now = (scan, selection);
         if self.last.as_ref() != Some(&now) {
             let snapshot = Snapshot::new(now.0.clone(), &now.1.disabled);

@@ -1,5 +1,6 @@
 //! The operating system's side of watching: which folders are registered, and which events matter.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::Sender;
 use std::time::Duration;
@@ -9,7 +10,6 @@ use notify::{Config, Event, EventHandler, EventKind, PollWatcher, RecursiveMode,
 use rustc_hash::FxHashSet;
 
 use super::Message;
-use crate::scan::defines_a_skill;
 
 /// inotify has no recursion of its own, and notify's would spend watches on `.git` and `node_modules`.
 /// The other systems watch a whole tree for the price of one folder.
@@ -24,8 +24,8 @@ pub(super) struct Observer {
     watched: FxHashSet<PathBuf>,
     /// The folders of the last scan.
     scanned: FxHashSet<PathBuf>,
-    /// Roots and settings files, which may be created, removed or linked elsewhere.
-    anchors: Vec<PathBuf>,
+    /// Single paths that matter outside those folders: settings files, and the way to each root and link target.
+    anchors: FxHashSet<PathBuf>,
 }
 
 impl Observer {
@@ -33,18 +33,6 @@ impl Observer {
         let native = notify::recommended_watcher(forward(sender.clone())).ok().map(|native| Box::new(native) as _);
         let (watched, scanned, anchors) = Default::default();
         Self { sender, native, polling: None, watched, scanned, anchors }
-    }
-
-    /// Watches for these paths to appear or go, through the nearest existing folder above each.
-    pub fn anchor<'a>(&mut self, paths: impl Iterator<Item = &'a PathBuf>) {
-        self.anchors =
-            paths.flat_map(|path| [by_real_parent(path), dunce::canonicalize(path).ok()]).flatten().collect();
-        for anchor in self.anchors.clone() {
-            // Repeated, in case a deeper folder was made just before the watch began.
-            while let Some(holder) = holder(&anchor).filter(|holder| !self.watched.contains(*holder)) {
-                self.register(holder, RecursiveMode::NonRecursive);
-            }
-        }
     }
 
     pub fn watch(&mut self, folders: &[&Path]) {
@@ -62,13 +50,22 @@ impl Observer {
         }
     }
 
-    /// Watches exactly these folders and the anchors.
-    pub fn keep_only<'a>(&mut self, folders: impl Iterator<Item = &'a PathBuf>) {
+    /// Watches exactly these folders, and these anchors through the folders that hold them.
+    /// Returns whether that took a new watch.
+    pub fn keep_only<'a>(&mut self, folders: impl Iterator<Item = &'a PathBuf>, anchors: FxHashSet<PathBuf>) -> bool {
         let folders: FxHashSet<&Path> = folders.map(PathBuf::as_path).collect();
+        let holders: FxHashSet<&Path> = anchors.iter().filter_map(|anchor| anchor.parent()).collect();
         self.scanned.retain(|folder| folders.contains(folder.as_path()));
-        self.watch(&Vec::from_iter(folders.iter().copied()));
-        let holders: Vec<PathBuf> = self.anchors.iter().filter_map(|anchor| holder(anchor)).map(Into::into).collect();
-        self.unregister(|folder| !folders.contains(folder) && !holders.iter().any(|holder| holder == folder));
+        self.unregister(|folder| !folders.contains(folder) && !holders.contains(folder));
+        let before = self.watched.len();
+        self.watch(&Vec::from_iter(folders));
+        for holder in holders {
+            if !self.watched.contains(holder) {
+                self.register(holder, RecursiveMode::NonRecursive);
+            }
+        }
+        self.anchors = anchors;
+        self.watched.len() > before
     }
 
     /// A folder at or below a changed path may be a new one with the old name, which needs a new watch.
@@ -77,8 +74,7 @@ impl Observer {
     }
 
     pub fn cares_about(&self, path: &Path) -> bool {
-        path.ancestors().take(2).any(|folder| self.scanned.contains(folder))
-            || self.anchors.iter().any(|anchor| anchor.starts_with(path))
+        path.ancestors().take(2).any(|folder| self.scanned.contains(folder)) || self.anchors.contains(path)
     }
 
     fn register(&mut self, folder: &Path, mode: RecursiveMode) {
@@ -120,22 +116,13 @@ fn forward(sender: Sender<Message>) -> impl EventHandler {
 
 /// A log that grows inside a skill's folder must not cause reloads.
 fn can_change_a_library(event: &Event) -> bool {
-    let is_setting = |path: &Path| path.extension().is_some_and(|extension| extension == "toml" || extension == "json");
+    let can_define =
+        |extension: &OsStr| ["md", "yaml", "yml", "json", "toml"].iter().any(|e| extension.eq_ignore_ascii_case(e));
     match event.kind {
         EventKind::Access(_) => false,
         EventKind::Modify(ModifyKind::Data(_) | ModifyKind::Any | ModifyKind::Metadata(MetadataKind::WriteTime)) => {
-            event.paths.iter().any(|path| defines_a_skill(path) || is_setting(path))
+            event.paths.iter().any(|path| path.extension().is_some_and(can_define))
         }
         _ => true,
     }
-}
-
-/// The path as events will name it: its existing ancestors resolved, the rest as written.
-fn by_real_parent(path: &Path) -> Option<PathBuf> {
-    let existing = holder(path)?;
-    Some(dunce::canonicalize(existing).ok()?.join(path.strip_prefix(existing).ok()?))
-}
-
-fn holder(path: &Path) -> Option<&Path> {
-    path.ancestors().skip(1).find(|above| above.is_dir())
 }

@@ -117,3 +117,22 @@ fn edits_behind_links_are_seen() {
     tree.skill("far/a", "a3");
     watched.until(&["a3", "b2"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_change_anywhere_on_the_way_to_a_linked_skill_is_seen() {
+    let tree = Tree::new();
+    tree.skill("repo/v1/a", "one")
+        .skill("repo/v2/a", "two")
+        .link("repo/current", "v1")
+        .link("root/a", "../repo/current/a");
+    let watched = Watched::new(&tree, "root");
+    fs::remove_file(tree.path("repo/current")).unwrap();
+    tree.link("repo/current", "v2");
+    watched.until(&["two"]);
+    fs::rename(tree.path("repo"), tree.path("old")).unwrap();
+    tree.skill("repo/current/a", "cloned again");
+    watched.until(&["cloned again"]);
+    tree.skill("repo/current/a", "edited");
+    watched.until(&["edited"]);
+}

@@ -37,7 +37,9 @@ fn a_trigger_outweighs_words() {
 
 #[test]
 fn an_explicit_name_wins_however_it_is_typed() {
-    for request in ["/KILN-LOG scale the glaze recipe", "use /kiln_log, please", "/kiln-log查一下"] {
+    for request in
+        ["/KILN-LOG scale the glaze recipe", "use /kiln_log, please", "用/kiln-log查一下", "run `/kiln-log`."]
+    {
         let found = search(request, Caller::User);
         assert_eq!((found.decision, found.confidence, &*found.matches[0].name), (Decision::Activate, 1.0, "kiln_log"));
     }
@@ -63,4 +65,13 @@ fn an_unavailable_skill_is_found_with_the_reason_but_not_activated() {
 fn an_unrelated_request_decides_none() {
     let found = search("why is the sky blue", Caller::Model);
     assert_eq!((found.decision, found.confidence, found.matches.len()), (Decision::None, 0.0, 3));
+}
+
+#[test]
+fn a_path_is_not_an_explicit_name() {
+    for request in
+        ["fix the /charts bug", "GET /charts fails", "see docs/charts", "open /charts/a.svg", "修复 /charts 接口"]
+    {
+        assert!(!search(request, Caller::User).matches[0].why.contains("named"), "{request}");
+    }
 }

@@ -13,6 +13,8 @@ use crate::{Error, Session};
 
 /// In characters.
 const MAX_ARGUMENTS: usize = 100_000;
+/// In tokens: one copy of the arguments, with this much for its label, is not charged to the budget.
+const ARGUMENTS_LABEL: usize = 8;
 /// In tokens: about a hundred files.
 const FILE_LIST_BUDGET: usize = 1_500;
 const WRAPPER_TAGS: [&str; 3] = ["skill_content", "skill_resources", "skill_parameters"];
@@ -40,9 +42,16 @@ impl Session {
     pub fn load(&self, name: &str, arguments: &str, budget: Option<usize>) -> Result<Loaded, Error> {
         let snapshot = self.runtime.snapshot();
         let entry = self.resolve(&snapshot, name, Purpose::Invoke)?;
-        let body = tokens::head(entry.skill.body(), budget.unwrap_or(self.runtime.config().budget.load));
-        let truncated = body.len() < entry.skill.body().len();
+        let budget = budget.unwrap_or(self.runtime.config().budget.load);
+        // The body is cut before it is rendered, so that the cut has a line number in the file.
+        let mut body = tokens::head(entry.skill.body(), budget);
         let mut instructions = self.render(&entry, body, arguments)?;
+        while !body.is_empty() && !tokens::fits(&instructions, budget.saturating_add(arguments.len() + ARGUMENTS_LABEL))
+        {
+            body = tokens::head(body, tokens::count(body) * 3 / 4);
+            instructions = self.render(&entry, body, arguments)?;
+        }
+        let truncated = body.len() < entry.skill.body().len();
         if truncated {
             let next = entry.skill.body_line() + body.matches('\n').count();
             let way = self.way_to_read(&entry.key, "SKILL.md", &format!("{next}:"));

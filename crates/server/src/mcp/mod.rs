@@ -42,7 +42,7 @@ async fn log_reloads(runtime: Runtime) {
         let is_news =
             |found: &&Diagnostic| known.as_ref().map_or(found.is_error(), |known| !known.contains(&found.to_string()));
         snapshot.diagnostics().iter().filter(is_news).for_each(|found| tracing::warn!("{found}"));
-        tracing::info!("serving {} skills; `jineng list` shows them and any warnings", snapshot.active().len());
+        tracing::info!("skills served: {}; `jineng list` shows them and any warnings", snapshot.active().len());
         known = Some(snapshot.diagnostics().iter().map(ToString::to_string).collect());
         if changes.changed().await.is_err() {
             return;

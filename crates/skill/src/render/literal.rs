@@ -15,23 +15,24 @@ fn pattern(source: &str) -> Regex {
 
 static AMOUNT_BEFORE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i)(?:\$?[a-z]|[~≈]|\$[0-9][.,][0-9]+ ?(?:-|–|to) ?|",
-        r"(?:\b(?:costs?|costing|priced|fee|pays?|paid|charges?|worth|saves?|spends?|under|over|only|just)|",
-        r"价格|售价|费用|收费|花费|只需|仅需)(?: is| of| at| about|为|是)? ?)$",
+        r"(?:[A-Z~≈]|\s[-+]|\$[0-9][.,][0-9]+ ?(?:-|–|to) ?|",
+        r"(?i:\b(?:costs?|costing|price[ds]?|fees?|pays?|paid|charges?|worth|spends?)|价格|售价|费用|收费|花费|只需|仅需)",
+        r"(?: is| of| at| about| only| just| under| over| from|为|是|:|：)? ?)$",
     ))
 });
 static AMOUNT_AFTER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i)^(?:[.,][0-9]|\+(?:\s|$)|[-–]\$?[0-9]+[.,0-9]| ?(?:美?元|万|亿)|",
+        r"(?i)^(?:[.,][0-9]|\+(?:\s|$)|[-–]\$?[0-9]+[.,0-9]| ?(?:美?元|万|亿)| [x×] [0-9]|",
         r"(?: ?/ ?| an? | per )(?:mo|month|yr|year|week|day|h|hr|hour|min|minute|user|seat|unit|item|gb|1?[km])\b|",
         r" ?/ ?[月年天次人]| (?:per|each|off|apiece|usd|dollars?|million|billion|trillion|fee|monthly)\b)",
     ))
 });
-/// A command with its own `$1`, up to its last option or quoted word; an awk action; a shell function.
+/// A command with its own `$1`, up to its last option or quoted word; an awk action; a regex
+/// replacement; a SQL parameter; a shell function.
 static PROGRAM: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r#"\b(?:[gmn]?awk|sed|perl|sh -c|bash -c)(?:[ \t]+(?:[^\s'"`|;]*(?:'[^']*'|"[^"\n]*")|-\S+|\w+=\S+|\\\n))+"#,
-        r"|\{ ?printf? [^}\n]*\}",
+        r"|\{ ?printf? [^}\n]*\}|\.(?:replace|replaceAll|g?sub)\([^`\n]*\)|\b(?:WHERE|VALUES)\b[^`\n]*",
         r"|(?m:^[ \t]*(?:function +[\w-]+ *(?:\(\))?|[\w-]+ *\(\)) *\{(?:.*\}[ \t]*$|(?s:.*?)^[ \t]*\}))",
     ))
 });
@@ -40,6 +41,12 @@ static PROGRAM: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) fn is_amount(before: &str, after: &str) -> bool {
     let before = &before[before.ceil_char_boundary(before.len().saturating_sub(NEARBY))..];
     AMOUNT_BEFORE.is_match(before) || AMOUNT_AFTER.is_match(&after[..after.floor_char_boundary(NEARBY)])
+}
+
+/// Whether the code just above gives `name` a value of its own, as in `for file in *; do cat $file`.
+pub(super) fn is_assigned(before: &str, name: &str) -> bool {
+    let nearby = &before[before.ceil_char_boundary(before.len().saturating_sub(8 * NEARBY))..];
+    nearby.contains(&format!("for {name} in ")) || nearby.contains(&format!("\n{name}="))
 }
 
 /// The stretches of a body that are programs. A plain shell command is not one: authors put arguments there.

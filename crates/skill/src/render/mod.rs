@@ -3,6 +3,7 @@
 mod arguments;
 mod literal;
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -15,7 +16,7 @@ use crate::Skill;
 const MAX_RENDERED: usize = 4 << 20;
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    let forms = r"\\?\$(?:ARGUMENTS\[(?<index>[0-9]+)\]|\{(?<braced>(?-u:\w)+)\}|(?<bare>(?-u:\w)+))|\{baseDir\}";
+    let forms = r"\\?\$(?:ARGUMENTS\[(?<index>[0-9]+)\]|\{(?<braced>(?-u:\w)+)\}|(?<bare>(?-u:\w)*))|\{baseDir\}";
     Regex::new(forms).expect("the pattern is valid")
 });
 
@@ -48,33 +49,52 @@ pub fn render(skill: &Skill, body: &str, context: &Context<'_>) -> Result<String
     let takes_positions = !skill.arguments.is_empty() || skill.argument_hint.is_some();
     let literals = takes_positions.then(|| literal::Literals::of(body));
     let words = arguments::split(context.arguments);
-    let (mut rendered, mut copied, mut took_arguments) = (String::with_capacity(body.len()), 0, false);
+    let (mut rendered, mut copied) = (String::with_capacity(body.len()), 0);
+    // If a placeholder was passed over on a guess, the arguments are appended too, so that none is lost.
+    let (mut took_all, mut filled, mut guessed) = (false, HashSet::new(), HashSet::new());
     for found in PLACEHOLDER.captures_iter(body) {
-        let whole = found.get_match();
-        let Some(slot) = slot(&found, skill, takes_positions) else { continue };
-        let (before, after) = (&body[..whole.start()], &body[whole.end()..]);
-        let escaped = whole.as_str().strip_prefix('\\');
-        let dollar = whole.start() + usize::from(escaped.is_some());
-        let value = match (slot, escaped) {
-            _ if before.ends_with('$') => None,
-            (Slot::Digit(_), _) if literals.as_ref().is_some_and(|literals| literals.is_code(dollar)) => None,
-            (_, Some(unescaped)) => Some(unescaped),
-            (Slot::Digit(_), _) if literal::is_amount(before, after) => None,
-            (Slot::Digit(index) | Slot::Index(index), _) => words.get(index).map(String::as_str),
-            (Slot::Named(index), _) => Some(words.get(index).map_or("", String::as_str)),
-            (Slot::Arguments, _) => Some(context.arguments),
-            (Slot::Variable(name), _) => variable(name, context),
+        let start = found.get_match().start();
+        let is_escaped = body[start..].starts_with('\\');
+        let dollar = start + usize::from(is_escaped);
+        let slot = match named(skill, &body[dollar..]) {
+            Some((index, length)) => Some((Slot::Named(index), dollar + length)),
+            None => slot(&found, takes_positions).map(|slot| (slot, found.get_match().end())),
+        };
+        let (before, Some((slot, end))) = (&body[..start], slot) else { continue };
+        let in_code = || literals.as_ref().is_some_and(|literals| literals.is_code(dollar));
+        let passed_over = match slot {
+            Slot::Digit(index) => {
+                (in_code() || !is_escaped && literal::is_amount(before, &body[end..])).then_some(index)
+            }
+            Slot::Named(index) => (in_code() || literal::is_assigned(before, &skill.arguments[index])).then_some(index),
+            _ => None,
+        };
+        guessed.extend(passed_over);
+        let value = match slot {
+            _ if passed_over.is_some() || before.ends_with('$') => None,
+            _ if is_escaped => Some(&body[dollar..end]),
+            Slot::Digit(index) | Slot::Index(index) => words.get(index).map(String::as_str),
+            Slot::Named(index) => Some(words.get(index).map_or("", String::as_str)),
+            Slot::Arguments => Some(context.arguments),
+            Slot::Variable(name) => variable(name, context),
         };
         let Some(value) = value else { continue };
-        took_arguments |= escaped.is_none() && !matches!(slot, Slot::Variable(_));
-        rendered.extend([&body[copied..whole.start()], value]);
-        copied = whole.end();
+        rendered.extend([&body[copied..start], value]);
+        copied = end;
         if rendered.len() > MAX_RENDERED {
             return Err(TooLarge);
         }
+        match slot {
+            _ if is_escaped => {}
+            Slot::Digit(index) | Slot::Index(index) | Slot::Named(index) => drop(filled.insert(index)),
+            Slot::Arguments => took_all = true,
+            Slot::Variable(_) => {}
+        }
     }
     rendered.push_str(&body[copied..]);
-    if !took_arguments && !context.arguments.trim().is_empty() {
+    let some_are_lost =
+        filled.is_empty() || guessed.iter().any(|index| *index < words.len() && !filled.contains(index));
+    if !took_all && some_are_lost && !words.is_empty() {
         rendered.extend(["\n\nARGUMENTS: ", context.arguments]);
     }
     Ok(rendered)
@@ -102,7 +122,16 @@ enum Variable {
     PluginRoot,
 }
 
-fn slot(found: &Captures<'_>, skill: &Skill, takes_positions: bool) -> Option<Slot> {
+/// The position and length of the longest declared `$name` that `text` starts with. A name may be in any script.
+fn named(skill: &Skill, text: &str) -> Option<(usize, usize)> {
+    let ends_there = |rest: &str| !rest.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
+    let is_next = |name: &str| text.strip_prefix('$').and_then(|text| text.strip_prefix(name)).is_some_and(ends_there);
+    let names =
+        skill.arguments.iter().enumerate().filter(|(_, name)| !name.contains(['$', '{', '\\']) && is_next(name));
+    names.map(|(index, name)| (index, name.len() + 1)).max_by_key(|&(_, length)| length)
+}
+
+fn slot(found: &Captures<'_>, takes_positions: bool) -> Option<Slot> {
     if let Some(index) = found.name("index") {
         return index.as_str().parse().ok().map(Slot::Index);
     }
@@ -118,10 +147,7 @@ fn slot(found: &Captures<'_>, skill: &Skill, takes_positions: bool) -> Option<Sl
         ("CLAUDE_PLUGIN_ROOT", true) => Some(Slot::Variable(Variable::PluginRoot)),
         (_, true) => None,
         // `$10` is ten dollars; the eleventh argument is `$ARGUMENTS[10]`.
-        (name, false) => match name.parse() {
-            Ok(digit) => (takes_positions && name.len() == 1).then_some(Slot::Digit(digit)),
-            Err(_) => skill.arguments.iter().position(|declared| declared == name).map(Slot::Named),
-        },
+        (name, false) => name.parse().ok().filter(|_| takes_positions && name.len() == 1).map(Slot::Digit),
     }
 }
 

@@ -13,8 +13,14 @@ use crate::{Diagnostic, Severity, Skill, frontmatter, name};
 /// The standard's advice on the length of a body, in lines.
 const ADVISED_LINES: usize = 500;
 /// What the lenient parser forgives and the standard does not.
-const FORGIVEN: [&str; 5] =
-    ["yaml-repaired", "duplicate-key", "frontmatter-not-first", "encoding", "description-missing"];
+const FORGIVEN: [&str; 6] = [
+    "frontmatter-unclosed",
+    "yaml-repaired",
+    "duplicate-key",
+    "frontmatter-not-first",
+    "encoding",
+    "description-missing",
+];
 
 /// Holds a loaded skill to the standard, adding to and hardening the `diagnostics` that parsing gave.
 pub fn check(skill: &Skill, path: &Path, diagnostics: &mut Vec<Diagnostic>) {
@@ -46,7 +52,7 @@ pub fn check(skill: &Skill, path: &Path, diagnostics: &mut Vec<Diagnostic>) {
 /// The entry file's own frontmatter, without what sidecars added.
 pub(super) fn header(skill: &Skill) -> Option<yaml::Lenient> {
     let header = frontmatter::split(skill.text()).ok()?.header?;
-    yaml::read(header.yaml, header.fence_line + 1).ok()
+    yaml::read(header.yaml, header.first_line).ok()
 }
 
 /// Whether a header breaks no rule and ignores no advice, for a skill in a folder of this name.

@@ -97,7 +97,8 @@ fn split_key(line: &str) -> Option<(&str, &str)> {
     // Without a space after the colon it may be a URL on a continuation line.
     let is_pair = line[key.len()..].starts_with('：')
         || rest.chars().next().is_none_or(char::is_whitespace)
-        || ["name", "description", "version"].iter().any(|known| same_key(known, bare));
+        || !rest.starts_with('/')
+            && (bare.contains('-') || ["name", "description", "version"].iter().any(|known| same_key(known, bare)));
     (is_word && is_pair).then_some((bare, rest))
 }
 

@@ -105,3 +105,9 @@ fn anchors_and_merges_are_ordinary_yaml() {
     let skill = skill("base: &base {a: 1, b: 2}\nmetadata:\n  <<: *base\n  b: own");
     assert_eq!((&skill.metadata["a"], &skill.metadata["b"]), (&json!(1), &json!("own")));
 }
+
+#[test]
+fn requirements_from_two_places_add_up() {
+    let skill = skill("requires: {env: [KILN]}\nmetadata: '{\"host\": {\"requires\": {\"bins\": [\"ed\"]}}}'");
+    assert_eq!((skill.requires.bins, skill.requires.env), (vec!["ed".into()], vec!["KILN".into()]));
+}

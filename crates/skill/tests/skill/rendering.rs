@@ -65,6 +65,8 @@ fn prices_and_cells_are_not_positions() {
         "US$4",
         "=$B$2",
         "$1 a day",
+        "Price: $1",
+        "effect: -$2 x 11 pots",
         "售价$3",
         "$2 美元",
     ] {
@@ -83,6 +85,8 @@ fn programs_keep_their_own_positions() {
         "```bash\n#!/bin/sh\ncp $1 $2\n```",
         "```bash\nfire() {\n  echo $1\n}\n```",
         "!`date` is never run",
+        "`s.replace(/(a)/, '$1')`",
+        "`SELECT 1 WHERE id = $1`",
     ] {
         untouched(HINTED, body);
     }
@@ -132,4 +136,17 @@ proptest! {
     fn text_without_placeholders_is_unchanged(body in "[^$]*", arguments in " *") {
         prop_assert_eq!(rendered(HINTED, &body, &arguments), body);
     }
+}
+
+#[test]
+fn an_argument_passed_over_on_a_guess_is_appended() {
+    assert_eq!(rendered(HINTED, "Save v$0 under $1.", "x y"), "Save vx under y.");
+    assert_eq!(rendered(HINTED, "Tell $0 to pay $1.", "x y"), "Tell x to pay $1.\n\nARGUMENTS: x y");
+}
+
+#[test]
+fn names_may_be_hyphenated_or_chinese_and_code_keeps_its_own() {
+    let header = "arguments: [pot, pot-size, 釉色]";
+    assert_eq!(rendered(header, "$pot-size $pot-lid $釉色的 $pots", "a b c"), "b a-lid c的 $pots");
+    untouched(header, "```php\n$pot = 1;\n```\n`for pot in *; do echo $pot; done`");
 }

@@ -65,7 +65,7 @@ fn a_file_as_people_save_it_is_the_same_skill() {
     let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(parse_files(&windows, None, None), parse_files(clean, None, None));
     assert_eq!(parse_files(utf16, None, None), parse_files(clean, None, None));
-    for above in ["\n\n", "# Kiln\n\n", "<!-- generated -->\n"] {
+    for above in ["\n\n", "# Kiln\n\n", "<!--\nLicence text\n-->\n", "```markdown\n"] {
         let parsed = parse_files(format!("{above}{}", clean.replace("---\n", "--- \n")), None, None);
         assert_eq!(codes(&parsed), ["frontmatter-not-first"]);
         let skill = parsed.skill.unwrap();
@@ -119,4 +119,46 @@ proptest! {
             prop_assert!(parsed.skill.is_some() || parsed.diagnostics.iter().any(|d| d.is_error()));
         }
     }
+}
+
+#[test]
+fn fences_may_be_commented_indented_or_half_there() {
+    for file in [
+        "--- # meta\ndescription: Fires\n---\nGo",
+        "  ---\n  description: Fires\n  ---\nGo",
+        "description: Fires\n---\nGo",
+    ] {
+        let skill = parse_files(file, None, None).skill.unwrap();
+        assert_eq!((&*skill.description, skill.body()), ("Fires", "Go"), "{file}");
+    }
+}
+
+#[test]
+fn a_forgotten_closing_fence_does_not_swallow_the_instructions() {
+    let body = "# Kiln\n\nRules:\n- never open it hot\n\n---\n\nFooter";
+    let parsed = parse_files(format!("---\ndescription: Fires\n\n{body}"), None, None);
+    assert_eq!((codes(&parsed), parsed.diagnostics[0].line), (vec!["frontmatter-unclosed"], 4));
+    assert_eq!(parsed.skill.unwrap().body(), body);
+    assert_eq!(skill("\n# A comment\n\nversion: 2").version.as_deref(), Some("2"));
+}
+
+#[test]
+fn a_description_cut_by_a_hash_is_reported() {
+    assert_eq!(codes(&parse_header("description: Fixes pot #12 today")), ["yaml-comment"]);
+    assert!(parse_header("description: Fixes pots # a comment").diagnostics.is_empty());
+}
+
+#[test]
+fn a_mistyped_restriction_still_restricts() {
+    for line in [
+        "disable-model-invocation:true",
+        "  disable-model-invocation: true",
+        "metadata: {disable-model-invocation: 'true'}",
+    ] {
+        assert!(skill(line).disable_model_invocation, "{line}");
+    }
+    let closed = |meta, codex| parse_files("Fires.", meta, codex).skill.unwrap().disable_model_invocation;
+    assert!(closed(Some("{\n\"a\": 1\n\"disable-model-invocation\": true\n}"), None));
+    assert!(closed(None, Some("policy:\n  allow_implicit_invocation:false")));
+    assert!(!skill("notes: |\n  disable-model-invocation: true").disable_model_invocation);
 }
