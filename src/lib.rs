@@ -20,13 +20,15 @@
 //!
 //! What this crate exports is the whole public API. The `jineng-*` crates behind it are internal.
 
+mod built_in;
+
 use std::path::PathBuf;
 
 pub use jineng_runtime::{
-    Caller, Catalog, Content, Decision, Diagnostic, Error, ErrorKind, FileRead, Found, Lines, Listing, Loaded, Match,
-    Metadata, Report, Severity, SkillInfo, Status, Target, check,
+    Answer, Caller, Catalog, Content, Decision, Diagnostic, Error, ErrorKind, FileRead, Found, Lines, Listing, Loaded,
+    Match, Metadata, Report, Severity, SkillInfo, Status, Target, check,
 };
-use jineng_runtime::{Identity, Options, Runtime};
+use jineng_runtime::{Identity, Options, Runtime, ShellOptions};
 
 /// A library of skills, with the user's settings. It is cheap to clone and can be shared between threads.
 #[derive(Debug, Clone)]
@@ -84,7 +86,7 @@ impl Builder {
 
     /// Finds the skills. A bad skill is a diagnostic; only a missing root or a bad config is an error.
     pub fn open(self) -> Result<Jineng, Error> {
-        Runtime::open(self.0).map(Jineng)
+        Runtime::open(Options { built_in: built_in::built_in(), ..self.0 }).map(Jineng)
     }
 }
 
@@ -129,5 +131,11 @@ impl Session {
     /// Files bundled with a skill. A path that cannot be read carries its own [`FileRead::error`].
     pub fn read(&self, name: &str, paths: &[impl AsRef<str>], lines: Lines) -> Result<Vec<FileRead>, Error> {
         self.0.read(name, paths, lines, None)
+    }
+
+    /// Runs a bash command line over a skill's files and knowledge: read-only, with no process and no network, and
+    /// within the configured time and token budget. A command that fails is still an [`Answer`].
+    pub fn shell(&self, name: &str, command: &str) -> Result<Answer, Error> {
+        self.0.shell(name, ShellOptions::default())?.answer(command)
     }
 }

@@ -1,5 +1,6 @@
 //! The `jineng` command.
 
+mod built_in;
 mod cli;
 
 fn main() -> std::process::ExitCode {

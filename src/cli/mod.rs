@@ -43,7 +43,7 @@ struct Global {
 
 impl Global {
     fn options(&self) -> Options {
-        Options { skills: self.skills.clone(), ..Options::default() }
+        Options { skills: self.skills.clone(), built_in: crate::built_in::built_in(), ..Options::default() }
     }
 
     /// The runtime lives as long as the process, which spares a large library being freed skill by skill.

@@ -25,6 +25,13 @@ pub fn set_up(color: clap::ColorChoice) {
         clap::ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
         clap::ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
     }
+    // A command that panics is reported as a failed command; its backtrace would only alarm.
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if std::thread::current().name() != Some(jineng_runtime::SHELL_THREAD) {
+            report(panic);
+        }
+    }));
     let ours = tracing_subscriber::filter::Targets::new().with_target("jineng", tracing::Level::INFO);
     let format = tracing_subscriber::fmt::layer().with_writer(io::stderr).without_time().with_target(false);
     use tracing_subscriber::prelude::*;

@@ -6,19 +6,19 @@ use crate::world::{World, column, finish};
 fn list_gives_every_field_and_exits_zero_despite_a_broken_skill() {
     let world = World::new();
     world.skill("kiln", "Logs firings.\nversion: 1.10\neffort: high", "").bundled("broken/SKILL.md", "");
-    let listed = world.json(&["list"]);
+    let listed = world.json_of_library(&["list"]);
     let expected = json!({
         "name": "kiln", "description": "Logs firings.", "path": world.path("home/.jineng/skills/kiln/SKILL.md"),
         "version": "1.10", "display_name": null, "category": null, "license": null, "compatibility": null,
         "metadata": {"effort": "high"}, "argument_hint": null, "allowed_tools": [], "triggers": [],
-        "disable_model_invocation": false, "user_invocable": true, "status": "active", "unavailable": null,
+        "disable_model_invocation": false, "user_invocable": true, "built_in": false, "status": "active", "unavailable": null,
     });
     assert_eq!(listed["skills"], json!([expected]));
     assert_eq!(
         (&listed["diagnostics"][0]["severity"], &listed["diagnostics"][0]["line"]),
         (&json!("error"), &json!(1))
     );
-    let ran = world.run(&["list"]);
+    let ran = world.run(&["list", "--skills", "../home/.jineng/skills"]);
     assert_eq!((ran.code, &*ran.out), (0, "kiln  Logs firings.\n"));
     assert!(ran.err.contains("error[empty-file]"));
 }
@@ -73,7 +73,7 @@ fn each_invocation_flag_binds_only_its_own_party() {
         [code("ship", "user"), code("ship", "model"), code("style", "user"), code("style", "model")],
         [0, 1, 1, 0]
     );
-    assert_eq!(world.json(&["catalog"])["skills"], json!(["style"]));
+    assert_eq!(world.json_of_library(&["catalog"])["skills"], json!(["style"]));
 }
 
 #[test]
@@ -149,7 +149,10 @@ fn disabling_is_remembered_and_keeps_the_users_comments() {
     let config = std::fs::read_to_string(world.path("home/.jineng/config.toml")).unwrap();
     assert_eq!(config, "version = 1\ndisabled = [\"kiln_log\"]\n# mine\n[budget]\ncatalog = 900 # small\n");
     assert_eq!(
-        (&world.json(&["list"])["skills"], &world.json(&["list", "--all"])["skills"][0]["status"]),
+        (
+            &world.json_of_library(&["list"])["skills"],
+            &world.json_of_library(&["list", "--all"])["skills"][0]["status"]
+        ),
         (&json!([]), &json!("disabled"))
     );
     assert_eq!(world.json(&["load", "kiln_log"])["error"]["code"], "skill_disabled");

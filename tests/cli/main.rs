@@ -4,4 +4,5 @@
 mod commands;
 mod mcp;
 mod roots;
+mod shell;
 mod world;

@@ -7,6 +7,8 @@ use serde_json::{Value, json};
 
 use crate::world::{World, column};
 
+pub const LIBRARY: &[&str] = &["--skills", "../home/.jineng/skills"];
+
 /// A bare client of revision 2025-11-25. The official clients are in `tests/peers`.
 pub struct Client {
     server: Child,
@@ -76,7 +78,7 @@ fn the_tool_list_has_a_fixed_size_and_an_empty_query_pages_the_rest() {
     for number in 0..300 {
         world.skill(&format!("s{number:03}"), "整理工作室的货架 😀 并清点库存。", "");
     }
-    let mut client = Client::start(&world, &[]);
+    let mut client = Client::start(&world, LIBRARY);
     let tools = client.request("tools/list", json!({}))["tools"].clone();
     assert!(column(&tools, "description").iter().all(|text| text.encode_utf16().count() < 2000));
     assert!(client.catalog().contains("more skills not shown"));
@@ -91,7 +93,7 @@ fn the_tool_list_has_a_fixed_size_and_an_empty_query_pages_the_rest() {
 fn a_failed_call_tells_the_model_what_to_try() {
     let world = World::new();
     world.skill("kiln", "x", "");
-    let mut client = Client::start(&world, &[]);
+    let mut client = Client::start(&world, LIBRARY);
     assert!(client.call("load_skill", json!({"name": "kiln"})).unwrap_err().contains("missing field `skill`"));
     assert!(client.call("load", json!({})).unwrap_err().contains("load_skill"));
     assert!(
@@ -105,7 +107,7 @@ fn a_users_only_skill_opens_to_the_model_only_through_its_prompt() {
     let world = World::new();
     world.skill("ship", "Ships pots.\ndisable-model-invocation: true", "To $ARGUMENTS").bundled("ship/steps", "wrap");
     world.skill("style", "x\nuser-invocable: false", "");
-    let mut client = Client::start(&world, &[]);
+    let mut client = Client::start(&world, LIBRARY);
     let read = json!({"skill": "ship", "paths": ["steps"]});
     assert!(client.call("read_skill_files", read.clone()).is_err());
     assert!(!client.call("load_skill", json!({"skill": "shpi"})).unwrap_err().contains("ship"));
@@ -135,7 +137,7 @@ fn a_clients_own_skills_stay_out_of_the_catalog_but_can_be_found() {
 fn disabling_a_skill_reaches_a_running_server_and_its_client() {
     let world = World::new();
     world.skill("kiln", "x", "");
-    let mut client = Client::start(&world, &[]);
+    let mut client = Client::start(&world, LIBRARY);
     assert!(client.catalog().contains("- kiln"));
     world.run(&["disable", "kiln"]);
     client.wait_for(|message| message["method"] == "notifications/tools/list_changed");
@@ -146,7 +148,7 @@ fn disabling_a_skill_reaches_a_running_server_and_its_client() {
 fn the_extension_gives_clashing_names_their_own_and_leaves_out_an_oversized_skill() {
     let world = World::new();
     world.skill("c", "x", "").skill("C++", "x", "").skill("big", "x", "").bundled("big/data", vec![0; 17 << 20]);
-    let mut client = Client::start(&world, &[]);
+    let mut client = Client::start(&world, LIBRARY);
     assert_eq!(
         column(&client.request("skills/list", json!({}))["skills"], "uri"),
         ["skill://c/SKILL.md", "skill://c-2/SKILL.md"]

@@ -32,7 +32,7 @@ fn default_roots_take_precedence_in_order() {
     let mut command = world.command(&["list", "--all", "--json"]);
     command.current_dir(world.path("project/sub"));
     let listed: serde_json::Value = serde_json::from_str(&finish(command, "").out).unwrap();
-    assert_eq!(column(&listed["skills"], "description"), roots);
+    assert_eq!(column(&listed["skills"], "description")[..roots.len()], roots);
     assert_eq!(column(&listed["diagnostics"], "code"), ["shadowed"; 8]);
 }
 
@@ -46,4 +46,15 @@ fn named_roots_add_up_on_both_sides_of_the_command_and_replace_the_defaults() {
     );
     let missing = world.run(&["list", "--skills", "absent"]);
     assert!(missing.code == 2 && missing.err.contains("`absent`"));
+}
+
+#[test]
+fn built_in_skills_come_last_meet_the_standard_and_return_if_deleted() {
+    let world = World::new();
+    let path = world.json(&["list"])["skills"][0]["path"].as_str().unwrap().to_owned();
+    assert_eq!(world.json(&["check", "--target", "spec", "../home/.jineng/cache"])["diagnostics"], json!([]));
+    std::fs::remove_file(&path).unwrap();
+    assert_eq!(world.json(&["list"])["skills"][0]["path"], path);
+    world.skill("rag-knowledge-explorer", "Mine.", "");
+    assert!(column(&world.json(&["list"])["skills"], "description").contains(&"Mine."));
 }

@@ -62,6 +62,11 @@ impl World {
         finish(self.command(arguments), "")
     }
 
+    /// As [`Self::json`], with the user's library as the only root.
+    pub fn json_of_library(&self, arguments: &[&str]) -> Value {
+        self.json(&[&["--skills", "../home/.jineng/skills"], arguments].concat())
+    }
+
     pub fn json(&self, arguments: &[&str]) -> Value {
         let ran = self.run(&[&["--json"], arguments].concat());
         serde_json::from_str(&ran.out).unwrap_or_else(|_| panic!("no JSON: {}{}", ran.out, ran.err))

@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use cap_std::fs::Dir;
 
+use crate::Hidden;
 use crate::scan::is_skipped;
 
 /// Where a listing stops. Far above any skill; a skill at the top of a large repository can reach it.
@@ -35,7 +36,7 @@ pub fn is_private(name: &OsStr) -> bool {
 /// Why a bundled file was not read. Each reads as what follows the file's name.
 #[derive(Debug, thiserror::Error)]
 pub enum BundleError {
-    /// Also what a closed nested skill's files give.
+    /// Also what a hidden file gives.
     #[error("does not exist in the skill")]
     Missing,
     /// By `..`, an absolute path or a link.
@@ -93,13 +94,13 @@ pub struct BundledFile {
 #[derive(Debug)]
 pub struct Bundle {
     dir: Dir,
-    closed: Vec<PathBuf>,
+    hidden: Hidden,
 }
 
 impl Bundle {
-    /// Opens `folder`. The `closed` folders, relative to it, do not exist for this reader.
-    pub fn open(folder: &Path, closed: Vec<PathBuf>) -> Result<Self, BundleError> {
-        Ok(Self { dir: Dir::open_ambient_dir(folder, cap_std::ambient_authority())?, closed })
+    /// Opens `folder`. What is `hidden` does not exist for this reader.
+    pub fn open(folder: &Path, hidden: Hidden) -> Result<Self, BundleError> {
+        Ok(Self { dir: Dir::open_ambient_dir(folder, cap_std::ambient_authority())?, hidden })
     }
 
     /// A regular file's bytes, if it has at most `limit`.
@@ -143,7 +144,7 @@ impl Bundle {
         if real.components().any(|part| matches!(part, Component::Normal(name) if is_private(name))) {
             return Err(BundleError::Private);
         }
-        if self.closed.iter().any(|closed| real.starts_with(closed)) {
+        if [path, &real].into_iter().any(|path| self.hidden.covers(path, false)) {
             return Err(BundleError::Missing);
         }
         // Checked before opening, because opening a FIFO would block.

@@ -30,6 +30,8 @@ pub struct Request<'a> {
     pub way_out: &'a str,
     /// Skills for which this is false are not part of the catalog at all.
     pub include: &'a dyn Fn(&Entry) -> bool,
+    /// Skills for which this is true get only the room that the others leave.
+    pub yields: &'a dyn Fn(&Entry) -> bool,
 }
 
 /// The block that tells a model which skills there are.
@@ -56,7 +58,7 @@ impl Snapshot {
             None => self.active().iter().map(|entry| &**entry).collect(),
         };
         entries.retain(|entry| listed(entry));
-        entries.sort_by_key(|entry| !entry.skill.always);
+        entries.sort_by_key(|entry| ((request.yields)(entry), !entry.skill.always));
         let mut attempts = DESCRIPTION_LENGTHS.into_iter().map(|length| fill(&entries, length, request));
         let mut catalog = Catalog { text: String::new(), skills: Vec::new(), omitted: entries.len() };
         while catalog.omitted > 0 {

@@ -5,6 +5,7 @@
 mod bundle;
 pub mod catalog;
 mod entry;
+mod hidden;
 mod scan;
 mod search;
 mod snapshot;
@@ -13,6 +14,7 @@ mod waypoints;
 
 pub use bundle::{Bundle, BundleError, BundledFile, is_private};
 pub use entry::{Caller, Entry};
+pub use hidden::Hidden;
 pub use scan::{Scan, Scanner};
 pub use search::{Decision, Found, Match};
 pub use snapshot::{Snapshot, Status};

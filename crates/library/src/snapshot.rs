@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use crate::search::Router;
-use crate::{Caller, Entry, Scan};
+use crate::{Caller, Entry, Hidden, Scan};
 
 /// Whether a skill that was found is in use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -81,14 +81,14 @@ impl Snapshot {
     }
 
     /// The folders inside `entry` that `caller` must not read through it: nested skills that models may not use.
-    pub fn closed_within(&self, entry: &Entry, caller: Caller) -> Vec<PathBuf> {
+    pub fn closed_within(&self, entry: &Entry, caller: Caller) -> Hidden {
         let is_closed = |nested: &Entry, status: Status| status == Status::Disabled || !nested.is_open_to(caller);
-        (self.all.iter())
+        let folders = (self.all.iter())
             .filter(|(nested, status)| caller == Caller::Model && is_closed(nested, *status))
             .filter_map(|(nested, _)| nested.folder.strip_prefix(&entry.folder).ok())
             .filter(|relative| !relative.as_os_str().is_empty())
-            .map(PathBuf::from)
-            .collect()
+            .map(PathBuf::from);
+        Hidden::folders(folders.collect())
     }
 
     /// Builds the search index now, so that no request has to wait for it.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
@@ -9,6 +10,7 @@ use serde::Deserialize;
 use toml_edit::DocumentMut;
 
 use crate::clients::Client;
+use crate::knowledge::Knowledge;
 use crate::{Error, ErrorKind};
 
 /// The format that this build writes, and the newest that it reads.
@@ -23,6 +25,9 @@ pub(crate) struct Config {
     pub roots: Vec<PathBuf>,
     pub disabled: Vec<String>,
     pub budget: Budgets,
+    pub shell: ShellConfig,
+    /// By the name of the skill.
+    pub knowledge: BTreeMap<String, Knowledge>,
     pub clients: BTreeMap<String, Client>,
 }
 
@@ -33,12 +38,26 @@ pub(crate) struct Budgets {
     pub catalog: usize,
     pub load: usize,
     pub read: usize,
+    pub shell: usize,
 }
 
 impl Default for Budgets {
     fn default() -> Self {
         // Claude Code refuses a tool result above 25,000 tokens.
-        Self { catalog: 2_000, load: 20_000, read: 10_000 }
+        Self { catalog: 2_000, load: 20_000, read: 10_000, shell: 2_000 }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ShellConfig {
+    /// In seconds.
+    pub timeout: NonZeroU32,
+}
+
+impl Default for ShellConfig {
+    fn default() -> Self {
+        Self { timeout: const { NonZeroU32::new(10).unwrap() } }
     }
 }
 

@@ -2,9 +2,11 @@
 //!
 //! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
 
+mod built_in;
 mod clients;
 mod config;
 mod error;
+mod knowledge;
 mod operations;
 mod places;
 mod runtime;
@@ -12,13 +14,16 @@ pub mod served;
 mod session;
 pub mod toolbox;
 
+pub use built_in::BuiltIn;
 pub use error::{Error, ErrorKind};
 pub use jineng_library::catalog::Catalog;
 pub use jineng_library::{Caller, Decision, Found, Match, Status};
+pub use jineng_shell::{Answer, THREAD_NAME as SHELL_THREAD};
 pub use jineng_skill::{Diagnostic, Severity, join_arguments};
 pub use operations::check::{Report, Target, check};
 pub use operations::list::{Listing, Metadata, SkillInfo};
 pub use operations::load::Loaded;
 pub use operations::read::{Content, FileRead, Lines};
+pub use operations::shell::{Shell, ShellOptions};
 pub use runtime::{Options, Runtime};
 pub use session::{Identity, Session};

@@ -37,6 +37,11 @@ impl Places {
         self.home.join("config.toml")
     }
 
+    /// What can always be deleted.
+    pub fn cache(&self) -> PathBuf {
+        self.home.join("cache")
+    }
+
     /// The files that say which roots there are.
     pub fn settings(&self) -> Vec<PathBuf> {
         let claude =

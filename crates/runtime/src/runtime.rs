@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use jineng_library::{Scanner, Selection, Snapshot, Watch};
+use jineng_library::{Entry, Scanner, Selection, Snapshot, Watch};
 use tokio::sync::watch;
 
-use crate::Error;
 use crate::config::Config;
 use crate::places::{Places, skills_folder};
+use crate::{BuiltIn, Error};
 
 /// How to open a [`Runtime`].
 #[derive(Debug, Clone, Default)]
@@ -19,6 +19,8 @@ pub struct Options {
     pub home: Option<PathBuf>,
     /// Follow changes to the skills and the config.
     pub watch: bool,
+    /// Added after the default roots.
+    pub built_in: BuiltIn,
 }
 
 /// A library of skills with the user's settings. Clones share it.
@@ -37,6 +39,7 @@ struct Shared {
 struct Selector {
     places: Places,
     explicit_roots: Vec<PathBuf>,
+    built_in_root: Option<PathBuf>,
     config: watch::Sender<Arc<Config>>,
 }
 
@@ -46,7 +49,9 @@ impl Runtime {
         let places = Places::discover(options.home)?;
         let explicit_roots = options.skills.iter().map(|root| skills_folder(root)).collect::<Result<_, _>>()?;
         let config = watch::Sender::new(Arc::new(Config::read(&places.config_file())?));
-        let selector = Arc::new(Selector { places, explicit_roots, config });
+        let has_built_ins = options.skills.is_empty() && !options.built_in.0.is_empty();
+        let built_in_root = has_built_ins.then(|| options.built_in.unpack(&places.cache())).flatten();
+        let selector = Arc::new(Selector { places, explicit_roots, built_in_root, config });
         let snapshot = watch::Sender::new(Arc::default());
         let publish = {
             let snapshot = snapshot.clone();
@@ -78,6 +83,10 @@ impl Runtime {
         self.0.selector.selection().roots
     }
 
+    pub(crate) fn is_built_in(&self, entry: &Entry) -> bool {
+        self.0.selector.built_in_root.as_ref().is_some_and(|root| entry.path.starts_with(root))
+    }
+
     pub(crate) fn config(&self) -> Arc<Config> {
         self.0.selector.config.borrow().clone()
     }
@@ -99,7 +108,10 @@ impl Selector {
     fn selection(&self) -> Selection {
         let config = self.config.borrow().clone();
         let (roots, settings) = match self.explicit_roots.is_empty() {
-            true => (self.places.default_roots(&config), self.places.settings()),
+            true => (
+                self.places.default_roots(&config).into_iter().chain(self.built_in_root.clone()).collect(),
+                self.places.settings(),
+            ),
             false => (self.explicit_roots.clone(), vec![self.places.config_file()]),
         };
         Selection { roots, settings, disabled: config.disabled.clone() }

@@ -19,6 +19,7 @@ pub const ENTRY: &str = "SKILL.md";
 /// The standard has no way to say `disable-model-invocation`, so such skills are not here at all.
 #[derive(Debug)]
 pub struct Shelf {
+    session: Session,
     snapshot: Arc<Snapshot>,
     skills: BTreeMap<String, Arc<Entry>>,
 }
@@ -45,7 +46,7 @@ impl Session {
             let mut choices = [slug.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
             skills.extend(choices.find(|choice| !skills.contains_key(choice)).map(|name| (name, entry.clone())));
         }
-        Shelf { snapshot, skills }
+        Shelf { session: self.acting_as(Caller::Model), snapshot, skills }
     }
 }
 
@@ -58,7 +59,7 @@ impl Shelf {
     /// The skill with this standard name.
     pub fn open(&self, name: &str) -> Option<Served> {
         let entry = self.skills.get(name)?;
-        let bundle = Bundle::open(&entry.folder, self.snapshot.closed_within(entry, Caller::Model)).ok()?;
+        let bundle = self.session.bundle(&self.snapshot, entry).ok()?;
         Some(Served { form: standard::form(&entry.skill, name), bundle })
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use jineng_library::{Bundle, Caller, Entry, Snapshot, Status};
+use jineng_library::{Bundle, Caller, Entry, Hidden, Snapshot, Status};
 use jineng_skill::name;
 use jineng_text::clip;
 
@@ -109,9 +109,18 @@ impl Session {
         Ok(entry.clone())
     }
 
+    /// What of the skill's folder does not exist for this caller.
+    pub(crate) fn hidden_in(&self, snapshot: &Snapshot, entry: &Entry) -> Result<Hidden, Error> {
+        let closed = snapshot.closed_within(entry, self.caller);
+        match self.caller {
+            Caller::Model => self.runtime.knowledge(entry).hide_in(entry, closed),
+            _ => Ok(closed),
+        }
+    }
+
     /// The skill's files, as far as this caller may see them.
     pub(crate) fn bundle(&self, snapshot: &Snapshot, entry: &Entry) -> Result<Bundle, Error> {
-        Bundle::open(&entry.folder, snapshot.closed_within(entry, self.caller)).map_err(|error| {
+        Bundle::open(&entry.folder, self.hidden_in(snapshot, entry)?).map_err(|error| {
             let message = format!("the folder of `{}` {error}", entry.skill.name);
             Error::new(ErrorKind::NotFound, "unreadable", message, "it may just have been moved; try again")
         })

@@ -65,7 +65,8 @@ fn swallowed_title(yaml: &str) -> Option<usize> {
     let (_, below) = yaml[at..].split_once("\n\n").filter(|(title, _)| !title.contains('\n'))?;
     let is_key = |line: &str| line.split_once(':').is_some_and(|(key, _)| key.bytes().all(|b| b.is_ascii_graphic()));
     let first = below.lines().find(|line| !line.is_empty() && !line.starts_with('#'))?;
-    (!first.starts_with(' ') && !(first.starts_with(char::is_lowercase) && is_key(first))).then_some(at)
+    let is_yaml = first.starts_with(' ') || first.starts_with(char::is_lowercase) && is_key(first);
+    (!is_yaml).then_some(at)
 }
 
 fn is_fence(line: &str) -> bool {

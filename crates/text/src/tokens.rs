@@ -14,6 +14,11 @@ pub fn fits(text: &str, budget: usize) -> bool {
     text.len() <= budget || whole_pieces(text, budget).0 == text.len()
 }
 
+/// A number that the tokens of `text`, which fits `budget`, do not exceed. Short texts never load the vocabulary.
+pub fn at_most(text: &str, budget: usize) -> usize {
+    if text.len() <= budget { text.len() } else { count(text).min(budget) }
+}
+
 /// The start of `text` that is within `budget`: whole lines, unless even the first is too long.
 pub fn head(text: &str, budget: usize) -> &str {
     if text.len() <= budget {

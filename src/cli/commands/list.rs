@@ -34,7 +34,7 @@ impl List {
         let more = if shows_warnings { "" } else { " (`--all` shows them)" };
         let (skills, tally) = (counted(listing.skills.len(), "skill"), output::tally(&listing.diagnostics));
         output::aside(&format!("\n{}{skills}, {tally}{more}", shown.collect::<String>()));
-        if listing.skills.is_empty() {
+        if listing.skills.iter().all(|skill| skill.built_in) {
             let roots: String = runtime.roots().iter().map(|root| format!("\n  {}", root.display())).collect();
             output::aside(&format!("Name a folder of skills with `--skills DIR`. These were searched:{roots}"));
         }
@@ -46,6 +46,7 @@ fn row(skill: &SkillInfo, width: usize) -> String {
     let marks = [
         (skill.status == Status::Shadowed).then(|| format!("shadowed: {}", output::relative(&skill.path))),
         (skill.status == Status::Disabled).then(|| "disabled".into()),
+        skill.built_in.then(|| "built in".into()),
         skill.disable_model_invocation.then(|| "users only".into()),
         (!skill.user_invocable).then(|| "models only".into()),
         skill.unavailable.as_ref().map(|reason| format!("unavailable: {}", jineng_text::one_line(reason))),

@@ -8,6 +8,7 @@ mod load;
 mod mcp;
 mod read;
 mod search;
+mod sh;
 
 use std::process::ExitCode;
 
@@ -22,6 +23,7 @@ pub(super) enum Command {
     Catalog(catalog::Catalog),
     Load(load::Load),
     Read(read::Read),
+    Sh(sh::Sh),
     Check(check::Check),
     /// Switch disabled skills on again
     Enable(enable::Names),
@@ -38,6 +40,7 @@ impl Command {
             Self::Catalog(command) => command.run(global),
             Self::Load(command) => command.run(global),
             Self::Read(command) => command.run(global),
+            Self::Sh(command) => command.run(global),
             Self::Check(command) => command.run(global),
             Self::Enable(command) => command.run(global, true),
             Self::Disable(command) => command.run(global, false),

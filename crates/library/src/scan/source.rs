@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use jineng_skill::{Diagnostic, File, Sidecar, Source, parse};
 
 use super::folder::{Listing, broken_link, list};
-use crate::{Bundle, BundleError, Entry};
+use crate::{Bundle, BundleError, Entry, Hidden};
 
 /// The largest SKILL.md, in bytes: seven times the largest seen in use.
 const MAX_FILE: u64 = 2 << 20;
@@ -94,7 +94,7 @@ impl Read {
     /// The sidecar's path and, if it can be read, its bytes.
     fn sidecar(&mut self, entry: &Path, folder: &Path, name: &Path) -> Option<(PathBuf, Option<Vec<u8>>)> {
         let path = parent(entry).join(name);
-        match Bundle::open(folder, Vec::new()).and_then(|bundle| bundle.read(name, MAX_FILE)) {
+        match Bundle::open(folder, Hidden::default()).and_then(|bundle| bundle.read(name, MAX_FILE)) {
             Ok(bytes) => Some((path, Some(bytes))),
             Err(BundleError::Missing) => None,
             Err(error) => {

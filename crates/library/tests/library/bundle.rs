@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use jineng_library::{Bundle, Caller};
+use jineng_library::{Bundle, Caller, Hidden};
 
 use crate::Tree;
 
@@ -17,7 +17,7 @@ fn only_ordinary_files_inside_the_skill_are_read() {
     let tree = Tree::new();
     tree.file("outside", "no").file("s/参考/a.md", "yes").file("s/.env", "no").file("s/.env.example", "yes");
     tree.file("s/big", "12345678901").file("s/node_modules/x", "");
-    let bundle = Bundle::open(&tree.path("s"), Vec::new()).unwrap();
+    let bundle = Bundle::open(&tree.path("s"), Hidden::default()).unwrap();
     let absolute = tree.path("outside").display().to_string();
     for (path, expected) in [
         ("参考/../参考/a.md", "yes"),
@@ -40,7 +40,7 @@ fn a_link_reaches_no_further_than_a_path() {
     let tree = Tree::new();
     tree.file("outside", "no").file("s/a", "yes").file("s/.env", "no");
     tree.link("s/in", "a").link("s/out", "../outside").link("s/env", ".env").link("s/up", "..");
-    let bundle = Bundle::open(&tree.path("s"), Vec::new()).unwrap();
+    let bundle = Bundle::open(&tree.path("s"), Hidden::default()).unwrap();
     assert_eq!(
         ["in", "out", "env", "up/outside"].map(|path| outcome(&bundle, path)),
         ["yes", "outside-skill", "private-file", "outside-skill"]

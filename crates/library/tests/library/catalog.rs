@@ -4,7 +4,13 @@ use jineng_text::tokens;
 use crate::Tree;
 
 fn catalog(tree: &Tree, format: Format, query: Option<&str>) -> Catalog {
-    tree.snapshot(&["."]).catalog(&Request { format, query, way_out: "Search.", include: &|_| true })
+    tree.snapshot(&["."]).catalog(&Request {
+        format,
+        query,
+        way_out: "Search.",
+        include: &|_| true,
+        yields: &|entry| entry.key == "zinc-built-in",
+    })
 }
 
 fn crowded() -> Tree {
@@ -57,4 +63,11 @@ fn a_query_keeps_the_relevant_and_always_keeps_its_place() {
 fn descriptions_are_shortened_before_a_skill_is_dropped() {
     let catalog = catalog(&crowded(), Format::Compact(12_000), None);
     assert!(catalog.omitted == 0 && catalog.text.contains("…\n"));
+}
+
+#[test]
+fn a_skill_that_yields_displaces_no_other_however_relevant() {
+    let tree = crowded();
+    tree.skill("zinc-built-in", "Zinc, zinc and zinc.");
+    assert!(!catalog(&tree, Format::Standard(400), Some("zinc")).text.contains("built-in"));
 }

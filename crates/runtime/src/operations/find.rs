@@ -1,7 +1,7 @@
 //! `catalog` and `search`.
 
-use jineng_library::Found;
 use jineng_library::catalog::{Catalog, Format, Request};
+use jineng_library::{Entry, Found};
 
 use crate::Session;
 
@@ -15,8 +15,9 @@ impl Session {
     pub(crate) fn catalog_as(&self, format: Format, query: Option<&str>, way_out: &str) -> Catalog {
         let clients_own =
             self.client.as_ref().map(|client| client.own_skills(self.runtime.places())).unwrap_or_default();
-        let include = &|entry: &jineng_library::Entry| !clients_own.contains(&entry.folder);
-        self.runtime.snapshot().catalog(&Request { format, query, way_out, include })
+        let include = &|entry: &Entry| !clients_own.contains(&entry.folder);
+        let yields = &|entry: &Entry| self.runtime.is_built_in(entry);
+        self.runtime.snapshot().catalog(&Request { format, query, way_out, include, yields })
     }
 
     /// The best `limit` skills for a request.

@@ -52,6 +52,8 @@ pub struct SkillInfo {
     pub disable_model_invocation: bool,
     /// Users may invoke it.
     pub user_invocable: bool,
+    /// It comes with jineng.
+    pub built_in: bool,
     /// Whether it is in use.
     pub status: Status,
     /// What it requires and this machine lacks.
@@ -81,12 +83,13 @@ impl Runtime {
         let snapshot = self.snapshot();
         let mut listed: Vec<_> = snapshot.all().iter().filter(|(_, status)| all || *status == Status::Active).collect();
         listed.sort_by(|(a, _), (b, _)| a.key.cmp(&b.key));
-        let skills = listed.into_iter().map(|(entry, status)| describe(entry, *status)).collect();
+        let skills =
+            listed.into_iter().map(|(entry, status)| describe(entry, *status, self.is_built_in(entry))).collect();
         Listing { skills, diagnostics: snapshot.diagnostics().to_vec() }
     }
 }
 
-fn describe(entry: &Entry, status: Status) -> SkillInfo {
+fn describe(entry: &Entry, status: Status, built_in: bool) -> SkillInfo {
     let skill = &entry.skill;
     SkillInfo {
         name: skill.name.clone(),
@@ -103,6 +106,7 @@ fn describe(entry: &Entry, status: Status) -> SkillInfo {
         triggers: skill.triggers.clone(),
         disable_model_invocation: skill.disable_model_invocation,
         user_invocable: skill.user_invocable,
+        built_in,
         status,
         unavailable: entry.unavailable(),
     }

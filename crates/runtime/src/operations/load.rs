@@ -8,6 +8,7 @@ use jineng_skill::{Context, render};
 use jineng_text::{counted, escape, escape_attribute, neutralise, one_line, tokens};
 use serde::Serialize;
 
+use crate::knowledge::OWN_FOLDER;
 use crate::session::Purpose;
 use crate::{Error, Session};
 
@@ -17,6 +18,7 @@ const MAX_ARGUMENTS: usize = 100_000;
 const ARGUMENTS_LABEL: usize = 8;
 /// In tokens: about a hundred files.
 const FILE_LIST_BUDGET: usize = 1_500;
+const FEW_DOCUMENTS: usize = 5;
 const WRAPPER_TAGS: [&str; 3] = ["skill_content", "skill_resources", "skill_parameters"];
 
 /// A skill made ready for a model.
@@ -91,16 +93,24 @@ impl Session {
             let _ = writeln!(text, "<skill_parameters>{}</skill_parameters>", escape(&schema.to_string()));
         }
         let _ = writeln!(text, "Skill folder: {}", escape(&entry.folder.to_string_lossy()));
-        if !loaded.files.is_empty() {
-            let list: String =
-                loaded.files.iter().map(|path| format!("<file>{}</file>\n", escape(&one_line(path)))).collect();
+        // Knowledge is explored, not listed; and a skill's own is a sample once the user binds another.
+        let (documents, files): (Vec<_>, Vec<_>) =
+            loaded.files.iter().partition(|path| Path::new(path).starts_with(OWN_FOLDER));
+        let is_bound = self.runtime.knowledge(entry).path.is_some();
+        let files = if is_bound || documents.len() > FEW_DOCUMENTS { files } else { Vec::from_iter(&loaded.files) };
+        if is_bound || !documents.is_empty() {
+            let shell = self.word(format!("`jineng sh {}`", escape(&entry.key)), "the shell tool".into());
+            let _ = writeln!(text, "Its documents are in /knowledge: explore them with {shell}.");
+        }
+        if !files.is_empty() {
+            let list: String = files.iter().map(|path| format!("<file>{}</file>\n", escape(&one_line(path)))).collect();
             let shown = tokens::head(&list, FILE_LIST_BUDGET);
             let reader = self.word("`jineng read`", "read_skill_files");
             let _ = write!(
                 text,
                 "Paths are relative to it. Read a file with {reader} when you need it.\n<skill_resources>\n{shown}"
             );
-            if let hidden @ 1.. = loaded.files.len() - shown.lines().count() {
+            if let hidden @ 1.. = files.len() - shown.lines().count() {
                 let _ =
                     writeln!(text, "<omitted>{}. Read a folder to list it.</omitted>", counted(hidden, "more file"));
             }

@@ -6,3 +6,4 @@ mod find;
 pub mod list;
 pub mod load;
 pub mod read;
+pub mod shell;

@@ -5,6 +5,7 @@
 mod load;
 mod read;
 mod search;
+mod shell;
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
@@ -62,8 +63,12 @@ struct Registered {
     call: fn(&Session, Value) -> Result<String, Failure>,
 }
 
-const TOOLS: &[Registered] =
-    &[register::<search::SearchSkills>(), register::<load::LoadSkill>(), register::<read::ReadSkillFiles>()];
+const TOOLS: &[Registered] = &[
+    register::<search::SearchSkills>(),
+    register::<load::LoadSkill>(),
+    register::<read::ReadSkillFiles>(),
+    register::<shell::Shell>(),
+];
 
 /// Every tool.
 pub fn definitions(session: &Session) -> Vec<Definition> {

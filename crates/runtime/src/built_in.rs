@@ -1,0 +1,43 @@
+//! Skills that come with the program. They are unpacked to a cache, so that every skill is a folder.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use sha2::{Digest, Sha256};
+
+/// The files of the built-in skills, each with its path from their root.
+#[derive(Debug, Clone, Default)]
+pub struct BuiltIn(pub Vec<(&'static Path, &'static [u8])>);
+
+impl BuiltIn {
+    /// The root that holds them, named for their content. If it cannot be written, jineng goes on without them.
+    pub(crate) fn unpack(&self, cache: &Path) -> Option<PathBuf> {
+        let hash = self.0.iter().fold(Sha256::new(), |hash, (path, bytes)| {
+            hash.chain_update(path.as_os_str().as_encoded_bytes())
+                .chain_update(bytes.len().to_le_bytes())
+                .chain_update(bytes)
+        });
+        let name: String = hash.finalize().iter().take(6).map(|byte| format!("{byte:02x}")).collect();
+        let root = cache.join("built-in").join(name);
+        let missing = self
+            .0
+            .iter()
+            .filter(|(path, bytes)| !fs::metadata(root.join(path)).is_ok_and(|file| file.len() == bytes.len() as u64));
+        let written = missing.into_iter().try_for_each(|(path, bytes)| write(&root.join(path), bytes));
+        written
+            .inspect_err(|error| {
+                tracing::warn!("the built-in skills cannot be unpacked to {}: {error}", root.display())
+            })
+            .ok()?;
+        Some(root)
+    }
+}
+
+/// Another process may be unpacking the same file.
+fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let draft = tempfile::NamedTempFile::new_in(folder)?;
+    fs::write(&draft, bytes)?;
+    draft.persist(path).map(drop).map_err(|failed| failed.error)
+}

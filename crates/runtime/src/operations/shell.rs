@@ -1,0 +1,130 @@
+//! `sh`: the knowledge shell, over a skill or a folder.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use cap_std::ambient_authority;
+use cap_std::fs::Dir;
+use jineng_library::{Hidden, is_private};
+use jineng_shell::{Answer, Mount, Settings};
+
+use crate::config::Config;
+use crate::knowledge::{Knowledge, OWN_FOLDER};
+use crate::places::Places;
+use crate::session::Purpose;
+use crate::{Caller, Error, ErrorKind, Session};
+
+/// In characters.
+const MAX_COMMAND: usize = 100_000;
+
+/// What to change from the configured way of running a shell.
+#[derive(Debug, Clone, Default)]
+pub struct ShellOptions {
+    /// Files keep their byte order marks and carriage returns.
+    pub exact: bool,
+    /// More patterns to hide.
+    pub exclude: Vec<String>,
+    /// The encoding of files that are not UTF-8.
+    pub encoding: Option<String>,
+    /// How long one command line may run.
+    pub timeout: Option<Duration>,
+    /// The tokens of one answer.
+    pub budget: Option<usize>,
+}
+
+/// An open shell. It keeps its folder and variables between command lines.
+pub struct Shell {
+    inner: jineng_shell::Shell,
+    budget: usize,
+}
+
+impl Session {
+    /// A shell with the skill at `/skill`, and its knowledge, if it has any, at `/knowledge`.
+    pub fn shell(&self, name: &str, options: ShellOptions) -> Result<Shell, Error> {
+        let snapshot = self.runtime.snapshot();
+        let entry = self.resolve(&snapshot, name, Purpose::UseFiles)?;
+        let knowledge = options.applied_to(self.runtime.knowledge(&entry));
+        // A user in the shell is there to see what the model would.
+        let in_skill = knowledge.hide_in(&entry, snapshot.closed_within(&entry, Caller::Model))?;
+        let skill = open(&entry.folder)?;
+        let documents = match &knowledge.path {
+            Some(bound) => {
+                Some((open(bound)?, knowledge.hide_below(Path::new(""), Hidden::default())?, PathBuf::new()))
+            }
+            // Through the skill's own handle, so that a link cannot make some other folder its knowledge.
+            None => (skill.open_dir(OWN_FOLDER).ok().zip(skill.canonicalize(OWN_FOLDER).ok()))
+                .filter(|(_, base)| !base.iter().any(is_private))
+                .map(|(dir, base)| (dir, in_skill.clone(), base)),
+        };
+        let documents = documents.map(|(dir, hidden, base)| mount("knowledge", dir, hidden, base, &knowledge));
+        let mounts = documents.into_iter().chain([mount("skill", skill, in_skill, PathBuf::new(), &knowledge)]);
+        Ok(Shell::new(mounts.collect::<Result<_, _>>()?, &options, &self.runtime.config(), self.runtime.places()))
+    }
+}
+
+impl ShellOptions {
+    fn applied_to(&self, knowledge: Knowledge) -> Knowledge {
+        let exclude = [knowledge.exclude, self.exclude.clone()].concat();
+        Knowledge { exclude, encoding: self.encoding.clone().or(knowledge.encoding), ..knowledge }
+    }
+}
+
+impl Shell {
+    /// A shell with `folder` at `/knowledge`, and no skill.
+    pub fn over_folder(folder: &Path, options: ShellOptions) -> Result<Self, Error> {
+        let (places, knowledge) = (Places::discover(None)?, options.applied_to(Knowledge::default()));
+        let hidden = knowledge.hide_below(Path::new(""), Hidden::default())?;
+        let mount = mount("knowledge", open(folder)?, hidden, PathBuf::new(), &knowledge)?;
+        Ok(Self::new(vec![mount], &options, &Config::read(&places.config_file())?, &places))
+    }
+
+    fn new(mounts: Vec<Mount>, options: &ShellOptions, config: &Config, places: &Places) -> Self {
+        let timeout = options.timeout.unwrap_or(Duration::from_secs(config.shell.timeout.get().into()));
+        let settings = Settings { timeout, exact: options.exact, cache: Some(places.cache().join("documents")) };
+        Self {
+            inner: jineng_shell::Shell::new(mounts, settings),
+            budget: options.budget.unwrap_or(config.budget.shell),
+        }
+    }
+
+    /// Runs a command line, and fits what it printed to the budget.
+    pub fn answer(&mut self, command: &str) -> Result<Answer, Error> {
+        if command.chars().nth(MAX_COMMAND).is_some() {
+            return Err(Error::invalid(format!("the command is longer than {MAX_COMMAND} characters"), "split it up"));
+        }
+        Ok(self.inner.answer(command, self.budget))
+    }
+
+    /// Runs a command line, passing on exactly what it prints. Returns its exit code.
+    pub fn stream(&mut self, command: &str, out: &mut dyn Write, err: &mut dyn Write) -> io::Result<i32> {
+        self.inner.stream(command, out, err)
+    }
+
+    /// The folder that the next command line starts in.
+    pub fn folder(&self) -> &str {
+        self.inner.folder()
+    }
+}
+
+fn open(folder: &Path) -> Result<Dir, Error> {
+    Dir::open_ambient_dir(folder, ambient_authority()).map_err(|error| {
+        let message = format!("the folder `{}` cannot be opened: {error}", folder.display());
+        Error::new(
+            ErrorKind::Setup,
+            "no_such_path",
+            message,
+            "check `--root`, or the skill's `path` under [knowledge] in config.toml",
+        )
+    })
+}
+
+/// `base` is where `dir` is within the folder that `hidden` speaks of.
+fn mount(name: &'static str, dir: Dir, hidden: Hidden, base: PathBuf, knowledge: &Knowledge) -> Result<Mount, Error> {
+    let hides = move |path: &Path, is_folder| {
+        path.file_name().is_some_and(is_private) || hidden.covers(&base.join(path), is_folder)
+    };
+    Mount::new(name, dir, Arc::new(hides), knowledge.encoding.as_deref())
+        .map_err(|error| Error::invalid(error.to_string(), "use a label such as gbk, big5, shift_jis or windows-1252"))
+}

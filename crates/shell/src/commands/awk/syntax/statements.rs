@@ -1,0 +1,161 @@
+//! Rules, functions and statements.
+
+use super::tokens::Token;
+use super::{Condition, Expr, Function, Parsed, Parser, Program, Rule, Stmt, Stream};
+
+impl Parser<'_> {
+    pub(super) fn program(&mut self) -> Parsed<Program> {
+        let mut program = Program::default();
+        loop {
+            self.skip_terminators();
+            if *self.peek(0) == Token::End {
+                return Ok(program);
+            } else if self.eat("function") || self.eat("func") {
+                program.functions.push(self.function()?);
+            } else {
+                program.rules.push(self.rule()?);
+            }
+        }
+    }
+
+    fn function(&mut self) -> Parsed<Function> {
+        let (name, mut parameters) = (self.name()?, Vec::new());
+        self.expect("(")?;
+        while !self.eat(")") {
+            parameters.push(self.name()?);
+            self.eat(",");
+        }
+        Ok(Function { name, parameters, body: self.body()? })
+    }
+
+    fn rule(&mut self) -> Parsed<Rule> {
+        let condition = match self.peek(0) {
+            Token::Name(name) if ["BEGIN", "END", "BEGINFILE", "ENDFILE"].contains(&name.as_str()) => {
+                Condition::Special(self.name()?)
+            }
+            Token::Symbol("{") => Condition::Always,
+            _ => match (self.expression()?, self.eat(",")) {
+                (start, true) => Condition::Range(start, self.expression()?),
+                (test, false) => Condition::When(test),
+            },
+        };
+        let action = match self.symbol() {
+            "{" => self.statement()?,
+            _ => self.terminator().map(|()| Stmt::Print {
+                is_formatted: false,
+                arguments: Vec::new(),
+                redirect: None,
+            })?,
+        };
+        Ok(Rule { condition, action })
+    }
+
+    fn body(&mut self) -> Parsed<Stmt> {
+        self.skip_newlines();
+        self.nested(Self::statement)
+    }
+
+    fn statement(&mut self) -> Parsed<Stmt> {
+        if self.eat(";") {
+            Ok(Stmt::Block(Vec::new()))
+        } else if self.eat("{") {
+            let mut statements = Vec::new();
+            while !self.skip_terminators().eat("}") {
+                statements.push(self.body()?);
+            }
+            Ok(Stmt::Block(statements))
+        } else if self.eat("if") {
+            let (test, then, before_else) = (self.test()?, self.body()?, self.at);
+            let otherwise = self.skip_terminators().eat("else").then(|| self.body()).transpose()?;
+            self.at = if otherwise.is_some() { self.at } else { before_else };
+            Ok(Stmt::If(test, then.into(), otherwise.map(Box::new)))
+        } else if self.eat("while") {
+            Ok(Stmt::Loop { tests_first: true, condition: Some(self.test()?), body: self.body()?.into(), step: None })
+        } else if self.eat("for") {
+            self.for_loop()
+        } else {
+            self.simple().and_then(|statement| self.terminator().map(|()| statement))
+        }
+    }
+
+    fn for_loop(&mut self) -> Parsed<Stmt> {
+        self.expect("(")?;
+        if (self.peek(1), self.peek(3)) == (&Token::Symbol("in"), &Token::Symbol(")")) {
+            let (variable, _, array, _) = (self.name()?, self.eat("in"), self.name()?, self.eat(")"));
+            return Ok(Stmt::ForIn(variable, array, self.body()?.into()));
+        }
+        let mut clause = |end: &str| {
+            self.skip_newlines();
+            let expression = (self.symbol() != end).then(|| self.expression()).transpose()?;
+            self.expect(end).map(|()| expression)
+        };
+        let (start, condition, step) = (clause(";")?, clause(";")?, clause(")")?);
+        let repeated = Stmt::Loop { tests_first: true, condition, body: self.body()?.into(), step };
+        Ok(Stmt::Block(start.map(Stmt::Expr).into_iter().chain([repeated]).collect()))
+    }
+
+    /// A statement that needs a terminator.
+    fn simple(&mut self) -> Parsed<Stmt> {
+        let keyword = self.symbol();
+        self.at += 1;
+        Ok(match keyword {
+            "break" => Stmt::Break,
+            "continue" => Stmt::Continue,
+            "next" => Stmt::Next,
+            "nextfile" => Stmt::NextFile,
+            "exit" => Stmt::Exit((!self.is_at_terminator()).then(|| self.expression()).transpose()?),
+            "return" => Stmt::Return((!self.is_at_terminator()).then(|| self.expression()).transpose()?),
+            "delete" => Stmt::Delete(self.name()?, if self.eat("[") { self.list("]")? } else { Vec::new() }),
+            "print" | "printf" => self.print(keyword == "printf")?,
+            "do" => {
+                let body = self.body()?.into();
+                self.skip_terminators().expect("while")?;
+                Stmt::Loop { tests_first: false, condition: Some(self.test()?), body, step: None }
+            }
+            _ => {
+                self.at -= 1;
+                Stmt::Expr(self.expression()?)
+            }
+        })
+    }
+
+    fn print(&mut self, is_formatted: bool) -> Parsed<Stmt> {
+        let mut arguments = Vec::new();
+        self.in_print = true;
+        while !self.is_at_terminator() && !matches!(self.symbol(), ">" | ">>" | "|") {
+            if !arguments.is_empty() {
+                self.expect(",")?;
+            }
+            arguments.push(self.expression()?);
+        }
+        if let [Expr::Group(inside)] = &mut arguments[..] {
+            arguments = std::mem::take(inside);
+        }
+        let redirect = match () {
+            () if self.eat(">") || self.eat(">>") => Some(Stream::File(self.expression()?.into())),
+            () if self.eat("|") => Some(Stream::Command(self.expression()?.into())),
+            () => None,
+        };
+        self.in_print = false;
+        Ok(Stmt::Print { is_formatted, arguments, redirect })
+    }
+
+    /// A condition in parentheses.
+    fn test(&mut self) -> Parsed<Expr> {
+        self.expect("(")?;
+        self.list(")").map(Expr::Group)
+    }
+
+    fn is_at_terminator(&self) -> bool {
+        matches!(self.peek(0), Token::End | Token::Symbol(";" | "\n" | "}"))
+    }
+
+    fn terminator(&mut self) -> Parsed<()> {
+        if self.eat(";") || self.is_at_terminator() { Ok(()) } else { Err(self.unexpected()) }
+    }
+
+    fn skip_terminators(&mut self) -> &mut Self {
+        while self.eat(";") || self.eat("\n") {}
+        self
+    }
+}

@@ -1,0 +1,80 @@
+//! Source text to tokens.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::commands::awk::unescape;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Token {
+    Number(f64),
+    Text(String),
+    Regex(String),
+    Name(String),
+    /// A name whose parenthesis makes it a call.
+    Call(String),
+    /// A keyword, an operator, or a newline.
+    Symbol(&'static str),
+    End,
+}
+
+const KEYWORDS: &str =
+    "break continue delete do else exit for func function getline if in next nextfile print printf return while";
+/// Longest first.
+const OPERATORS: &str =
+    "**= ** ++ -- += -= *= /= %= ^= == != <= >= >> && || !~ { } ( ) [ ] ; , + - * / % ^ ! > < | ? : ~ $ = \n";
+/// Unlike a program's own functions, these may have a space before their parenthesis.
+const BUILT_IN: &str = "atan2 close cos exp gensub gsub index int length log match rand sin split sprintf sqrt srand sub substr system tolower toupper";
+
+static LEXEME: LazyLock<Regex> = LazyLock::new(|| {
+    let forms = concat!(
+        r"^(?:(?<blank>[ \t\r]+|\\\n|#[^\n]*)|(?<name>[A-Za-z_][A-Za-z_0-9]*)|0[xX](?<hex>[0-9a-fA-F]{1,15})",
+        r#"|(?<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|"(?<text>(?:[^"\\\n]|\\(?s:.))*)""#,
+        r"|/(?<regex>(?:\[\^?\]?(?:\[:[a-z]+:\]|\\.|[^\]\n])*\]|\\.|[^/\\\n])*)/)",
+    );
+    Regex::new(forms).expect("the pattern is valid")
+});
+
+pub(super) fn tokenise(source: &str) -> Result<Vec<(Token, usize)>, String> {
+    let (mut tokens, mut at) = (Vec::<(Token, usize)>::new(), 0);
+    while at < source.len() {
+        let rest = &source[at..];
+        // After a value, a slash divides.
+        let follows_value = tokens.last().is_some_and(|(last, _)| match last {
+            Token::Symbol(symbol) => [")", "]", "++", "--"].contains(symbol),
+            _ => true,
+        });
+        let (token, length) = match (!(follows_value && rest.starts_with('/'))).then(|| LEXEME.captures(rest)).flatten()
+        {
+            Some(found) => {
+                let (length, part) = (found.get_match().end(), |name| found.name(name).map(|part| part.as_str()));
+                let token = (part("name").map(|name| word(name, &rest[length..])))
+                    .or_else(|| Some(Token::Number(u64::from_str_radix(part("hex")?, 16).ok()? as f64)))
+                    .or_else(|| part("number")?.parse().ok().map(Token::Number))
+                    .or_else(|| part("text").map(|text| Token::Text(unescape(text))))
+                    .or_else(|| part("regex").map(|source| Token::Regex(source.into())));
+                (token, length)
+            }
+            None => {
+                let operator = OPERATORS.split(' ').find(|operator| rest.starts_with(operator));
+                let operator = operator.ok_or_else(|| format!("syntax error at `{}`", jineng_text::clip(rest, 30)))?;
+                (Some(Token::Symbol(operator)), operator.len())
+            }
+        };
+        // A line that ends in one of these goes on.
+        let goes_on = matches!(tokens.last(), Some((Token::Symbol("," | "&&" | "||" | "?" | ":"), _)));
+        tokens.extend(token.filter(|token| !(goes_on && *token == Token::Symbol("\n"))).map(|token| (token, at)));
+        at += length;
+    }
+    Ok(tokens)
+}
+
+fn word(name: &str, after: &str) -> Token {
+    let after = if BUILT_IN.split(' ').any(|known| known == name) { after.trim_start_matches(' ') } else { after };
+    match KEYWORDS.split(' ').find(|keyword| *keyword == name) {
+        Some(keyword) => Token::Symbol(keyword),
+        None if after.starts_with('(') => Token::Call(name.into()),
+        None => Token::Name(name.into()),
+    }
+}

@@ -1,0 +1,111 @@
+//! `cat`, streaming.
+
+use std::io::{self, BufReader, Read, Write};
+
+use super::call::read_line;
+use super::{Call, Outcome};
+
+/// Print files
+#[derive(clap::Parser)]
+#[command(args_override_self = true)]
+struct Options {
+    /// Number the lines
+    #[arg(short, long)]
+    number: bool,
+    /// Number the lines that are not empty
+    #[arg(short = 'b', long)]
+    number_nonblank: bool,
+    /// Print one empty line for several
+    #[arg(short, long)]
+    squeeze_blank: bool,
+    /// As -vET
+    #[arg(short = 'A', long)]
+    show_all: bool,
+    /// As -vE
+    #[arg(short)]
+    e: bool,
+    /// Show control and non-ASCII bytes
+    #[arg(short = 'v', long)]
+    show_nonprinting: bool,
+    /// Show line ends as $
+    #[arg(short = 'E', long)]
+    show_ends: bool,
+    /// Show tabs as ^I
+    #[arg(short = 'T', long)]
+    show_tabs: bool,
+    #[arg(default_value = "-")]
+    files: Vec<String>,
+}
+
+pub(super) fn run(call: &mut Call) -> Outcome {
+    let mut options: Options = call.options(None)?;
+    options.show_nonprinting |= options.show_all || options.e;
+    options.show_ends |= options.show_all || options.e;
+    options.show_tabs |= options.show_all;
+    let Options { number, number_nonblank, squeeze_blank, show_nonprinting, show_ends, show_tabs, .. } = options;
+    let is_plain = !(number || number_nonblank || squeeze_blank || show_nonprinting || show_ends || show_tabs);
+    let (mut code, mut lines) = (0, Lines::default());
+    for operand in &options.files {
+        let mut reader = match call.open(operand) {
+            Ok(content) => content.reader(),
+            Err(error) => {
+                call.complain_of(operand, &error);
+                code = 1;
+                continue;
+            }
+        };
+        let size = if is_plain {
+            io::copy(&mut reader, call.out.get_mut())
+        } else {
+            lines.copy(reader, &options, &mut call.out)
+        }?;
+        if let Ok(file) = call.find(operand) {
+            call.vfs().journal.record().printed_whole.push((operand.clone(), file.path, size));
+        }
+    }
+    Ok(code)
+}
+
+/// Numbering carries on from one file to the next.
+#[derive(Default)]
+struct Lines {
+    count: u64,
+    is_mid_line: bool,
+    was_blank: bool,
+}
+
+impl Lines {
+    /// Returns how many bytes it wrote.
+    fn copy(&mut self, reader: impl Read, options: &Options, out: &mut impl Write) -> io::Result<u64> {
+        let (mut reader, mut line, mut shown, mut written) = (BufReader::new(reader), Vec::new(), Vec::new(), 0);
+        while read_line(&mut reader, b'\n', &mut line)? {
+            let is_blank = line == b"\n" && !self.is_mid_line;
+            if std::mem::replace(&mut self.was_blank, is_blank) && is_blank && options.squeeze_blank {
+                continue;
+            }
+            shown.clear();
+            if !self.is_mid_line && if options.number_nonblank { !is_blank } else { options.number } {
+                self.count += 1;
+                write!(shown, "{:6}\t", self.count)?;
+            }
+            line.iter().for_each(|&byte| show(byte, options, &mut shown));
+            self.is_mid_line = !line.ends_with(b"\n");
+            out.write_all(&shown)?;
+            written += shown.len() as u64;
+        }
+        Ok(written)
+    }
+}
+
+fn show(byte: u8, options: &Options, shown: &mut Vec<u8>) {
+    match byte {
+        b'\n' if options.show_ends => shown.extend(b"$\n"),
+        b'\t' if options.show_tabs => shown.extend(b"^I"),
+        _ if !options.show_nonprinting || matches!(byte, b'\n' | b'\t') => shown.push(byte),
+        _ => {
+            shown.extend(if byte >= 0x80 { &b"M-"[..] } else { &[] });
+            let low = byte & 0x7F;
+            if low.is_ascii_control() { shown.extend([b'^', low ^ 0x40]) } else { shown.push(low) }
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! `grep`: GNU's flags and output, on ripgrep's searcher.
+
+mod matcher;
+mod options;
+mod report;
+
+use std::io::{self, ErrorKind, Write};
+
+use globset::{Glob, GlobSet};
+use grep_matcher::{LineTerminator, Matcher};
+use grep_searcher::{Searcher, SearcherBuilder};
+
+use self::matcher::Matchers;
+use self::options::Options;
+use self::report::Report;
+use super::call::MAX_LINE;
+use super::{Call, Fault, Outcome};
+use crate::pattern::Dialect;
+use crate::vfs::{Content, Kind, Node, reason};
+
+pub(super) fn run(call: &mut Call) -> Outcome {
+    let mut options = call.options::<Options>(Some("--context"))?.settled();
+    let (patterns, dialect) = (patterns(call, &mut options)?, options.dialect(&call.name));
+    if matches!(dialect, Dialect::Basic | Dialect::Extended) && patterns.iter().any(|pattern| pattern.contains(r"\d")) {
+        call.complain(r"warning: \d is the letter d here; write [0-9], or use -P");
+    }
+    let [before, after] = options.context();
+    let mut grep = Grep {
+        matchers: Matchers::new(&patterns, dialect, &options)?,
+        searcher: (SearcherBuilder::new().before_context(before).after_context(after).bom_sniffing(false))
+            .line_terminator(LineTerminator::byte(options.terminator()))
+            .line_number(options.line_number)
+            .invert_match(options.invert_match)
+            .heap_limit(Some(MAX_LINE))
+            .build(),
+        include: globs(&options.include)?,
+        exclude: globs(&options.exclude)?,
+        exclude_dir: globs(&options.exclude_dir)?,
+        options: &options,
+        found: false,
+        failed: false,
+    };
+    match &options.operands[..] {
+        [] if options.recursive => grep.folder(call, "", &call.find(".")?)?,
+        [] => grep.operand(call, "-")?,
+        operands => operands.iter().try_for_each(|operand| grep.operand(call, operand))?,
+    }
+    Ok(if grep.failed && !grep.is_settled() { 2 } else { i32::from(!grep.found) })
+}
+
+fn patterns(call: &Call, options: &mut Options) -> Result<Vec<String>, Fault> {
+    if options.regexp.is_empty() && options.file.is_empty() {
+        if options.operands.is_empty() {
+            return Err("usage: grep [OPTION]... PATTERN [FILE]...".into());
+        }
+        options.regexp.push(options.operands.remove(0));
+    }
+    let mut patterns: Vec<String> = options.regexp.iter().flat_map(|text| text.split('\n')).map(Into::into).collect();
+    for file in &options.file {
+        let content = call.open(file).map_err(|error| format!("{file}: {}", reason(&error)))?;
+        patterns
+            .extend(String::from_utf8_lossy(&content.into_bytes(MAX_LINE)?).split_terminator('\n').map(String::from));
+    }
+    Ok(patterns)
+}
+
+fn globs(patterns: &[String]) -> Result<GlobSet, String> {
+    let globs = patterns.iter().map(|pattern| Glob::new(pattern.trim_end_matches('/'))).collect::<Result<Vec<_>, _>>();
+    globs.and_then(GlobSet::new).map_err(|error| error.to_string())
+}
+
+struct Grep<'a> {
+    options: &'a Options,
+    matchers: Matchers,
+    searcher: Searcher,
+    include: GlobSet,
+    exclude: GlobSet,
+    exclude_dir: GlobSet,
+    found: bool,
+    failed: bool,
+}
+
+impl Grep<'_> {
+    fn is_settled(&self) -> bool {
+        self.options.quiet && self.found
+    }
+
+    fn wants(&self, name: &str) -> bool {
+        (self.include.is_empty() || self.include.is_match(name))
+            && (self.exclude.is_empty() || !self.exclude.is_match(name))
+    }
+
+    fn operand(&mut self, call: &mut Call, operand: &str) -> Result<(), Fault> {
+        match call.find(operand) {
+            _ if self.is_settled() => Ok(()),
+            Ok(node) if node.kind == Kind::Folder && self.options.recursive => {
+                self.folder(call, &format!("{}/", operand.trim_end_matches('/')), &node)
+            }
+            Ok(node) if node.kind == Kind::Folder && self.options.directories.as_deref() == Some("skip") => Ok(()),
+            Ok(node) if node.kind == Kind::File && !self.wants(node.name()) => Ok(()),
+            _ => {
+                let (name, content) = (if operand == "-" { &self.options.label } else { operand }, call.open(operand));
+                self.file(call, name, content, self.options.operands.len() > 1).map(drop)
+            }
+        }
+    }
+
+    fn folder(&mut self, call: &mut Call, prefix: &str, folder: &Node) -> Result<(), Fault> {
+        let children = call.vfs().list(folder).unwrap_or_else(|error| {
+            self.fail(call, prefix, &error);
+            Vec::new()
+        });
+        for child in children {
+            call.check()?;
+            match child.kind {
+                _ if self.is_settled() => break,
+                Kind::Folder if !self.exclude_dir.is_match(child.name()) => {
+                    self.folder(call, &format!("{prefix}{}/", child.name()), &child)?;
+                }
+                Kind::File if self.wants(child.name()) => {
+                    let content = call.vfs().open(&child);
+                    if self.file(call, &format!("{prefix}{}", child.name()), content, true)? {
+                        call.vfs().journal.source(&child.path);
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns whether anything matched.
+    fn file(
+        &mut self,
+        call: &mut Call,
+        name: &str,
+        content: io::Result<Content>,
+        is_one_of_many: bool,
+    ) -> Result<bool, Fault> {
+        let options = self.options;
+        let content = match content {
+            Ok(content) => content,
+            Err(error) => {
+                self.fail(call, name, &error);
+                return Ok(false);
+            }
+        };
+        let is_binary = !options.text && content.is_binary();
+        let shown_name = (options.with_filename || is_one_of_many && !options.no_filename).then_some(name);
+        let mut report = Report {
+            options,
+            name: shown_name,
+            parts: self.matchers.general.as_ref().filter(|_| options.only_matching).map(|general| &general.0),
+            stops_at_first: !options.count && (is_binary || !options.prints_lines()),
+            needs_separator: self.found,
+            matches: 0,
+            trailing: options.context()[1],
+            out: &mut call.out,
+        };
+        let searched = match (&self.matchers.fast, &self.matchers.general) {
+            _ if is_binary && options.skip_binary || options.max_count == Some(0) => Ok(()),
+            (Some(fast), _) => search(&mut self.searcher, fast, content, &mut report),
+            (None, general) => {
+                general.as_ref().map_or(Ok(()), |general| search(&mut self.searcher, general, content, &mut report))
+            }
+        };
+        searched.map_err(|error| match error.kind() {
+            ErrorKind::Other => Fault::Limit(format!("{name}: {error}")),
+            _ => error.into(),
+        })?;
+        let (matches, found) = (report.matches, report.matches > 0);
+        let ending = |ordinary: char| if options.null { '\0' } else { ordinary };
+        if options.quiet {
+        } else if options.files_with_matches || options.files_without_match {
+            if found == options.files_with_matches {
+                write!(call.out, "{name}{}", ending('\n'))?;
+            }
+        } else if options.count {
+            writeln!(
+                call.out,
+                "{}{matches}",
+                shown_name.map(|name| format!("{name}{}", ending(':'))).unwrap_or_default()
+            )?;
+        } else if is_binary && found {
+            call.complain(&format!("{name}: binary file matches"));
+        }
+        self.found |= found;
+        Ok(found)
+    }
+
+    fn fail(&mut self, call: &mut Call, name: &str, error: &io::Error) {
+        self.failed = true;
+        if !self.options.no_messages {
+            call.complain_of(name, error);
+        }
+    }
+}
+
+fn search(
+    searcher: &mut Searcher,
+    matcher: impl Matcher,
+    content: Content,
+    report: &mut Report<'_, impl Write>,
+) -> io::Result<()> {
+    match content.rest {
+        None => searcher.search_slice(matcher, &content.head, report),
+        Some(_) => searcher.search_reader(matcher, content.reader(), report),
+    }
+}

@@ -1,0 +1,79 @@
+//! `head`, which reads no more than it prints.
+
+use std::io::{self, BufReader, Read, Write};
+
+use super::call::read_line;
+use super::{Call, Fault, Outcome};
+use crate::interpreter::MAX_OUTPUT;
+use crate::vfs::{Content, reason};
+
+/// Print the start of files
+#[derive(clap::Parser)]
+#[command(args_override_self = true)]
+struct Options {
+    /// How many lines; with a minus, all but that many
+    #[arg(short = 'n', long, default_value = "10", allow_hyphen_values = true)]
+    lines: String,
+    /// How many bytes; with a minus, all but that many
+    #[arg(short = 'c', long, allow_hyphen_values = true)]
+    bytes: Option<String>,
+    /// Never name the files
+    #[arg(short, long)]
+    quiet: bool,
+    /// Always name the files
+    #[arg(short, long)]
+    verbose: bool,
+    #[arg(default_value = "-")]
+    files: Vec<String>,
+}
+
+pub(super) fn run(call: &mut Call) -> Outcome {
+    let options: Options = call.options(Some("--lines"))?;
+    let written = options.bytes.as_ref().unwrap_or(&options.lines);
+    let count =
+        amount(written.trim_start_matches('-')).ok_or_else(|| Fault::from(format!("invalid number: '{written}'")))?;
+    let (mut code, mut gap) = (0, "");
+    for operand in &options.files {
+        let content = match call.open(operand) {
+            Ok(content) => content,
+            Err(error) => {
+                call.complain(&format!("cannot open '{operand}' for reading: {}", reason(&error)));
+                code = 1;
+                continue;
+            }
+        };
+        if options.verbose || options.files.len() > 1 && !options.quiet {
+            let name = if operand == "-" { "standard input" } else { operand };
+            writeln!(call.out, "{}==> {name} <==", std::mem::replace(&mut gap, "\n"))?;
+        }
+        match (written.starts_with('-'), options.bytes.is_some()) {
+            (true, in_bytes) => all_but(content, count, in_bytes, &mut call.out)?,
+            (false, true) => drop(io::copy(&mut content.reader().take(count as u64), &mut call.out)?),
+            (false, false) => {
+                let (mut reader, mut line, mut left) = (BufReader::new(content.reader()), Vec::new(), count);
+                while left > 0 && read_line(&mut reader, b'\n', &mut line)? {
+                    call.out.write_all(&line)?;
+                    left -= 1;
+                }
+            }
+        }
+    }
+    Ok(code)
+}
+
+fn all_but(content: Content, count: usize, in_bytes: bool, out: &mut impl Write) -> io::Result<()> {
+    let bytes = content.into_bytes(MAX_OUTPUT)?;
+    let dropped = match in_bytes {
+        true => count,
+        false => bytes.split_inclusive(|&byte| byte == b'\n').rev().take(count).map(<[u8]>::len).sum(),
+    };
+    out.write_all(&bytes[..bytes.len().saturating_sub(dropped)])
+}
+
+fn amount(text: &str) -> Option<usize> {
+    let digits = text.trim_end_matches(char::is_alphabetic);
+    let units =
+        [("", 1), ("k", 1 << 10), ("K", 1 << 10), ("kB", 1000), ("M", 1 << 20), ("MB", 1_000_000), ("G", 1 << 30)];
+    let (_, unit) = units.into_iter().find(|(suffix, _)| *suffix == &text[digits.len()..])?;
+    digits.parse::<usize>().ok()?.checked_mul(unit)
+}

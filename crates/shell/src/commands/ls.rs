@@ -1,0 +1,158 @@
+//! `ls`, as GNU's prints into a pipe.
+
+use std::cmp::Reverse;
+use std::io::{self, Write};
+
+use clap::ArgAction;
+
+use super::{Call, Outcome};
+use crate::vfs::{Kind, Node, Stat, reason};
+
+/// List folders
+#[derive(clap::Parser)]
+#[command(args_override_self = true, disable_help_flag = true)]
+struct Options {
+    /// Include dot files, . and ..
+    #[arg(short, long)]
+    all: bool,
+    /// Include dot files
+    #[arg(short = 'A', long)]
+    almost_all: bool,
+    /// Show sizes and times
+    #[arg(short)]
+    long: bool,
+    /// Sizes such as 1.5K
+    #[arg(short, long)]
+    human_readable: bool,
+    /// List a folder itself, not its content
+    #[arg(short, long)]
+    directory: bool,
+    /// Mark folders with /
+    #[arg(short = 'F', short_alias = 'p', long)]
+    classify: bool,
+    /// List subfolders too
+    #[arg(short = 'R', long)]
+    recursive: bool,
+    /// Largest first
+    #[arg(short = 'S')]
+    by_size: bool,
+    /// Newest first
+    #[arg(short = 't')]
+    by_time: bool,
+    /// By extension
+    #[arg(short = 'X')]
+    by_extension: bool,
+    /// Reverse the order
+    #[arg(short, long)]
+    reverse: bool,
+    /// Folders before files
+    #[arg(long)]
+    group_directories_first: bool,
+    #[arg(short = '1', short_aliases = ['L', 'N', 'q'], hide = true)]
+    one_a_line: bool,
+    #[arg(long, num_args = 0..=1, require_equals = true, hide = true)]
+    color: Option<String>,
+    #[arg(long, action = ArgAction::Help, hide = true)]
+    help: Option<bool>,
+    #[arg(default_value = ".")]
+    paths: Vec<String>,
+}
+
+struct Item {
+    name: String,
+    node: Node,
+    stat: Stat,
+}
+
+pub(super) fn run(call: &mut Call) -> Outcome {
+    let options: Options = call.options(None)?;
+    let (mut items, mut code) = (Vec::new(), 0);
+    for operand in &options.paths {
+        match call.find(operand).and_then(|node| item(call, operand, node)) {
+            Ok(item) => items.push(item),
+            Err(error) => {
+                call.complain(&format!("cannot access '{operand}': {}", reason(&error)));
+                code = 2;
+            }
+        }
+    }
+    sort(&mut items, &options);
+    let (mut folders, files): (Vec<_>, Vec<_>) =
+        items.into_iter().partition(|item| item.stat.kind == Kind::Folder && !options.directory);
+    print(&files, &options, &mut call.out)?;
+    let mut gap = if files.is_empty() { "" } else { "\n" };
+    folders.reverse();
+    while let Some(folder) = folders.pop() {
+        if options.recursive || options.paths.len() > 1 {
+            writeln!(call.out, "{}{}:", std::mem::replace(&mut gap, "\n"), folder.name)?;
+        }
+        let items = content(call, &folder.node, &options)?;
+        if options.long {
+            let blocks: u64 = items.iter().map(|item| item.stat.size.div_ceil(4096) * 4).sum();
+            writeln!(
+                call.out,
+                "total {}",
+                if options.human_readable { human(blocks << 10) } else { blocks.to_string() }
+            )?;
+        }
+        print(&items, &options, &mut call.out)?;
+        let is_below =
+            |item: &Item| options.recursive && item.stat.kind == Kind::Folder && !matches!(&*item.name, "." | "..");
+        let in_folder =
+            |item: Item| Item { name: format!("{}/{}", folder.name.trim_end_matches('/'), item.name), ..item };
+        folders.extend(items.into_iter().filter(is_below).map(in_folder).rev());
+    }
+    Ok(code)
+}
+
+fn item(call: &Call, name: &str, node: Node) -> io::Result<Item> {
+    Ok(Item { name: name.to_owned(), stat: call.vfs().stat(&node)?, node })
+}
+
+fn content(call: &Call, folder: &Node, options: &Options) -> io::Result<Vec<Item>> {
+    let is_shown = |node: &&Node| options.all || options.almost_all || !node.name().starts_with('.');
+    let children = call.vfs().list(folder)?;
+    let dots = [".", ".."].into_iter().filter(|_| options.all).map(|name| (name, folder));
+    let named = dots.chain(children.iter().filter(is_shown).map(|node| (node.name(), node)));
+    let mut items: Vec<Item> = named.filter_map(|(name, node)| item(call, name, node.clone()).ok()).collect();
+    sort(&mut items, options);
+    Ok(items)
+}
+
+fn sort(items: &mut [Item], options: &Options) {
+    items.sort_by(|a, b| a.name.cmp(&b.name));
+    if options.by_size {
+        items.sort_by_key(|item| Reverse(item.stat.size));
+    } else if options.by_time {
+        items.sort_by_key(|item| Reverse(item.stat.modified));
+    } else if options.by_extension {
+        items.sort_by_cached_key(|item| item.name.rsplit_once('.').map(|(_, extension)| extension.to_owned()));
+    }
+    if options.reverse {
+        items.reverse();
+    }
+    items.sort_by_key(|item| options.group_directories_first && item.stat.kind == Kind::File);
+}
+
+fn print(items: &[Item], options: &Options, out: &mut impl Write) -> io::Result<()> {
+    let size = |item: &Item| if options.human_readable { human(item.stat.size) } else { item.stat.size.to_string() };
+    let width = items.iter().map(|item| size(item).len()).max().unwrap_or(0);
+    for item in items {
+        let is_file = item.stat.kind == Kind::File;
+        if options.long {
+            let mode = if is_file { "-r--r--r--" } else { "dr-xr-xr-x" };
+            let time = jiff::Timestamp::try_from(item.stat.modified).unwrap_or_default();
+            write!(out, "{mode} 1 user user {:>width$} {} ", size(item), time.strftime("%b %e %H:%M"))?;
+        }
+        writeln!(out, "{}{}", item.name, if options.classify && !is_file { "/" } else { "" })?;
+    }
+    Ok(())
+}
+
+/// Rounded up, with one decimal below ten.
+fn human(bytes: u64) -> String {
+    let Some(power @ 1..) = bytes.checked_ilog(1024) else { return bytes.to_string() };
+    let (scaled, unit) = (bytes as f64 / 1024_f64.powi(power as i32), char::from(b" KMGTPE"[power as usize]));
+    let tenths = (scaled * 10.0).ceil() / 10.0;
+    if tenths < 10.0 { format!("{tenths:.1}{unit}") } else { format!("{}{unit}", scaled.ceil()) }
+}

@@ -1,0 +1,88 @@
+//! `outline` and `section`: a document's shape, and one part of it.
+
+use std::io::Write;
+
+use super::{Call, Outcome};
+use crate::document::{Document, Heading, MAX_DOCUMENT, Syntax};
+use crate::help::describe_shape;
+use crate::vfs::Kind;
+
+/// Show the headings and tables of documents, with their line numbers
+#[derive(clap::Parser)]
+struct OutlineOptions {
+    /// Files, or folders of them [default: the current folder]
+    paths: Vec<String>,
+}
+
+/// Print sections by heading: section FILE... HEADING...
+#[derive(clap::Parser)]
+struct SectionOptions {
+    /// Files, then whole headings or parts of them
+    #[arg(required = true, num_args = 2..)]
+    words: Vec<String>,
+}
+
+pub(super) fn outline(call: &mut Call) -> Outcome {
+    let options: OutlineOptions = call.options(None)?;
+    let mut files = call.files_below(&options.paths)?;
+    files.retain(|(shown, file)| Syntax::of(&file.path) != Syntax::Other || options.paths.contains(shown));
+    let mut code = 0;
+    for (shown, file) in &files {
+        match Document::read(call.vfs(), file, MAX_DOCUMENT) {
+            Ok(document) => write!(call.out, "{}", describe_shape(shown, &document))?,
+            Err(error) => {
+                call.complain_of(shown, &error);
+                code = 1;
+            }
+        }
+    }
+    Ok(code)
+}
+
+pub(super) fn section(call: &mut Call) -> Outcome {
+    let SectionOptions { words } = call.options(None)?;
+    let is_file = |word: &&String| call.find(word).is_ok_and(|node| node.kind == Kind::File);
+    let (paths, wanted) = words.split_at(words.iter().take_while(is_file).count().clamp(1, words.len() - 1));
+    let (files, mut missing, mut titles) = (call.files_below(paths)?, Vec::from_iter(wanted), Vec::new());
+    for (shown, file) in &files {
+        let document = match Document::read(call.vfs(), file, MAX_DOCUMENT) {
+            Ok(document) => document,
+            Err(error) => {
+                call.complain_of(shown, &error);
+                continue;
+            }
+        };
+        let lines: Vec<&str> = document.text.lines().collect();
+        for title in wanted {
+            for heading in matching(&document, title) {
+                missing.retain(|other| *other != title);
+                if files.len() > 1 {
+                    writeln!(call.out, "==> {shown} <==")?;
+                }
+                writeln!(call.out, "{}", lines[heading.line - 1..heading.end.min(lines.len())].join("\n").trim_end())?;
+            }
+        }
+        titles.extend(document.headings.into_iter().map(|heading| heading.title));
+    }
+    for title in &missing {
+        let near = jineng_text::nearest(title, titles.iter().map(String::as_str));
+        let hint = if near.is_empty() { "`outline` lists them".into() } else { format!("try '{}'", near[0]) };
+        call.complain(&format!("no heading has '{title}'; {hint}"));
+    }
+    Ok(i32::from(!missing.is_empty()))
+}
+
+/// The headings with exactly this title, or else those that contain it; none inside another.
+fn matching<'a>(document: &'a Document, title: &str) -> Vec<&'a Heading> {
+    let squeezed = |text: &str| jineng_route::fold(text).split_whitespace().collect::<String>();
+    let wanted = squeezed(title.trim_start_matches('#'));
+    let select = |fits: &dyn Fn(String) -> bool| {
+        Vec::from_iter(document.headings.iter().filter(|heading| fits(squeezed(&heading.title))))
+    };
+    let mut found = select(&|title| title == wanted);
+    if found.is_empty() {
+        found = select(&|title| title.contains(&wanted));
+    }
+    found.dedup_by(|later, earlier| later.line <= earlier.end);
+    found
+}

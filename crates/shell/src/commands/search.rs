@@ -1,0 +1,125 @@
+//! `search`: the sections that best match some words, ranked by the router's index.
+
+use std::io::Write;
+
+use jineng_route::{Index, Query};
+use jineng_text::clip;
+use rayon::prelude::*;
+
+use super::{Call, Fault, Outcome};
+use crate::document::{Document, MAX_DOCUMENT};
+
+/// A longer section is ranked in pieces of this many lines.
+const PIECE: usize = 80;
+/// In characters.
+const SNIPPET: usize = 160;
+const LINES_SHOWN: usize = 2;
+
+/// Rank the sections of documents by words, in English or Chinese: search WORDS... [PATH]...
+#[derive(clap::Parser)]
+struct Options {
+    /// How many sections to show
+    #[arg(short = 'n', long, default_value_t = 5)]
+    limit: usize,
+    /// Words, then any files or folders to search in. Write a folder with a slash, as in docs/
+    #[arg(required = true)]
+    words: Vec<String>,
+}
+
+struct Section<'a> {
+    shown: &'a str,
+    document: &'a Document,
+    first_line: usize,
+    lines: Vec<&'a str>,
+}
+
+pub(super) fn run(call: &mut Call) -> Outcome {
+    let Options { limit, words } = call.options(None)?;
+    let is_path = |word: &&String| word.contains(['/', '.']) && call.find(word).is_ok();
+    let (words, paths) = words.split_at(words.len() - words[1..].iter().rev().take_while(is_path).count());
+    let documents = read_all(call, paths)?;
+    let sections: Vec<Section<'_>> = documents.iter().flat_map(|(shown, document)| sections(shown, document)).collect();
+    let analysed: Vec<_> = sections.par_iter().map(Section::analysed).collect();
+    let query = Query::new(&words.join(" "));
+    let mut best = Index::new(&Vec::from_iter(&analysed)).rank(&query).top(limit, |_| true);
+    best.retain(|&(_, score)| score > 0.0);
+    for &(at, _) in &best {
+        sections[at].print(&query, &mut call.out)?;
+    }
+    if best.is_empty() {
+        call.complain("no section has these words; try the words that the documents would use, or `outline`");
+    }
+    Ok(i32::from(best.is_empty()))
+}
+
+fn read_all(call: &mut Call, paths: &[String]) -> Result<Vec<(String, Document)>, Fault> {
+    let (mut documents, mut left) = (Vec::new(), MAX_DOCUMENT);
+    for (shown, file) in call.files_below(paths)? {
+        call.check()?;
+        // A file that cannot be read as text has left a note, or is an image or the like.
+        if call.vfs().open(&file).is_ok_and(|content| !content.is_binary()) {
+            let too_much = || {
+                Fault::Limit(format!("there is over {} MiB of text; name a folder, or use grep", MAX_DOCUMENT >> 20))
+            };
+            match Document::read(call.vfs(), &file, left) {
+                Ok(document) => {
+                    left = left.saturating_sub(document.text.len());
+                    documents.push((shown, document));
+                }
+                Err(error) if error.kind() == std::io::ErrorKind::FileTooLarge => return Err(too_much()),
+                Err(error) => call.complain_of(&shown, &error),
+            }
+        }
+    }
+    Ok(documents)
+}
+
+/// From each heading to the next.
+fn sections<'a>(shown: &'a str, document: &'a Document) -> Vec<Section<'a>> {
+    let mut sections: Vec<Section<'_>> = Vec::new();
+    for (line, number) in document.text.lines().zip(1..) {
+        let is_heading = document.heading_at(number).is_some_and(|heading| heading.line == number);
+        match sections.last_mut() {
+            Some(section) if !is_heading && section.lines.len() < PIECE => section.lines.push(line),
+            _ => sections.push(Section { shown, document, first_line: number, lines: vec![line] }),
+        }
+    }
+    sections.retain(|section| section.content().next().is_some());
+    sections
+}
+
+impl Section<'_> {
+    /// The lines that are neither empty nor the heading, with their numbers.
+    fn content(&self) -> impl Iterator<Item = (usize, &str)> {
+        let heading = self.document.heading_at(self.first_line).map(|heading| heading.line);
+        (self.first_line..)
+            .zip(self.lines.iter().copied())
+            .filter(move |(number, line)| Some(*number) != heading && !line.trim().is_empty())
+    }
+
+    fn analysed(&self) -> jineng_route::Document {
+        let title = format!("{} {}", self.shown, self.document.trail(self.first_line));
+        let text: Vec<&str> = self.content().map(|(_, line)| line).collect();
+        jineng_route::Document::new(
+            &title,
+            &text.join("\n"),
+            self.document.headings.first().map_or("", |first| &first.title),
+        )
+    }
+
+    fn print(&self, query: &Query, out: &mut impl Write) -> std::io::Result<()> {
+        let last_line = self.content().last().map_or(self.first_line, |(number, _)| number);
+        writeln!(out, "{}:{}-{last_line} {}", self.shown, self.first_line, self.document.trail(self.first_line))?;
+        let content: Vec<_> = self.content().collect();
+        let lines: Vec<_> = content.iter().map(|(_, line)| jineng_route::Document::new("", line, "")).collect();
+        let mut best = Index::new(&Vec::from_iter(&lines)).rank(query).top(LINES_SHOWN, |_| true);
+        best.truncate(best.iter().filter(|(_, score)| *score >= 0.5).count().max(1));
+        let mut numbers: Vec<usize> = best.iter().map(|&(at, _)| content[at].0).collect();
+        numbers
+            .extend(numbers.iter().find_map(|&number| self.document.table_at(number)).map(|table| table.header.line));
+        numbers.sort_unstable();
+        numbers.dedup();
+        let line = |number: usize| self.document.text.lines().nth(number - 1).unwrap_or_default();
+        numbers.into_iter().try_for_each(|number| writeln!(out, "  {}", clip(line(number), SNIPPET)))
+    }
+}

@@ -1,0 +1,106 @@
+//! `xargs`. bashkit's loses the failure of any command but the last.
+
+use std::io::Write;
+
+use super::call::MAX_LINE;
+use super::{Call, Fault, Outcome};
+use crate::pattern::control;
+use crate::vfs::reason;
+
+/// Run a command with arguments from standard input
+#[derive(clap::Parser)]
+#[command(args_override_self = true)]
+struct Options {
+    /// Items end with NUL
+    #[arg(short = '0', long)]
+    null: bool,
+    /// Items end with this character
+    #[arg(short, long)]
+    delimiter: Option<String>,
+    /// Run once a line, with the line in place of this text
+    #[arg(short = 'I', value_name = "TEXT")]
+    replace: Option<String>,
+    /// Items a command
+    #[arg(short = 'n', long)]
+    max_args: Option<std::num::NonZeroUsize>,
+    /// Lines a command
+    #[arg(short = 'L', long)]
+    max_lines: Option<std::num::NonZeroUsize>,
+    /// Run nothing if there is no input
+    #[arg(short = 'r', long)]
+    no_run_if_empty: bool,
+    /// Read this file instead
+    #[arg(short, long, default_value = "-")]
+    arg_file: String,
+    #[arg(short = 'P', long, hide = true)]
+    max_procs: Option<usize>,
+    #[arg(default_value = "echo", trailing_var_arg = true)]
+    command: Vec<String>,
+}
+
+pub(super) fn run(call: &mut Call) -> Outcome {
+    let options: Options = call.options(None)?;
+    let input = call.open(&options.arg_file).map_err(|error| format!("{}: {}", options.arg_file, reason(&error)))?;
+    let lines = items(&String::from_utf8_lossy(&input.into_bytes(MAX_LINE)?), &options)?;
+    let mut batches: Vec<Vec<String>> = match (&options.replace, options.max_lines) {
+        (Some(_), _) => lines,
+        (_, Some(most)) => lines.chunks(most.get()).map(<[_]>::concat).collect(),
+        _ => lines.concat().chunks(options.max_args.map_or(5_000, |most| most.get())).map(Vec::from).collect(),
+    };
+    if batches.is_empty() && !options.no_run_if_empty && options.replace.is_none() {
+        batches.push(Vec::new());
+    }
+    let mut code = 0;
+    for batch in batches {
+        call.check()?;
+        let words: Vec<String> = match &options.replace {
+            Some(mark) => options.command.iter().map(|word| word.replace(mark, &batch.concat())).collect(),
+            None => [options.command.clone(), batch].concat(),
+        };
+        let done = call.nested("\"$@\"", &words, Vec::new())?;
+        call.out.write_all(&done.stdout)?;
+        call.write_error(&done.stderr);
+        match done.code {
+            0 => {}
+            126 | 127 => return Ok(done.code),
+            255 => return Ok(124),
+            _ => code = 123,
+        }
+    }
+    Ok(code)
+}
+
+/// The items of each line that has any.
+fn items(input: &str, options: &Options) -> Result<Vec<Vec<String>>, Fault> {
+    let delimiter = options.delimiter.as_deref().and_then(|text| match text.strip_prefix('\\') {
+        Some("0") => Some('\0'),
+        Some(escaped) => escaped.chars().next().map(control),
+        None => text.chars().next(),
+    });
+    match options.null.then_some('\0').or(delimiter) {
+        Some(delimiter) => Ok(input.split_terminator(delimiter).map(|item| vec![item.to_owned()]).collect()),
+        None => {
+            let lines = input.lines().map(str::trim_ascii_start).filter(|line| !line.is_empty());
+            lines.map(|line| words(line, options.replace.is_none())).collect()
+        }
+    }
+}
+
+/// A line without its quotes and backslashes, cut at blanks if it `splits`.
+fn words(line: &str, splits: bool) -> Result<Vec<String>, Fault> {
+    let (mut words, mut word, mut quote, mut characters) = (Vec::new(), None::<String>, None, line.chars());
+    while let Some(character) = characters.next() {
+        match (quote, character) {
+            (None, ' ' | '\t') if splits => words.extend(word.take()),
+            (None, '"' | '\'') => (quote, word) = (Some(character), word.or(Some(String::new()))),
+            (None, '\\') => word.get_or_insert_default().extend(characters.next()),
+            (Some(open), _) if open == character => quote = None,
+            _ => word.get_or_insert_default().push(character),
+        }
+    }
+    if quote.is_some() {
+        Err("unmatched quote; use -d '\\n' or -0".into())
+    } else {
+        Ok(words.into_iter().chain(word).collect())
+    }
+}

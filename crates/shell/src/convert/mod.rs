@@ -1,0 +1,105 @@
+//! Office documents and PDFs as Markdown, cached by their content.
+
+mod docx;
+mod pdf;
+mod xlsx;
+
+use std::fmt::Write as _;
+use std::io::{self, Cursor, Read, Write};
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+use crate::vfs::Content;
+
+/// In bytes: a document as stored, and what it may unpack or convert to.
+const MAX_STORED: usize = 64 << 20;
+const MAX_UNPACKED: usize = 256 << 20;
+
+type Cause = Box<dyn std::error::Error>;
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Format {
+    Xlsx,
+    Docx,
+    Pdf,
+}
+
+impl Format {
+    pub fn of(path: &str) -> Option<Self> {
+        let (_, extension) = path.rsplit_once('.')?;
+        let formats = [("xlsx", Self::Xlsx), ("xlsm", Self::Xlsx), ("docx", Self::Docx), ("pdf", Self::Pdf)];
+        formats.into_iter().find(|(known, _)| extension.eq_ignore_ascii_case(known)).map(|(_, format)| format)
+    }
+
+    pub fn convert(self, content: Content, cache: Option<&Path>) -> Result<Vec<u8>, String> {
+        let bytes =
+            content.into_bytes(MAX_STORED).map_err(|_| format!("it is unreadable or over {} MiB", MAX_STORED >> 20))?;
+        // A new version may convert differently.
+        let digest = Sha256::new()
+            .chain_update(env!("CARGO_PKG_VERSION"))
+            .chain_update([self as u8])
+            .chain_update(&bytes)
+            .finalize();
+        let cached =
+            cache.map(|folder| folder.join(digest.iter().map(|byte| format!("{byte:02x}")).collect::<String>()));
+        if let Some(text) = cached.as_ref().and_then(|path| std::fs::read(path).ok()) {
+            return Ok(text);
+        }
+        let convert = || match self {
+            Self::Xlsx => check_archive(&bytes).and_then(|()| xlsx::to_markdown(&bytes)),
+            Self::Docx => check_archive(&bytes).and_then(|()| docx::to_markdown(&bytes)),
+            Self::Pdf => pdf::to_markdown(&bytes),
+        };
+        let converted =
+            std::panic::catch_unwind(convert).map_err(|_| "it is damaged, or uses a feature that is not supported")?;
+        let text = converted.map_err(|cause| cause.to_string())?;
+        if text.trim().is_empty() {
+            return Err("it has no text".into());
+        }
+        // A cache that cannot be written costs only time.
+        let _ = cache.zip(cached).map(|(folder, path)| keep(folder, &path, &text));
+        Ok(text.into_bytes())
+    }
+}
+
+fn keep(folder: &Path, path: &Path, text: &str) -> io::Result<()> {
+    std::fs::create_dir_all(folder)?;
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    draft.write_all(text.as_bytes())?;
+    draft.as_file().sync_all()?;
+    draft.persist(path).map(drop).map_err(|failed| failed.error)
+}
+
+/// Unpacks an Office file's XML to nowhere, counting, before a parser is trusted with it.
+fn check_archive(bytes: &[u8]) -> Result<(), Cause> {
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes))
+        .map_err(|_| "it is damaged, has a password, or is in the old Office format")?;
+    let mut left = MAX_UNPACKED as u64;
+    for index in 0..archive.len() {
+        let size = io::copy(&mut archive.by_index(index)?.take(left + 1), &mut io::sink())?;
+        left = left.checked_sub(size).ok_or_else(too_large)?;
+    }
+    Ok(())
+}
+
+fn too_large() -> Cause {
+    format!("it unpacks to more than {} MiB", MAX_UNPACKED >> 20).into()
+}
+
+/// Appends rows as a Markdown table, the first as its header.
+fn write_table<'a>(out: &mut String, rows: impl Iterator<Item = &'a [String]> + Clone) {
+    let width = rows.clone().map(<[String]>::len).max().unwrap_or(0);
+    for (index, row) in rows.enumerate() {
+        for cell in
+            row.iter().map(String::as_str).chain(std::iter::repeat("")).take(if index == 0 { width } else { row.len() })
+        {
+            let _ = write!(out, "| {} ", jineng_text::one_line(cell).replace('|', "\\|").replace('*', "\\*"));
+        }
+        out.push_str("|\n");
+        if index == 0 {
+            let _ = writeln!(out, "{}|", "|---".repeat(width));
+        }
+    }
+    out.push('\n');
+}
