@@ -25,10 +25,10 @@ mod built_in;
 use std::path::PathBuf;
 
 pub use jineng_runtime::{
-    Answer, Caller, Catalog, Content, Decision, Diagnostic, Error, ErrorKind, FileRead, Found, Lines, Listing, Loaded,
-    Match, Metadata, Report, Severity, SkillInfo, Status, Target, check,
+    Answer, Call, CallStatus, Caller, Catalog, Content, Decision, Diagnostic, Error, ErrorKind, Fault, FileRead, Found,
+    Lines, Listing, Loaded, Log, Match, Metadata, Outcome, Report, Severity, SkillInfo, Status, Target, check,
 };
-use jineng_runtime::{Identity, Options, Runtime, ShellOptions};
+use jineng_runtime::{Identity, Options, RunOptions, Runtime, ShellOptions, Task};
 
 /// A library of skills, with the user's settings. It is cheap to clone and can be shared between threads.
 #[derive(Debug, Clone)]
@@ -75,6 +75,12 @@ impl Builder {
     /// Keeps settings and state here instead of in `$JINENG_HOME`.
     pub fn home(mut self, folder: impl Into<PathBuf>) -> Self {
         self.0.home = Some(folder.into());
+        self
+    }
+
+    /// The folder that `fs.read` and `fs.write` open, instead of the current one.
+    pub fn workspace(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.0.workspace = Some(folder.into());
         self
     }
 
@@ -137,5 +143,18 @@ impl Session {
     /// within the configured time and token budget. A command that fails is still an [`Answer`].
     pub fn shell(&self, name: &str, command: &str) -> Result<Answer, Error> {
         self.0.shell(name, ShellOptions::default())?.answer(command)
+    }
+
+    /// Runs a skill's SKILL.rhai with a JSON object of `arguments`, and records the run. It may do what the user has
+    /// granted it, and what `allow` adds for this run, which must be a person's choice and never a model's. A run that
+    /// fails or is denied is still an [`Outcome`].
+    pub fn run(
+        &self,
+        name: &str,
+        arguments: serde_json::Map<String, serde_json::Value>,
+        allow: &[&str],
+    ) -> Result<Outcome, Error> {
+        let allow = allow.iter().map(|permission| (*permission).to_owned()).collect();
+        self.0.act(name, Task::Script(arguments), RunOptions { allow, ..RunOptions::default() })
     }
 }

@@ -1,5 +1,6 @@
 //! The command line: arguments in, one operation, its result out.
 
+mod acting;
 mod commands;
 mod output;
 
@@ -36,6 +37,12 @@ struct Global {
     /// Print one JSON value instead of text
     #[arg(long, global = true)]
     json: bool,
+    /// The folder that `fs.read` and `fs.write` open [default: the current one]
+    #[arg(long, global = true, value_name = "DIR")]
+    workspace: Option<PathBuf>,
+    /// Keep grants and runs here [default: jineng.db in $JINENG_HOME]
+    #[arg(long, global = true, value_name = "URL")]
+    database: Option<String>,
     /// When to use colour
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
     color: ColorChoice,
@@ -43,7 +50,13 @@ struct Global {
 
 impl Global {
     fn options(&self) -> Options {
-        Options { skills: self.skills.clone(), built_in: crate::built_in::built_in(), ..Options::default() }
+        Options {
+            skills: self.skills.clone(),
+            workspace: self.workspace.clone(),
+            database: self.database.clone(),
+            built_in: crate::built_in::built_in(),
+            ..Options::default()
+        }
     }
 
     /// The runtime lives as long as the process, which spares a large library being freed skill by skill.

@@ -3,13 +3,13 @@
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 use clap::builder::Styles;
-use jineng_runtime::{Diagnostic, Error};
+use jineng_runtime::{Diagnostic, Error, Fault};
 use jineng_text::{clip, counted, one_line};
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 pub const NAME: Style = AnsiColor::Cyan.on_default().bold();
@@ -17,7 +17,7 @@ pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const WARNING: Style = AnsiColor::Yellow.on_default();
 pub const FAINT: Style = Style::new().dimmed();
 pub const HELP_STYLES: Styles = Styles::styled().header(GOOD).usage(GOOD).literal(NAME);
-const ERROR: Style = AnsiColor::Red.on_default().bold();
+pub const ERROR: Style = AnsiColor::Red.on_default().bold();
 
 pub fn set_up(color: clap::ColorChoice) {
     match color {
@@ -79,11 +79,41 @@ pub fn error(error: &Error) {
     aside(&format!("{ERROR}error{ERROR:#}: {}\n  {NAME}= help{NAME:#}: {}", error.message(), error.hint()));
 }
 
+/// Why a run failed, with the line of its script.
+pub fn fault(fault: &Fault) {
+    let title = Level::ERROR.primary_title(&fault.message).id(fault.code);
+    let mut group = Group::with_title(title);
+    if let Some((path, number)) = fault.path.as_deref().map(Path::new).zip(fault.line) {
+        let line = source_line(path, number as usize).unwrap_or_default();
+        let start =
+            line.char_indices().nth(fault.column.unwrap_or(1).saturating_sub(1) as usize).map_or(0, |(at, _)| at);
+        let mark = AnnotationKind::Primary.span(start..start);
+        group = group.element(Snippet::source(line).line_start(number as usize).path(relative(path)).annotation(mark));
+    }
+    let help = (!fault.hint.is_empty()).then(|| Level::HELP.message(harmless(&fault.hint)));
+    aside(&Renderer::styled().render(&[group.elements(help)]));
+}
+
+/// A skill's text, without what could move the cursor or change the terminal.
+pub fn harmless(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "")
+}
+
+/// A text as it is, and any other value as JSON.
+pub fn value(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => harmless(text.trim_end()) + "\n",
+        other => format!("{other:#}\n"),
+    }
+}
+
 /// A diagnostic as a compiler shows one, with the line that it points at.
 pub fn diagnostic(found: &Diagnostic) -> String {
     let level = if found.is_error() { Level::ERROR } else { Level::WARNING };
     let (title, path) = (level.primary_title(&found.message).id(found.code), relative(&found.path));
-    let group = match source_line(found) {
+    // Line 1 stands for the whole file, which may be anything, so only other lines are quoted.
+    let group = match (found.line > 1).then(|| source_line(&found.path, found.line)).flatten() {
         Some(line) => {
             let mark = AnnotationKind::Primary.span(0..line.len());
             title.element(Snippet::source(line).line_start(found.line).path(path).annotation(mark))
@@ -93,10 +123,9 @@ pub fn diagnostic(found: &Diagnostic) -> String {
     Renderer::styled().render(&[group]) + "\n\n"
 }
 
-/// Line 1 stands for the whole file, which may be anything, so only other lines are quoted.
-fn source_line(found: &Diagnostic) -> Option<String> {
-    let bytes = (found.line > 1).then(|| std::fs::read(&found.path).ok())??;
-    Some(clip(jineng_text::decode(&bytes).ok()?.text.lines().nth(found.line - 1)?, 100).into_owned())
+fn source_line(path: &Path, line: usize) -> Option<String> {
+    let bytes = std::fs::read(path).ok()?;
+    Some(clip(jineng_text::decode(&bytes).ok()?.text.lines().nth(line.checked_sub(1)?)?, 120).into_owned())
 }
 
 /// "2 errors, 1 warning"

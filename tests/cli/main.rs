@@ -2,7 +2,13 @@
 #![allow(clippy::unwrap_used)]
 
 mod commands;
+mod gate;
 mod mcp;
+mod own_tests;
 mod roots;
+mod scripts;
+mod servers;
 mod shell;
+mod stand_in;
+mod tools;
 mod world;

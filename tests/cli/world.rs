@@ -50,11 +50,26 @@ impl World {
         self.file(&format!("home/.jineng/skills/{path}"), content)
     }
 
+    /// A skill in the user's library, with more frontmatter and a SKILL.rhai.
+    pub fn script(&self, name: &str, header: &str, source: &str) -> &Self {
+        self.skill(name, &format!("Acts.\n{header}"), "").bundled(&format!("{name}/SKILL.rhai"), source)
+    }
+
+    pub fn config(&self, text: impl AsRef<[u8]>) -> &Self {
+        self.file("home/.jineng/config.toml", text)
+    }
+
+    /// The outcome of running `source` as a new skill's script, with the permissions in `allow`.
+    pub fn eval(&self, source: &str, allow: &str) -> Value {
+        self.script("probe", "", source).json(&["run", "probe", "--allow", allow])
+    }
+
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_jineng"));
         command.args(arguments).current_dir(self.path("project"));
         command.env("HOME", self.path("home")).env("USERPROFILE", self.path("home")).env("USER", "ann");
         command.env_remove("JINENG_HOME").env_remove("CLAUDE_CONFIG_DIR").env_remove("CLICOLOR_FORCE");
+        command.env("NO_PROXY", "127.0.0.1,localhost");
         command
     }
 
@@ -82,4 +97,19 @@ pub fn finish(command: Command, input: &str) -> Ran {
 /// One field of each object in an array.
 pub fn column<'a>(rows: &'a Value, field: &str) -> Vec<&'a str> {
     rows.as_array().unwrap().iter().map(|row| row[field].as_str().unwrap()).collect()
+}
+
+/// Asserts that a run failed with this code, and that its message or hint has these words.
+#[track_caller]
+pub fn failed(outcome: &Value, code: &str, words: &str) {
+    let error = &outcome["error"];
+    let text = format!("{} {}", error["message"].as_str().unwrap_or(""), error["hint"].as_str().unwrap_or(""));
+    assert!(outcome["ok"] == false && error["code"] == code && text.contains(words), "{outcome:#}");
+}
+
+/// The output of a run that succeeded.
+#[track_caller]
+pub fn output(outcome: Value) -> Value {
+    assert_eq!(outcome["ok"], true, "{outcome:#}");
+    outcome["output"].clone()
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use sha2::{Digest, Sha256};
+use crate::places::digest;
 
 /// The files of the built-in skills, each with its path from their root.
 #[derive(Debug, Clone, Default)]
@@ -12,12 +12,7 @@ pub struct BuiltIn(pub Vec<(&'static Path, &'static [u8])>);
 impl BuiltIn {
     /// The root that holds them, named for their content. If it cannot be written, jineng goes on without them.
     pub(crate) fn unpack(&self, cache: &Path) -> Option<PathBuf> {
-        let hash = self.0.iter().fold(Sha256::new(), |hash, (path, bytes)| {
-            hash.chain_update(path.as_os_str().as_encoded_bytes())
-                .chain_update(bytes.len().to_le_bytes())
-                .chain_update(bytes)
-        });
-        let name: String = hash.finalize().iter().take(6).map(|byte| format!("{byte:02x}")).collect();
+        let name = digest(self.0.iter().flat_map(|(path, bytes)| [path.as_os_str().as_encoded_bytes(), bytes]));
         let root = cache.join("built-in").join(name);
         let missing = self
             .0

@@ -14,18 +14,23 @@ use crate::places::Places;
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Client {
     /// Relative to a project.
-    project: Option<PathBuf>,
+    pub project: Option<PathBuf>,
     /// May start with `~`.
-    user: Option<PathBuf>,
+    pub user: Option<PathBuf>,
     #[serde(skip)]
     has_plugins: bool,
 }
 
 impl Client {
-    pub fn named(name: &str, config: &Config) -> Result<Self, Error> {
+    pub fn all(config: &Config) -> BTreeMap<String, Self> {
         let mut clients: BTreeMap<String, Self> =
             toml_edit::de::from_str(include_str!("clients.toml")).expect("the built-in table is valid");
         clients.extend(config.clients.clone());
+        clients
+    }
+
+    pub fn named(name: &str, config: &Config) -> Result<Self, Error> {
+        let mut clients = Self::all(config);
         let key = jineng_skill::name::key(name);
         let client = clients.remove(&key).ok_or_else(|| {
             let known = clients.keys().map(String::as_str).collect::<Vec<_>>().join(", ");

@@ -2,15 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::num::NonZeroU32;
+use std::num::{NonZeroU16, NonZeroU32};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
+use jineng_tools::mcp::Server;
+use jineng_tools::{Channel, SandboxSettings, Search, Setting, Settings};
 use serde::Deserialize;
 use toml_edit::DocumentMut;
 
 use crate::clients::Client;
 use crate::knowledge::Knowledge;
+use crate::places::Places;
 use crate::{Error, ErrorKind};
 
 /// The format that this build writes, and the newest that it reads.
@@ -29,6 +33,15 @@ pub(crate) struct Config {
     /// By the name of the skill.
     pub knowledge: BTreeMap<String, Knowledge>,
     pub clients: BTreeMap<String, Client>,
+    pub database: Option<String>,
+    pub run: RunConfig,
+    pub notify: BTreeMap<String, Channel>,
+    pub search: Option<Search>,
+    pub endpoints: BTreeMap<String, Setting>,
+    pub sandbox: SandboxSettings,
+    /// Joined by those in `mcp.json`.
+    #[serde(rename = "mcpServers", alias = "mcp_servers")]
+    pub servers: BTreeMap<String, Server>,
 }
 
 /// In tokens.
@@ -39,12 +52,13 @@ pub(crate) struct Budgets {
     pub load: usize,
     pub read: usize,
     pub shell: usize,
+    pub run: usize,
 }
 
 impl Default for Budgets {
     fn default() -> Self {
         // Claude Code refuses a tool result above 25,000 tokens.
-        Self { catalog: 2_000, load: 20_000, read: 10_000, shell: 2_000 }
+        Self { catalog: 2_000, load: 20_000, read: 10_000, shell: 2_000, run: 10_000 }
     }
 }
 
@@ -61,10 +75,44 @@ impl Default for ShellConfig {
     }
 }
 
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct RunConfig {
+    /// In seconds.
+    pub timeout: NonZeroU32,
+    /// How many records of each skill are kept, and for how long.
+    pub keep_runs: NonZeroU32,
+    pub keep_days: NonZeroU16,
+}
+
+impl Default for RunConfig {
+    fn default() -> Self {
+        const {
+            Self {
+                timeout: NonZeroU32::new(120).unwrap(),
+                keep_runs: NonZeroU32::new(1_000).unwrap(),
+                keep_days: NonZeroU16::new(90).unwrap(),
+            }
+        }
+    }
+}
+
 impl Config {
     /// A missing file is an empty one.
-    pub fn read(path: &Path) -> Result<Self, Error> {
-        toml_edit::de::from_str(&document(path)?.to_string()).map_err(|error| unusable(path, &error))
+    pub fn read(places: &Places) -> Result<Self, Error> {
+        let path = places.config_file();
+        let text = document(&path)?.to_string();
+        let mut config: Self =
+            toml_edit::de::from_str(&text).map_err(|error| misread(&path, &text, error.span(), error.message()))?;
+        if let Some(unknown) =
+            config.endpoints.keys().find(|name| Settings::SERVICES.iter().all(|(known, _)| known != name))
+        {
+            let known = Settings::SERVICES.map(|(name, _)| name).join(", ");
+            return Err(unusable(&path, &format_args!("[endpoints] names `{unknown}`; the services are {known}")));
+        }
+        config.sandbox.read = config.sandbox.read.iter().filter_map(|path| places.expand(path)).collect();
+        config.servers = servers_in(&places.servers_file())?.into_iter().chain(config.servers).collect();
+        Ok(config)
     }
 
     /// Applies `change` under a lock, then replaces the file whole.
@@ -96,22 +144,57 @@ impl Config {
     }
 }
 
-fn document(path: &Path) -> Result<DocumentMut, Error> {
+/// The servers in a file of the shape that other clients use, whose other keys are not jineng's concern.
+fn servers_in(path: &Path) -> Result<BTreeMap<String, Server>, Error> {
+    #[derive(Deserialize)]
+    struct File {
+        #[serde(default, rename = "mcpServers", alias = "servers")]
+        servers: BTreeMap<String, Server>,
+    }
+    match text(path)?.trim_end() {
+        "" => Ok(BTreeMap::new()),
+        text => serde_json::from_str::<File>(text)
+            .map(|file| file.servers)
+            .map_err(|error| unusable(path, &unquoted(&error.to_string()))),
+    }
+}
+
+fn text(path: &Path) -> Result<String, Error> {
     let bytes = match fs::read(path) {
         Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Vec::new(),
         read => read.map_err(|error| unusable(path, &error))?,
     };
     let decoded = jineng_text::decode(&bytes).map_err(|error| unusable(path, &error))?;
-    if let Some(line) = decoded.damaged_line {
-        return Err(unusable(path, &format_args!("line {line} is not UTF-8")));
+    match decoded.damaged_line {
+        Some(line) => Err(unusable(path, &format_args!("line {line} is not UTF-8"))),
+        None => Ok(decoded.text),
     }
-    let document: DocumentMut = decoded.text.parse().map_err(|error| unusable(path, &error))?;
+}
+
+fn document(path: &Path) -> Result<DocumentMut, Error> {
+    let text = text(path)?;
+    let document: DocumentMut =
+        text.parse().map_err(|error: toml_edit::TomlError| misread(path, &text, error.span(), error.message()))?;
     match document.get("version").and_then(toml_edit::Item::as_integer) {
         Some(version) if version > VERSION => {
             let message = format!("{} has format version {version}; this jineng reads up to {VERSION}", path.display());
             Err(Error::new(ErrorKind::Setup, "config_too_new", message, "upgrade jineng"))
         }
         _ => Ok(document),
+    }
+}
+
+/// Points at the line without quoting it, since it may hold a token.
+fn misread(path: &Path, text: &str, span: Option<Range<usize>>, message: &str) -> Error {
+    let line = span.and_then(|span| text.get(..span.start)).map_or(1, |before| before.matches('\n').count() + 1);
+    unusable(path, &format_args!("line {line}: {}", unquoted(message)))
+}
+
+/// serde repeats a text that is in the wrong place.
+fn unquoted(message: &str) -> String {
+    match (message.split_once(" \""), message.rsplit_once('"')) {
+        (Some((before, _)), Some((_, after))) => format!("{before}{after}"),
+        _ => message.into(),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use jineng_action::Fault;
 use serde::Serialize;
 
 /// The broad cause of an [`Error`].
@@ -70,6 +71,12 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::new(error.code, error.message, error.hint)
+    }
+}
 
 /// "did you mean `a` or `b`?", if any candidate is near.
 pub(crate) fn did_you_mean<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {

@@ -2,6 +2,7 @@
 //!
 //! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
 
+mod acting;
 mod built_in;
 mod clients;
 mod config;
@@ -16,14 +17,20 @@ pub mod toolbox;
 
 pub use built_in::BuiltIn;
 pub use error::{Error, ErrorKind};
+pub use jineng_action::{Approver, Call, CallStatus, Fault, Log, Mocks, Outcome, Question, Spec, Task, Verdict};
 pub use jineng_library::catalog::Catalog;
 pub use jineng_library::{Caller, Decision, Found, Match, Status};
 pub use jineng_shell::{Answer, THREAD_NAME as SHELL_THREAD};
 pub use jineng_skill::{Diagnostic, Severity, join_arguments};
+pub use jineng_store::Grant;
 pub use operations::check::{Report, Target, check};
+pub use operations::grant::Standing;
 pub use operations::list::{Listing, Metadata, SkillInfo};
 pub use operations::load::Loaded;
 pub use operations::read::{Content, FileRead, Lines};
+pub use operations::run::RunOptions;
+pub use operations::runs::Record;
 pub use operations::shell::{Shell, ShellOptions};
+pub use operations::test::{Case, TestReport, parse_json};
 pub use runtime::{Options, Runtime};
-pub use session::{Identity, Session};
+pub use session::{Attendance, Identity, Session};

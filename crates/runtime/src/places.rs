@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use crate::config::Config;
 use crate::{Error, ErrorKind};
@@ -37,6 +38,10 @@ impl Places {
         self.home.join("config.toml")
     }
 
+    pub fn servers_file(&self) -> PathBuf {
+        self.home.join("mcp.json")
+    }
+
     /// What can always be deleted.
     pub fn cache(&self) -> PathBuf {
         self.home.join("cache")
@@ -46,7 +51,7 @@ impl Places {
     pub fn settings(&self) -> Vec<PathBuf> {
         let claude =
             self.claude.iter().flat_map(|claude| [claude.join(INSTALLED_PLUGINS), claude.join("settings.json")]);
-        claude.chain([self.config_file()]).collect()
+        claude.chain([self.config_file(), self.servers_file()]).collect()
     }
 
     /// From the current folder up to the project's root.
@@ -128,6 +133,22 @@ pub(crate) fn skills_folder(path: &Path) -> Result<PathBuf, Error> {
         message,
         "name a skill's folder, or a folder with skills below it",
     ))
+}
+
+/// The folder, with its links resolved.
+pub(crate) fn workspace(folder: &Path) -> Result<PathBuf, Error> {
+    dunce::canonicalize(folder).ok().filter(|real| real.is_dir()).ok_or_else(|| {
+        let message = format!("the workspace `{}` is not a folder", folder.display());
+        Error::new(ErrorKind::Setup, "no_such_path", message, "create it, or name another with `--workspace`")
+    })
+}
+
+/// A short name for some content, to put in a path.
+pub(crate) fn digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
+    let hash = parts
+        .into_iter()
+        .fold(Sha256::new(), |hash, part| hash.chain_update((part.len() as u64).to_le_bytes()).chain_update(part));
+    hash.finalize().iter().take(6).map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn read_json(path: &Path) -> Option<Value> {

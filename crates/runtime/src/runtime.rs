@@ -6,8 +6,9 @@ use std::sync::Arc;
 use jineng_library::{Entry, Scanner, Selection, Snapshot, Watch};
 use tokio::sync::watch;
 
+use crate::acting::{Database, Equipment, Toolkits};
 use crate::config::Config;
-use crate::places::{Places, skills_folder};
+use crate::places::{Places, skills_folder, workspace};
 use crate::{BuiltIn, Error};
 
 /// How to open a [`Runtime`].
@@ -17,6 +18,10 @@ pub struct Options {
     pub skills: Vec<PathBuf>,
     /// Stands in for `$JINENG_HOME`.
     pub home: Option<PathBuf>,
+    /// The folder that `fs.read` and `fs.write` open. By default, the current one.
+    pub workspace: Option<PathBuf>,
+    /// Stands in for `database` in the config.
+    pub database: Option<String>,
     /// Follow changes to the skills and the config.
     pub watch: bool,
     /// Added after the default roots.
@@ -31,6 +36,7 @@ pub struct Runtime(Arc<Shared>);
 struct Shared {
     selector: Arc<Selector>,
     snapshot: watch::Sender<Arc<Snapshot>>,
+    equipment: Equipment,
     _watch: Option<Watch>,
 }
 
@@ -48,7 +54,14 @@ impl Runtime {
     pub fn open(options: Options) -> Result<Self, Error> {
         let places = Places::discover(options.home)?;
         let explicit_roots = options.skills.iter().map(|root| skills_folder(root)).collect::<Result<_, _>>()?;
-        let config = watch::Sender::new(Arc::new(Config::read(&places.config_file())?));
+        let config = Config::read(&places)?;
+        let equipment = Equipment {
+            database: Database::new(options.database.as_deref(), config.database.as_deref(), &places)?.into(),
+            scripts: Default::default(),
+            toolkits: Toolkits::new(workspace(options.workspace.as_deref().unwrap_or(&places.current))?),
+            servers: Default::default(),
+        };
+        let config = watch::Sender::new(Arc::new(config));
         let has_built_ins = options.skills.is_empty() && !options.built_in.0.is_empty();
         let built_in_root = has_built_ins.then(|| options.built_in.unpack(&places.cache())).flatten();
         let selector = Arc::new(Selector { places, explicit_roots, built_in_root, config });
@@ -65,7 +78,7 @@ impl Runtime {
             publish(Snapshot::new(Scanner::default().scan(&selection.roots), &selection.disabled));
             None
         };
-        Ok(Self(Arc::new(Shared { selector, snapshot, _watch: watch })))
+        Ok(Self(Arc::new(Shared { selector, snapshot, equipment, _watch: watch })))
     }
 
     /// The library as it is now. A reload replaces it and never changes it.
@@ -91,6 +104,10 @@ impl Runtime {
         self.0.selector.config.borrow().clone()
     }
 
+    pub(crate) fn equipment(&self) -> &Equipment {
+        &self.0.equipment
+    }
+
     pub(crate) fn places(&self) -> &Places {
         &self.0.selector.places
     }
@@ -98,7 +115,7 @@ impl Runtime {
 
 impl Selector {
     fn refresh(&self) -> &Self {
-        match Config::read(&self.places.config_file()) {
+        match Config::read(&self.places) {
             Ok(config) => drop(self.config.send_replace(Arc::new(config))),
             Err(error) => tracing::warn!("the last good settings stay in use: {}", error.message()),
         }
@@ -112,7 +129,7 @@ impl Selector {
                 self.places.default_roots(&config).into_iter().chain(self.built_in_root.clone()).collect(),
                 self.places.settings(),
             ),
-            false => (self.explicit_roots.clone(), vec![self.places.config_file()]),
+            false => (self.explicit_roots.clone(), vec![self.places.config_file(), self.places.servers_file()]),
         };
         Selection { roots, settings, disabled: config.disabled.clone() }
     }

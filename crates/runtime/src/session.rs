@@ -1,8 +1,10 @@
 //! One conversation with the runtime, and the one place that decides who may reach which skill.
 
 use std::collections::HashSet;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use jineng_action::Approver;
 use jineng_library::{Bundle, Caller, Entry, Hidden, Snapshot, Status};
 use jineng_skill::name;
 use jineng_text::clip;
@@ -22,6 +24,21 @@ pub struct Identity {
     pub user_id: Option<String>,
 }
 
+/// How a door stays in touch with a run.
+#[derive(Clone, Default)]
+pub struct Attendance {
+    /// Who to ask for what was not granted.
+    pub approver: Option<Arc<dyn Approver>>,
+    /// Set to end the run.
+    pub cancel: Option<Arc<AtomicBool>>,
+}
+
+impl std::fmt::Debug for Attendance {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Attendance").field("cancel", &self.cancel).finish_non_exhaustive()
+    }
+}
+
 /// A user or a model at work. Clones share one conversation.
 #[derive(Debug, Clone)]
 pub struct Session {
@@ -31,6 +48,8 @@ pub struct Session {
     reader: Caller,
     /// Who is talking.
     pub identity: Identity,
+    /// Who is there while a skill acts.
+    pub attendance: Attendance,
     pub(crate) client: Option<Client>,
     /// Skills that the user invoked here. The model that follows their instructions may use their files.
     invoked: Arc<Mutex<HashSet<String>>>,
@@ -52,7 +71,15 @@ impl Runtime {
             user_id: identity.user_id.or_else(login).or_else(|| Some("local".into())),
             ..identity
         };
-        Session { runtime: self.clone(), caller, reader: caller, identity, client: None, invoked: Arc::default() }
+        Session {
+            runtime: self.clone(),
+            caller,
+            reader: caller,
+            identity,
+            attendance: Attendance::default(),
+            client: None,
+            invoked: Arc::default(),
+        }
     }
 }
 

@@ -3,12 +3,18 @@
 mod catalog;
 mod check;
 mod enable;
+mod exec;
+mod grant;
 mod list;
 mod load;
 mod mcp;
 mod read;
+mod run;
+mod runs;
 mod search;
 mod sh;
+mod test;
+mod tools;
 
 use std::process::ExitCode;
 
@@ -24,6 +30,13 @@ pub(super) enum Command {
     Load(load::Load),
     Read(read::Read),
     Sh(sh::Sh),
+    Run(run::Run),
+    Exec(exec::Exec),
+    Grant(grant::Grant),
+    Revoke(grant::Revoke),
+    Runs(runs::Runs),
+    Tools(tools::Tools),
+    Test(test::Test),
     Check(check::Check),
     /// Switch disabled skills on again
     Enable(enable::Names),
@@ -41,6 +54,13 @@ impl Command {
             Self::Load(command) => command.run(global),
             Self::Read(command) => command.run(global),
             Self::Sh(command) => command.run(global),
+            Self::Run(command) => command.run(global),
+            Self::Exec(command) => command.run(global),
+            Self::Grant(command) => command.run(global),
+            Self::Revoke(command) => command.run(global),
+            Self::Runs(command) => command.run(global),
+            Self::Tools(command) => command.run(global),
+            Self::Test(command) => command.run(global),
             Self::Check(command) => command.run(global),
             Self::Enable(command) => command.run(global, true),
             Self::Disable(command) => command.run(global, false),

@@ -2,13 +2,16 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use jineng_library::{Scanner, Snapshot};
+use jineng_action::{Actor, Permission, SCRIPT_FILE, Schema, Script};
+use jineng_library::{Entry, Scanner, Snapshot};
 use jineng_skill::{Diagnostic, standard};
 use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::Error;
+use crate::acting::{Toolkit, read_script};
 use crate::places::skills_folder;
 
 /// Whose rules to check against.
@@ -53,9 +56,12 @@ pub fn check(paths: &[impl AsRef<Path>], target: Target) -> Result<Report, Error
             let mut found = found.unwrap_or_default();
             match target {
                 Target::Spec => standard::check(&entry.skill, &entry.path, &mut found),
-                Target::Jineng => found.extend(entry.unavailable().map(|reason| {
-                    Diagnostic::warning(&entry.path, 1, "unavailable", format!("on this machine the skill {reason}"))
-                })),
+                Target::Jineng => {
+                    let unavailable = entry.unavailable().map(|reason| format!("on this machine the skill {reason}"));
+                    found
+                        .extend(unavailable.map(|message| Diagnostic::warning(&entry.path, 1, "unavailable", message)));
+                    found.extend(check_acting(entry));
+                }
             }
             found
         })
@@ -71,4 +77,38 @@ pub fn check(paths: &[impl AsRef<Path>], target: Target) -> Result<Report, Error
     }
     diagnostics.sort();
     Ok(Report { checked: snapshot.all().len(), diagnostics })
+}
+
+/// What would stop the skill when it acts: its script, its parameters and its permissions.
+fn check_acting(entry: &Entry) -> Vec<Diagnostic> {
+    static TOOLS: LazyLock<Toolkit> = LazyLock::new(Toolkit::detached);
+    let actor = Actor::new(&entry.skill, entry.folder.clone(), false, None);
+    let mut found = Vec::new();
+    let has_script = match read_script(&entry.folder) {
+        Ok(None) => false,
+        Ok(Some((path, source))) => {
+            let shown = entry.path.with_file_name(path.file_name().unwrap_or_default());
+            found = Script::new(shown, source).lint(&actor, &TOOLS.specs());
+            true
+        }
+        Err(error) => {
+            return vec![Diagnostic::error(
+                &entry.path.with_file_name(SCRIPT_FILE),
+                1,
+                "script-unreadable",
+                error.to_string(),
+            )];
+        }
+    };
+    let unknown = entry.skill.permissions.iter().flatten().filter_map(|written| written.parse::<Permission>().err());
+    found.extend(unknown.map(|complaint| Diagnostic::warning(&entry.path, 1, "unknown-permission", complaint)));
+    if let Some(flaw) = actor.parameters.as_ref().filter(|_| has_script).and_then(Schema::flaw) {
+        found.push(Diagnostic::error(
+            &entry.path,
+            1,
+            "parameters-invalid",
+            format!("`parameters` is no JSON Schema: {flaw}"),
+        ));
+    }
+    found
 }

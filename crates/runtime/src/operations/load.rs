@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use jineng_action::SCRIPT_FILE;
 use jineng_library::Entry;
 use jineng_skill::{Context, render};
 use jineng_text::{counted, escape, escape_attribute, neutralise, one_line, tokens};
@@ -19,7 +20,8 @@ const ARGUMENTS_LABEL: usize = 8;
 /// In tokens: about a hundred files.
 const FILE_LIST_BUDGET: usize = 1_500;
 const FEW_DOCUMENTS: usize = 5;
-const WRAPPER_TAGS: [&str; 3] = ["skill_content", "skill_resources", "skill_parameters"];
+pub(super) const WRAPPER_TAGS: [&str; 4] = ["skill_content", "skill_resources", "skill_parameters", "skill_tools"];
+const SCRIPT_ENDINGS: [&str; 5] = [".py", ".sh", ".js", ".mjs", ".cjs"];
 
 /// A skill made ready for a model.
 #[derive(Debug, Clone, Serialize)]
@@ -40,7 +42,7 @@ pub struct Loaded {
 }
 
 impl Session {
-    /// Renders a skill with `arguments`, within `budget` tokens or the configured number. Nothing is run.
+    /// Renders a skill with `arguments`, within `budget` tokens or the configured number. Nothing of it is run.
     pub fn load(&self, name: &str, arguments: &str, budget: Option<usize>) -> Result<Loaded, Error> {
         let snapshot = self.runtime.snapshot();
         let entry = self.resolve(&snapshot, name, Purpose::Invoke)?;
@@ -91,6 +93,13 @@ impl Session {
         let _ = writeln!(text, "{}\n", neutralise(&loaded.instructions, &WRAPPER_TAGS));
         if let Some(schema) = &entry.skill.parameters {
             let _ = writeln!(text, "<skill_parameters>{}</skill_parameters>", escape(&schema.to_string()));
+        }
+        text.extend(self.offered_tools(&self.runtime.scriptless_actor(entry)));
+        if loaded.files.iter().any(|path| path.eq_ignore_ascii_case(SCRIPT_FILE)) {
+            let _ = writeln!(text, "Its fixed steps run with {}.", self.word("`jineng run`", "run_skill"));
+        }
+        if loaded.files.iter().any(|path| SCRIPT_ENDINGS.iter().any(|ending| path.ends_with(ending))) {
+            let _ = writeln!(text, "Its scripts run in a sandbox with {}.", self.word("`jineng exec`", "run_script"));
         }
         let _ = writeln!(text, "Skill folder: {}", escape(&entry.folder.to_string_lossy()));
         // Knowledge is explored, not listed; and a skill's own is a sample once the user binds another.

@@ -3,7 +3,12 @@
 pub mod check;
 mod enable;
 mod find;
+pub mod grant;
 pub mod list;
 pub mod load;
 pub mod read;
+pub mod run;
+pub mod runs;
 pub mod shell;
+pub mod test;
+pub mod tools;

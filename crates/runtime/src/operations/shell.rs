@@ -77,7 +77,7 @@ impl Shell {
         let (places, knowledge) = (Places::discover(None)?, options.applied_to(Knowledge::default()));
         let hidden = knowledge.hide_below(Path::new(""), Hidden::default())?;
         let mount = mount("knowledge", open(folder)?, hidden, PathBuf::new(), &knowledge)?;
-        Ok(Self::new(vec![mount], &options, &Config::read(&places.config_file())?, &places))
+        Ok(Self::new(vec![mount], &options, &Config::read(&places)?, &places))
     }
 
     fn new(mounts: Vec<Mount>, options: &ShellOptions, config: &Config, places: &Places) -> Self {

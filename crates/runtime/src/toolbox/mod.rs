@@ -2,13 +2,14 @@
 //!
 //! The list is the same whatever is installed, so a library of any size costs the same context.
 
+mod act;
 mod load;
 mod read;
 mod search;
 mod shell;
 
+use jineng_tools::schema_of;
 use schemars::JsonSchema;
-use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -68,6 +69,9 @@ const TOOLS: &[Registered] = &[
     register::<load::LoadSkill>(),
     register::<read::ReadSkillFiles>(),
     register::<shell::Shell>(),
+    register::<act::RunSkill>(),
+    register::<act::RunScript>(),
+    register::<act::CallTool>(),
 ];
 
 /// Every tool.
@@ -91,7 +95,7 @@ const fn register<T: Tool>() -> Registered {
         define: |session| Definition {
             name: T::NAME,
             description: T::description(session),
-            schema: schema::<T>(),
+            schema: schema_of::<T>(),
             read_only: T::READ_ONLY,
         },
         call: |session, mut arguments| {
@@ -102,23 +106,9 @@ const fn register<T: Tool>() -> Registered {
             let arguments = serde_json::from_value::<T>(arguments).map_err(|error| {
                 let message =
                     format!("the arguments do not fit {}: {}", T::NAME, jineng_text::clip(&error.to_string(), 200));
-                Error::invalid(message, format!("its schema is {}", Value::from(schema::<T>())))
+                Error::invalid(message, format!("its schema is {}", Value::from(schema_of::<T>())))
             })?;
             arguments.call(session)
         },
     }
-}
-
-/// The schema, without what costs tokens and tells a model nothing.
-fn schema<T: JsonSchema>() -> Map<String, Value> {
-    let trim = schemars::transform::RecursiveTransform(|schema: &mut schemars::Schema| {
-        for key in ["title", "format"] {
-            schema.remove(key);
-        }
-        if schema.get("default").is_some_and(|default| default == "" || default == 0) {
-            schema.remove("default");
-        }
-    });
-    let settings = SchemaSettings::draft2020_12().with(|settings| settings.meta_schema = None).with_transform(trim);
-    std::mem::take(settings.into_generator().into_root_schema_for::<T>().ensure_object())
 }

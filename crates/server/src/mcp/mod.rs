@@ -1,5 +1,6 @@
 //! The MCP server, for revisions 2025-11-25 and 2026-07-28: tools, prompts, and the skills extension.
 
+mod calls;
 mod page;
 mod prompts;
 mod skills;
@@ -7,7 +8,7 @@ mod skills;
 use std::collections::HashSet;
 use std::io;
 
-use jineng_runtime::toolbox::{self, Failure};
+use jineng_runtime::toolbox;
 use jineng_runtime::{Diagnostic, Runtime, Session};
 use rmcp::model::*;
 use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError, SubscriptionContext};
@@ -23,7 +24,7 @@ pub fn serve_stdio(session: Session) -> io::Result<()> {
     executor.spawn_blocking(move || snapshot.warm());
     executor.spawn(log_reloads(session.runtime().clone()));
     let outcome = executor.block_on(async {
-        match (Server { session }).serve(rmcp::transport::stdio()).await {
+        match (Server { session, calls: Default::default() }).serve(rmcp::transport::stdio()).await {
             Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(io::Error::other(error)),
@@ -52,6 +53,7 @@ async fn log_reloads(runtime: Runtime) {
 
 struct Server {
     session: Session,
+    calls: calls::Calls,
 }
 
 impl Server {
@@ -91,13 +93,8 @@ impl ServerHandler for Server {
         Ok(ListToolsResult::with_all_items(tools.into_iter().map(tool).collect()))
     }
 
-    async fn call_tool(&self, request: CallToolRequestParams, _: Context) -> Result<CallToolResponse, ErrorData> {
-        let arguments = request.arguments.unwrap_or_default().into();
-        let result = match self.work(move |session| Ok(toolbox::call(session, &request.name, arguments))).await? {
-            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Err(Failure(text)) => CallToolResult::error(vec![ContentBlock::text(text)]),
-        };
-        Ok(result.into())
+    async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
+        self.calls.call(&self.session, request, context).await
     }
 
     async fn list_prompts(&self, paging: Paging, _: Context) -> Result<ListPromptsResult, ErrorData> {

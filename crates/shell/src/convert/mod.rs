@@ -51,9 +51,15 @@ impl Format {
             Self::Docx => check_archive(&bytes).and_then(|()| docx::to_markdown(&bytes)),
             Self::Pdf => pdf::to_markdown(&bytes),
         };
-        let converted =
-            std::panic::catch_unwind(convert).map_err(|_| "it is damaged, or uses a feature that is not supported")?;
-        let text = converted.map_err(|cause| cause.to_string())?;
+        // The parsers can panic, which on a thread of this name is expected and not printed.
+        let text = std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().name(crate::THREAD_NAME.into()).stack_size(16 << 20);
+            let converting = thread.spawn_scoped(scope, || convert().map_err(|cause| cause.to_string()));
+            converting
+                .map_err(|error| error.to_string())?
+                .join()
+                .map_err(|_| "it is damaged, or uses a feature that is not supported")?
+        })?;
         if text.trim().is_empty() {
             return Err("it has no text".into());
         }

@@ -22,6 +22,7 @@ pub(super) fn to_markdown(bytes: &[u8]) -> Result<String, Cause> {
     }
     inflate(&mut document)?;
     check_references(&document)?;
+    map_unicode_fonts(&mut document);
     let mut safe = Vec::new();
     document.save_to(&mut safe)?;
     let safe = pdf_extract::Document::load_mem(&safe)?;
@@ -55,6 +56,20 @@ fn inflate(document: &mut Document) -> Result<(), Cause> {
         stream.set_plain_content(content);
     }
     Ok(())
+}
+
+/// CJK fonts often name a predefined encoding such as `UniGB-UCS2-H`, which pdf-extract does not know. Their codes are
+/// Unicode already, so they are given a map that says so.
+fn map_unicode_fonts(document: &mut Document) {
+    const IDENTITY: &[u8] = b"2 beginbfrange\n<0000> <D7FF> <0000>\n<E000> <FFFE> <E000>\nendbfrange\n";
+    let map = document.add_object(lopdf::Stream::new(Dictionary::new(), IDENTITY.to_vec()));
+    for font in document.objects.values_mut().filter_map(|object| object.as_dict_mut().ok()) {
+        let encoding = String::from_utf8_lossy(font.get(b"Encoding").and_then(Object::as_name).unwrap_or_default());
+        if encoding.starts_with("Uni") && (encoding.contains("-UCS2-") || encoding.contains("-UTF16-")) {
+            font.set("Encoding", Object::Name(b"Identity-H".into()));
+            font.set("ToUnicode", map);
+        }
+    }
 }
 
 /// Follows what pdf-extract will follow: each page's parents, and the forms that it draws.

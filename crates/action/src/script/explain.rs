@@ -1,0 +1,100 @@
+//! Rhai's errors as faults that point at a line and say what to try.
+
+use std::path::Path;
+
+use rhai::{EvalAltResult, ParseError, Position};
+use serde_json::{Map, Value};
+
+use super::frame::Unheeded;
+use super::lint::suggest_function;
+use super::value::to_text;
+use crate::Fault;
+
+pub(super) fn syntax(error: &ParseError, path: &Path) -> Fault {
+    at(
+        Fault::new("script_invalid", error.err_type().to_string(), "mend the script; `jineng check` compiles it"),
+        error.position(),
+        path,
+    )
+}
+
+/// A fault from a skill that this one called keeps its own place.
+pub(super) fn locate(fault: Fault, error: Option<&EvalAltResult>, path: &Path) -> Fault {
+    if fault.path.is_some() { fault } else { at(fault, error.map_or(Position::NONE, innermost), path) }
+}
+
+pub(super) fn failure(error: &EvalAltResult, path: &Path, arguments: &Map<String, Value>) -> Fault {
+    let failed = |message: String, hint: String| Fault::new("script_failed", message, hint);
+    let fault = match error.unwrap_inner() {
+        EvalAltResult::ErrorRuntime(thrown, _) => {
+            let message = to_text(thrown).unwrap_or_else(|cause| format!("what was thrown {cause}"));
+            let hint = if message.contains("cannot be compared") { typed_argument(arguments) } else { None };
+            failed(message, hint.unwrap_or_default())
+        }
+        EvalAltResult::ErrorFunctionNotFound(signature, _) => {
+            let name = signature.split(' ').next().unwrap_or_default();
+            let typed = || typed_argument(arguments).filter(|_| signature.contains("String"));
+            let missing = || signature.contains("()").then(|| "`()` is a value that is missing".to_owned());
+            let plain = signature.replace("&str | ImmutableString | String", "text");
+            failed(
+                format!("there is no function `{plain}`"),
+                typed().or_else(|| suggest_function(name)).or_else(missing).unwrap_or_default(),
+            )
+        }
+        EvalAltResult::ErrorVariableNotFound(name, _) => failed(
+            format!("there is no variable `{name}`"),
+            format!("if it is an argument, pass `{name}`, or read `ctx.{name} ?? DEFAULT`"),
+        ),
+        EvalAltResult::ErrorModuleNotFound(..) => {
+            failed("a script cannot import another".into(), "use `call_skill(NAME, ARGUMENTS)`".into())
+        }
+        EvalAltResult::ErrorStackOverflow(_) => {
+            Fault::limit("functions call each other more than 64 deep", "look for endless recursion")
+        }
+        other => {
+            let text = other.to_string();
+            let typed = typed_argument(arguments).filter(|_| matches!(other, EvalAltResult::ErrorMismatchDataType(..)));
+            failed(
+                text.strip_suffix(&format!(" ({})", other.position())).unwrap_or(&text).into(),
+                typed.unwrap_or_default(),
+            )
+        }
+    };
+    at(fault, innermost(error), path)
+}
+
+/// A call failed and the script went on as if it had not. That is the cause, whatever happened later.
+pub(super) fn unheeded(failure: Unheeded, later: Option<Fault>, path: &Path) -> Fault {
+    let later = later.map(|fault| format!(" (later, at line {}: {})", fault.line.unwrap_or(1), fault.message));
+    let message = format!("`{}` failed: {}{}", failure.callee, failure.message, later.unwrap_or_default());
+    at(
+        Fault::failed(message, "a script that can go on without a result tests it with `is_error`"),
+        failure.position,
+        path,
+    )
+}
+
+/// Arguments are text unless the caller says otherwise, which is the usual cause of a type error.
+fn typed_argument(arguments: &Map<String, Value>) -> Option<String> {
+    let is_typed = |text: &str| serde_json::from_str::<Value>(text).is_ok_and(|value| !value.is_string());
+    let typed =
+        arguments.iter().filter_map(|(name, value)| Some((name, value.as_str().filter(|text| is_typed(text))?)));
+    let ways: Vec<String> = typed.map(|(name, text)| format!("`--arg {name}:={text}`")).collect();
+    (!ways.is_empty()).then(|| {
+        format!("arguments are text unless passed as JSON, such as {}, or typed in `parameters`", ways.join(" or "))
+    })
+}
+
+fn innermost(error: &EvalAltResult) -> Position {
+    error.unwrap_inner().position().or_else(error.position())
+}
+
+fn at(fault: Fault, position: Position, path: &Path) -> Fault {
+    let number = |count: Option<usize>| count.map(|count| count as u32);
+    Fault {
+        path: Some(path.to_string_lossy().into_owned()),
+        line: number(position.line()),
+        column: number(position.position()),
+        ..fault
+    }
+}

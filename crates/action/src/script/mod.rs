@@ -1,0 +1,99 @@
+//! SKILL.rhai: compiled once, and run on one shared engine.
+
+mod engine;
+mod explain;
+mod frame;
+mod host;
+mod library;
+mod lint;
+mod value;
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use rhai::{AST, Dynamic, ImmutableString};
+use serde_json::{Map, Value};
+
+use self::engine::ENGINE;
+use self::frame::Frame;
+use crate::scope::error_in;
+use crate::{Fault, Scope};
+
+/// The name of a skill's script.
+pub const SCRIPT_FILE: &str = "SKILL.rhai";
+/// The names under which real scripts look for their arguments.
+const ARGUMENT_MAPS: [&str; 3] = ["ctx", "context", "params"];
+
+/// A script, or why it does not compile.
+#[derive(Debug)]
+pub struct Script {
+    path: PathBuf,
+    source: String,
+    compiled: Result<AST, Fault>,
+    survey: lint::Survey,
+}
+
+impl Script {
+    /// Compiles `source`, which was read from `path`.
+    pub fn new(path: PathBuf, source: String) -> Self {
+        let compiled = frame::on_deep_stack(|| ENGINE.compile(&source)).map_err(|error| explain::syntax(&error, &path));
+        let survey = compiled.as_ref().map(|ast| lint::survey(ast, &source)).unwrap_or_default();
+        Self { path, source, compiled, survey }
+    }
+
+    /// What it was compiled from.
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    pub(crate) fn run(&self, scope: &Rc<Scope>, arguments: &Map<String, Value>) -> (Value, Option<Fault>) {
+        let ast = match &self.compiled {
+            Ok(ast) => ast,
+            Err(fault) => return (Value::Null, Some(fault.clone())),
+        };
+        let frame = Frame::new(scope.clone());
+        // Values are made and dropped in here too, because dropping a deep one recurses.
+        let (output, fault) = frame.enter(|| {
+            let ended = ENGINE.eval_ast_with_scope::<Dynamic>(&mut self.variables(arguments), ast);
+            match (frame.stopped(), ended, frame.output.take()) {
+                (Some(fault), ended, _) => {
+                    (Value::Null, Some(explain::locate(fault, ended.err().as_deref(), &self.path)))
+                }
+                (None, Err(error), _) => (Value::Null, Some(explain::failure(&error, &self.path, arguments))),
+                (None, Ok(_), Some(output)) => (output, None),
+                (None, Ok(last), None) => match value::to_json(&last) {
+                    Ok(output) => (output, None),
+                    Err(cause) => (Value::Null, Some(Fault::new("script_failed", format!("the output {cause}"), ""))),
+                },
+            }
+        });
+        let unheeded =
+            frame.unheeded.take().into_iter().next().filter(|_| fault.is_some() || !self.survey.reads_errors);
+        let fault = match (fault, unheeded) {
+            (Some(fault), _) if fault.is_fatal() => Some(fault),
+            (fault, Some(unheeded)) => Some(explain::unheeded(unheeded, fault, &self.path)),
+            (Some(fault), None) => Some(fault),
+            (None, None) => error_in(&output)
+                .or_else(|| {
+                    (output.get("success") == Some(&false.into())).then(|| "the script reports no success".into())
+                })
+                .map(|message| Fault::new("script_failed", message, "")),
+        };
+        (output, fault)
+    }
+
+    /// Only those that the script mentions are built.
+    fn variables(&self, arguments: &Map<String, Value>) -> rhai::Scope<'static> {
+        let mut variables = rhai::Scope::new();
+        for name in &self.survey.variables {
+            let value = match arguments.get(name.as_str()) {
+                _ if ARGUMENT_MAPS.contains(&name.as_str()) => value::from_map(arguments).into(),
+                Some(given) => value::from_json(given),
+                None if name == "user_input" => ImmutableString::new().into(),
+                None => continue,
+            };
+            variables.push_dynamic(name.clone(), value);
+        }
+        variables
+    }
+}

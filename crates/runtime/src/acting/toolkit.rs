@@ -1,0 +1,114 @@
+//! jineng's own tools and the MCP servers, as one version of the config sets them up.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use jineng_action::{Spec, Tool};
+use jineng_tools::mcp::Server;
+use jineng_tools::{Keeper, Settings, Workspace};
+
+use crate::Runtime;
+use crate::clients::Client;
+use crate::config::Config;
+
+/// Beside the clients' own folders: what makes git, an editor or a client run something.
+const KEPT_NAMES: [&str; 15] = [
+    ".git",
+    ".agents",
+    ".claude-plugin",
+    ".codex",
+    ".cursor",
+    ".gemini",
+    ".opencode",
+    ".vscode",
+    ".idea",
+    ".zed",
+    ".husky",
+    ".mcp.json",
+    ".claude.json",
+    "opencode.json",
+    "jineng.lock",
+];
+
+pub(crate) struct Toolkit {
+    pub tools: Vec<Arc<dyn Tool>>,
+    pub secrets: Vec<String>,
+    config: Arc<Config>,
+}
+
+/// The toolkit of the config in use.
+pub(crate) struct Toolkits {
+    workspace: PathBuf,
+    current: Mutex<Option<Arc<Toolkit>>>,
+}
+
+impl Toolkits {
+    pub fn new(workspace: PathBuf) -> Self {
+        Self { workspace, current: Mutex::default() }
+    }
+}
+
+impl Runtime {
+    pub(crate) fn toolkit(&self) -> Arc<Toolkit> {
+        let (config, equipment) = (self.config(), self.equipment());
+        let mut current = equipment.toolkits.current.lock().unwrap_or_else(PoisonError::into_inner);
+        current.take_if(|toolkit| !Arc::ptr_eq(&toolkit.config, &config));
+        current
+            .get_or_insert_with(|| Arc::new(Toolkit::new(config, self.workspace(), equipment.database.clone())))
+            .clone()
+    }
+
+    fn workspace(&self) -> Workspace {
+        let (places, config, equipment) = (self.places(), self.config(), self.equipment());
+        let clients = Client::all(&config);
+        let named = clients.values().filter_map(|client| client.project.as_ref()?.iter().next()?.to_str());
+        let of_clients = clients.values().filter_map(|client| places.expand(client.user.as_ref()?));
+        // With `--skills`, the default roots are still what the next command will read.
+        let roots = self.roots().into_iter().chain(places.default_roots(&config)).chain(of_clients);
+        let database = equipment.database.file().as_os_str();
+        let state = ["", "-wal", "-shm", "-journal"]
+            .map(|ending| PathBuf::from(OsString::from_iter([database, ending.as_ref()])));
+        Workspace {
+            folder: equipment.toolkits.workspace.clone(),
+            user_home: places.user_home.as_deref().map(real),
+            closed_paths: state.iter().chain([&places.home]).map(|path| real(path)).collect(),
+            kept_paths: roots.map(|root| real(&root)).collect(),
+            kept_names: named.chain(KEPT_NAMES).map(Into::into).collect(),
+        }
+    }
+}
+
+impl Toolkit {
+    pub fn new(config: Arc<Config>, workspace: Workspace, keeper: Arc<dyn Keeper>) -> Self {
+        let settings = Settings {
+            notify: config.notify.clone(),
+            search: config.search.clone(),
+            endpoints: config.endpoints.clone(),
+            sandbox: config.sandbox.clone(),
+        };
+        let secrets = config.servers.values().flat_map(Server::secrets).chain(settings.secrets()).collect();
+        Self { tools: jineng_tools::general(&Arc::new(settings), &Arc::new(workspace), &keeper), secrets, config }
+    }
+
+    /// For `check` and `test`, which give the same answer on every machine: no config, and storage that is forgotten.
+    pub fn detached() -> Self {
+        Self::new(Arc::default(), Workspace::default(), Arc::new(jineng_tools::InMemory::default()))
+    }
+
+    pub fn tool(&self, name: &str) -> Option<&Arc<dyn Tool>> {
+        self.tools.iter().find(|tool| tool.spec().name == name)
+    }
+
+    pub fn specs(&self) -> Vec<&Spec> {
+        self.tools.iter().map(|tool| tool.spec()).collect()
+    }
+}
+
+/// The path with its links resolved, as far as it exists.
+fn real(path: &Path) -> PathBuf {
+    let resolve = |above: &Path| {
+        Some(dunce::canonicalize(above).ok()?.join(path.strip_prefix(above).ok()?).components().collect())
+    };
+    path.ancestors().find_map(resolve).unwrap_or_else(|| path.into())
+}

@@ -1,0 +1,69 @@
+//! `run`, `exec` and `call_tool`: a skill acts, through the gate and on the record.
+
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use jineng_action::{Mocks, Options, Outcome, Task, perform};
+
+use super::grant::permissions;
+use super::runs::Record;
+use crate::acting::Host;
+use crate::session::Purpose;
+use crate::{Caller, Error, ErrorKind, Session};
+
+/// The terms of one run.
+#[derive(Debug, Clone, Default)]
+pub struct RunOptions {
+    /// Permissions for this run only. Only a person may choose them.
+    pub allow: Vec<String>,
+    /// What answers in place of tools.
+    pub mocks: Mocks,
+    /// Instead of the configured limit.
+    pub timeout: Option<Duration>,
+    /// Each call keeps its result, so that the run can become a test.
+    pub keep_results: bool,
+    /// A program uses this process's standard streams.
+    pub attached: bool,
+}
+
+impl Session {
+    /// Carries out a task in a skill's name. A task that fails or is denied is still an [`Outcome`].
+    pub fn act(&self, name: &str, task: Task, options: RunOptions) -> Result<Outcome, Error> {
+        let (snapshot, config) = (self.runtime.snapshot(), self.runtime.config());
+        // A model may run what the user has invoked, since it is following that skill's instructions.
+        let purpose = if self.caller == Caller::User { Purpose::Invoke } else { Purpose::UseFiles };
+        let entry = self.resolve(&snapshot, name, purpose)?;
+        let allow = permissions(&options.allow, &self.runtime)?;
+        if let Some(reason) = entry.unavailable().filter(|_| options.mocks.is_empty()) {
+            let message = format!("`{}` {reason}", entry.skill.name);
+            return Err(Error::new(
+                ErrorKind::Refused,
+                "unavailable",
+                message,
+                self.word("provide it, then try again", "tell the user"),
+            ));
+        }
+        let (actor, started) = (Arc::new(self.runtime.actor(&entry)?), Timestamp::now());
+        let terms = Options {
+            allow,
+            mocks: options.mocks,
+            timeout: options.timeout.unwrap_or(Duration::from_secs(config.run.timeout.get().into())),
+            approver: self.attendance.approver.clone(),
+            cancel: self.attendance.cancel.clone(),
+            for_model: self.word(false, true),
+            keep_results: options.keep_results,
+            attached: options.attached,
+            ..Options::default()
+        };
+        let record = Record::begin(&actor, &task, self.caller, started);
+        let host = Host { session: self.clone(), snapshot, toolkit: self.runtime.toolkit() };
+        let outcome = perform(Rc::new(host), actor.clone(), task, terms);
+        // What was done cannot be undone, so its result is given all the same.
+        if let Err(error) = self.runtime.keep(&actor, &record.end(&outcome)) {
+            tracing::warn!("this run of `{}` is not on the record: {error}", actor.name);
+        }
+        Ok(outcome)
+    }
+}

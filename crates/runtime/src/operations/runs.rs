@@ -1,0 +1,128 @@
+//! The record of runs: what is kept of each, and reading it back.
+
+use jiff::Timestamp;
+use jineng_action::{Actor, Outcome, Task};
+use jineng_skill::name;
+use jineng_store::{Retention, StoredRun};
+use jineng_text::clip;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::acting::Database;
+use crate::{Caller, Error, ErrorKind, Runtime};
+
+/// In characters.
+const MAX_OUTPUT: usize = 8_000;
+const MAX_PIECE: usize = 1_000;
+/// Every call is recorded, and this many with their arguments. As many lines of the log are kept.
+const MAX_DETAILED: usize = 100;
+
+/// One run. This is a stored format: fields may be added, with a default, and never changed.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    /// Never used twice.
+    pub id: i64,
+    /// As written.
+    pub skill: String,
+    /// Where the skill came from.
+    pub origin: String,
+    /// `run`, `exec` or `call_tool`.
+    pub kind: String,
+    /// `user` or `model`.
+    pub by: String,
+    /// Whether it did its job.
+    pub ok: bool,
+    /// When it began.
+    pub started_at: Timestamp,
+    /// With any wait for a person.
+    pub duration_ms: u64,
+    /// A script's value. What tools and programs give is never recorded.
+    pub output: Value,
+    /// As in an [`Outcome`].
+    pub error: Value,
+    /// As in an [`Outcome`].
+    pub calls: Vec<Value>,
+    /// As in an [`Outcome`].
+    pub logs: Vec<Value>,
+}
+
+impl Record {
+    pub(crate) fn begin(actor: &Actor, task: &Task, caller: Caller, started_at: Timestamp) -> Self {
+        let kind = match task {
+            Task::Script(_) => "run",
+            Task::Tool(..) => "call_tool",
+            Task::Exec(_) => "exec",
+        };
+        let by = if caller == Caller::User { "user" } else { "model" };
+        Self {
+            skill: actor.name.clone(),
+            origin: actor.origin.clone(),
+            kind: kind.into(),
+            by: by.into(),
+            started_at,
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn end(self, outcome: &Outcome) -> Self {
+        let calls = outcome.calls.iter().enumerate().map(|(at, call)| {
+            let mut kept = json!(call);
+            kept["arguments"] = if at < MAX_DETAILED { bounded(&call.arguments, MAX_PIECE) } else { Value::Null };
+            if let Some(error) = kept.get_mut("error") {
+                *error = bounded(error, MAX_PIECE);
+            }
+            kept
+        });
+        let logs = outcome.logs.iter().skip(outcome.logs.len().saturating_sub(MAX_DETAILED));
+        Self {
+            ok: outcome.ok,
+            duration_ms: Timestamp::now().duration_since(self.started_at).as_millis().max(0) as u64,
+            output: if self.kind == "run" { bounded(&outcome.output, MAX_OUTPUT) } else { Value::Null },
+            error: json!(outcome.error),
+            calls: calls.collect(),
+            logs: logs.map(|log| json!({"level": log.level, "message": clip(&log.message, MAX_PIECE)})).collect(),
+            ..self
+        }
+    }
+
+    fn stored(run: StoredRun) -> Self {
+        Self { id: run.id, ..serde_json::from_value(run.record).unwrap_or_default() }
+    }
+}
+
+impl Runtime {
+    pub(crate) fn keep(&self, actor: &Actor, record: &Record) -> Result<i64, Error> {
+        let config = self.config().run;
+        let retention = Retention { runs: config.keep_runs.get(), days: config.keep_days.get() };
+        let (owner, value) = (Database::owner(actor), json!(record));
+        self.equipment().database.write(async |store| store.record(owner, record.started_at, &value, retention).await)
+    }
+
+    /// The newest runs of all skills, or of those of one name, which need not be installed any more.
+    pub fn runs(&self, skill: Option<&str>, limit: u32) -> Result<Vec<Record>, Error> {
+        let key = skill.map(name::key);
+        let runs = self.equipment().database.read(async |store| store.runs(key.as_deref(), limit).await)?;
+        Ok(runs.into_iter().map(Record::stored).collect())
+    }
+
+    /// One run.
+    pub fn recorded_run(&self, id: i64) -> Result<Record, Error> {
+        let run = self.equipment().database.read(async |store| store.run(id).await)?;
+        let missing = || {
+            Error::new(
+                ErrorKind::NotFound,
+                "unknown_run",
+                format!("run {id} is not on the record"),
+                "see `jineng runs`",
+            )
+        };
+        run.map(Record::stored).ok_or_else(missing)
+    }
+}
+
+/// The value, or the start of its text if it is long.
+fn bounded(value: &Value, limit: usize) -> Value {
+    let text = value.as_str().map_or_else(|| value.to_string(), Into::into);
+    if text.chars().nth(limit).is_some() { clip(&text, limit).into() } else { value.clone() }
+}

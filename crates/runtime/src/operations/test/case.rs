@@ -1,0 +1,152 @@
+//! One test of a skill's script: blockcell's shape, with mocked results and stricter expectations beside it.
+
+use jineng_action::{Call, CallStatus, Mocks, Outcome, REDACTED, Reply, canonical_name, contains};
+use jineng_text::clip;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+/// A test, as it is in a file.
+#[derive(Debug, Clone, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Case {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub(super) name: String,
+    #[serde(skip_serializing)]
+    description: Value,
+    /// The user's words, which the script sees as `user_input`; or its arguments.
+    #[serde(skip_serializing_if = "Value::is_null")]
+    input: Value,
+    #[serde(alias = "args", alias = "params")]
+    context: Map<String, Value>,
+    /// What `timestamp()` gives.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) now: Option<i64>,
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    mocks: Map<String, Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    replies: Vec<Reply>,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    expected_output: Value,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    expected_tools: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expected_calls: Option<Vec<Expected>>,
+    /// The failure's code, or part of its message.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expected_error: Option<String>,
+}
+
+#[derive(Debug, Clone, Deserialize, Serialize)]
+#[serde(untagged, expecting = "a tool's name, or {tool, arguments}")]
+enum Expected {
+    Name(String),
+    Call(Reply),
+}
+
+impl Case {
+    /// The test that a run, whose calls kept their results, would pass. `started` is in Unix seconds.
+    pub fn recorded(arguments: Map<String, Value>, started: i64, outcome: &Outcome) -> Self {
+        let calls = || outcome.calls.iter().filter(|call| call.status != CallStatus::Denied);
+        let reply =
+            |call: &Call, result: Value| Reply { tool: call.tool.clone(), arguments: known(&call.arguments), result };
+        let answered = calls().filter(|call| call.tool != "secret");
+        Self {
+            context: arguments,
+            now: Some(started),
+            // They answer in order. Which arguments they were given is for `expected_calls` to judge.
+            replies: answered
+                .map(|call| Reply { arguments: Value::Null, ..reply(call, call.result.clone().unwrap_or_default()) })
+                .collect(),
+            expected_output: known(&outcome.output),
+            expected_calls: Some(calls().map(|call| Expected::Call(reply(call, Value::Null))).collect()),
+            expected_error: outcome.error.as_ref().map(|fault| fault.code.into()),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn arguments(&self) -> Map<String, Value> {
+        let given = match &self.input {
+            Value::Null => Map::new(),
+            Value::Object(arguments) => arguments.clone(),
+            words => Map::from_iter([("user_input".into(), words.clone())]),
+        };
+        given.into_iter().chain(self.context.clone()).collect()
+    }
+
+    pub(super) fn mocks(&self) -> Mocks {
+        Mocks { replies: self.replies.clone(), results: self.mocks.clone() }
+    }
+
+    /// How the outcome differs from what is expected.
+    pub(super) fn judge(&self, outcome: &Outcome) -> Vec<String> {
+        let show = |value: &Value| clip(&value.to_string(), 400).into_owned();
+        let mut differences = Vec::new();
+        match (&self.expected_error, &outcome.error) {
+            (Some(wanted), Some(fault)) if fault.code == wanted || fault.message.contains(wanted) => {}
+            (Some(wanted), None) => differences.push(format!("it should fail with `{wanted}`, and succeeded")),
+            (_, Some(fault)) => {
+                let line = fault.line.map(|line| format!(" at line {line}")).unwrap_or_default();
+                return vec![format!("it failed{line} with `{}`: {fault}", fault.code)];
+            }
+            (None, None) => {}
+        }
+        let is_as_expected = match (&self.expected_output, &outcome.output) {
+            (Value::Null, _) => true,
+            (Value::String(part), Value::String(text)) => text.contains(part),
+            (Value::String(part), other) => other.to_string().contains(part),
+            (expected, actual) => contains(actual, expected),
+        };
+        if !is_as_expected {
+            differences.push(format!(
+                "the output should have {}, and is {}",
+                show(&self.expected_output),
+                show(&outcome.output)
+            ));
+        }
+        let uncalled = self
+            .expected_tools
+            .iter()
+            .filter(|name| !outcome.calls.iter().any(|call| Expected::Name((*name).clone()).fits(call)));
+        differences.extend(uncalled.map(|name| format!("`{}` should be called, and was not", canonical_name(name))));
+        if let Some(expected) = &self.expected_calls {
+            let fitting =
+                expected.iter().zip(&outcome.calls).take_while(|(expected, call)| expected.fits(call)).count();
+            if fitting < expected.len().max(outcome.calls.len()) {
+                let wanted =
+                    expected.get(fitting).map_or("not be made".into(), |call| format!("be {}", show(&json!(call))));
+                let made =
+                    outcome.calls.get(fitting).map(|call| format!("is `{}` with {}", call.tool, show(&call.arguments)));
+                differences.push(format!(
+                    "call {} should {wanted}, and {}",
+                    fitting + 1,
+                    made.as_deref().unwrap_or("was not made")
+                ));
+            }
+        }
+        differences
+    }
+}
+
+impl Expected {
+    fn fits(&self, call: &Call) -> bool {
+        match self {
+            Self::Name(tool) => Reply { tool: tool.clone(), arguments: Value::Null, result: Value::Null }
+                .fits(&call.tool, &call.arguments),
+            Self::Call(reply) => reply.fits(&call.tool, &call.arguments),
+        }
+    }
+}
+
+/// The value without what was redacted, which a test cannot expect.
+fn known(value: &Value) -> Value {
+    let is_clean = |value: &Value| !value.to_string().contains(REDACTED);
+    match value {
+        _ if is_clean(value) => value.clone(),
+        Value::Object(fields) => {
+            let kept =
+                fields.iter().filter(|(key, field)| !key.contains(REDACTED) && (field.is_object() || is_clean(field)));
+            kept.map(|(key, field)| (key.clone(), known(field))).collect::<Map<_, _>>().into()
+        }
+        _ => Value::Null,
+    }
+}

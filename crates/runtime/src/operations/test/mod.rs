@@ -1,0 +1,194 @@
+//! `test`: the tests that skills bring with them, run offline.
+
+mod case;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fs, io};
+
+pub use case::Case;
+use jineng_action::{Options, Task, perform};
+use jineng_library::{Bundle, Entry, Hidden, Scan, Scanner, Snapshot};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::acting::{Host, Toolkit};
+use crate::places::skills_folder;
+use crate::session::Purpose;
+use crate::{Error, ErrorKind, Session};
+
+const FOLDER: &str = "tests";
+/// In bytes.
+const MAX_FILE: u64 = 32 << 20;
+const TIMEOUT: Duration = Duration::from_secs(30);
+
+/// What became of some tests.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct TestReport {
+    /// How many passed.
+    pub passed: usize,
+    /// How many did not.
+    pub failed: usize,
+    /// By skill, then file.
+    pub tests: Vec<Tested>,
+}
+
+/// What became of one test.
+#[derive(Debug, Clone, Serialize)]
+pub struct Tested {
+    /// As written.
+    pub skill: String,
+    /// The test's file.
+    #[serde(serialize_with = "jineng_skill::serialize_path")]
+    pub path: PathBuf,
+    /// Its `name`, else its file's.
+    pub name: String,
+    /// Whether there are no failures.
+    pub ok: bool,
+    /// What was not as expected.
+    pub failures: Vec<String>,
+}
+
+impl Session {
+    /// Runs the tests of the skills at or below `paths`; a path that does not exist may be the name of an installed
+    /// skill. With none, those of every installed skill.
+    pub fn test(&self, paths: &[PathBuf]) -> Result<TestReport, Error> {
+        let installed = self.runtime.snapshot();
+        let locate = |path: &PathBuf| match installed.get(&path.to_string_lossy()).filter(|_| !path.exists()) {
+            Some((entry, _)) => skills_folder(entry.path.parent().unwrap_or(&entry.folder)),
+            None => skills_folder(path),
+        };
+        let scan = match paths {
+            [] => Scan { entries: installed.active().to_vec(), diagnostics: installed.diagnostics().to_vec() },
+            _ => Scanner::default().scan(&paths.iter().map(locate).collect::<Result<Vec<_>, _>>()?),
+        };
+        // A skill that does not load has not passed its tests.
+        let broken = scan.diagnostics.iter().filter(|found| found.is_error());
+        let broken = broken.filter(|found| !paths.is_empty() || found.path.with_file_name(FOLDER).is_dir());
+        let mut tests: Vec<Tested> = broken
+            .map(|found| {
+                let folder = found.path.parent().and_then(Path::file_name).unwrap_or_default();
+                Tested::new(&folder.to_string_lossy(), &found.path, "loads".into(), vec![found.message.clone()])
+            })
+            .collect();
+        // The skills under test come first, and may call those that are installed.
+        let others = installed.active().iter().filter(|_| !paths.is_empty());
+        let entries = scan.entries.iter().chain(others).cloned().collect();
+        let library = Arc::new(Snapshot::new(Scan { entries, diagnostics: Vec::new() }, &[]));
+        for entry in &scan.entries {
+            tests.extend(self.test_script(entry, &library));
+        }
+        if !paths.is_empty() && scan.entries.is_empty() && tests.is_empty() {
+            return Err(Error::new(
+                ErrorKind::NotFound,
+                "unknown_skill",
+                "there is no SKILL.md there",
+                "name a skill's folder",
+            ));
+        }
+        let passed = tests.iter().filter(|test| test.ok).count();
+        Ok(TestReport { passed, failed: tests.len() - passed, tests })
+    }
+
+    fn test_script(&self, entry: &Entry, library: &Arc<Snapshot>) -> Vec<Tested> {
+        let name = &entry.skill.name;
+        if !entry.folder.join(FOLDER).is_dir() {
+            return Vec::new();
+        }
+        let actor = match self.runtime.actor(entry) {
+            // Beside a skill with no script, `tests` is some other tool's.
+            Ok(actor) if actor.script.is_none() => return Vec::new(),
+            Ok(actor) => Arc::new(actor),
+            Err(error) => return vec![Tested::new(name, &entry.path, "loads".into(), vec![error.to_string()])],
+        };
+        let run = |case: &Case| {
+            let host = Host { session: self.clone(), snapshot: library.clone(), toolkit: Toolkit::detached().into() };
+            let cancel = self.attendance.cancel.clone();
+            let terms = Options {
+                mocks: case.mocks(),
+                offline: true,
+                now: case.now,
+                timeout: TIMEOUT,
+                cancel,
+                ..Options::default()
+            };
+            case.judge(&perform(Rc::new(host), actor.clone(), Task::Script(case.arguments()), terms))
+        };
+        let mut tests = Vec::new();
+        for (path, content) in json_files(entry, FOLDER) {
+            let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+            let read =
+                |value: Value| serde_json::from_value::<Case>(value).map_err(|error| format!("it is no test: {error}"));
+            let cases: Vec<Result<Case, String>> = match content {
+                Ok(Value::Array(all)) => all.into_iter().map(read).collect(),
+                one => vec![one.and_then(read)],
+            };
+            for (at, case) in cases.iter().enumerate() {
+                let numbered = if cases.len() == 1 { stem.clone() } else { format!("{stem} {}", at + 1) };
+                let title = case
+                    .as_ref()
+                    .ok()
+                    .map(|case| case.name.clone())
+                    .filter(|name| !name.is_empty())
+                    .unwrap_or(numbered);
+                tests.push(Tested::new(
+                    name,
+                    &path,
+                    title,
+                    case.as_ref().map_or_else(|cause| vec![cause.clone()], run),
+                ));
+            }
+        }
+        tests
+    }
+
+    /// Saves a test to `file`, or else under a new name among the skill's own. Nothing is overwritten.
+    pub fn save_test(&self, name: &str, case: &Case, file: Option<&Path>) -> Result<PathBuf, Error> {
+        let entry = self.resolve(&self.runtime.snapshot(), name, Purpose::UseFiles)?;
+        if file.is_none() && self.runtime.is_built_in(&entry) {
+            return Err(Error::invalid("a built-in skill cannot take a new test", "name a file with `--record=FILE`"));
+        }
+        let numbered = |number: u32| entry.folder.join(FOLDER).join(format!("recorded-{number}.json"));
+        let path = file.map(Into::into).or_else(|| (1..).map(numbered).find(|path| !path.exists())).unwrap_or_default();
+        let write = || -> io::Result<()> {
+            fs::create_dir_all(path.parent().unwrap_or(&path))?;
+            writeln!(fs::File::create_new(&path)?, "{}", serde_json::to_string_pretty(case)?)
+        };
+        write().map_err(|error| {
+            Error::invalid(
+                format!("{} cannot be written: {error}", path.display()),
+                "name a new file with `--record=FILE`",
+            )
+        })?;
+        Ok(path)
+    }
+}
+
+impl Tested {
+    fn new(skill: &str, path: &Path, name: String, failures: Vec<String>) -> Self {
+        Self { skill: skill.into(), path: path.into(), name, ok: failures.is_empty(), failures }
+    }
+}
+
+/// Each `*.json` directly in one of a skill's folders, in order, parsed.
+fn json_files(entry: &Entry, folder: &str) -> Vec<(PathBuf, Result<Value, String>)> {
+    let Ok(bundle) = Bundle::open(&entry.folder, Hidden::default()) else { return Vec::new() };
+    let is_wanted = |path: &PathBuf| {
+        path.parent() == Some(Path::new(folder)) && path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json"))
+    };
+    let read = |path: &Path| parse_json(&bundle.read(path, MAX_FILE).map_err(|error| format!("it {error}"))?);
+    let paths = bundle.files().into_iter().map(|file| PathBuf::from(file.path)).filter(is_wanted);
+    paths.map(|path| (entry.path.with_file_name(&path), read(&path))).collect()
+}
+
+/// A JSON file as an editor saves it.
+pub fn parse_json(bytes: &[u8]) -> Result<Value, String> {
+    let decoded = jineng_text::decode(bytes).map_err(|cause| cause.to_string())?;
+    match decoded.damaged_line {
+        Some(line) => Err(format!("line {line} is not UTF-8")),
+        None => serde_json::from_str(&decoded.text).map_err(|error| format!("it is not JSON: {error}")),
+    }
+}

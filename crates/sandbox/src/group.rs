@@ -1,0 +1,51 @@
+//! A process group that ends with its owner, even if the owner is killed.
+
+use std::io;
+use std::process::{Child, Command};
+
+/// Dropping it kills every process in the group. Off Unix it holds nothing.
+pub struct Group(Option<Child>);
+
+impl Group {
+    /// A new group, which `command` will join when it is spawned.
+    pub fn around(command: &mut Command) -> io::Result<Self> {
+        #[cfg(unix)]
+        {
+            use std::os::unix::process::CommandExt;
+            use std::process::Stdio;
+            // The leader only waits for its input to end, which it does when this process does.
+            let mut leader = Command::new("/bin/sh");
+            leader
+                .args(["-c", "trap '' TERM INT HUP; read _; kill -s KILL 0"])
+                .env_clear()
+                .current_dir("/")
+                .process_group(0);
+            let leader = leader.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+            command.process_group(leader.id() as i32);
+            Ok(Self(Some(leader)))
+        }
+        #[cfg(not(unix))]
+        {
+            let _ = command;
+            Ok(Self(None))
+        }
+    }
+
+    #[cfg(target_os = "linux")]
+    pub(crate) fn id(&self) -> i32 {
+        self.0.as_ref().map_or(0, |leader| leader.id() as i32)
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        if let Some(leader) = &mut self.0 {
+            #[cfg(unix)]
+            let _ = rustix::process::kill_process_group(
+                rustix::process::Pid::from_child(leader),
+                rustix::process::Signal::KILL,
+            );
+            let _ = leader.wait();
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! Which program runs a script, and which folders that program needs.
+//!
+//! Interpreters often live under the home folder and behind shims, so each is asked where it really is.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use crate::{Error, Job, Program};
+
+const ASK_PYTHON: &str = "import json, os, sys
+roots = [os.path.join(p, d) for p in (sys.prefix, sys.base_prefix) for d in ('bin', 'lib', 'lib64', 'pyvenv.cfg')]
+print(json.dumps([sys.executable, roots, [p for p in sys.path if os.path.isabs(p)], os.path.expanduser('~/.local')]))";
+const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
+/// They say how to show things, or how to reach the network, and are passed on.
+const LOCALE: [&str; 3] = ["TZ", "SYSTEMROOT", "PATHEXT"];
+const NETWORK: [&str; 8] =
+    ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "no_proxy", "all_proxy"];
+
+/// A job made ready to start.
+pub(crate) struct Launch {
+    /// The program and its arguments.
+    pub words: Vec<OsString>,
+    pub environment: Vec<(OsString, OsString)>,
+    /// What the interpreters need to read.
+    pub readable: Vec<PathBuf>,
+    /// The folder that holds the scratch folders, and that the program does not see.
+    pub private: PathBuf,
+    /// Its home and temporary folder.
+    pub home: PathBuf,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Language {
+    Python,
+    Node,
+    Shell,
+}
+
+impl Launch {
+    pub fn prepare(job: &Job<'_>, private: &Path) -> Result<Self, Error> {
+        let home = private.join("scratch");
+        fs::create_dir(&home)?;
+        let mut launch =
+            Self { words: Vec::new(), environment: Vec::new(), readable: Vec::new(), private: private.into(), home };
+        let (language, source) = match &job.program {
+            Program::Script(path, source) => (language(path, source)?, String::from_utf8_lossy(source)),
+            Program::Command(line) => (Language::Shell, line.into()),
+        };
+        // A shell script may start either of the others, perhaps through a second script.
+        let python = (language != Language::Node || source.contains("python")).then(|| launch.add_python()).flatten();
+        let node = (language != Language::Python || source.contains("node")).then(|| launch.add_node()).flatten();
+        let folders = [&python, &node].into_iter().flatten().filter_map(|program| program.parent());
+        let folders =
+            folders.filter(|folder| !SYSTEM_PATH.map(Path::new).contains(folder)).chain(SYSTEM_PATH.map(Path::new));
+        let inherited = env::var_os("PATH").filter(|_| job.unconfined);
+        launch.set("PATH", inherited.unwrap_or_else(|| env::join_paths(folders).unwrap_or_default()));
+        let missing = |name: &str| {
+            Error::Interpreter(format!("the script needs `{name}`, which is not on PATH or does not start"))
+        };
+        let bash =
+            || which::which_in_global("bash", Some("/usr/bin:/bin")).ok()?.next().or_else(|| which::which("bash").ok());
+        launch.words.push(match language {
+            Language::Python => python.ok_or_else(|| missing("python3"))?.into(),
+            Language::Node => node.ok_or_else(|| missing("node"))?.into(),
+            Language::Shell => bash().ok_or_else(|| missing("bash"))?.into(),
+        });
+        match &job.program {
+            Program::Command(line) => launch.words.extend(["-c", line, "bash"].map(Into::into)),
+            // bash takes a carriage return or a byte order mark for part of a word.
+            Program::Script(path, _) if language == Language::Shell && source.contains(['\r', '\u{FEFF}']) => {
+                let clean = launch.home.join(".script.sh");
+                fs::write(&clean, source.trim_start_matches('\u{FEFF}').replace("\r\n", "\n"))?;
+                launch.words.extend(["-c".into(), r#". "$TMPDIR/.script.sh""#.into(), path.into()]);
+            }
+            Program::Script(path, _) => launch.words.push(path.into()),
+        }
+        launch.words.extend(job.arguments.iter().map(Into::into));
+        for name in ["HOME", "TMPDIR", "TEMP"] {
+            launch.set(name, launch.home.clone());
+        }
+        for (name, value) in
+            [("LANG", "C.UTF-8"), ("PYTHONUTF8", "1"), ("PYTHONDONTWRITEBYTECODE", "1"), ("PYTHONUNBUFFERED", "1")]
+        {
+            launch.set(name, value);
+        }
+        let passed = LOCALE.into_iter().chain(NETWORK.into_iter().filter(|_| job.network));
+        launch.environment.extend(passed.filter_map(|name| Some((name.into(), env::var_os(name)?))));
+        job.environment.iter().for_each(|(name, value)| launch.set(name, value));
+        let user_home = env::home_dir().unwrap_or_default();
+        launch.readable.retain(|path| path.exists() && !user_home.starts_with(path));
+        Ok(launch)
+    }
+
+    fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.environment.push((name.into(), value.into()));
+    }
+
+    fn add_python(&mut self) -> Option<PathBuf> {
+        let answer = ["python3", "python"].into_iter().find_map(|name| ask(name, "-c", ASK_PYTHON))?;
+        let (program, roots, packages, user_base): (PathBuf, Vec<PathBuf>, Vec<PathBuf>, PathBuf) =
+            serde_json::from_str(&answer).ok()?;
+        // Its `HOME` is another, so it is told where `pip install --user` puts things.
+        self.set("PYTHONUSERBASE", user_base);
+        self.readable.extend(roots.into_iter().chain(packages));
+        Some(self.with_links(program))
+    }
+
+    fn add_node(&mut self) -> Option<PathBuf> {
+        let program = PathBuf::from(ask("node", "-p", "process.execPath")?.trim_end());
+        let libraries = program.parent()?.parent()?.join("lib");
+        self.set("NODE_PATH", libraries.join("node_modules"));
+        self.readable.extend([program.parent()?.into(), libraries]);
+        Some(self.with_links(program))
+    }
+
+    /// A virtual environment's program is a link, sometimes to another.
+    fn with_links(&mut self, program: PathBuf) -> PathBuf {
+        let hops =
+            std::iter::successors(Some(program.clone()), |link| Some(link.parent()?.join(fs::read_link(link).ok()?)));
+        self.readable.extend(hops.take(16));
+        program
+    }
+}
+
+/// Runs the user's own interpreter on jineng's own words, away from any project's files.
+fn ask(program: &str, flag: &str, question: &str) -> Option<String> {
+    let mut command = Command::new(which::which(program).ok()?);
+    command.args([flag, question]).env_remove("PYTHONPATH").current_dir("/").stdin(Stdio::null());
+    command
+        .output()
+        .ok()
+        .filter(|output| output.status.success())
+        .and_then(|output| String::from_utf8(output.stdout).ok())
+}
+
+fn language(path: &Path, source: &[u8]) -> Result<Language, Error> {
+    let first = String::from_utf8_lossy(source.split(|byte| *byte == b'\n').next().unwrap_or_default());
+    let shebang = first.trim_start_matches('\u{FEFF}').strip_prefix("#!").unwrap_or_default();
+    match path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase().as_str() {
+        "py" => Ok(Language::Python),
+        "js" | "mjs" | "cjs" | "ts" | "mts" => Ok(Language::Node),
+        "sh" | "bash" => Ok(Language::Shell),
+        _ if shebang.contains("python") => Ok(Language::Python),
+        _ if shebang.contains("node") => Ok(Language::Node),
+        _ if shebang.split(['/', ' ', '\r']).any(|word| ["sh", "bash", "dash"].contains(&word)) => Ok(Language::Shell),
+        _ => Err(Error::Interpreter(format!(
+            "`{}` is no Python, shell or Node script, by its name or its first line",
+            path.display()
+        ))),
+    }
+}

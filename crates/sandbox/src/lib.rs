@@ -1,0 +1,147 @@
+//! Running a program with only what it was given: bubblewrap where it works, else Landlock with seccomp.
+//!
+//! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
+
+mod group;
+mod interpreter;
+#[cfg(target_os = "linux")]
+mod linux;
+mod supervise;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub use group::Group;
+use serde::Deserialize;
+
+use crate::interpreter::Launch;
+
+/// `[sandbox]` in the config.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// Which sandbox to use.
+    pub backend: Backend,
+    /// Use no more of Landlock than this version has.
+    pub landlock_abi: Option<u8>,
+    /// Of all its processes together, in MiB.
+    pub memory: u32,
+    /// What it may put in its scratch folder, and the largest file that it may write anywhere, in MiB.
+    pub disk: u32,
+    /// How many processes it may have at once.
+    pub processes: u32,
+    /// More folders to read, for programs and data outside the system's own.
+    pub read: Vec<PathBuf>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            backend: Backend::Auto,
+            landlock_abi: None,
+            memory: 2_048,
+            disk: 1_024,
+            processes: 128,
+            read: Vec::new(),
+        }
+    }
+}
+
+/// A kind of sandbox.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Backend {
+    /// The first that works.
+    Auto,
+    /// Namespaces, through the `bwrap` program.
+    Bubblewrap,
+    /// Landlock with seccomp.
+    Landlock,
+}
+
+/// What to run.
+pub enum Program {
+    /// A file, with its content.
+    Script(PathBuf, Vec<u8>),
+    /// A command line for bash.
+    Command(String),
+}
+
+/// A program, and all that it may use.
+pub struct Job<'a> {
+    /// What to run.
+    pub program: Program,
+    /// Its arguments.
+    pub arguments: Vec<String>,
+    /// A folder that it may read.
+    pub skill: &'a Path,
+    /// Where it starts, if it may see the workspace.
+    pub workspace: Option<Area<'a>>,
+    /// Whether it has the network, all of it.
+    pub network: bool,
+    /// Its variables, beside the few that any program needs.
+    pub environment: Vec<(String, String)>,
+    /// Its input. With none, it shares this process's standard streams.
+    pub stdin: Option<Vec<u8>>,
+    /// Run it with no sandbox. The limits and the bare environment still apply.
+    pub unconfined: bool,
+    /// Asked often. The program is killed once it says yes.
+    pub must_stop: &'a dyn Fn() -> bool,
+}
+
+/// The workspace, and the absolute paths in it that are set apart.
+pub struct Area<'a> {
+    /// With its links resolved.
+    pub folder: &'a Path,
+    /// Whether it may be changed.
+    pub writable: bool,
+    /// What may not be read.
+    pub is_closed: &'a dyn Fn(&Path) -> bool,
+    /// What may not be written.
+    pub is_kept: &'a dyn Fn(&Path) -> bool,
+}
+
+/// How a program ended.
+#[derive(Debug)]
+pub struct Ended {
+    /// Its exit code; 128 and the signal's number if one killed it.
+    pub code: i32,
+    /// What it printed, unless that went straight to this process's own streams.
+    pub stdout: Vec<u8>,
+    /// Likewise.
+    pub stderr: Vec<u8>,
+    /// The limit or rule that it broke.
+    pub stopped: Option<String>,
+    /// `bubblewrap`, `landlock` or `none`.
+    pub sandbox: &'static str,
+}
+
+/// Why a program did not start.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// And why not.
+    #[error("there is no sandbox on this machine: {0}")]
+    Unavailable(String),
+    /// Nothing here can run it.
+    #[error("{0}")]
+    Interpreter(String),
+    /// From the system.
+    #[error("the script cannot be started: {0}")]
+    Io(#[from] io::Error),
+}
+
+/// Runs a job to its end. Nothing that it started outlives it.
+pub fn run(job: &Job<'_>, settings: &Settings) -> Result<Ended, Error> {
+    let scratch = tempfile::Builder::new().prefix("jineng-").tempdir()?;
+    let launch = Launch::prepare(job, &dunce::canonicalize(scratch.path())?)?;
+    if job.unconfined {
+        let mut command = Command::new(&launch.words[0]);
+        command.args(&launch.words[1..]).current_dir(job.workspace.as_ref().map_or(&*launch.home, |area| area.folder));
+        return Ok(supervise::run(command, |command, _| command.spawn(), job, &launch, settings, "none")?);
+    }
+    #[cfg(target_os = "linux")]
+    return linux::run(job, &launch, settings);
+    #[cfg(not(target_os = "linux"))]
+    Err(Error::Unavailable(format!("jineng has none for {}", std::env::consts::OS)))
+}

@@ -1,0 +1,84 @@
+//! A view of the machine that holds only what the job was given.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::LazyLock;
+use std::{fs, io};
+
+use super::survey::Survey;
+use super::{filter, limited, readable};
+use crate::interpreter::Launch;
+use crate::{Ended, Job, Settings, supervise};
+
+const ISOLATION: [&str; 9] =
+    ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"];
+
+/// The program, if it works here. Containers and AppArmor often forbid the namespaces that it needs.
+pub(super) fn probe() -> Result<&'static Path, String> {
+    static FOUND: LazyLock<Result<PathBuf, String>> = LazyLock::new(|| {
+        let bwrap = which::which("bwrap").map_err(|_| "bubblewrap is not installed")?;
+        let mut trial = Command::new(&bwrap);
+        trial.args(["--ro-bind", "/", "/"]).args(ISOLATION).args(["/bin/sh", "-c", ":"]).stdin(Stdio::null());
+        match trial.output().map_err(|error| format!("bubblewrap does not start ({error})"))? {
+            done if done.status.success() => Ok(bwrap),
+            done => Err(format!("bubblewrap does not work ({})", String::from_utf8_lossy(&done.stderr).trim())),
+        }
+    });
+    FOUND.as_deref().map_err(Clone::clone)
+}
+
+pub(super) fn run(
+    bwrap: &Path,
+    job: &Job<'_>,
+    launch: &Launch,
+    settings: &Settings,
+    survey: &Survey,
+) -> io::Result<Ended> {
+    let [seccomp, temporary, shared] = ["seccomp", "tmp", "shm"].map(|name| launch.private.join(name));
+    fs::write(&seccomp, filter::to_bytes(&filter::refusals(job.network, true)?))?;
+    [&temporary, &shared].into_iter().try_for_each(fs::create_dir)?;
+
+    // In order of depth, so that what lies inside a folder is mounted over it.
+    let mut mounts: Vec<(&str, PathBuf, PathBuf)> = vec![
+        ("--bind", temporary, "/tmp".into()),
+        ("--bind", shared, "/dev/shm".into()),
+        ("--bind", launch.home.clone(), launch.home.clone()),
+    ];
+    let bind = |flag, path: &Path| (flag, path.to_owned(), path.to_owned());
+    let is_link = |path: &&PathBuf| path.is_symlink();
+    let in_workspace = |path: &&PathBuf| job.workspace.as_ref().is_some_and(|area| path.starts_with(area.folder));
+    mounts.extend(
+        readable(job, launch, settings)
+            .iter()
+            .filter(|path| !(in_workspace(path) && is_link(path)))
+            .map(|path| bind("--ro-bind", path)),
+    );
+    if let Some(area) = &job.workspace {
+        mounts.push(bind(if area.writable { "--bind" } else { "--ro-bind" }, area.folder));
+        for kept in survey.kept.iter().filter(|path| area.writable && !is_link(path)) {
+            // A folder that is a mount cannot be renamed, which would carry the kept path away with it.
+            mounts.extend(
+                kept.ancestors().skip(1).take_while(|above| *above != area.folder).map(|above| bind("--bind", above)),
+            );
+            mounts.push(bind("--ro-bind", kept));
+        }
+        let empty = launch.private.join("empty");
+        fs::create_dir(&empty)?;
+        let cover = |path: &PathBuf| {
+            ("--ro-bind", if path.is_dir() { empty.clone() } else { "/dev/null".into() }, path.clone())
+        };
+        mounts.extend(survey.closed.iter().filter(|path| !is_link(path)).map(cover));
+    }
+    mounts.sort_by(|a, b| a.2.cmp(&b.2));
+    mounts.dedup();
+
+    let mut command = limited(settings, r#"9<"$0""#);
+    command.arg(seccomp).arg(bwrap).args(ISOLATION).args(["--seccomp", "9"]).args(job.network.then_some("--share-net"));
+    for (flag, source, target) in mounts {
+        command.arg(flag).arg(source).arg(target);
+    }
+    let start = job.workspace.as_ref().map_or(&*launch.home, |area| area.folder);
+    command.args(["--remount-ro", "/dev", "--remount-ro", "/proc", "--remount-ro", "/", "--chdir"]).arg(start);
+    command.arg("--").args(&launch.words).current_dir("/");
+    supervise::run(command, |command, _| command.spawn(), job, launch, settings, "bubblewrap")
+}

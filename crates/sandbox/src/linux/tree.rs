@@ -1,0 +1,36 @@
+//! The size of a tree of processes.
+
+use std::collections::HashSet;
+
+use procfs::process::{Process, Stat, all_processes};
+
+use crate::Settings;
+
+/// The limit that the members of `group`, with the descendants of `root`, are over.
+pub(crate) fn excess(group: i32, root: i32, settings: &Settings) -> Option<String> {
+    let mut others: Vec<Stat> = all_processes().ok()?.flatten().filter_map(|process| process.stat().ok()).collect();
+    let (mut members, mut ids) = (Vec::new(), HashSet::from([root]));
+    loop {
+        let before = members.len();
+        members.extend(others.extract_if(.., |stat| {
+            let is_member = stat.pgrp == group || ids.contains(&stat.ppid);
+            is_member && (ids.insert(stat.pid) || stat.pid == root)
+        }));
+        if members.len() == before {
+            break;
+        }
+    }
+    if members.iter().filter(|stat| stat.state != 'Z').count() > settings.processes as usize {
+        return Some(format!("it started more than {} processes; see `processes` under [sandbox]", settings.processes));
+    }
+    let limit = u64::from(settings.memory) << 20;
+    let resident = |stat: &Stat| stat.rss * procfs::page_size();
+    // Forked processes share pages, which only the slower measure counts once.
+    let proportional = |stat: &Stat| {
+        let maps = Process::new(stat.pid).and_then(|process| process.smaps_rollup()).ok()?;
+        maps.memory_map_rollup.iter().find_map(|map| map.extension.map.get("Pss").copied())
+    };
+    let is_over = members.iter().map(resident).sum::<u64>() > limit
+        && members.iter().map(|stat| proportional(stat).unwrap_or_else(|| resident(stat))).sum::<u64>() > limit;
+    is_over.then(|| format!("it used more than {} MiB of memory; see `memory` under [sandbox]", settings.memory))
+}

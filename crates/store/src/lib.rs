@@ -1,0 +1,96 @@
+//! Durable state: grants, the record of runs, and each skill's key-value store.
+//!
+//! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
+
+mod grants;
+mod runs;
+mod storage;
+
+use std::fs;
+use std::path::Path;
+
+pub use grants::Grant;
+pub use runs::{Retention, StoredRun};
+use sqlx::any::AnyPoolOptions;
+use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
+use sqlx::{AnyPool, Executor, SqlSafeStr};
+pub use storage::MAX_STORED;
+
+/// The format's version is the number of these. A released one is never edited.
+const MIGRATIONS: [(&str, &str); 1] =
+    [("grants, runs and storage", include_str!("../migrations/sqlite/0001_grants_runs_storage.sql"))];
+
+/// Why the store could not be used.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The version that it has.
+    #[error("it has format version {0}, and this jineng reads up to {newest}", newest = MIGRATIONS.len())]
+    TooNew(i64),
+    /// See [`MAX_STORED`].
+    #[error("the skill's storage would exceed {} MiB", MAX_STORED >> 20)]
+    Full,
+    /// From the database.
+    #[error("{}", .0.as_database_error().map_or_else(|| .0.to_string(), |error| error.message().to_owned()))]
+    Database(#[from] sqlx::Error),
+    /// From a migration.
+    #[error(transparent)]
+    Migration(MigrateError),
+    /// From the file system.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+/// Whose grant, run or value something is. A namesake from elsewhere is someone else.
+#[derive(Debug, Clone, Copy)]
+pub struct Owner<'a> {
+    /// The skill's name, as it is looked up.
+    pub skill: &'a str,
+    /// Where the skill came from.
+    pub origin: &'a str,
+}
+
+/// An open database. Clones share its connections.
+#[derive(Debug, Clone)]
+pub struct Store(AnyPool);
+
+impl Store {
+    /// Opens a SQLite file, creating and migrating it as needed. Any number of processes may share it.
+    pub async fn open_file(path: &Path) -> Result<Self, Error> {
+        fs::create_dir_all(path.parent().unwrap_or(path))?;
+        // Neither the switch to WAL nor sqlx's migrations wait for another process that is doing the same.
+        let lock = fs::File::create(path.with_extension("db-lock"))?;
+        lock.lock()?;
+        if !path.exists() {
+            let mut private = fs::OpenOptions::new();
+            #[cfg(unix)]
+            std::os::unix::fs::OpenOptionsExt::mode(&mut private, 0o600);
+            private.append(true).create(true).open(path)?;
+        }
+        let encoded: String = url::form_urlencoded::byte_serialize(path.as_os_str().as_encoded_bytes()).collect();
+        sqlx::any::install_default_drivers();
+        let pool = AnyPoolOptions::new()
+            .max_connections(4)
+            .test_before_acquire(false)
+            .after_connect(|connection, _| {
+                Box::pin(async { connection.execute("PRAGMA busy_timeout = 15000").await.map(drop) })
+            })
+            .connect(&format!("sqlite:{}?mode=rw", encoded.replace('+', "%20")))
+            .await?;
+        migrator().run(&pool).await.map_err(|error| match error {
+            MigrateError::VersionMissing(version) => Error::TooNew(version),
+            MigrateError::Execute(error) => error.into(),
+            other => Error::Migration(other),
+        })?;
+        pool.execute("PRAGMA journal_mode = WAL").await?;
+        Ok(Self(pool))
+    }
+}
+
+fn migrator() -> Migrator {
+    let migration = |((about, sql), version): ((&'static str, &str), i64)| {
+        // The checksum must not depend on how git checked the file out.
+        let sql = sqlx::AssertSqlSafe(sql.replace('\r', "")).into_sql_str();
+        Migration::new(version, about.into(), MigrationType::Simple, sql, false)
+    };
+    Migrator::with_migrations(MIGRATIONS.into_iter().zip(1..).map(migration).collect())
+}

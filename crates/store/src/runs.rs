@@ -1,0 +1,81 @@
+//! The record of runs.
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::Value;
+
+use crate::{Error, Owner, Store};
+
+/// How many records are kept.
+#[derive(Debug, Clone, Copy)]
+pub struct Retention {
+    /// Of each skill, so that a busy monitor does not push out the others.
+    pub runs: u32,
+    /// And none older than this.
+    pub days: u16,
+}
+
+/// One record.
+#[derive(Debug, Clone, PartialEq)]
+pub struct StoredRun {
+    /// Never used twice.
+    pub id: i64,
+    /// As it was given.
+    pub record: Value,
+}
+
+impl Store {
+    /// Adds a record and drops those that are no longer kept. Returns its id.
+    pub async fn record(
+        &self,
+        owner: Owner<'_>,
+        started: Timestamp,
+        record: &Value,
+        keep: Retention,
+    ) -> Result<i64, Error> {
+        let mut transaction = self.0.begin().await?;
+        let id = sqlx::query_scalar(
+            "INSERT INTO runs (skill, origin, started_at, record) VALUES ($1, $2, $3, $4) RETURNING id",
+        )
+        .bind(owner.skill)
+        .bind(owner.origin)
+        .bind(started.as_millisecond())
+        .bind(record.to_string())
+        .fetch_one(&mut *transaction)
+        .await?;
+        let oldest =
+            started.as_millisecond() - SignedDuration::from_hours(24 * i64::from(keep.days)).as_millis() as i64;
+        sqlx::query(
+            "DELETE FROM runs WHERE started_at < $1 \
+             OR skill = $2 AND id <= (SELECT id FROM runs WHERE skill = $2 ORDER BY id DESC LIMIT 1 OFFSET $3)",
+        )
+        .bind(oldest)
+        .bind(owner.skill)
+        .bind(i64::from(keep.runs))
+        .execute(&mut *transaction)
+        .await?;
+        transaction.commit().await?;
+        Ok(id)
+    }
+
+    /// The newest `limit` records of the skills of that name, or of all skills.
+    pub async fn runs(&self, skill: Option<&str>, limit: u32) -> Result<Vec<StoredRun>, Error> {
+        let query = match skill {
+            Some(skill) => sqlx::query_as(
+                "SELECT id, record FROM runs WHERE skill = $1 ORDER BY started_at DESC, id DESC LIMIT $2",
+            )
+            .bind(skill),
+            None => sqlx::query_as("SELECT id, record FROM runs ORDER BY started_at DESC, id DESC LIMIT $1"),
+        };
+        query.bind(i64::from(limit)).fetch_all(&self.0).await?.into_iter().map(stored).collect()
+    }
+
+    /// One record.
+    pub async fn run(&self, id: i64) -> Result<Option<StoredRun>, Error> {
+        let query = sqlx::query_as("SELECT id, record FROM runs WHERE id = $1").bind(id);
+        query.fetch_optional(&self.0).await?.map(stored).transpose()
+    }
+}
+
+fn stored((id, record): (i64, String)) -> Result<StoredRun, Error> {
+    Ok(StoredRun { id, record: serde_json::from_str(&record).map_err(std::io::Error::from)? })
+}

@@ -1,0 +1,38 @@
+//! Each skill's key-value store.
+
+use crate::{Error, Owner, Store};
+
+/// What one skill may keep, in bytes of keys and values.
+pub const MAX_STORED: i64 = 64 << 20;
+
+impl Store {
+    /// The value under `key`.
+    pub async fn get(&self, owner: Owner<'_>, key: &str) -> Result<Option<String>, Error> {
+        let query = sqlx::query_scalar("SELECT value FROM storage WHERE skill = $1 AND origin = $2 AND key = $3");
+        Ok(query.bind(owner.skill).bind(owner.origin).bind(key).fetch_optional(&self.0).await?)
+    }
+
+    /// Sets a value, unless the skill's store would be too large.
+    pub async fn set(&self, owner: Owner<'_>, key: &str, value: &str) -> Result<(), Error> {
+        let written = sqlx::query(
+            "INSERT INTO storage (skill, origin, key, value, bytes) SELECT $1, $2, $3, $4, $5 \
+             WHERE $5 + (SELECT COALESCE(SUM(bytes), 0) FROM storage WHERE skill = $1 AND origin = $2 AND key <> $3) <= $6 \
+             ON CONFLICT (skill, origin, key) DO UPDATE SET value = excluded.value, bytes = excluded.bytes",
+        );
+        let written = written.bind(owner.skill).bind(owner.origin).bind(key).bind(value);
+        let written = written.bind((key.len() + value.len()) as i64).bind(MAX_STORED).execute(&self.0).await?;
+        if written.rows_affected() == 0 { Err(Error::Full) } else { Ok(()) }
+    }
+
+    /// Removes a value. Returns whether there was one.
+    pub async fn delete(&self, owner: Owner<'_>, key: &str) -> Result<bool, Error> {
+        let query = sqlx::query("DELETE FROM storage WHERE skill = $1 AND origin = $2 AND key = $3");
+        Ok(query.bind(owner.skill).bind(owner.origin).bind(key).execute(&self.0).await?.rows_affected() > 0)
+    }
+
+    /// The keys, in order.
+    pub async fn keys(&self, owner: Owner<'_>) -> Result<Vec<String>, Error> {
+        let query = sqlx::query_scalar("SELECT key FROM storage WHERE skill = $1 AND origin = $2 ORDER BY key");
+        Ok(query.bind(owner.skill).bind(owner.origin).fetch_all(&self.0).await?)
+    }
+}

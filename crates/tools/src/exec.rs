@@ -1,0 +1,144 @@
+//! `exec`: a bundled script or a command line, with no more than the skill was granted.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jineng_action::{Fault, Permission, Scope};
+use jineng_library::{Bundle, Hidden};
+use jineng_sandbox::{Area, Error, Job, Program};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{Settings, Typed, Workspace};
+
+/// In bytes.
+const MAX_SCRIPT: u64 = 32 << 20;
+
+pub(crate) struct Exec {
+    pub settings: Arc<Settings>,
+    pub workspace: Arc<Workspace>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Arguments {
+    /// A Python, shell or Node script in the skill, such as scripts/fill.py.
+    script: Option<String>,
+    #[serde(default)]
+    args: Vec<String>,
+    /// A bash command line, instead of a script. $SKILL_DIR is the skill's folder.
+    command: Option<String>,
+    /// What it reads on standard input.
+    #[serde(default)]
+    stdin: String,
+    /// Give it no network, whatever was granted.
+    #[serde(default)]
+    offline: bool,
+}
+
+impl Typed for Exec {
+    type Arguments = Arguments;
+    const NAME: &'static str = "exec";
+    const DESCRIPTION: &'static str = "Runs a bundled script or a command line in the OS sandbox. Gives exit_code, \
+        stdout and stderr. Any code but 0 is a failure, which gives them too.";
+    const PERMISSION: Permission = Permission::Exec;
+
+    fn call(&self, arguments: Arguments, scope: &Scope) -> Result<Value, Fault> {
+        let (actor, held) = (scope.actor(), scope.held()?);
+        let unconfined = held.contains(&Permission::ExecUnconfined);
+        let program = program(&arguments, &actor.folder)?;
+        let is_online = !arguments.offline && held.contains(&Permission::Network);
+        if !(unconfined || is_online || arguments.offline)
+            && held.iter().any(|held| matches!(held, Permission::Host(..)))
+        {
+            return Err(Fault::denied(
+                format!("`{}` may reach only named hosts, and the sandbox cannot hold a script to them", actor.name),
+                format!(
+                    "run it with no network (`--offline`, or `offline: true`), or open all of it with `{}`",
+                    actor.grant_command(&Permission::Network)
+                ),
+            ));
+        }
+        let mut environment = vec![("SKILL_DIR".to_owned(), actor.folder.to_string_lossy().into_owned())];
+        for permission in &held {
+            match permission {
+                Permission::Secret(name) => environment.extend(scope.secret(name)?.map(|value| (name.clone(), value))),
+                // Each is asked for, so that the record shows what the program was given.
+                Permission::FsRead | Permission::FsWrite | Permission::ExecUnconfined => {
+                    scope.require(&permission.clone().into())?
+                }
+                Permission::Network if is_online => scope.require(&permission.clone().into())?,
+                _ => {}
+            }
+        }
+        let writable = held.contains(&Permission::FsWrite);
+        let is_closed =
+            |path: &Path| self.workspace.is_closed(path) && !path.ends_with(".git") && !actor.folder.starts_with(path);
+        let is_kept = |path: &Path| self.workspace.is_kept(path) || path.starts_with(&actor.folder);
+        let root = (writable || held.contains(&Permission::FsRead)).then(|| self.workspace.root()).transpose()?;
+        let job = Job {
+            program,
+            arguments: arguments.args,
+            skill: &actor.folder,
+            workspace: root.map(|folder| Area { folder, writable, is_closed: &is_closed, is_kept: &is_kept }),
+            network: is_online,
+            environment,
+            stdin: (!scope.is_attached()).then_some(arguments.stdin.into_bytes()),
+            unconfined,
+            must_stop: &|| scope.remaining().is_err(),
+        };
+        let ended = jineng_sandbox::run(&job, &self.settings.sandbox).map_err(|error| match error {
+            Error::Unavailable(_) => {
+                let command = actor.grant_command(&Permission::ExecUnconfined);
+                Fault::denied(
+                    error.to_string(),
+                    format!("install bubblewrap, or let it run with all of the user's rights: `{command}`"),
+                )
+            }
+            other => Fault::failed(other.to_string(), ""),
+        })?;
+        let [stdout, stderr] = [&ended.stdout, &ended.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+        let result = json!({"exit_code": ended.code, "stdout": stdout, "stderr": stderr, "sandbox": ended.sandbox});
+        let fault = match ended.stopped {
+            Some(cause) => Fault::failed(format!("the script was stopped: {cause}"), ""),
+            None if ended.code != 0 => {
+                Fault::new("exit_code", format!("the script exited with code {}", ended.code), lacking(scope, &held))
+            }
+            None => return Ok(result),
+        };
+        Err(fault.with_partial(result))
+    }
+}
+
+/// A script that meets the sandbox's walls reports only a missing file or host.
+fn lacking(scope: &Scope, held: &[Permission]) -> String {
+    let walls = [Permission::FsRead, Permission::FsWrite, Permission::Network];
+    let is_held =
+        |wall: &Permission| held.contains(wall) || *wall == Permission::FsRead && held.contains(&Permission::FsWrite);
+    let missing: Vec<String> =
+        walls.iter().filter(|wall| !is_held(wall) && scope.actor().may_hold(wall)).map(ToString::to_string).collect();
+    match missing.is_empty() || held.contains(&Permission::ExecUnconfined) {
+        true => String::new(),
+        false => format!("it ran without {}, which the user can grant", missing.join(", ")),
+    }
+}
+
+fn program(arguments: &Arguments, folder: &Path) -> Result<Program, Fault> {
+    let script = match (&arguments.script, &arguments.command) {
+        (Some(script), None) => script,
+        (None, Some(command)) => return Ok(Program::Command(command.clone())),
+        _ => return Err(Fault::invalid("give either `script` or `command`", "")),
+    };
+    let relative: PathBuf = Path::new(script).strip_prefix(folder).unwrap_or(Path::new(script)).into();
+    let bundle = Bundle::open(folder, Hidden::default())
+        .map_err(|error| Fault::failed(format!("the skill's folder {error}"), ""))?;
+    let source = bundle.read(&relative, MAX_SCRIPT).map_err(|error| {
+        let files = bundle.files();
+        let near = jineng_text::nearest(script, files.iter().map(|file| file.path.as_str()));
+        Fault::invalid(
+            format!("`{}` {error}", jineng_text::clip(script, 200)),
+            near.first().map(|near| format!("did you mean `{near}`?")).unwrap_or_default(),
+        )
+    })?;
+    Ok(Program::Script(folder.join(relative), source))
+}

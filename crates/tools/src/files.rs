@@ -1,0 +1,110 @@
+//! `read_file`, `write_file` and `edit_file`.
+
+use std::sync::Arc;
+
+use jineng_action::{Fault, Permission, Scope};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{Typed, Workspace};
+
+pub(crate) struct ReadFile(pub Arc<Workspace>);
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct ReadArguments {
+    /// In the workspace.
+    path: String,
+    /// For a file that is not UTF-8, such as gbk.
+    encoding: Option<String>,
+}
+
+impl Typed for ReadFile {
+    type Arguments = ReadArguments;
+    const NAME: &'static str = "read_file";
+    const DESCRIPTION: &'static str = "Reads a text file in the workspace. Gives path and content.";
+    const PERMISSION: Permission = Permission::FsRead;
+    const READ_ONLY: bool = true;
+
+    fn call(&self, ReadArguments { path, encoding }: ReadArguments, _: &Scope) -> Result<Value, Fault> {
+        let mut bytes = self.0.read(&path)?;
+        if let Some(label) = encoding {
+            let encoding = encoding_rs::Encoding::for_label(label.as_bytes());
+            let encoding =
+                encoding.ok_or_else(|| Fault::invalid("that is no encoding", "use a label such as gbk or big5"))?;
+            bytes = encoding.decode(&bytes).0.into_owned().into_bytes();
+        }
+        let decoded = jineng_text::decode(&bytes)
+            .map_err(|cause| Fault::failed(format!("`{path}` cannot be read: {cause}"), ""))?;
+        match decoded.damaged_line {
+            Some(line) => {
+                Err(Fault::failed(format!("line {line} of `{path}` is not UTF-8"), "name its `encoding`, such as gbk"))
+            }
+            None => Ok(json!({"path": path, "content": decoded.text})),
+        }
+    }
+}
+
+pub(crate) struct WriteFile(pub Arc<Workspace>);
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct WriteArguments {
+    /// In the workspace. Missing folders are made.
+    path: String,
+    content: String,
+}
+
+impl Typed for WriteFile {
+    type Arguments = WriteArguments;
+    const NAME: &'static str = "write_file";
+    const DESCRIPTION: &'static str = "Creates or replaces a file in the workspace. Gives path and bytes_written.";
+    const PERMISSION: Permission = Permission::FsWrite;
+
+    fn call(&self, WriteArguments { path, content }: WriteArguments, scope: &Scope) -> Result<Value, Fault> {
+        self.0.write(&path, content.as_bytes(), &scope.actor().folder)?;
+        Ok(json!({"path": path, "bytes_written": content.len()}))
+    }
+}
+
+pub(crate) struct EditFile(pub Arc<Workspace>);
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct EditArguments {
+    /// In the workspace.
+    path: String,
+    /// It must occur exactly once.
+    #[schemars(length(min = 1))]
+    old_text: String,
+    new_text: String,
+}
+
+impl Typed for EditFile {
+    type Arguments = EditArguments;
+    const NAME: &'static str = "edit_file";
+    const DESCRIPTION: &'static str = "Replaces one piece of text in a file in the workspace. Gives path and status.";
+    const PERMISSION: Permission = Permission::FsWrite;
+
+    fn call(&self, EditArguments { path, old_text, new_text }: EditArguments, scope: &Scope) -> Result<Value, Fault> {
+        let text = String::from_utf8(self.0.read(&path)?)
+            .map_err(|_| Fault::failed(format!("`{path}` is not UTF-8"), "read it, and write it again whole"))?;
+        // `read_file` shows every line ending as \n, and the file keeps its own.
+        let as_saved = |piece: String| {
+            if text.contains("\r\n") { piece.replace("\r\n", "\n").replace('\n', "\r\n") } else { piece }
+        };
+        let (old, new) = if text.contains(&old_text) && old_text.contains('\n') {
+            (old_text, new_text)
+        } else {
+            (as_saved(old_text), as_saved(new_text))
+        };
+        match (text.find(&old), text.rfind(&old)) {
+            (None, _) => {
+                Err(Fault::failed(format!("`old_text` is not in `{path}`"), "read the file, and copy the text exactly"))
+            }
+            (first, last) if first != last => {
+                Err(Fault::failed(format!("`old_text` is in `{path}` more than once"), "include the lines around it"))
+            }
+            _ => self.0.write(&path, text.replacen(&old, &new, 1).as_bytes(), &scope.actor().folder),
+        }?;
+        Ok(json!({"path": path, "status": "edited"}))
+    }
+}

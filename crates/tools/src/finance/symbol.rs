@@ -1,0 +1,94 @@
+//! Stock symbols as people write them.
+
+use jineng_action::Fault;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Market {
+    Shanghai,
+    Shenzhen,
+    Beijing,
+    HongKong,
+    UnitedStates,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Symbol {
+    pub market: Market,
+    pub code: String,
+}
+
+const TAGS: [(&str, Market); 5] = [
+    ("SH", Market::Shanghai),
+    ("SS", Market::Shanghai),
+    ("SZ", Market::Shenzhen),
+    ("BJ", Market::Beijing),
+    ("HK", Market::HongKong),
+];
+
+impl Symbol {
+    pub fn parse(written: &str) -> Result<Self, Fault> {
+        let text = written.trim().to_ascii_uppercase();
+        let is_digits = |code: &str| !code.is_empty() && code.bytes().all(|byte| byte.is_ascii_digit());
+        let tagged = TAGS.iter().find_map(|(tag, market)| {
+            let code = text.strip_prefix(tag).or_else(|| text.strip_suffix(tag))?.trim_matches('.');
+            is_digits(code).then_some((Some(*market), code))
+        });
+        let (market, code) = tagged.unwrap_or((None, text.strip_suffix(".US").unwrap_or(&text)));
+        let is_ticker = code.starts_with(char::is_alphabetic)
+            && code.bytes().all(|b| b.is_ascii_alphanumeric() || b".-_".contains(&b));
+        let market = match (market, code.len()) {
+            (None, 1..=8) if is_ticker => Market::UnitedStates,
+            _ if !is_digits(code) => return Err(unknown(written)),
+            (Some(Market::HongKong), 1..=5) | (None, 5) => {
+                return Ok(Self { market: Market::HongKong, code: format!("{code:0>5}") });
+            }
+            (Some(market), 6) if market != Market::HongKong => market,
+            (None, 6) if code.starts_with(['4', '8']) || code.starts_with("92") => Market::Beijing,
+            (None, 6) if code.starts_with(['5', '6', '9']) || code.starts_with("11") => Market::Shanghai,
+            (None, 6) => Market::Shenzhen,
+            // 700 may be Tencent, or a Shenzhen code that has lost its zeros.
+            _ => return Err(unknown(written)),
+        };
+        Ok(Self { market, code: code.into() })
+    }
+
+    pub fn currency(&self) -> &'static str {
+        match self.market {
+            // B-shares are priced in foreign money, and Hong Kong's 8xxxx counters in yuan.
+            Market::Shanghai if self.code.starts_with("900") => "USD",
+            Market::Shenzhen if self.code.starts_with("20") => "HKD",
+            Market::HongKong if !self.code.starts_with('8') => "HKD",
+            Market::UnitedStates => "USD",
+            _ => "CNY",
+        }
+    }
+}
+
+fn unknown(written: &str) -> Fault {
+    Fault::invalid(
+        format!("`{}` is not a stock symbol", jineng_text::clip(written, 40)),
+        "write six digits for an A-share (000001), five for Hong Kong (00700), or a US ticker (AAPL)",
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Market::*;
+    use super::*;
+
+    #[test]
+    fn the_market_comes_from_a_tag_or_from_the_digits() {
+        for (written, market, code) in [
+            ("600519", Shanghai, "600519"),
+            ("000001", Shenzhen, "000001"),
+            ("000001.sh", Shanghai, "000001"),
+            ("sz300750", Shenzhen, "300750"),
+            ("920002", Beijing, "920002"),
+            ("700.HK", HongKong, "00700"),
+            ("shop", UnitedStates, "SHOP"),
+        ] {
+            assert_eq!(Symbol::parse(written), Ok(Symbol { market, code: code.into() }));
+        }
+        assert!(["700", "茅台", "", "1&x=2"].iter().all(|written| Symbol::parse(written).is_err()));
+    }
+}

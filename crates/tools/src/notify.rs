@@ -1,0 +1,273 @@
+//! `notification`: a message to a recipient that the user configured.
+
+use std::sync::Arc;
+
+use base64::Engine;
+use hmac::{Hmac, KeyInit, Mac};
+use jineng_action::{Fault, Permission, Scope};
+use jineng_text::clip;
+use reqwest::Method;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::IntoDeserializer;
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::http::{Chooser, Request, Response};
+use crate::{Setting, Settings, Typed};
+
+/// Telegram takes 4,096 UTF-16 units, and Feishu and DingTalk 20 kB, which 4,096 characters never exceed.
+const MAX_LENGTH: usize = 4_096;
+/// A longer message goes in this many parts at most.
+const MAX_PARTS: usize = 5;
+
+/// `[notify.NAME]` in the config.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Channel {
+    /// The channel's name, unless given.
+    kind: Option<Kind>,
+    /// Telegram's bot token and chat.
+    token: Option<Setting>,
+    chat_id: Option<Setting>,
+    /// Further Telegram chats that a skill may name.
+    other_chats: Vec<Setting>,
+    /// The webhook of the other kinds.
+    url: Option<Setting>,
+    /// Feishu's or DingTalk's signing secret.
+    secret: Option<Setting>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    Telegram,
+    Webhook,
+    #[serde(alias = "lark")]
+    Feishu,
+    Dingtalk,
+}
+
+impl Channel {
+    pub(crate) fn secrets(&self) -> Vec<String> {
+        let mut secrets: Vec<String> = [&self.token, &self.url, &self.secret]
+            .into_iter()
+            .flatten()
+            .filter_map(|setting| setting.get().ok())
+            .collect();
+        // A webhook's token is the end of its URL.
+        let ends = secrets.iter().filter_map(|secret| secret.rsplit(['/', '=']).next().filter(|end| end.len() >= 16));
+        secrets.extend(ends.map(String::from).collect::<Vec<_>>());
+        secrets
+    }
+}
+
+pub(crate) struct Notification(pub Arc<Settings>);
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Arguments {
+    /// telegram, webhook, feishu, dingtalk, or a name from the user's config. Needed if there are several.
+    channel: Option<String>,
+    #[schemars(length(min = 1))]
+    message: String,
+    title: Option<String>,
+    /// One of the Telegram chats that the user configured.
+    chat_id: Option<String>,
+    /// The webhook that the user configured.
+    url: Option<String>,
+}
+
+impl Typed for Notification {
+    type Arguments = Arguments;
+    const NAME: &'static str = "notification";
+    const DESCRIPTION: &'static str =
+        "Sends plain text to a recipient that the user configured. Gives status \"sent\".";
+    const PERMISSION: Permission = Permission::Notify;
+
+    fn call(&self, arguments: Arguments, scope: &Scope) -> Result<Value, Fault> {
+        let recipient = self.recipient(&arguments)?;
+        let text =
+            arguments.title.iter().chain([&arguments.message]).map(String::as_str).collect::<Vec<_>>().join("\n");
+        let parts = if recipient.kind == Kind::Webhook { vec![text.as_str()] } else { split(&text) };
+        if parts.len() > MAX_PARTS || text.chars().count() > MAX_PARTS * MAX_LENGTH {
+            return Err(Fault::invalid(
+                format!("the message is longer than {MAX_PARTS} parts of {MAX_LENGTH} characters"),
+                "shorten it",
+            ));
+        }
+        for (sent, part) in parts.iter().enumerate() {
+            let (url, body) = recipient.envelope(part, &arguments, scope)?;
+            let request = Request { method: Method::POST, ..Request::get(url, Chooser::User) }.with_json(&body);
+            request.send(scope).and_then(|response| recipient.accepted(&response)).map_err(|mut fault| {
+                if sent > 0 {
+                    fault.message += &format!(" (after {sent} of {} parts were sent)", parts.len());
+                }
+                fault
+            })?;
+        }
+        Ok(json!({"status": "sent", "channel": recipient.name}))
+    }
+}
+
+struct Recipient<'a> {
+    name: &'a str,
+    kind: Kind,
+    url: Url,
+    chat_id: String,
+    secret: Option<String>,
+}
+
+impl Notification {
+    fn recipient(&self, arguments: &Arguments) -> Result<Recipient<'_>, Fault> {
+        let channels = &self.0.notify;
+        let wanted = arguments.channel.as_deref().map(str::to_lowercase);
+        let named = channels.iter().find(|(name, _)| Some(name.to_lowercase()) == wanted);
+        let kind_of =
+            |name: &str| Kind::deserialize(IntoDeserializer::<serde::de::value::Error>::into_deserializer(name)).ok();
+        let fitting: Vec<_> = (channels.iter())
+            .filter(|(_, channel)| {
+                wanted.as_deref().is_none_or(|wanted| channel.kind.is_some() && channel.kind == kind_of(wanted))
+            })
+            .collect();
+        let (name, channel) = named.or(if let [only] = fitting[..] { Some(only) } else { None }).ok_or_else(|| {
+            let (shown, names) = (
+                clip(wanted.as_deref().unwrap_or("telegram"), 40),
+                Vec::from_iter(channels.keys().map(String::as_str)),
+            );
+            let choice = if names.is_empty() {
+                String::new()
+            } else {
+                format!("set `channel` to one of {}, or ", names.join(", "))
+            };
+            let message = if fitting.is_empty() {
+                format!("no `{shown}` channel is configured")
+            } else {
+                "several channels are configured".into()
+            };
+            Fault::failed(message, format!("{choice}add [notify.{shown}] to config.toml"))
+        })?;
+        let lacking = |key: &str| Fault::failed(format!("[notify.{name}] has no `{key}`"), "add it to config.toml");
+        let unknown = |what: &str| {
+            Fault::denied(
+                format!("that {what} is not one that the user configured"),
+                format!("leave it out, or add it to [notify.{name}] in config.toml"),
+            )
+        };
+        let kind = channel.kind.or_else(|| kind_of(&name.to_lowercase())).ok_or_else(|| lacking("kind"))?;
+        let (url, chat_id) = if kind == Kind::Telegram {
+            let chats =
+                channel.chat_id.iter().chain(&channel.other_chats).map(Setting::get).collect::<Result<Vec<_>, _>>()?;
+            let chat = match &arguments.chat_id {
+                Some(wanted) => chats.iter().find(|chat| *chat == wanted).ok_or_else(|| unknown("chat")),
+                None => chats.first().ok_or_else(|| lacking("chat_id")),
+            };
+            let token = channel.token.as_ref().ok_or_else(|| lacking("token"))?.get()?;
+            (self.0.endpoint("telegram", &format!("/bot{}/sendMessage", token.trim()))?, chat?.clone())
+        } else {
+            (channel.url.as_ref().ok_or_else(|| lacking("url"))?.url("")?, String::new())
+        };
+        if kind != Kind::Telegram
+            && arguments.url.as_deref().is_some_and(|given| Url::parse(given).as_ref() != Ok(&url))
+        {
+            return Err(unknown("URL"));
+        }
+        Ok(Recipient { name, kind, url, chat_id, secret: channel.secret.as_ref().map(Setting::get).transpose()? })
+    }
+}
+
+impl Recipient<'_> {
+    fn envelope(&self, text: &str, arguments: &Arguments, scope: &Scope) -> Result<(Url, Value), Fault> {
+        let (mut url, now) = (self.url.clone(), jiff::Timestamp::now());
+        let body = match self.kind {
+            // With no `parse_mode`, the text is never read as markup.
+            Kind::Telegram => json!({"chat_id": self.chat_id, "text": text}),
+            // Slack and Mattermost read `text`.
+            Kind::Webhook => {
+                json!({"text": text, "title": arguments.title, "message": arguments.message, "skill": scope.actor().name})
+            }
+            Kind::Feishu => {
+                // `<at ...>` in a text would ring the whole group.
+                let mut body = json!({"msg_type": "text", "content": {"text": text.replace("<at", "<\u{200B}at")}});
+                if let Some(secret) = &self.secret {
+                    body["timestamp"] = now.as_second().to_string().into();
+                    body["sign"] = sign(&format!("{}\n{secret}", now.as_second()), "")?.into();
+                }
+                body
+            }
+            Kind::Dingtalk => {
+                if let Some(secret) = &self.secret {
+                    let time = now.as_millisecond().to_string();
+                    url.query_pairs_mut()
+                        .append_pair("timestamp", &time)
+                        .append_pair("sign", &sign(secret, &format!("{time}\n{secret}"))?);
+                }
+                json!({"msgtype": "text", "text": {"content": text}})
+            }
+        };
+        Ok((url, body))
+    }
+
+    /// Feishu and DingTalk refuse a message with status 200.
+    fn accepted(&self, response: &Response) -> Result<(), Fault> {
+        let reply: Value = serde_json::from_slice(&response.body).unwrap_or_default();
+        let (is_taken, reason) = match self.kind {
+            Kind::Webhook => return response.success(self.name),
+            Kind::Telegram => (reply["ok"] == true, &reply["description"]),
+            Kind::Feishu => (reply["code"] == 0 || reply["StatusCode"] == 0, &reply["msg"]),
+            Kind::Dingtalk => (reply["errcode"] == 0, &reply["errmsg"]),
+        };
+        if is_taken {
+            return Ok(());
+        }
+        let reason = reason
+            .as_str()
+            .map_or_else(|| format!("it answered {}", response.status), |reason| clip(reason, 300).into());
+        Err(Fault::failed(
+            format!("{} did not take the message: {reason}", self.name),
+            format!("check [notify.{}] in config.toml", self.name),
+        ))
+    }
+}
+
+fn sign(key: &str, message: &str) -> Result<String, Fault> {
+    let mac =
+        Hmac::<sha2::Sha256>::new_from_slice(key.as_bytes()).map_err(|error| Fault::failed(error.to_string(), ""))?;
+    Ok(base64::engine::general_purpose::STANDARD.encode(mac.chain_update(message).finalize().into_bytes()))
+}
+
+/// Pieces within the limit, cut at the end of a line where one is near.
+fn split(mut text: &str) -> Vec<&str> {
+    let mut parts = Vec::new();
+    while !text.is_empty() && parts.len() <= MAX_PARTS {
+        let mut units = 0;
+        let over = text.char_indices().find(|(_, character)| {
+            units += character.len_utf16();
+            units > MAX_LENGTH
+        });
+        let line_end = |end: usize| text[..end].rfind('\n').filter(|at| *at > end / 2).map_or(end, |at| at + 1);
+        let (part, rest) = text.split_at(over.map_or(text.len(), |(end, _)| line_end(end)));
+        parts.push(part);
+        text = rest;
+    }
+    parts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_message_is_cut_where_telegram_counts_its_limit() {
+        let text = "跌".repeat(4_095) + "📉 and on";
+        assert_eq!(split(&text)[1], "📉 and on");
+    }
+
+    #[test]
+    fn signing_is_hmac_sha256_in_base64() {
+        // Test case 2 of RFC 4231.
+        assert_eq!(
+            sign("Jefe", "what do ya want for nothing?").unwrap(),
+            "W9zBRr9gdU5qBCQmCJV1x1oAPwidJzmDnexYuWTsOEM="
+        );
+    }
+}

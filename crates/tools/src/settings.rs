@@ -1,0 +1,96 @@
+//! What the user's config says about tools.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use jineng_action::Fault;
+use serde::Deserialize;
+use url::Url;
+
+use crate::{Channel, Search};
+
+/// The tools' part of the config.
+#[derive(Debug, Clone, Default)]
+pub struct Settings {
+    /// Where notifications may go, by the name of the channel.
+    pub notify: BTreeMap<String, Channel>,
+    /// Who answers `web_search`.
+    pub search: Option<Search>,
+    /// Base URLs that stand in for a service's own, by its name.
+    pub endpoints: BTreeMap<String, Setting>,
+    /// How programs are confined.
+    pub sandbox: jineng_sandbox::Settings,
+}
+
+/// A text in the config, in which `${NAME}` and `${NAME:-default}` are filled from the environment when it is used.
+#[derive(Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(from = "serde_json::Value")]
+pub struct Setting(String);
+
+impl Settings {
+    /// The services that `endpoints` can name.
+    pub const SERVICES: [(&str, &str); 3] = [
+        ("brave", "https://api.search.brave.com"),
+        ("eastmoney", "https://push2.eastmoney.com"),
+        ("telegram", "https://api.telegram.org"),
+    ];
+
+    /// The values that must never be shown.
+    pub fn secrets(&self) -> Vec<String> {
+        let keys = self.search.iter().filter_map(Search::key).filter_map(|key| key.get().ok());
+        self.notify.values().flat_map(Channel::secrets).chain(keys).collect()
+    }
+
+    /// The URL of `path` at a service.
+    pub(crate) fn endpoint(&self, service: &str, path: &str) -> Result<Url, Fault> {
+        let own = Self::SERVICES.iter().find(|(name, _)| *name == service).map(|(_, base)| Setting((*base).into()));
+        self.endpoints.get(service).cloned().or(own).unwrap_or_default().url(path)
+    }
+}
+
+impl Setting {
+    /// The text, filled in.
+    pub fn get(&self) -> Result<String, Fault> {
+        // A bare `$` may be part of a password, so only the braced form is expanded.
+        let mut filled = String::new();
+        for (at, piece) in self.0.split("${").enumerate() {
+            let Some((inside, rest)) = piece.split_once('}').filter(|_| at > 0) else {
+                filled += if at > 0 { "${" } else { "" };
+                filled += piece;
+                continue;
+            };
+            let (name, default) =
+                inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
+            let name = name.trim_start_matches("env:");
+            filled += &std::env::var(name).ok().or(default.map(Into::into)).ok_or_else(|| {
+                Fault::failed(
+                    format!("the config needs the environment variable `{name}`"),
+                    "set it where jineng starts",
+                )
+            })?;
+            filled += rest;
+        }
+        Ok(filled)
+    }
+
+    /// The text as a base URL, followed by `path`.
+    pub(crate) fn url(&self, path: &str) -> Result<Url, Fault> {
+        let base = self.get()?;
+        let text = if path.is_empty() { base } else { format!("{}{path}", base.trim_end_matches('/')) };
+        let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        url.ok_or_else(|| Fault::failed("a URL in the config is not valid", "it must start with http:// or https://"))
+    }
+}
+
+/// People write a chat id or a port without quotes.
+impl From<serde_json::Value> for Setting {
+    fn from(value: serde_json::Value) -> Self {
+        Self(value.as_str().map_or_else(|| value.to_string(), Into::into))
+    }
+}
+
+impl fmt::Debug for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(jineng_action::REDACTED)
+    }
+}

@@ -1,0 +1,8 @@
+triggers: [微信, 聊天记录, 联系人, 聊了什么, 聊了啥, WeChat, chat history]
+permissions: [mcp:wechat-local]
+tools:
+  - wechat-local/list_contacts
+  - wechat-local/list_conversations
+  - wechat-local/read_chat_history
+  - wechat-local/search_messages
+read_only: true

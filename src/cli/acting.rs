@@ -1,0 +1,92 @@
+//! What the commands that make a skill act have in common: their flags, the prompt, and Ctrl-C.
+
+use std::io::{self, IsTerminal};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use jineng_runtime::{Approver, Attendance, Error, ErrorKind, Fault, Outcome, Question, RunOptions, Session, Verdict};
+use serde_json::{Value, json};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::output::{self, WARNING};
+use super::{Global, Role};
+
+#[derive(clap::Args)]
+pub struct Terms {
+    /// Grant this for one run, such as network or fs.read. Repeatable
+    #[arg(long, value_name = "PERMISSION")]
+    allow: Vec<String>,
+    /// Stop after this long [default: 120]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// Never ask for a permission, even at a terminal
+    #[arg(long)]
+    no_prompt: bool,
+    /// Whose view to take
+    #[arg(long = "as", value_name = "WHO", default_value = "user")]
+    role: Role,
+}
+
+impl Terms {
+    pub(super) fn options(&self) -> RunOptions {
+        RunOptions { allow: self.allow.clone(), timeout: self.timeout, ..RunOptions::default() }
+    }
+
+    /// A session that asks at a terminal. One Ctrl-C ends its run on the record, and a second ends the process.
+    pub(super) fn session(&self, global: &Global) -> anyhow::Result<Session> {
+        let (mut session, cancel) = (global.session(self.role)?, Arc::<AtomicBool>::default());
+        for signal in [SIGINT, SIGTERM] {
+            signal_hook::flag::register_conditional_default(signal, cancel.clone())?;
+            signal_hook::flag::register(signal, cancel.clone())?;
+        }
+        let can_ask = !self.no_prompt && io::stdin().is_terminal() && io::stderr().is_terminal();
+        session.attendance =
+            Attendance { approver: can_ask.then(|| Arc::new(Terminal) as Arc<dyn Approver>), cancel: Some(cancel) };
+        Ok(session)
+    }
+}
+
+struct Terminal;
+
+impl Approver for Terminal {
+    fn ask(&self, question: &Question<'_>) -> Verdict {
+        output::aside(&format!("{WARNING}?{WARNING:#} {question}"));
+        // Standard output may be a pipe that waits for the result.
+        let config = rustyline::Config::builder().behavior(rustyline::Behavior::PreferTerm).build();
+        let answer = rustyline::DefaultEditor::with_config(config)
+            .and_then(|mut editor| editor.readline("Allow it? [o]nce, [a]lways, [N]o: "));
+        match answer.unwrap_or_default().trim().to_lowercase().as_str() {
+            "o" | "once" | "y" | "yes" => Verdict::Once,
+            "a" | "always" => Verdict::Always,
+            _ => Verdict::No,
+        }
+    }
+}
+
+/// A run that never began is reported in the shape of one that failed.
+pub fn outcome(acted: Result<Outcome, Error>) -> Result<Outcome, Error> {
+    match acted {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Refused) => Ok(Fault::from(error).into()),
+        other => other,
+    }
+}
+
+/// `K=V` as text, or `K:=JSON`.
+pub fn argument(written: &str) -> Result<(String, Value), String> {
+    let (key, value) =
+        written.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("write KEY=TEXT or KEY:=JSON")?;
+    Ok(match key.strip_suffix(':') {
+        Some(key) => (
+            key.into(),
+            serde_json::from_str(value)
+                .map_err(|error| format!("it is not JSON ({error}); for text, write {key}={value}"))?,
+        ),
+        None => (key.into(), json!(value)),
+    })
+}
+
+fn seconds(written: &str) -> Result<Duration, String> {
+    let seconds = written.parse::<f64>().ok().filter(|seconds| *seconds > 0.0 && *seconds <= 604_800.0);
+    seconds.map(Duration::from_secs_f64).ok_or_else(|| "give a number of seconds, up to a week".into())
+}

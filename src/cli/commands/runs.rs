@@ -1,0 +1,72 @@
+use std::fmt::Write;
+
+use jineng_runtime::Record;
+use jineng_text::{counted, one_line};
+use serde_json::{Value, json};
+use unicode_width::UnicodeWidthStr;
+
+use super::{Global, Outcome, answer};
+use crate::cli::output::{self, ERROR, FAINT, GOOD, NAME};
+
+/// Show what skills have done, newest first
+#[derive(clap::Args)]
+pub struct Runs {
+    /// Only the skill of this name
+    name: Option<String>,
+    /// How many to show
+    #[arg(long, value_name = "N", default_value = "50")]
+    limit: u32,
+    /// Show one run, with its calls and what allowed each
+    #[arg(long, conflicts_with = "name")]
+    id: Option<i64>,
+}
+
+impl Runs {
+    pub(super) fn run(self, global: &Global) -> Outcome {
+        let runtime = global.runtime()?;
+        let runs = match self.id {
+            Some(id) => vec![runtime.recorded_run(id)?],
+            None => runtime.runs(self.name.as_deref(), self.limit)?,
+        };
+        let width = runs.iter().map(|run| run.skill.width()).max().unwrap_or(0);
+        match &runs[..] {
+            _ if global.json => output::json(&json!({"runs": runs}))?,
+            [] => output::aside("No run is on the record."),
+            [run] if self.id.is_some() => output::styled(&(summary(run, width) + details(run).as_str()))?,
+            _ => output::styled(&runs.iter().map(|run| summary(run, width)).collect::<String>())?,
+        }
+        answer(true)
+    }
+}
+
+fn summary(run: &Record, width: usize) -> String {
+    let time = run.started_at.to_zoned(jiff::tz::TimeZone::system()).strftime("%F %T").to_string();
+    let (style, verdict) = if run.ok { (GOOD, "ok") } else { (ERROR, "failed") };
+    let calls = format!("{} by {}, {}, {} ms", run.kind, run.by, counted(run.calls.len(), "call"), run.duration_ms);
+    let about = output::fit(run.error["message"].as_str().unwrap_or(&calls), width + 38);
+    let name = output::pad(&one_line(&run.skill), width);
+    format!("{FAINT}{:5} {time}{FAINT:#}  {NAME}{name}{NAME:#}  {style}{verdict:6}{style:#} {about}\n", run.id)
+}
+
+fn details(run: &Record) -> String {
+    let word = |value: &Value| one_line(value.as_str().unwrap_or_default());
+    let mut text = format!("from {}\n", one_line(&run.origin));
+    for call in &run.calls {
+        let mocked = if call["mocked"] == true { ", mocked" } else { "" };
+        let (tool, status) = (word(&call["tool"]), word(&call["status"]));
+        let _ = writeln!(
+            text,
+            "{NAME}{tool}{NAME:#} {}\n  {status}{mocked}, {} ms",
+            call["arguments"], call["duration_ms"]
+        );
+        for decision in call["decisions"].as_array().into_iter().flatten() {
+            let _ = writeln!(text, "  {FAINT}{} by {}{FAINT:#}", word(&decision["permission"]), word(&decision["by"]));
+        }
+        text.extend(call.get("error").map(|error| format!("  {}\n", word(error))));
+    }
+    text.extend(
+        run.logs.iter().map(|log| format!("{FAINT}{}{FAINT:#} {}\n", word(&log["level"]), word(&log["message"]))),
+    );
+    text.extend(run.error.get("message").map(|message| format!("{ERROR}error{ERROR:#}: {}\n", word(message))));
+    text + output::value(&run.output).as_str()
+}

@@ -1,0 +1,42 @@
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use jineng_text::one_line;
+
+use super::{Global, Outcome, answer};
+use crate::cli::Role;
+use crate::cli::output::{self, ERROR, FAINT, GOOD};
+
+/// Run the skills' own tests, offline, and exit 1 on a failure
+///
+/// A test is a JSON file in a skill's tests/ folder. `jineng run NAME --record` writes one.
+#[derive(clap::Args)]
+pub struct Test {
+    /// A skill's folder or name, or a folder with skills below it [default: every installed skill]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+}
+
+impl Test {
+    pub(super) fn run(self, global: &Global) -> Outcome {
+        let report = global.session(Role::User)?.test(&self.paths)?;
+        if global.json {
+            output::json(&report)?;
+            return answer(report.failed == 0);
+        }
+        let mut text = String::new();
+        for test in &report.tests {
+            let (style, verdict) = if test.ok { (GOOD, "ok") } else { (ERROR, "FAIL") };
+            writeln!(text, "{style}{verdict:4}{style:#} {}: {}", one_line(&test.skill), one_line(&test.name))?;
+            text.extend(test.failures.iter().map(|failure| format!("     {}\n", one_line(failure))));
+            if !test.ok {
+                writeln!(text, "     {FAINT}{}{FAINT:#}", output::relative(&test.path))?;
+            }
+        }
+        match report.tests.len() {
+            0 => output::aside("There are no tests. `jineng run NAME --record` writes one."),
+            _ => output::styled(&format!("{text}{} passed, {} failed\n", report.passed, report.failed))?,
+        }
+        answer(report.failed == 0)
+    }
+}
