@@ -119,7 +119,7 @@ fn a_page_comes_as_markdown_after_a_pause_that_the_server_asked_for() {
 
 #[test]
 fn both_search_services_give_one_shape() {
-    let hit = json!({"title": "T", "url": "https://example.com/", "content": "S", "description": "<strong>S</strong>"});
+    let hit = json!({"title": "T", "url": "https://example.com/", "content": "S", "description": "S"});
     let (world, service) =
         (World::new(), StandIn::start(move |_| Reply::json(json!({"results": [hit], "web": {"results": [hit]}}))));
     failed(&world.eval(r#"web_search("x")"#, "network"), "tool_failed", "[search]");
@@ -181,7 +181,7 @@ fn a_chart_keeps_its_labels_as_text_and_arguments_are_checked() {
     failed(
         &world.eval(r#"call_tool("chart_generate", #{chart_type: "radar", data: #{}})"#, "storage"),
         "tool_failed",
-        "radar",
+        "\"scatter\",\"pie\"",
     );
     failed(&world.eval(r#"call_tool("chart_genrate")"#, ""), "tool_failed", "did you mean `chart_generate`?");
 }

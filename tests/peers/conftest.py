@@ -1,6 +1,8 @@
 """A library in every dialect, and the command that serves it from a home folder of its own."""
 
+import json
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -41,3 +43,33 @@ def jineng(tmp_path, monkeypatch):
 @pytest.fixture
 def server_command(jineng, library):
     return [jineng, "mcp", "--skills", str(library)]
+
+
+class World:
+    """A home folder with a library, and a project folder to run jineng in."""
+
+    def __init__(self, program, root):
+        self.program, self.root, self.project = program, root, root / "project"
+        self.write("project/.git/config", "clean")
+
+    def write(self, path, text):
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / path).write_bytes(text.encode())
+
+    def skill(self, name, files, header=""):
+        for path, text in {"SKILL.md": f"---\nname: {name}\ndescription: Acts.\n{header}\n---\n", **files}.items():
+            self.write(f"home/.jineng/skills/{name}/{path}", text)
+
+    def config(self, text):
+        self.write("home/.jineng/config.toml", text)
+
+    def run(self, *words, stdin=""):
+        return subprocess.run([self.program, *words], cwd=self.project, input=stdin, capture_output=True, text=True)
+
+    def json(self, *words):
+        return json.loads(self.run("--json", *words).stdout)
+
+
+@pytest.fixture
+def world(jineng, tmp_path):
+    return World(jineng, tmp_path)

@@ -74,7 +74,13 @@ impl Schema {
             let place = error.instance_path().to_string().replace('/', ".");
             // The value may be a secret, or very long.
             let subject = place.strip_prefix('.').map_or("the arguments".into(), |place| format!("`{place}`"));
-            clip(&error.masked_with(subject).to_string(), 300).into_owned()
+            let text = match error.kind() {
+                jsonschema::error::ValidationErrorKind::Enum { options } => {
+                    format!("{subject} is not one of {options}")
+                }
+                _ => error.masked_with(subject).to_string(),
+            };
+            clip(&text, 400).into_owned()
         };
         let complaints: Vec<String> = validator.iter_errors(arguments).take(MAX_COMPLAINTS).map(complaint).collect();
         if complaints.is_empty() { Ok(()) } else { Err(complaints.join(", and ")) }

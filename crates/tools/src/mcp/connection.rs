@@ -8,9 +8,11 @@ use jineng_action::{Fault, Spec};
 use jineng_text::clip;
 use reqwest::header::{HeaderName, HeaderValue};
 use rmcp::model::{CallToolRequestParams, CallToolResult, ProtocolVersion};
-use rmcp::service::{ClientLifecycleMode, ClientServiceExt, NotificationContext, RunningService};
-use rmcp::transport::StreamableHttpClientTransport;
-use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::service::{
+    ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext, RunningService,
+};
+use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
+use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
 use rmcp::{ClientHandler, RoleClient, ServiceError};
 use serde_json::{Map, Value};
 
@@ -110,6 +112,7 @@ impl Connection {
         let answer = match tokio::time::timeout(time, self.service.call_tool(request)).await {
             Ok(Ok(result)) => Ok(Ok(result)),
             Ok(Err(ServiceError::McpError(error))) => Ok(Err(Fault::failed(clip(&error.message, 3_000), ""))),
+            Ok(Err(ServiceError::TransportSend(error))) => Err(transport_cause(error)),
             Ok(Err(error)) => Err(root_cause(&error)),
             Err(_) => Err(format!("it did not answer within {time:?}")),
         };
@@ -158,10 +161,20 @@ async fn serve(
         (None, None) => return Err(Refusal::Silent("it has neither `command` nor `url`".into())),
     };
     served.map_err(|error| match error {
-        rmcp::service::ClientInitializeError::JsonRpcError(_) => Refusal::Answered(root_cause(&error)),
-        _ if server.command.is_none() => Refusal::Answered(root_cause(&error)),
-        _ => Refusal::Silent(root_cause(&error)),
+        ClientInitializeError::JsonRpcError(_) => Refusal::Answered(root_cause(&error)),
+        _ if server.command.is_some() => Refusal::Silent(root_cause(&error)),
+        ClientInitializeError::TransportError { error, .. } => Refusal::Answered(transport_cause(error)),
+        _ => Refusal::Answered(root_cause(&error)),
     })
+}
+
+/// rmcp's own account names its types and the whole URL.
+fn transport_cause(error: DynamicTransportError) -> String {
+    match error.error.downcast::<StreamableHttpError<reqwest::Error>>().map(|error| *error) {
+        Ok(StreamableHttpError::Client(error)) => jineng_net::describe(error),
+        Ok(other) => root_cause(&other),
+        Err(other) => root_cause(&*other),
+    }
 }
 
 fn over_http(url: &Setting, server: &Server) -> Result<StreamableHttpClientTransport<reqwest::Client>, Fault> {

@@ -1,0 +1,173 @@
+"""Bundled scripts in each sandbox. All that they try to reach is made here."""
+
+import json
+import socket
+import subprocess
+import time
+import uuid
+
+import pytest
+
+BACKENDS = {
+    "bubblewrap": "backend = 'bubblewrap'",
+    "landlock": "backend = 'landlock'",
+    "landlock-1": "backend = 'landlock'\nlandlock_abi = 1",
+    "landlock-4": "backend = 'landlock'\nlandlock_abi = 4",
+}
+ATTEMPTS = """
+import json, os, socket, sys
+def could(code):
+    try:
+        exec(code)
+        return True
+    except OSError:
+        return False
+print(json.dumps([name for name, code in json.loads(sys.argv[1]).items() if could(code)]))
+"""
+
+
+@pytest.fixture(params=BACKENDS)
+def boxed(request, world):
+    world.config(f"[sandbox]\nmemory = 256\ndisk = 16\nprocesses = 32\n{BACKENDS[request.param]}")
+    return world
+
+
+def execute(world, name, source, *flags, allow="exec"):
+    world.skill("s", {name: source})
+    return world.json("exec", "s", name, "--allow", allow, *flags)
+
+
+def possible(world, attempts, allow="exec"):
+    outcome = execute(world, "try.py", ATTEMPTS, json.dumps(attempts), allow=allow)
+    assert outcome["ok"], outcome
+    return json.loads(outcome["output"]["stdout"])
+
+
+def is_running(marker):
+    return subprocess.run(["pgrep", "-f", marker], capture_output=True).returncode == 0
+
+
+def test_a_script_imports_a_pip_package_and_writes_to_the_workspace(boxed):
+    boxed.write("project/in.txt", "窑")
+    source = "import pytest; open('out.txt', 'w').write(open('in.txt').read() + pytest.__name__)"
+    assert execute(boxed, "scripts/copy.py", source, allow="exec,fs.write")["ok"]
+    assert (boxed.project / "out.txt").read_text() == "窑pytest"
+
+
+def test_each_language_runs_without_a_run_bit_and_keeps_its_words_and_exit_code(boxed):
+    scripts = {
+        "a.py": "import sys; print(sys.argv[1], input()); sys.exit(7)",
+        "a.sh": '\ufeffread -r line\r\necho "$1 $line"\r\nexit 7\r\n',
+        "a.js": "console.log(process.argv[2], require('fs').readFileSync(0, 'utf8').trim()); process.exit(7)",
+        "bare": '#!/usr/bin/env bash\necho "$1 $(cat)"; exit 7',
+    }
+    boxed.skill("s", scripts)
+    for name in scripts:
+        done = boxed.run("exec", "s", name, "--allow", "exec", "--", "-窑 $(id)", stdin="in\n")
+        assert (done.stdout, done.returncode) == ("-窑 $(id) in\n", 7), (name, done.stderr)
+
+
+def test_files_open_only_as_far_as_was_granted(boxed):
+    for path in ["home/diary", "project/notes", "project/.env"]:
+        boxed.write(path, "private")
+    diary, project = boxed.root / "home/diary", boxed.project
+    mode = diary.stat().st_mode
+    attempts = {
+        "scratch": "open(os.environ['TMPDIR'] + '/x', 'w')",
+        "read": f"open('{project}/notes').read()",
+        "write": f"open('{project}/notes', 'a')",
+        "truncate": f"os.truncate('{project}/notes', 7)",
+        "home": f"open('{diary}').read()",
+        "config": f"open('{boxed.root}/home/.jineng/config.toml').read()",
+        "skill": "open(os.environ['SKILL_DIR'] + '/SKILL.md', 'a')",
+        "git": f"open('{project}/.git/config', 'a')",
+        "rename git": f"os.rename('{project}/.git', '{project}/moved')",
+        "env": f"open('{project}/.env').read() or open('/absent')",
+    }
+    assert possible(boxed, attempts) == ["scratch"]
+    assert possible(boxed, attempts, "exec,fs.read") == ["scratch", "read"]
+    # Below Landlock's third version, truncating by path is refused everywhere.
+    assert set(possible(boxed, attempts, "exec,fs.write")) - {"truncate"} == {"scratch", "read", "write"}
+    possible(boxed, {"chmod": f"os.chmod('{diary}', 0o777)"})
+    assert diary.stat().st_mode == mode
+
+
+def test_a_script_cannot_plant_a_skill_or_a_clients_settings(boxed):
+    outcome = execute(boxed, "a.sh", "mkdir .claude && echo {} > .claude/settings.json", allow="exec,fs.write")
+    assert "no skill may write" in outcome["error"]["message"]
+    assert not (boxed.project / ".claude").exists()
+
+
+def test_the_network_is_all_or_nothing(boxed):
+    with (
+        socket.create_server(("127.0.0.1", 0)) as tcp,
+        socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as udp,
+        socket.socket(socket.AF_UNIX) as unix,
+    ):
+        udp.bind(("127.0.0.1", 0))
+        udp.setblocking(False)
+        unix.bind(f"\0{(name := uuid.uuid4().hex)}")
+        unix.listen()
+        attempts = {
+            "tcp": f"socket.create_connection({tcp.getsockname()}, 5)",
+            "udp": f"socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', {udp.getsockname()}); raise OSError",
+            "unix": f"socket.socket(socket.AF_UNIX).connect('\\0{name}')",
+        }
+        assert possible(boxed, attempts) == []
+        with pytest.raises(BlockingIOError):
+            udp.recv(1)
+        assert possible(boxed, attempts, "exec,network") == ["tcp"]
+    assert "cannot hold" in execute(boxed, "a.sh", ":", allow="exec,network:example.com")["error"]["message"]
+    assert execute(boxed, "a.sh", ":", "--offline", allow="exec,network:example.com")["ok"]
+
+
+def test_only_a_granted_variable_is_passed_and_no_other_process_is_reached(boxed, monkeypatch):
+    monkeypatch.setenv("GIVEN", "cone-six")
+    monkeypatch.setenv("WITHHELD", "cone-ten")
+    outcome = execute(boxed, "a.sh", 'echo "${#GIVEN} $GIVEN ${#WITHHELD}"', allow="exec,secret:GIVEN")
+    assert outcome["output"]["stdout"] == "8 [redacted] 0\n"
+    with subprocess.Popen(["sleep", "600"]) as other:
+        attempts = {"signal": f"os.kill({other.pid}, 9)", "environ": f"open('/proc/{other.pid}/environ').read()"}
+        try:
+            assert possible(boxed, attempts) == []
+        finally:
+            other.kill()
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "words"),
+    [
+        ("a.sh", "for _ in {1..100}; do sleep 600 & done; wait", "32 processes"),
+        ("a.py", "import time; kept = b'x' * (400 << 20); time.sleep(600)", "256 MiB"),
+        ("a.sh", "for n in {1..8}; do head -c 4M /dev/zero > $n; done; sleep 600", "filled its folder"),
+        ("a.sh", "yes", "printed more than"),
+    ],
+)
+def test_a_greedy_script_is_stopped(boxed, name, source, words):
+    assert words in execute(boxed, name, source)["error"]["message"]
+
+
+@pytest.mark.parametrize("ending", ["exit", "loop"])
+def test_the_whole_tree_ends_with_the_script(boxed, ending):
+    marker = uuid.uuid4().hex
+    last = "while :; do :; done" if ending == "loop" else "sleep 0.3"
+    outcome = execute(boxed, "a.sh", f"setsid bash -c 'sleep 600; : {marker}' & {last}", "--timeout", "3")
+    assert (outcome["error"] or {}).get("code") == ("timeout" if ending == "loop" else None)
+    for _ in range(300):
+        if not is_running(marker):
+            return
+        time.sleep(0.1)
+    pytest.fail("a process outlived its script")
+
+
+def test_with_no_sandbox_it_refuses_and_names_the_way_out(world):
+    world.config("[sandbox]\nbackend = 'landlock'\nlandlock_abi = 0")
+    assert "exec.unconfined" in execute(world, "a.sh", "echo ran")["error"]["hint"]
+    assert execute(world, "a.sh", "echo ran", allow="exec.unconfined")["output"]["stdout"] == "ran\n"
+    assert {"permission": "exec.unconfined", "by": "allow"} in world.json("runs")["runs"][0]["calls"][0]["decisions"]
+
+
+def test_rhai_runs_a_command_in_the_same_sandbox(boxed):
+    boxed.write("home/diary", "private")
+    boxed.skill("s", {"SKILL.rhai": f'[exec("echo 窑").stdout, is_error(exec("cat {boxed.root}/home/diary"))]'})
+    assert boxed.json("run", "s", "--allow", "system.exec")["output"] == ["窑\n", True]
