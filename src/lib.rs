@@ -25,8 +25,8 @@ mod built_in;
 use std::path::PathBuf;
 
 pub use jineng_runtime::{
-    Answer, Call, CallStatus, Caller, Catalog, Content, Decision, Diagnostic, Error, ErrorKind, Fault, FileRead, Found,
-    Lines, Listing, Loaded, Log, Match, Metadata, Outcome, Report, Severity, SkillInfo, Status, Target, check,
+    Answer, Call, CallStatus, Caller, Catalog, Content, Cost, Decision, Diagnostic, Error, ErrorKind, Fault, FileRead,
+    Found, Lines, Listing, Loaded, Log, Match, Metadata, Outcome, Report, Severity, SkillInfo, Status, Target, check,
 };
 use jineng_runtime::{Identity, Options, RunOptions, Runtime, ShellOptions, Task};
 

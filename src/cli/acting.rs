@@ -1,6 +1,5 @@
 //! What the commands that make a skill act have in common: their flags, the prompt, and Ctrl-C.
 
-use std::io::{self, IsTerminal};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
@@ -40,7 +39,7 @@ impl Terms {
             signal_hook::flag::register_conditional_default(signal, cancel.clone())?;
             signal_hook::flag::register(signal, cancel.clone())?;
         }
-        let can_ask = !self.no_prompt && io::stdin().is_terminal() && io::stderr().is_terminal();
+        let can_ask = !self.no_prompt && output::can_ask();
         session.attendance =
             Attendance { approver: can_ask.then(|| Arc::new(Terminal) as Arc<dyn Approver>), cancel: Some(cancel) };
         Ok(session)
@@ -52,11 +51,8 @@ struct Terminal;
 impl Approver for Terminal {
     fn ask(&self, question: &Question<'_>) -> Verdict {
         output::aside(&format!("{WARNING}?{WARNING:#} {question}"));
-        // Standard output may be a pipe that waits for the result.
-        let config = rustyline::Config::builder().behavior(rustyline::Behavior::PreferTerm).build();
-        let answer = rustyline::DefaultEditor::with_config(config)
-            .and_then(|mut editor| editor.readline("Allow it? [o]nce, [a]lways, [N]o: "));
-        match answer.unwrap_or_default().trim().to_lowercase().as_str() {
+        let choices = if question.proposal.is_some() { "[y]es, [N]o" } else { "[o]nce, [a]lways, [N]o" };
+        match output::ask(&format!("Allow it? {choices}: ")).as_str() {
             "o" | "once" | "y" | "yes" => Verdict::Once,
             "a" | "always" => Verdict::Always,
             _ => Verdict::No,

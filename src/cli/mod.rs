@@ -2,6 +2,7 @@
 
 mod acting;
 mod commands;
+mod installing;
 mod output;
 
 use std::io;
@@ -62,6 +63,11 @@ impl Global {
     /// The runtime lives as long as the process, which spares a large library being freed skill by skill.
     fn runtime(&self) -> Result<&'static Runtime, Error> {
         Runtime::open(self.options()).map(|runtime| &*Box::leak(Box::new(runtime)))
+    }
+
+    /// For commands that need only the settings, and should not wait for a large library.
+    fn runtime_without_skills(&self) -> Result<Runtime, Error> {
+        Runtime::open(Options { skip_skills: true, ..self.options() })
     }
 
     fn session(&self, role: Role) -> Result<Session, Error> {

@@ -1,6 +1,6 @@
 //! Printing for people and for programs.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
@@ -64,6 +64,51 @@ pub fn aside(text: &str) {
     let _ = writeln!(anstream::stderr(), "{text}");
 }
 
+/// Whether a person is there to answer.
+pub fn can_ask() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// The person's answer, in lower case. Ctrl-C gives an empty one.
+pub fn ask(prompt: &str) -> String {
+    // Standard output may be a pipe that waits for the result.
+    let config = rustyline::Config::builder().behavior(rustyline::Behavior::PreferTerm).build();
+    let answer = rustyline::DefaultEditor::with_config(config).and_then(|mut editor| editor.readline(prompt));
+    answer.unwrap_or_default().trim().to_lowercase()
+}
+
+/// A line at a terminal that says what long work is doing. It is gone once dropped.
+pub struct Status(indicatif::ProgressBar);
+
+impl Status {
+    pub fn new() -> Self {
+        let style = indicatif::ProgressStyle::with_template("{spinner} {wide_msg:.dim}");
+        Self(
+            indicatif::ProgressBar::new_spinner()
+                .with_style(style.unwrap_or_else(|_| indicatif::ProgressStyle::default_spinner())),
+        )
+    }
+
+    pub fn show(&self, text: &str) {
+        if self.0.is_finished() {
+            self.0.reset();
+        }
+        self.0.set_message(one_line(text));
+        self.0.tick();
+    }
+
+    /// Until there is more to show.
+    pub fn clear(&self) {
+        self.0.finish_and_clear();
+    }
+}
+
+impl Drop for Status {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+    }
+}
+
 pub fn failure(error: &anyhow::Error, as_json: bool) {
     match error.downcast_ref::<Error>() {
         Some(error) => self::error(error),
@@ -76,7 +121,11 @@ pub fn failure(error: &anyhow::Error, as_json: bool) {
 }
 
 pub fn error(error: &Error) {
-    aside(&format!("{ERROR}error{ERROR:#}: {}\n  {NAME}= help{NAME:#}: {}", error.message(), error.hint()));
+    aside(&format!(
+        "{ERROR}error{ERROR:#}: {}\n  {NAME}= help{NAME:#}: {}",
+        harmless(error.message()),
+        harmless(error.hint())
+    ));
 }
 
 /// Why a run failed, with the line of its script.
@@ -113,7 +162,8 @@ pub fn diagnostic(found: &Diagnostic) -> String {
     let level = if found.is_error() { Level::ERROR } else { Level::WARNING };
     let (title, path) = (level.primary_title(&found.message).id(found.code), relative(&found.path));
     // Line 1 stands for the whole file, which may be anything, so only other lines are quoted.
-    let group = match (found.line > 1).then(|| source_line(&found.path, found.line)).flatten() {
+    let group = match (found.line > 1 && found.code != "secret").then(|| source_line(&found.path, found.line)).flatten()
+    {
         Some(line) => {
             let mark = AnnotationKind::Primary.span(0..line.len());
             title.element(Snippet::source(line).line_start(found.line).path(path).annotation(mark))

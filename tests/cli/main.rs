@@ -1,8 +1,12 @@
 //! The `jineng` binary, run as a user runs it, in a home folder of its own.
 #![allow(clippy::unwrap_used)]
 
+mod archives;
+mod authoring;
 mod commands;
 mod gate;
+mod hubs;
+mod installs;
 mod mcp;
 mod own_tests;
 mod roots;

@@ -34,6 +34,11 @@ impl World {
         self
     }
 
+    /// Empty if there is no such file.
+    pub fn text(&self, relative: &str) -> String {
+        fs::read_to_string(self.path(relative)).unwrap_or_default()
+    }
+
     /// A skill at any place. `header` starts with its description.
     pub fn skill_at(&self, folder: &str, header: &str, body: &str) -> &Self {
         let name = folder.rsplit('/').next().unwrap();
@@ -112,4 +117,19 @@ pub fn failed(outcome: &Value, code: &str, words: &str) {
 pub fn output(outcome: Value) -> Value {
     assert_eq!(outcome["ok"], true, "{outcome:#}");
     outcome["output"].clone()
+}
+
+impl Ran {
+    /// Asserts the exit code, and that either stream has these words.
+    #[track_caller]
+    pub fn says(self, code: i32, words: &str) -> Self {
+        assert!(
+            self.code == code && (self.out.contains(words) || self.err.contains(words)),
+            "exit {}\n{}{}",
+            self.code,
+            self.out,
+            self.err
+        );
+        self
+    }
 }

@@ -34,6 +34,8 @@ pub struct Question<'a> {
     pub tool: &'a str,
     /// With these arguments, redacted.
     pub arguments: &'a str,
+    /// A change to the user's skills, in words. The answer is about it alone, so there is no "always".
+    pub proposal: Option<&'a str>,
 }
 
 impl fmt::Display for Question<'_> {
@@ -41,6 +43,11 @@ impl fmt::Display for Question<'_> {
         // A skill's words must not be able to add lines to the prompt, or move the cursor.
         let tame = |text: &str| jineng_text::clip(&jineng_text::one_line(text), 400).into_owned();
         let actor = self.actor;
+        if let Some(proposal) = self.proposal {
+            // Nothing is cut, since what is not shown would be approved unseen.
+            let lines = proposal.lines().map(|line| line.replace(|c: char| c.is_control() && c != '\t', "\u{FFFD}"));
+            return write!(f, "`{}` wants to {}", tame(&actor.name), lines.collect::<Vec<_>>().join("\n  │ "));
+        }
         let declared = actor.permissions.as_ref().map(|all| all.iter().map(ToString::to_string).collect::<Vec<_>>());
         let named = actor.script.as_ref().map(|script| script.tools_named());
         write!(
@@ -88,6 +95,34 @@ impl Scope {
             self.run.decide(Decision { permission: need.permission.to_string(), by });
         }
         Ok(())
+    }
+
+    /// Passes if the user agrees to this one change. No grant stands in for that; `--allow manage` does, as the user's
+    /// word for the one run.
+    pub fn confirm(&self, proposal: &str) -> Result<(), Fault> {
+        let (options, tool) = (&self.run.options, self.doing());
+        if options.allow.contains(&Permission::Manage) {
+            return Ok(());
+        }
+        let question = Question {
+            actor: self.actor(),
+            permission: &Permission::Manage,
+            tool: &tool,
+            arguments: "",
+            proposal: Some(proposal),
+        };
+        let hint = match options.approver.as_ref().map(|approver| self.run.off_the_clock(|| approver.ask(&question))) {
+            Some(Verdict::Once | Verdict::Always) => {
+                self.run.decide(Decision { permission: Permission::Manage.to_string(), by: "prompt" });
+                return self.remaining().map(drop);
+            }
+            Some(Verdict::No) => self.run.word("", "the user did not agree, so do not retry"),
+            None => self.run.word(
+                "run it at a terminal, or with `--allow manage`",
+                "this client cannot ask the user, so tell them how to do it with the jineng command",
+            ),
+        };
+        Err(Fault::denied(format!("this call of `{tool}` needs the user's yes"), hint))
     }
 
     /// Whether the need is met as things stand. It asks no one.
@@ -158,7 +193,12 @@ impl Scope {
 
     fn source_of(&self, need: &Need) -> Result<Option<&'static str>, Fault> {
         let among = |held: &[Permission]| held.iter().any(|held| need.is_met_by(held));
-        let is_own_data = || self.run.is_reading_data.get() && self.actor().lists(&self.doing()) && !need.by_name;
+        let is_own_data = || {
+            self.run.is_reading_data.get()
+                && self.actor().lists(&self.doing())
+                && Permission::Network.includes(&need.permission)
+                && !need.by_name
+        };
         Ok(if self.run.options.offline {
             Some("test")
         } else if among(&self.run.options.allow) {
@@ -176,8 +216,13 @@ impl Scope {
         let (actor, tool) = (self.actor(), self.doing());
         let permission = need.request(actor.permissions.as_deref().unwrap_or_default());
         let verdict = self.run.options.approver.as_ref().map(|approver| {
-            let question =
-                Question { actor, permission: &permission, tool: &tool, arguments: &self.run.shown_arguments() };
+            let question = Question {
+                actor,
+                permission: &permission,
+                tool: &tool,
+                arguments: &self.run.shown_arguments(),
+                proposal: None,
+            };
             self.run.off_the_clock(|| approver.ask(&question))
         });
         if verdict == Some(Verdict::Always) {

@@ -101,6 +101,14 @@ pub struct Fallen {
 /// A run that never began.
 impl From<Fault> for Outcome {
     fn from(fault: Fault) -> Self {
-        Self { ok: false, output: Value::Null, error: Some(fault), calls: Vec::new(), logs: Vec::new(), fallback: None }
+        Self { ok: false, error: Some(fault), ..Self::of(Value::Null) }
+    }
+}
+
+impl Outcome {
+    /// A success that called nothing.
+    #[doc(hidden)]
+    pub fn of(output: Value) -> Self {
+        Self { ok: true, output, error: None, calls: Vec::new(), logs: Vec::new(), fallback: None }
     }
 }

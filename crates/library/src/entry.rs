@@ -30,12 +30,15 @@ pub struct Entry {
     pub folder: PathBuf,
     /// The name as it is looked up.
     pub key: String,
+    /// Whether its folder held more than the entry file when it was read.
+    pub has_files: bool,
     document: OnceLock<Document>,
 }
 
 impl Entry {
-    pub(crate) fn new(skill: Skill, path: PathBuf, folder: PathBuf) -> Self {
-        Self { key: name::key(&skill.name), skill, path, folder, document: OnceLock::new() }
+    /// The skill whose entry file is `path`, and whose files are in `folder`.
+    pub fn new(skill: Skill, path: PathBuf, folder: PathBuf) -> Self {
+        Self { key: name::key(&skill.name), skill, path, folder, has_files: true, document: OnceLock::new() }
     }
 
     /// Whether `caller` may invoke the skill.
@@ -74,6 +77,9 @@ impl Entry {
 
 impl PartialEq for Entry {
     fn eq(&self, other: &Self) -> bool {
-        self.path == other.path && self.folder == other.folder && self.skill == other.skill
+        self.path == other.path
+            && self.folder == other.folder
+            && self.has_files == other.has_files
+            && self.skill == other.skill
     }
 }

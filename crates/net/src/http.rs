@@ -50,3 +50,8 @@ pub fn describe(error: reqwest::Error) -> String {
     let causes = std::iter::successors(Some(&error as &dyn Error), |error| Error::source(*error));
     causes.last().map(ToString::to_string).unwrap_or_default()
 }
+
+/// A URL's path as people read it.
+pub fn decoded_path(url: &url::Url) -> String {
+    percent_encoding::percent_decode_str(url.path()).decode_utf8_lossy().into_owned()
+}

@@ -1,7 +1,7 @@
 //! Skills that come with the program. They are unpacked to a cache, so that every skill is a folder.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use crate::places::digest;
 
@@ -18,7 +18,8 @@ impl BuiltIn {
             .0
             .iter()
             .filter(|(path, bytes)| !fs::metadata(root.join(path)).is_ok_and(|file| file.len() == bytes.len() as u64));
-        let written = missing.into_iter().try_for_each(|(path, bytes)| write(&root.join(path), bytes));
+        let written =
+            missing.into_iter().try_for_each(|(path, bytes)| jineng_package::replace_file(&root.join(path), bytes));
         written
             .inspect_err(|error| {
                 tracing::warn!("the built-in skills cannot be unpacked to {}: {error}", root.display())
@@ -26,13 +27,4 @@ impl BuiltIn {
             .ok()?;
         Some(root)
     }
-}
-
-/// Another process may be unpacking the same file.
-fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let draft = tempfile::NamedTempFile::new_in(folder)?;
-    fs::write(&draft, bytes)?;
-    draft.persist(path).map(drop).map_err(|failed| failed.error)
 }

@@ -17,6 +17,8 @@ pub(crate) struct Client {
     pub project: Option<PathBuf>,
     /// May start with `~`.
     pub user: Option<PathBuf>,
+    /// The user's file of MCP servers. May start with `~`.
+    pub mcp: Option<PathBuf>,
     #[serde(skip)]
     has_plugins: bool,
 }

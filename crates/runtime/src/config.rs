@@ -1,7 +1,7 @@
 //! `config.toml`: reading it, and changing one key while keeping the user's comments.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io;
 use std::num::{NonZeroU16, NonZeroU32};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -35,6 +35,7 @@ pub(crate) struct Config {
     pub clients: BTreeMap<String, Client>,
     pub database: Option<String>,
     pub run: RunConfig,
+    pub hubs: BTreeMap<String, HubConfig>,
     pub notify: BTreeMap<String, Channel>,
     pub search: Option<Search>,
     pub endpoints: BTreeMap<String, Setting>,
@@ -97,6 +98,13 @@ impl Default for RunConfig {
     }
 }
 
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct HubConfig {
+    pub url: Setting,
+    pub token: Option<Setting>,
+}
+
 impl Config {
     /// A missing file is an empty one.
     pub fn read(places: &Places) -> Result<Self, Error> {
@@ -133,14 +141,12 @@ impl Config {
         let mut document = document(path)?;
         document.entry("version").or_insert(toml_edit::value(VERSION));
         change(&mut document);
-        // If the file is a link into the user's dotfiles, it stays one.
-        let real = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let mut draft = tempfile::NamedTempFile::new_in(folder(&real)).map_err(unwritable)?;
-        draft
-            .write_all(document.to_string().as_bytes())
-            .and_then(|()| draft.as_file().sync_all())
-            .map_err(unwritable)?;
-        draft.persist(&real).map(drop).map_err(|failed| unwritable(failed.error))
+        // It may come to hold tokens, so a new one is private.
+        let mut private = fs::OpenOptions::new();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut private, 0o600);
+        private.append(true).create(true).open(path).map_err(unwritable)?;
+        Ok(jineng_package::replace_file(path, document.to_string().as_bytes())?)
     }
 }
 
@@ -159,7 +165,7 @@ fn servers_in(path: &Path) -> Result<BTreeMap<String, Server>, Error> {
     }
 }
 
-fn text(path: &Path) -> Result<String, Error> {
+pub(crate) fn text(path: &Path) -> Result<String, Error> {
     let bytes = match fs::read(path) {
         Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Vec::new(),
         read => read.map_err(|error| unusable(path, &error))?,
@@ -185,7 +191,7 @@ fn document(path: &Path) -> Result<DocumentMut, Error> {
 }
 
 /// Points at the line without quoting it, since it may hold a token.
-fn misread(path: &Path, text: &str, span: Option<Range<usize>>, message: &str) -> Error {
+pub(crate) fn misread(path: &Path, text: &str, span: Option<Range<usize>>, message: &str) -> Error {
     let line = span.and_then(|span| text.get(..span.start)).map_or(1, |before| before.matches('\n').count() + 1);
     unusable(path, &format_args!("line {line}: {}", unquoted(message)))
 }
@@ -198,7 +204,7 @@ fn unquoted(message: &str) -> String {
     }
 }
 
-fn unusable(path: &Path, cause: &dyn fmt::Display) -> Error {
+pub(crate) fn unusable(path: &Path, cause: &dyn fmt::Display) -> Error {
     let message = format!("{} cannot be used: {}", path.display(), cause.to_string().trim_end());
     Error::new(ErrorKind::Setup, "config_invalid", message, "mend the file, or move it away to use the defaults")
 }

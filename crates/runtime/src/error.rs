@@ -78,6 +78,17 @@ impl From<Error> for Fault {
     }
 }
 
+impl From<jineng_package::Error> for Error {
+    fn from(error: jineng_package::Error) -> Self {
+        let kind = match error.code {
+            "unknown_skill" | "no_lock" => ErrorKind::NotFound,
+            "no_git" | "lock_too_new" => ErrorKind::Setup,
+            _ => ErrorKind::Refused,
+        };
+        Self::new(kind, error.code, error.message, error.hint)
+    }
+}
+
 /// "did you mean `a` or `b`?", if any candidate is near.
 pub(crate) fn did_you_mean<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
     let near = jineng_text::nearest(wanted, candidates);

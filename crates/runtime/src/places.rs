@@ -76,6 +76,16 @@ impl Places {
 
     /// A path from the config: `~` is the user's home, and a relative path starts at `$JINENG_HOME`.
     pub fn expand(&self, path: &Path) -> Option<PathBuf> {
+        let moved = |variable: &str| {
+            std::env::var_os(variable).filter(|folder| !folder.is_empty()).map(|folder| self.current.join(folder))
+        };
+        let elsewhere = match path.to_str() {
+            Some("~/.claude.json") => moved("CLAUDE_CONFIG_DIR").map(|folder| folder.join(".claude.json")),
+            _ => path.strip_prefix("~/.codex").ok().and_then(|rest| Some(moved("CODEX_HOME")?.join(rest))),
+        };
+        if elsewhere.is_some() {
+            return elsewhere;
+        }
         match (path.strip_prefix("~/.claude"), path.strip_prefix("~")) {
             (Ok(rest), _) => Some(self.claude.as_ref()?.join(rest)),
             (_, Ok(rest)) => Some(self.user_home.as_ref()?.join(rest)),
@@ -154,4 +164,12 @@ pub(crate) fn digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
 fn read_json(path: &Path) -> Option<Value> {
     let text = jineng_text::decode(&std::fs::read(path).ok()?).ok()?.text;
     serde_json::from_str(&text).inspect_err(|error| tracing::warn!("{} is ignored: {error}", path.display())).ok()
+}
+
+/// The path with its links resolved, as far as it exists.
+pub(crate) fn real(path: &Path) -> PathBuf {
+    let resolve = |above: &Path| {
+        Some(dunce::canonicalize(above).ok()?.join(path.strip_prefix(above).ok()?).components().collect())
+    };
+    path.ancestors().find_map(resolve).unwrap_or_else(|| path.into())
 }

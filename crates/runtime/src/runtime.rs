@@ -22,6 +22,8 @@ pub struct Options {
     pub workspace: Option<PathBuf>,
     /// Stands in for `database` in the config.
     pub database: Option<String>,
+    /// Leave the library empty, for work that needs only the settings.
+    pub skip_skills: bool,
     /// Follow changes to the skills and the config.
     pub watch: bool,
     /// Added after the default roots.
@@ -31,6 +33,16 @@ pub struct Options {
 /// A library of skills with the user's settings. Clones share it.
 #[derive(Debug, Clone)]
 pub struct Runtime(Arc<Shared>);
+
+/// For the tools that a runtime holds and that work on it.
+#[derive(Clone, Default)]
+pub(crate) struct WeakRuntime(std::sync::Weak<Shared>);
+
+impl WeakRuntime {
+    pub fn upgrade(&self) -> Result<Runtime, jineng_action::Fault> {
+        self.0.upgrade().map(Runtime).ok_or_else(|| jineng_action::Fault::failed("jineng is stopping", ""))
+    }
+}
 
 #[derive(Debug)]
 struct Shared {
@@ -62,7 +74,7 @@ impl Runtime {
             servers: Default::default(),
         };
         let config = watch::Sender::new(Arc::new(config));
-        let has_built_ins = options.skills.is_empty() && !options.built_in.0.is_empty();
+        let has_built_ins = !options.skip_skills && options.skills.is_empty() && !options.built_in.0.is_empty();
         let built_in_root = has_built_ins.then(|| options.built_in.unpack(&places.cache())).flatten();
         let selector = Arc::new(Selector { places, explicit_roots, built_in_root, config });
         let snapshot = watch::Sender::new(Arc::default());
@@ -73,6 +85,8 @@ impl Runtime {
         let watch = if options.watch {
             let selector = selector.clone();
             Some(Watch::start(move || selector.refresh().selection(), publish))
+        } else if options.skip_skills {
+            None
         } else {
             let selection = selector.selection();
             publish(Snapshot::new(Scanner::default().scan(&selection.roots), &selection.disabled));
@@ -84,6 +98,18 @@ impl Runtime {
     /// The library as it is now. A reload replaces it and never changes it.
     pub fn snapshot(&self) -> Arc<Snapshot> {
         self.0.snapshot.borrow().clone()
+    }
+
+    /// Reads the skills again at once, so that what jineng itself has just written does not wait for the watcher.
+    pub(crate) fn reload(&self) {
+        let selection = self.0.selector.selection();
+        self.0
+            .snapshot
+            .send_replace(Snapshot::new(Scanner::default().scan(&selection.roots), &selection.disabled).into());
+    }
+
+    pub(crate) fn downgrade(&self) -> WeakRuntime {
+        WeakRuntime(Arc::downgrade(&self.0))
     }
 
     /// Wakes at each reload.
@@ -102,6 +128,10 @@ impl Runtime {
 
     pub(crate) fn config(&self) -> Arc<Config> {
         self.0.selector.config.borrow().clone()
+    }
+
+    pub(crate) fn explicit_roots(&self) -> &[PathBuf] {
+        &self.0.selector.explicit_roots
     }
 
     pub(crate) fn equipment(&self) -> &Equipment {

@@ -35,7 +35,7 @@ pub struct Served {
 impl Session {
     /// The library as it is now, in standard form.
     pub fn shelf(&self) -> Shelf {
-        let snapshot = self.runtime.snapshot();
+        let snapshot = self.snapshot();
         let open = snapshot.active().iter().filter(|entry| entry.is_open_to(Caller::Model));
         let mut named: Vec<_> = open.map(|entry| (name::slug(&entry.skill.name), entry)).collect();
         // A skill whose name is standard already keeps it.

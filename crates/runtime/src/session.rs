@@ -51,6 +51,8 @@ pub struct Session {
     /// Who is there while a skill acts.
     pub attendance: Attendance,
     pub(crate) client: Option<Client>,
+    /// Stands in for the runtime's library.
+    pub(crate) view: Option<Arc<Snapshot>>,
     /// Skills that the user invoked here. The model that follows their instructions may use their files.
     invoked: Arc<Mutex<HashSet<String>>>,
 }
@@ -78,6 +80,7 @@ impl Runtime {
             identity,
             attendance: Attendance::default(),
             client: None,
+            view: None,
             invoked: Arc::default(),
         }
     }
@@ -99,6 +102,11 @@ impl Session {
     /// The runtime that the session belongs to.
     pub fn runtime(&self) -> &Runtime {
         &self.runtime
+    }
+
+    /// The library that this session sees.
+    pub(crate) fn snapshot(&self) -> Arc<Snapshot> {
+        self.view.clone().unwrap_or_else(|| self.runtime.snapshot())
     }
 
     /// Chooses the wording for the one who is reading: a model has tools where a user has commands.

@@ -27,3 +27,14 @@ pub fn slug(name: &str) -> String {
     let joined: String = words.join("-").chars().take(MAX_LENGTH).collect();
     if joined.is_empty() { "skill".into() } else { joined.trim_end_matches('-').into() }
 }
+
+/// The name as a folder's on any system: as written if that is safe, else its slug.
+pub fn folder(name: &str) -> String {
+    const DEVICES: &str = "con prn aux nul com1 com2 com3 com4 lpt1 lpt2 lpt3";
+    let is_safe = name.starts_with(char::is_alphanumeric)
+        && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
+        && name.chars().count() <= MAX_LENGTH;
+    let folder = if is_safe { name.to_owned() } else { key(name) };
+    let folder = if is_safe || is_standard(&folder) { folder } else { slug(name) };
+    if DEVICES.split(' ').any(|device| folder.eq_ignore_ascii_case(device)) { folder + "-skill" } else { folder }
+}

@@ -13,6 +13,11 @@ use crate::{Diagnostic, Skill};
 /// The largest header or sidecar, in bytes. The largest seen in real skills is under a tenth of this.
 const MAX_YAML: usize = 128 << 10;
 
+/// The names that the sidecar may have, in order of precedence.
+pub const META_FILES: [&str; 3] = ["meta.yaml", "meta.yml", "meta.json"];
+/// Codex's sidecar.
+pub const CODEX_FILE: &str = "agents/openai.yaml";
+
 /// A file's bytes, and the path that diagnostics should name.
 #[derive(Debug, Clone, Copy)]
 pub struct File<'a> {
@@ -43,6 +48,20 @@ pub struct Source<'a> {
     pub meta: Sidecar<'a>,
     /// Codex's `agents/openai.yaml`.
     pub codex: Sidecar<'a>,
+}
+
+impl<'a> Source<'a> {
+    /// A skill with no sidecars.
+    pub fn alone(path: &'a Path, bytes: &'a [u8]) -> Self {
+        Self { entry: File { path, bytes }, meta: Sidecar::Absent, codex: Sidecar::Absent }
+    }
+}
+
+impl Sidecar<'_> {
+    pub(crate) fn text(&self) -> Option<String> {
+        let Self::Present(file) = self else { return None };
+        decode(file.bytes).ok().map(|decoded| decoded.text)
+    }
 }
 
 /// What [`parse`] made of a source. Where there is no skill, a diagnostic says why.

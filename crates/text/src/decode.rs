@@ -43,3 +43,12 @@ mod tests {
         assert_eq!(decode(b"\x89PNG\0"), Err(Binary));
     }
 }
+
+/// A JSON file as an editor saves it.
+pub fn parse_json(bytes: &[u8]) -> Result<serde_json::Value, String> {
+    let decoded = decode(bytes).map_err(|cause| cause.to_string())?;
+    match decoded.damaged_line {
+        Some(line) => Err(format!("line {line} is not UTF-8")),
+        None => serde_json::from_str(&decoded.text).map_err(|error| format!("it is not JSON: {error}")),
+    }
+}

@@ -7,6 +7,6 @@ mod markup;
 mod phrase;
 pub mod tokens;
 
-pub use decode::{Binary, Decoded, decode};
+pub use decode::{Binary, Decoded, decode, parse_json};
 pub use markup::{escape, escape_attribute, neutralise};
 pub use phrase::{clip, counted, nearest, one_line};

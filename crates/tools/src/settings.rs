@@ -74,7 +74,7 @@ impl Setting {
     }
 
     /// The text as a base URL, followed by `path`.
-    pub(crate) fn url(&self, path: &str) -> Result<Url, Fault> {
+    pub fn url(&self, path: &str) -> Result<Url, Fault> {
         let base = self.get()?;
         let text = if path.is_empty() { base } else { format!("{}{path}", base.trim_end_matches('/')) };
         let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));

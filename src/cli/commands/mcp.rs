@@ -4,8 +4,7 @@ use super::{Global, Outcome, answer};
 
 /// Serve the skills to an agent over MCP, on standard input and output
 ///
-/// Edits to skills take effect without a restart. To add it to Claude Code:
-/// `claude mcp add jineng -- jineng mcp --client claude-code`
+/// Edits to skills take effect without a restart. `jineng connect CLIENT` registers it with a client.
 #[derive(clap::Args)]
 pub struct Mcp {
     /// Leave out of the catalog what this client loads by itself: claude-code, codex, cursor and others

@@ -1,10 +1,14 @@
 //! One file a command.
 
+mod add;
+mod author;
 mod catalog;
 mod check;
+mod connect;
 mod enable;
 mod exec;
 mod grant;
+mod hub;
 mod list;
 mod load;
 mod mcp;
@@ -15,6 +19,7 @@ mod search;
 mod sh;
 mod test;
 mod tools;
+mod upkeep;
 
 use std::process::ExitCode;
 
@@ -37,12 +42,28 @@ pub(super) enum Command {
     Runs(runs::Runs),
     Tools(tools::Tools),
     Test(test::Test),
+    New(author::New),
     Check(check::Check),
+    Convert(author::Convert),
+    Pack(author::Pack),
+    Add(add::Add),
+    Sync(upkeep::Sync),
+    Update(upkeep::Update),
+    /// Return skills to the version that this machine had before
+    Rollback(upkeep::Named),
+    /// Uninstall skills and end their grants. Files that they generated stay
+    Remove(upkeep::Named),
+    Verify(upkeep::Verify),
+    Import(upkeep::Import),
+    /// Build, search and publish to hubs
+    #[command(subcommand)]
+    Hub(hub::Hub),
     /// Switch disabled skills on again
     Enable(enable::Names),
     /// Switch skills off everywhere, without deleting them
     Disable(enable::Names),
     Mcp(mcp::Mcp),
+    Connect(connect::Connect),
 }
 
 impl Command {
@@ -61,6 +82,18 @@ impl Command {
             Self::Runs(command) => command.run(global),
             Self::Tools(command) => command.run(global),
             Self::Test(command) => command.run(global),
+            Self::New(command) => command.run(global),
+            Self::Convert(command) => command.run(global),
+            Self::Pack(command) => command.run(global),
+            Self::Add(command) => command.run(global),
+            Self::Sync(command) => command.run(global),
+            Self::Update(command) => command.run(global),
+            Self::Verify(command) => command.run(global),
+            Self::Import(command) => command.run(global),
+            Self::Hub(command) => command.run(global),
+            Self::Connect(command) => command.run(global),
+            Self::Rollback(command) => command.rollback(global),
+            Self::Remove(command) => command.remove(global),
             Self::Check(command) => command.run(global),
             Self::Enable(command) => command.run(global, true),
             Self::Disable(command) => command.run(global, false),

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use jineng_runtime::{Case, Mocks, RunOptions, Task, parse_json};
+use jineng_runtime::{Case, Mocks, RunOptions, Task};
+use jineng_text::parse_json;
 use serde_json::{Map, Value};
 
 use super::{Global, Outcome, answer};

@@ -23,7 +23,7 @@ pub struct Runs {
 
 impl Runs {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        let runtime = global.runtime()?;
+        let runtime = global.runtime_without_skills()?;
         let runs = match self.id {
             Some(id) => vec![runtime.recorded_run(id)?],
             None => runtime.runs(self.name.as_deref(), self.limit)?,

@@ -14,7 +14,7 @@ pub struct Tools {
 
 impl Tools {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        let runtime = global.runtime()?;
+        let runtime = global.runtime_without_skills()?;
         let (tools, servers) = (runtime.tools(self.name.as_deref())?, runtime.servers());
         let width = tools.iter().map(|tool| tool.name.len()).max().unwrap_or(0);
         let line = |tool: &Spec| {

@@ -5,15 +5,13 @@ use std::fs::{self, FileType};
 use std::io::{self, Read as _};
 use std::path::{Path, PathBuf};
 
-use jineng_skill::{Diagnostic, File, Sidecar, Source, parse};
+use jineng_skill::{CODEX_FILE, Diagnostic, File, META_FILES, Sidecar, Source, parse};
 
 use super::folder::{Listing, broken_link, list};
 use crate::{Bundle, BundleError, Entry, Hidden};
 
 /// The largest SKILL.md, in bytes: seven times the largest seen in use.
 const MAX_FILE: u64 = 2 << 20;
-const META: [&str; 3] = ["meta.yaml", "meta.yml", "meta.json"];
-const CODEX: &str = "agents/openai.yaml";
 
 pub(super) fn is_entry_name(name: &OsStr) -> bool {
     name.eq_ignore_ascii_case("SKILL.md")
@@ -82,12 +80,14 @@ impl Read {
             Diagnostic::error(path, 1, "too-large", message)
         })?;
         let named = |wanted: &str| siblings.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted));
-        let meta = META.into_iter().find_map(named).and_then(|(name, _)| self.sidecar(path, folder, Path::new(name)));
-        let codex = named("agents").and_then(|_| self.sidecar(path, folder, Path::new(CODEX)));
+        let meta =
+            META_FILES.into_iter().find_map(named).and_then(|(name, _)| self.sidecar(path, folder, Path::new(name)));
+        let codex = named("agents").and_then(|_| self.sidecar(path, folder, Path::new(CODEX_FILE)));
         let entry = File { path, bytes: &bytes };
         let parsed = parse(&Source { entry, meta: as_sidecar(meta.as_ref()), codex: as_sidecar(codex.as_ref()) });
         self.diagnostics.extend(parsed.diagnostics);
         self.entry = parsed.skill.map(|skill| Entry::new(skill, path.to_owned(), folder.to_owned()));
+        self.entry.iter_mut().for_each(|entry| entry.has_files = siblings.len() > 1);
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! jineng's own tools and the MCP servers, as one version of the config sets them up.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use jineng_action::{Spec, Tool};
@@ -11,6 +11,8 @@ use jineng_tools::{Keeper, Settings, Workspace};
 use crate::Runtime;
 use crate::clients::Client;
 use crate::config::Config;
+use crate::places::real;
+use crate::runtime::WeakRuntime;
 
 /// Beside the clients' own folders: what makes git, an editor or a client run something.
 const KEPT_NAMES: [&str; 15] = [
@@ -55,7 +57,9 @@ impl Runtime {
         let mut current = equipment.toolkits.current.lock().unwrap_or_else(PoisonError::into_inner);
         current.take_if(|toolkit| !Arc::ptr_eq(&toolkit.config, &config));
         current
-            .get_or_insert_with(|| Arc::new(Toolkit::new(config, self.workspace(), equipment.database.clone())))
+            .get_or_insert_with(|| {
+                Arc::new(Toolkit::new(config, self.workspace(), equipment.database.clone(), self.downgrade()))
+            })
             .clone()
     }
 
@@ -80,20 +84,29 @@ impl Runtime {
 }
 
 impl Toolkit {
-    pub fn new(config: Arc<Config>, workspace: Workspace, keeper: Arc<dyn Keeper>) -> Self {
+    pub fn new(config: Arc<Config>, workspace: Workspace, keeper: Arc<dyn Keeper>, runtime: WeakRuntime) -> Self {
         let settings = Settings {
             notify: config.notify.clone(),
             search: config.search.clone(),
             endpoints: config.endpoints.clone(),
             sandbox: config.sandbox.clone(),
         };
-        let secrets = config.servers.values().flat_map(Server::secrets).chain(settings.secrets()).collect();
-        Self { tools: jineng_tools::general(&Arc::new(settings), &Arc::new(workspace), &keeper), secrets, config }
+        let tokens = config.hubs.values().filter_map(|hub| hub.token.as_ref()?.get().ok());
+        let secrets =
+            config.servers.values().flat_map(Server::secrets).chain(settings.secrets()).chain(tokens).collect();
+        let mut tools = jineng_tools::general(&Arc::new(settings), &Arc::new(workspace), &keeper);
+        tools.extend(crate::manage::tools(&runtime));
+        Self { tools, secrets, config }
     }
 
     /// For `check` and `test`, which give the same answer on every machine: no config, and storage that is forgotten.
     pub fn detached() -> Self {
-        Self::new(Arc::default(), Workspace::default(), Arc::new(jineng_tools::InMemory::default()))
+        Self::new(
+            Arc::default(),
+            Workspace::default(),
+            Arc::new(jineng_tools::InMemory::default()),
+            WeakRuntime::default(),
+        )
     }
 
     pub fn tool(&self, name: &str) -> Option<&Arc<dyn Tool>> {
@@ -103,12 +116,4 @@ impl Toolkit {
     pub fn specs(&self) -> Vec<&Spec> {
         self.tools.iter().map(|tool| tool.spec()).collect()
     }
-}
-
-/// The path with its links resolved, as far as it exists.
-fn real(path: &Path) -> PathBuf {
-    let resolve = |above: &Path| {
-        Some(dunce::canonicalize(above).ok()?.join(path.strip_prefix(above).ok()?).components().collect())
-    };
-    path.ancestors().find_map(resolve).unwrap_or_else(|| path.into())
 }

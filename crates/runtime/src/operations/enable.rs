@@ -9,7 +9,7 @@ use crate::{Error, Session};
 impl Session {
     /// Switches skills on or off, all or none. Returns their names as written.
     pub fn set_enabled(&self, names: &[String], enabled: bool) -> Result<Vec<String>, Error> {
-        let (snapshot, config) = (self.runtime.snapshot(), self.runtime.config());
+        let (snapshot, config) = (self.snapshot(), self.runtime.config());
         let same = |a: &str, b: &str| name::key(a) == name::key(b);
         let as_written = |name: &String| {
             let installed = snapshot.get(name).map(|(entry, _)| &entry.skill.name);

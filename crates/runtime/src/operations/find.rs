@@ -17,11 +17,11 @@ impl Session {
             self.client.as_ref().map(|client| client.own_skills(self.runtime.places())).unwrap_or_default();
         let include = &|entry: &Entry| !clients_own.contains(&entry.folder);
         let yields = &|entry: &Entry| self.runtime.is_built_in(entry);
-        self.runtime.snapshot().catalog(&Request { format, query, way_out, include, yields })
+        self.snapshot().catalog(&Request { format, query, way_out, include, yields })
     }
 
     /// The best `limit` skills for a request.
     pub fn search(&self, request: &str, limit: usize) -> Found {
-        self.runtime.snapshot().search(request, limit, self.caller)
+        self.snapshot().search(request, limit, self.caller)
     }
 }

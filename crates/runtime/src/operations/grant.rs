@@ -71,7 +71,7 @@ impl Session {
 
     /// A disabled skill, or one that is only for models, is granted like any other.
     fn grantee(&self, name: &str) -> Result<Actor, Error> {
-        let snapshot = self.runtime.snapshot();
+        let snapshot = self.snapshot();
         let (entry, _) = snapshot.get(name).ok_or_else(|| self.unknown(&snapshot, name))?;
         Ok(self.runtime.actor(entry).unwrap_or_else(|_| self.runtime.scriptless_actor(entry)))
     }
@@ -81,6 +81,17 @@ impl Runtime {
     /// Every lasting grant.
     pub fn grants(&self) -> Result<Vec<Grant>, Error> {
         self.equipment().database.read(async |store| store.grants(None).await)
+    }
+
+    /// Revokes what was granted to any skill at or below a folder.
+    pub(crate) fn end_grants_within(&self, folder: &std::path::Path) -> Result<(), Error> {
+        let mut grants = self.grants()?;
+        grants.retain(|grant| std::path::Path::new(&grant.origin).starts_with(folder));
+        if grants.is_empty() {
+            Ok(())
+        } else {
+            self.equipment().database.write(async |store| store.revoke(&grants).await)
+        }
     }
 
     pub(crate) fn standing(&self, actor: &Actor) -> Result<Standing, Error> {

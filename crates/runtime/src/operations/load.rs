@@ -44,7 +44,7 @@ pub struct Loaded {
 impl Session {
     /// Renders a skill with `arguments`, within `budget` tokens or the configured number. Nothing of it is run.
     pub fn load(&self, name: &str, arguments: &str, budget: Option<usize>) -> Result<Loaded, Error> {
-        let snapshot = self.runtime.snapshot();
+        let snapshot = self.snapshot();
         let entry = self.resolve(&snapshot, name, Purpose::Invoke)?;
         let budget = budget.unwrap_or(self.runtime.config().budget.load);
         // The body is cut before it is rendered, so that the cut has a line number in the file.

@@ -1,9 +1,13 @@
 //! Each operation, defined once.
 
+pub mod author;
 pub mod check;
+mod connect;
 mod enable;
 mod find;
 pub mod grant;
+pub mod hub;
+pub mod install;
 pub mod list;
 pub mod load;
 pub mod read;

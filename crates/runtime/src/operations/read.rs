@@ -86,7 +86,7 @@ impl Session {
             let message = format!("{} given", counted(paths.len(), "path"));
             return Err(Error::invalid(message, format!("give 1 to {MAX_PATHS}; the path `.` lists the files")));
         }
-        let snapshot = self.runtime.snapshot();
+        let snapshot = self.snapshot();
         let entry = self.resolve(&snapshot, name, Purpose::UseFiles)?;
         let reader = Reader { session: self, bundle: self.bundle(&snapshot, &entry)?, entry: &entry, lines };
         let mut left = budget.or(self.word(None, Some(self.runtime.config().budget.read)));

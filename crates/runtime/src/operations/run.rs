@@ -31,7 +31,7 @@ pub struct RunOptions {
 impl Session {
     /// Carries out a task in a skill's name. A task that fails or is denied is still an [`Outcome`].
     pub fn act(&self, name: &str, task: Task, options: RunOptions) -> Result<Outcome, Error> {
-        let (snapshot, config) = (self.runtime.snapshot(), self.runtime.config());
+        let (snapshot, config) = (self.snapshot(), self.runtime.config());
         // A model may run what the user has invoked, since it is following that skill's instructions.
         let purpose = if self.caller == Caller::User { Purpose::Invoke } else { Purpose::UseFiles };
         let entry = self.resolve(&snapshot, name, purpose)?;

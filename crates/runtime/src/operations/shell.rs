@@ -43,7 +43,7 @@ pub struct Shell {
 impl Session {
     /// A shell with the skill at `/skill`, and its knowledge, if it has any, at `/knowledge`.
     pub fn shell(&self, name: &str, options: ShellOptions) -> Result<Shell, Error> {
-        let snapshot = self.runtime.snapshot();
+        let snapshot = self.snapshot();
         let entry = self.resolve(&snapshot, name, Purpose::UseFiles)?;
         let knowledge = options.applied_to(self.runtime.knowledge(&entry));
         // A user in the shell is there to see what the model would.

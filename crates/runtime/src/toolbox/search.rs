@@ -64,14 +64,14 @@ type Page = (String, Vec<String>, usize);
 
 impl SearchSkills {
     fn browse(&self, session: &Session, limit: usize) -> Page {
-        let snapshot = session.runtime.snapshot();
+        let snapshot = session.snapshot();
         let open: Vec<_> = snapshot.active().iter().filter(|entry| entry.is_open_to(Caller::Model)).collect();
         let items = open.iter().skip(self.offset).take(limit).map(|entry| line(entry, DESCRIPTION_LENGTH)).collect();
         (format!("{} installed.", counted(open.len(), "skill")), items, open.len())
     }
 
     fn search(&self, session: &Session, limit: usize) -> Page {
-        let snapshot = session.runtime.snapshot();
+        let snapshot = session.snapshot();
         let mut found = snapshot.search(&self.query, self.offset.saturating_add(limit), Caller::Model);
         found.matches.retain(|found| found.score > 0.0);
         let heading = match found.decision {

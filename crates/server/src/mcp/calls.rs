@@ -39,8 +39,14 @@ struct Running {
 }
 
 enum Event {
-    Asked(String, oneshot::Sender<Verdict>),
+    Asked(Prompt, oneshot::Sender<Verdict>),
     Done(Result<String, Failure>),
+}
+
+struct Prompt {
+    message: String,
+    /// It is about one change, and not a permission that could last.
+    is_proposal: bool,
 }
 
 struct Relay(mpsc::UnboundedSender<Event>);
@@ -127,7 +133,10 @@ impl Drop for Running {
 impl Approver for Relay {
     fn ask(&self, question: &Question<'_>) -> Verdict {
         let (answer, answered) = oneshot::channel();
-        let _ = self.0.send(Event::Asked(question.to_string(), answer));
+        let _ = self.0.send(Event::Asked(
+            Prompt { message: question.to_string(), is_proposal: question.proposal.is_some() },
+            answer,
+        ));
         answered.blocking_recv().unwrap_or(Verdict::No)
     }
 }
@@ -138,10 +147,12 @@ fn can_ask(context: &Context) -> bool {
     modes.is_some_and(|modes| modes.form.is_some() || modes.url.is_none())
 }
 
-fn form(message: String) -> Result<ElicitRequestParams, ErrorData> {
-    let about = "once: for this run. always: until `jineng revoke`.";
-    let choice =
-        json!({"type": "string", "title": "Allow it?", "description": about, "enum": ["once", "always", "no"]});
+fn form(Prompt { message, is_proposal }: Prompt) -> Result<ElicitRequestParams, ErrorData> {
+    let (about, answers) = match is_proposal {
+        true => ("once: make this one change.", json!(["once", "no"])),
+        false => ("once: for this run. always: until `jineng revoke`.", json!(["once", "always", "no"])),
+    };
+    let choice = json!({"type": "string", "title": "Allow it?", "description": about, "enum": answers});
     let schema = json!({"type": "object", "properties": {"allow": choice}, "required": ["allow"]});
     let requested_schema =
         serde_json::from_value(schema).map_err(|error| ErrorData::internal_error(error.to_string(), None))?;

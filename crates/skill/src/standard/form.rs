@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::rules::{header, is_spotless};
 use super::{MAX_COMPATIBILITY, MAX_DESCRIPTION};
 use crate::Skill;
-use crate::yaml::Node;
+use crate::yaml::{Node, is_word, quoted};
 
 /// An entry file, and its frontmatter exactly as any YAML parser reads it.
 #[derive(Debug, Clone, PartialEq)]
@@ -52,12 +52,6 @@ fn written_frontmatter(skill: &Skill, name: &str) -> Option<Map<String, Value>> 
 
 /// Whether parsers of YAML 1.1 and 1.2 all read the node as the same maps of text.
 fn is_plainly_text(node: &Node) -> bool {
-    let is_word = |text: &str| {
-        text.starts_with(char::is_alphabetic)
-            && !["true", "false", "yes", "no", "on", "off", "y", "n", "null"]
-                .iter()
-                .any(|w| text.eq_ignore_ascii_case(w))
-    };
     match node {
         Node::Scalar { text, plain } => !text.is_empty() && (!plain || is_word(text)),
         Node::List(_) => false,
@@ -98,18 +92,4 @@ fn standard_frontmatter(skill: &Skill, name: &str) -> Map<String, Value> {
 
 fn as_text(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
-/// A JSON string is a YAML string, once the characters that only JSON allows bare are escaped too.
-fn quoted(text: &str) -> String {
-    let mut quoted = String::new();
-    for character in Value::from(text).to_string().chars() {
-        match character {
-            '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
-                quoted += &format!("\\u{:04x}", u32::from(character));
-            }
-            _ => quoted.push(character),
-        }
-    }
-    quoted
 }

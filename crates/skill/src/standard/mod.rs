@@ -1,5 +1,6 @@
 //! The Agent Skills standard (agentskills.io): its rules, and any skill rewritten to meet them.
 
+mod blockcell;
 mod form;
 mod rules;
 
@@ -8,4 +9,4 @@ pub use rules::check;
 
 /// The longest `description`, in characters.
 pub const MAX_DESCRIPTION: usize = 1024;
-const MAX_COMPATIBILITY: usize = 500;
+pub(crate) const MAX_COMPATIBILITY: usize = 500;

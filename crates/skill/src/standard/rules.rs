@@ -1,4 +1,4 @@
-//! The standard's rules, applied to an entry file as it was written.
+//! The standard's rules, and each client's departures from them, applied to an entry file as it was written.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::{MAX_COMPATIBILITY, MAX_DESCRIPTION};
 use crate::parse::folder_name;
 use crate::yaml::{self, Node, Pair};
-use crate::{Diagnostic, Severity, Skill, frontmatter, name};
+use crate::{Diagnostic, Severity, Skill, Source, Target, frontmatter, name};
 
 /// The standard's advice on the length of a body, in lines.
 const ADVISED_LINES: usize = 500;
@@ -22,19 +22,39 @@ const FORGIVEN: [&str; 6] = [
     "description-missing",
 ];
 
-/// Holds a loaded skill to the standard, adding to and hardening the `diagnostics` that parsing gave.
-pub fn check(skill: &Skill, path: &Path, diagnostics: &mut Vec<Diagnostic>) {
-    for diagnostic in diagnostics.iter_mut().filter(|found| found.path == path && FORGIVEN.contains(&found.code)) {
-        diagnostic.severity = Severity::Error;
+/// Holds a loaded skill to a target's rules, adding to and hardening the `diagnostics` that parsing `source` gave.
+pub fn check(skill: &Skill, source: &Source<'_>, target: Target, diagnostics: &mut Vec<Diagnostic>) {
+    let path = source.entry.path;
+    if target == Target::Blockcell {
+        return super::blockcell::check(source, diagnostics);
     }
-    let mut rules = Rules { path, found: Vec::new() };
-    match header(skill) {
+    for diagnostic in diagnostics.iter_mut().filter(|found| found.path == path && FORGIVEN.contains(&found.code)) {
+        diagnostic.severity = target.weigh(diagnostic.code, Severity::Error).unwrap_or(diagnostic.severity);
+    }
+    let (mut rules, header) = (Rules { path, target, found: Vec::new() }, header(skill));
+    match &header {
         Some(header) => rules.header(header.root.pairs(), &folder_name(path)),
         None => rules.error(
             1,
             "frontmatter-missing",
             "the file must open with `name` and `description` between `---` lines",
         ),
+    }
+    rules.restriction(skill, header.as_ref().map_or(&[], |header| header.root.pairs()));
+    match source.entry.bytes {
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => {
+            rules.error(1, "byte-order-mark", "the file is UTF-16; save it as UTF-8")
+        }
+        [0xEF, 0xBB, 0xBF, ..] => {
+            let severity = if target == Target::Codex { Severity::Error } else { Severity::Warning };
+            rules.report(
+                1,
+                severity,
+                "byte-order-mark",
+                "a byte order mark hides the frontmatter from some clients; save the file without it",
+            );
+        }
+        _ => {}
     }
     if path.file_name().is_some_and(|file| file != "SKILL.md") {
         rules.warn(1, "file-name", "some clients look only for `SKILL.md`, in that case; rename the file");
@@ -57,13 +77,14 @@ pub(super) fn header(skill: &Skill) -> Option<yaml::Lenient> {
 
 /// Whether a header breaks no rule and ignores no advice, for a skill in a folder of this name.
 pub(super) fn is_spotless(pairs: &[Pair], folder: &str) -> bool {
-    let mut rules = Rules { path: Path::new(""), found: Vec::new() };
+    let mut rules = Rules { path: Path::new(""), target: Target::Spec, found: Vec::new() };
     rules.header(pairs, folder);
     rules.found.is_empty()
 }
 
 struct Rules<'a> {
     path: &'a Path,
+    target: Target,
     found: Vec<Diagnostic>,
 }
 
@@ -72,7 +93,7 @@ impl Rules<'_> {
         for (key, code) in [("name", "name-missing"), ("description", "description-missing")] {
             let has_text = |pair: &Pair| !pair.value.is_null() && !pair.value.as_typed().trim().is_empty();
             if !pairs.iter().any(|pair| pair.key == key && has_text(pair)) {
-                self.error(1, code, &format!("the standard requires `{key}` in the frontmatter; add it"));
+                self.error(1, code, &format!("the frontmatter has no `{key}`; add it"));
             }
         }
         for pair in pairs {
@@ -82,24 +103,65 @@ impl Rules<'_> {
                 "compatibility" => self.length(pair, "compatibility-long", MAX_COMPATIBILITY),
                 "license" => drop(self.text(pair)),
                 "metadata" => self.metadata(pair),
-                "allowed-tools" if matches!(pair.value, Node::Scalar { .. }) => {}
+                "allowed-tools" if matches!(pair.value, Node::Scalar { .. }) || self.target != Target::Spec => {}
                 "allowed-tools" => {
                     self.warn(pair.line, "field-type", "`allowed-tools` should be one space-separated text")
                 }
+                key if self.target.keys().any(|known| known == key) => self.extension(pair),
                 other => {
-                    let key = clip(other, 60);
-                    let message =
-                        format!("the standard has no key `{key}`; move it to `meta.yaml` or under `metadata`");
-                    self.error(pair.line, "unknown-key", &message);
+                    let spelt = self
+                        .target
+                        .keys()
+                        .find(|known| yaml::same_key(known, &other.replace("invokable", "invocable")));
+                    let way = spelt.map_or("move it to `meta.yaml` or under `metadata`".into(), |known| {
+                        format!("write `{known}`")
+                    });
+                    self.error(
+                        pair.line,
+                        "unknown-key",
+                        &format!("{} has no key `{}`; {way}", self.target.label(), clip(other, 60)),
+                    );
                 }
             }
+        }
+    }
+
+    fn extension(&mut self, pair: &Pair) {
+        match pair.key.as_str() {
+            "disable-model-invocation" | "user-invocable"
+                if self.target == Target::DolphinX && !pair.value.to_json().is_boolean() =>
+            {
+                self.error(pair.line, "field-type", &format!("`{}` must be true or false", pair.key));
+            }
+            "version" | "displayName" | "category" | "argument-hint" if self.target == Target::DolphinX => {
+                _ = self.text(pair)
+            }
+            _ => {}
+        }
+    }
+
+    /// A client that does not see the restriction lets a model start the skill.
+    fn restriction(&mut self, skill: &Skill, pairs: &[Pair]) {
+        let is_seen = match self.target {
+            Target::Codex => {
+                skill.metadata.get("codex").is_some_and(|codex| codex["policy"]["allow_implicit_invocation"] == false)
+            }
+            Target::ClaudeCode | Target::DolphinX => pairs.iter().any(|pair| pair.key == "disable-model-invocation"),
+            _ => true,
+        };
+        if skill.disable_model_invocation && !is_seen {
+            let message = format!(
+                "{} will not see that models must not start this skill; `jineng convert` writes that where it looks",
+                self.target.label()
+            );
+            self.warn(1, "restriction-ignored", &message);
         }
     }
 
     fn name(&mut self, pair: &Pair, folder: &str) {
         let Some(written) = self.text(pair) else { return };
         let shown = clip(written, 80);
-        if !name::is_standard(written) {
+        if !self.target.takes_name(written) {
             let message = format!(
                 "`{shown}` is not 1 to 64 lowercase letters, digits and single inner hyphens; try `{}`",
                 name::slug(written)
@@ -122,7 +184,8 @@ impl Rules<'_> {
         if !matches!(metadata.value, Node::Map(_)) && !metadata.value.is_null() {
             self.error(metadata.line, "field-type", "`metadata` must be a map from text to text");
         }
-        for pair in metadata.value.pairs() {
+        let must_be_text = if self.target == Target::Spec { metadata.value.pairs() } else { &[] };
+        for pair in must_be_text {
             if self.text(pair).is_some() && !pair.value.to_json().is_string() {
                 let message = format!("`{}` is not text to a YAML parser; quote its value", clip(&pair.key, 60));
                 self.warn(pair.line, "field-type", &message);
@@ -139,10 +202,17 @@ impl Rules<'_> {
     }
 
     fn error(&mut self, line: usize, code: &'static str, message: &str) {
-        self.found.push(Diagnostic::error(self.path, line, code, message));
+        self.report(line, Severity::Error, code, message);
     }
 
     fn warn(&mut self, line: usize, code: &'static str, message: &str) {
-        self.found.push(Diagnostic::warning(self.path, line, code, message));
+        self.report(line, Severity::Warning, code, message);
+    }
+
+    fn report(&mut self, line: usize, severity: Severity, code: &'static str, message: &str) {
+        let weighed = self.target.weigh(code, severity);
+        self.found.extend(
+            weighed.map(|severity| Diagnostic { severity, ..Diagnostic::error(self.path, line, code, message) }),
+        );
     }
 }

@@ -2,11 +2,13 @@
 
 mod repair;
 mod strict;
+mod write;
 
 use serde_json::{Number, Value};
 
 pub(crate) use repair::{Lenient, read};
 pub(crate) use strict::Fault;
+pub(crate) use write::{is_word, quoted, write};
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Node {

@@ -6,7 +6,8 @@ use proptest::prelude::*;
 use crate::{ENTRY, parse_files, parse_header};
 
 fn errors(mut parsed: Parsed) -> Vec<(&'static str, usize)> {
-    standard::check(parsed.skill.as_ref().unwrap(), Path::new(ENTRY), &mut parsed.diagnostics);
+    let source = jineng_skill::Source::alone(Path::new(ENTRY), b"");
+    standard::check(parsed.skill.as_ref().unwrap(), &source, jineng_skill::Target::Spec, &mut parsed.diagnostics);
     parsed.diagnostics.iter().filter(|d| d.is_error()).map(|d| (d.code, d.line)).collect()
 }
 

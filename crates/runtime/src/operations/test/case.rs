@@ -18,6 +18,12 @@ pub struct Case {
     input: Value,
     #[serde(alias = "args", alias = "params")]
     context: Map<String, Value>,
+    /// Instead of running the script, render the instructions with these arguments.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) load: Option<String>,
+    /// Or run this in the knowledge shell.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) shell: Option<String>,
     /// What `timestamp()` gives.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) now: Option<i64>,

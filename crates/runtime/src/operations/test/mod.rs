@@ -10,15 +10,16 @@ use std::time::Duration;
 use std::{fs, io};
 
 pub use case::Case;
-use jineng_action::{Options, Task, perform};
+use jineng_action::{Fault, Options, Outcome, Task, perform};
 use jineng_library::{Bundle, Entry, Hidden, Scan, Scanner, Snapshot};
+use jineng_text::parse_json;
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::acting::{Host, Toolkit};
 use crate::places::skills_folder;
 use crate::session::Purpose;
-use crate::{Error, ErrorKind, Session};
+use crate::{Caller, Error, ErrorKind, Session, ShellOptions};
 
 const FOLDER: &str = "tests";
 /// In bytes.
@@ -56,7 +57,7 @@ impl Session {
     /// Runs the tests of the skills at or below `paths`; a path that does not exist may be the name of an installed
     /// skill. With none, those of every installed skill.
     pub fn test(&self, paths: &[PathBuf]) -> Result<TestReport, Error> {
-        let installed = self.runtime.snapshot();
+        let installed = self.snapshot();
         let locate = |path: &PathBuf| match installed.get(&path.to_string_lossy()).filter(|_| !path.exists()) {
             Some((entry, _)) => skills_folder(entry.path.parent().unwrap_or(&entry.folder)),
             None => skills_folder(path),
@@ -99,12 +100,15 @@ impl Session {
             return Vec::new();
         }
         let actor = match self.runtime.actor(entry) {
-            // Beside a skill with no script, `tests` is some other tool's.
-            Ok(actor) if actor.script.is_none() => return Vec::new(),
             Ok(actor) => Arc::new(actor),
             Err(error) => return vec![Tested::new(name, &entry.path, "loads".into(), vec![error.to_string()])],
         };
+        let mut session = self.acting_as(if entry.is_open_to(Caller::User) { Caller::User } else { Caller::Model });
+        session.view = Some(library.clone());
         let run = |case: &Case| {
+            if let Some(text) = session.as_text(name, case) {
+                return case.judge(&text.map_or_else(Outcome::from, |text| Outcome::of(text.into())));
+            }
             let host = Host { session: self.clone(), snapshot: library.clone(), toolkit: Toolkit::detached().into() };
             let cancel = self.attendance.cancel.clone();
             let terms = Options {
@@ -122,10 +126,14 @@ impl Session {
             let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
             let read =
                 |value: Value| serde_json::from_value::<Case>(value).map_err(|error| format!("it is no test: {error}"));
-            let cases: Vec<Result<Case, String>> = match content {
-                Ok(Value::Array(all)) => all.into_iter().map(read).collect(),
-                one => vec![one.and_then(read)],
+            let mut values = match content {
+                Ok(Value::Array(all)) => all.into_iter().map(Ok).collect(),
+                one => vec![one],
             };
+            // Beside a skill with no script, any other test is for a model or some other tool to judge.
+            let needs_no_script = |value: &Value| value.get("load").or(value.get("shell")).is_some();
+            values.retain(|value| actor.script.is_some() || value.as_ref().map_or(true, needs_no_script));
+            let cases: Vec<Result<Case, String>> = values.into_iter().map(|value| value.and_then(read)).collect();
             for (at, case) in cases.iter().enumerate() {
                 let numbered = if cases.len() == 1 { stem.clone() } else { format!("{stem} {}", at + 1) };
                 let title = case
@@ -145,9 +153,23 @@ impl Session {
         tests
     }
 
+    /// What a test of the instructions or of the knowledge gives, if it is one.
+    fn as_text(&self, name: &str, case: &Case) -> Option<Result<String, Fault>> {
+        let in_shell = |command: &String| match self.shell(name, ShellOptions::default())?.answer(command)? {
+            answer if answer.exit_code == 0 => Ok(answer.stdout),
+            answer => Err(Fault::new(
+                "exit_code",
+                format!("the command exited with code {}", answer.exit_code),
+                answer.stderr.trim(),
+            )),
+        };
+        let loaded = case.load.as_ref().map(|arguments| Ok(self.load(name, arguments, None)?.instructions));
+        loaded.or_else(|| case.shell.as_ref().map(in_shell))
+    }
+
     /// Saves a test to `file`, or else under a new name among the skill's own. Nothing is overwritten.
     pub fn save_test(&self, name: &str, case: &Case, file: Option<&Path>) -> Result<PathBuf, Error> {
-        let entry = self.resolve(&self.runtime.snapshot(), name, Purpose::UseFiles)?;
+        let entry = self.resolve(&self.snapshot(), name, Purpose::UseFiles)?;
         if file.is_none() && self.runtime.is_built_in(&entry) {
             return Err(Error::invalid("a built-in skill cannot take a new test", "name a file with `--record=FILE`"));
         }
@@ -182,13 +204,4 @@ fn json_files(entry: &Entry, folder: &str) -> Vec<(PathBuf, Result<Value, String
     let read = |path: &Path| parse_json(&bundle.read(path, MAX_FILE).map_err(|error| format!("it {error}"))?);
     let paths = bundle.files().into_iter().map(|file| PathBuf::from(file.path)).filter(is_wanted);
     paths.map(|path| (entry.path.with_file_name(&path), read(&path))).collect()
-}
-
-/// A JSON file as an editor saves it.
-pub fn parse_json(bytes: &[u8]) -> Result<Value, String> {
-    let decoded = jineng_text::decode(bytes).map_err(|cause| cause.to_string())?;
-    match decoded.damaged_line {
-        Some(line) => Err(format!("line {line} is not UTF-8")),
-        None => serde_json::from_str(&decoded.text).map_err(|error| format!("it is not JSON: {error}")),
-    }
 }

@@ -1,0 +1,199 @@
+//! ZIP and tar.gz. Sizes are counted as they are read, never taken from a header.
+
+use std::io::{self, Cursor, Read, Write};
+
+use flate2::read::MultiGzDecoder;
+use zip::write::SimpleFileOptions;
+
+use crate::listing::Item;
+use crate::tree::{MAX_BYTES, MAX_FILES, is_junk, safe_path};
+use crate::{Error, File, Listing, Tree};
+
+/// Of an archive as it is stored, which has headers beside its content.
+pub const MAX_STORED: u64 = MAX_BYTES + (16 << 20);
+/// With folders, and the litter that is left out.
+const MAX_ENTRIES: usize = 3 * MAX_FILES;
+const ENDINGS: [&str; 4] = [".zip", ".skill", ".tar.gz", ".tgz"];
+
+/// Whether a path or URL ends as an archive's does.
+pub fn is_named_like_one(name: &str) -> bool {
+    ENDINGS.iter().any(|ending| name.to_ascii_lowercase().ends_with(ending))
+}
+
+/// Whether the bytes start as an archive's do.
+pub fn is_one(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"PK") || bytes.starts_with(&[0x1f, 0x8b])
+}
+
+/// What an archive holds. `name` is for a skill at its top that does not name itself.
+pub fn unpack(bytes: &[u8], name: &str) -> Result<Listing, Error> {
+    let stem = ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name);
+    let mut unpacked = Unpacked { listing: Listing::named(stem), room: MAX_BYTES, entries: 0 };
+    match bytes {
+        [b'P', b'K', ..] => unpacked.zip(bytes),
+        [0x1f, 0x8b, ..] => unpacked.tar(bytes),
+        _ => Err(Error::package(format!("`{name}` is neither a ZIP nor a tar.gz"))),
+    }?;
+    Ok(unpacked.listing)
+}
+
+/// A ZIP that depends only on the paths, contents and run bits.
+pub fn pack(tree: &Tree) -> Result<Vec<u8>, Error> {
+    let write = || -> zip::result::ZipResult<Vec<u8>> {
+        let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        let options =
+            SimpleFileOptions::default().last_modified_time(zip::DateTime::default()).system(zip::System::Unix);
+        for (path, file) in &tree.0 {
+            zip.start_file(path, options.unix_permissions(if file.executable { 0o755 } else { 0o644 }))?;
+            zip.write_all(&file.bytes)?;
+        }
+        Ok(zip.finish()?.into_inner())
+    };
+    write().map_err(|error| Error::package(format!("the archive cannot be made: {error}")))
+}
+
+struct Unpacked {
+    listing: Listing,
+    room: u64,
+    entries: usize,
+}
+
+enum Kind {
+    File {
+        executable: bool,
+    },
+    Folder,
+    /// Its target is its content, unless given.
+    Link(Option<String>),
+    Other,
+}
+
+impl Unpacked {
+    fn zip(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        let mut zip = zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
+        if zip.len() > MAX_ENTRIES {
+            return Err(too_many());
+        }
+        if zip.has_duplicate_names() {
+            // The library keeps one of each name, so the directory's own records are read to say which.
+            let mut directory = bytes.get(zip.central_directory_start() as usize..).unwrap_or_default();
+            let mut names = std::iter::from_fn(|| {
+                let length =
+                    |at: usize| Some(usize::from(u16::from_le_bytes([*directory.get(at)?, *directory.get(at + 1)?])));
+                let (name, rest) = (directory.get(46..46 + length(28)?)?, 46 + length(28)? + length(30)? + length(32)?);
+                directory = directory.get(rest..)?;
+                Some(name)
+            });
+            let mut seen = std::collections::HashSet::new();
+            let twice = names.find(|name| !seen.insert(*name)).unwrap_or_default();
+            return Err(Error::package(format!("`{}` is in the archive twice", String::from_utf8_lossy(twice))));
+        }
+        for index in 0..zip.len() {
+            let mut entry = zip.by_index(index).map_err(|error| match error {
+                zip::result::ZipError::UnsupportedArchive(cause) => Error::package(format!(
+                    "the archive cannot be read ({cause}); zip it with no password, using deflate"
+                )),
+                other => damaged(other),
+            })?;
+            let (name, mode) = (decode_name(entry.name_raw())?, entry.unix_mode().unwrap_or(0));
+            let kind = match mode & 0o170_000 {
+                _ if name.ends_with(['/', '\\']) => Kind::Folder,
+                0 | 0o100_000 => Kind::File { executable: mode & 0o100 != 0 },
+                0o040_000 => Kind::Folder,
+                0o120_000 => Kind::Link(None),
+                _ => Kind::Other,
+            };
+            self.add(&name, kind, &mut entry)?;
+        }
+        Ok(())
+    }
+
+    fn tar(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        // Long names and padding are read by the library, so the whole stream has a bound too.
+        let mut archive = tar::Archive::new(MultiGzDecoder::new(bytes).take(2 * MAX_STORED));
+        for entry in archive.entries().map_err(damaged)? {
+            let mut entry = entry.map_err(damaged)?;
+            let name = decode_name(&entry.path_bytes())?;
+            let target = entry.link_name_bytes().map(|target| decode_name(&target)).transpose()?;
+            let kind = match entry.header().entry_type() {
+                tar::EntryType::Regular => {
+                    Kind::File { executable: entry.header().mode().is_ok_and(|mode| mode & 0o100 != 0) }
+                }
+                tar::EntryType::Directory | tar::EntryType::XGlobalHeader => Kind::Folder,
+                tar::EntryType::Symlink => Kind::Link(target),
+                // A hard link names its target from the top.
+                tar::EntryType::Link => {
+                    let up = "../".repeat(safe_path(&name)?.matches('/').count());
+                    Kind::Link(Some(up + &safe_path(&target.unwrap_or_default())?))
+                }
+                _ => Kind::Other,
+            };
+            self.add(&name, kind, &mut entry)?;
+        }
+        // The checksum is at the end.
+        let mut rest = archive.into_inner();
+        io::copy(&mut rest, &mut io::sink()).map_err(damaged)?;
+        if rest.limit() == 0 { Err(too_large("its padding")) } else { Ok(()) }
+    }
+
+    fn add(&mut self, name: &str, kind: Kind, content: &mut dyn Read) -> Result<(), Error> {
+        let path = safe_path(name)?;
+        self.entries += 1;
+        if self.entries > MAX_ENTRIES || self.listing.items.len() > MAX_FILES {
+            return Err(too_many());
+        }
+        if matches!(kind, Kind::Folder) || path.is_empty() || path.split('/').any(is_junk) {
+            return Ok(());
+        }
+        let mut bytes = Vec::new();
+        let length = content
+            .take(self.room + 1)
+            .read_to_end(&mut bytes)
+            .map_err(|error| damaged(format!("`{path}`: {error}")))?;
+        self.room = self.room.checked_sub(length as u64).ok_or_else(|| too_large(&path))?;
+        let item = match kind {
+            Kind::File { executable } => Item::Loaded(File { bytes, executable }),
+            Kind::Link(target) => Item::Link(target.map_or_else(|| decode_name(&bytes), Ok)?),
+            _ => return Err(Error::package(format!("`{path}` is a device, a FIFO or a sparse file"))),
+        };
+        match self.listing.items.insert(path.clone(), item) {
+            Some(_) => Err(Error::package(format!("`{path}` is in the archive twice"))),
+            None => Ok(()),
+        }
+    }
+}
+
+/// UTF-8, which Finder writes without saying so; or the common part of GBK, which Windows writes in China.
+fn decode_name(raw: &[u8]) -> Result<String, Error> {
+    let as_gbk = || encoding_rs::GBK.decode_without_bom_handling_and_without_replacement(raw).map(String::from);
+    // A pair with an ASCII half is more likely to be another code page.
+    let is_common = raw.split(u8::is_ascii).all(|run| run.len() % 2 == 0 && run.iter().all(|byte| *byte > 0xA0));
+    String::from_utf8(raw.into()).ok().or_else(|| as_gbk().filter(|_| is_common)).ok_or_else(|| {
+        let message = format!("the name `{}` is in an unknown encoding", String::from_utf8_lossy(raw));
+        Error::new("package_invalid", message, "unpack it where it was made, and pack it again with UTF-8 names")
+    })
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::new(
+        "package_invalid",
+        format!("the archive is damaged or cut short ({cause})"),
+        "nothing was changed; fetch it again",
+    )
+}
+
+pub(crate) fn too_large(path: &str) -> Error {
+    Error::new(
+        "package_too_large",
+        format!("the package passes {} MiB at `{path}`", MAX_BYTES >> 20),
+        "leave out or shrink its largest files",
+    )
+}
+
+pub(crate) fn too_many() -> Error {
+    Error::new(
+        "package_too_large",
+        format!("the package has more than {MAX_FILES} entries"),
+        "leave out what the skill does not need",
+    )
+}

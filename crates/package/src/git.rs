@@ -1,0 +1,225 @@
+//! A repository, read through the `git` program into a bare scratch copy. Nothing is checked out, so no hook, filter or
+//! line-ending setting applies, and the bytes and run bits are the commit's on every system.
+
+use std::cell::RefCell;
+use std::io::{self, BufRead, BufReader, IsTerminal, Read, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::rc::Rc;
+
+use crate::archive::too_large;
+use crate::listing::Item;
+use crate::source::without_credentials;
+use crate::tree::MAX_BYTES;
+use crate::{Error, Listing, Progress};
+
+/// They would point git at the repository of a hook that jineng was started from.
+const FORGOTTEN: &str = "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_ALTERNATE_OBJECT_DIRECTORIES \
+    GIT_COMMON_DIR GIT_NAMESPACE GIT_SHALLOW_FILE GIT_QUARANTINE_PATH";
+/// git asks a helper only for its own host, and only when that host wants a password.
+const TOKENS: [(&str, &str); 3] =
+    [("github.com", "GITHUB_TOKEN"), ("github.com", "GH_TOKEN"), ("gitlab.com", "GITLAB_TOKEN")];
+
+pub(crate) struct Repository {
+    url: String,
+    reader: RefCell<Option<(Child, BufReader<ChildStdout>)>>,
+    folder: tempfile::TempDir,
+}
+
+impl Repository {
+    pub fn new(url: &str) -> Result<Rc<Self>, Error> {
+        let folder =
+            tempfile::Builder::new().prefix("jineng-git-").tempdir().map_err(Error::io(&std::env::temp_dir()))?;
+        let repository = Self { url: plain_word(url)?.into(), reader: RefCell::default(), folder };
+        repository.run(&["init", "--quiet", "--bare", "--template=", "."], &|_| {})?;
+        Ok(repository.into())
+    }
+
+    /// Fetches a ref, or the default branch, and gives its commit.
+    pub fn fetch(&self, reference: Option<&str>, with_history: bool, progress: Progress<'_>) -> Result<String, Error> {
+        let wanted = plain_word(reference.unwrap_or("HEAD"))?;
+        if wanted.contains([':', '*', '^', '~', ' ']) || wanted.starts_with('+') {
+            return Err(Error::new(
+                "source_invalid",
+                format!("`{wanted}` is no branch, tag or commit"),
+                "mend the part after `#`",
+            ));
+        }
+        let fetch = |depth: &str, refs: &[&str]| {
+            self.run(&[&["fetch", "--progress", "--no-tags", depth, "--", &self.url], refs].concat(), progress)
+        };
+        let is_commit = wanted.len() >= 7 && wanted.bytes().all(|byte| byte.is_ascii_hexdigit());
+        // Not every server gives a shallow copy, or a commit by its id.
+        let name = match fetch(if with_history { "--force" } else { "--depth=1" }, &[wanted]) {
+            Err(_) if is_commit => {
+                fetch("--force", &["refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*"]).map(|_| wanted)
+            }
+            Err(error) if error.message.contains("shallow") => fetch("--force", &[wanted]).map(|_| "FETCH_HEAD"),
+            fetched => fetched.map(|_| "FETCH_HEAD"),
+        }?;
+        let missing = |_| {
+            Error::new(
+                "fetch_failed",
+                format!("{} has no commit `{wanted}`", without_credentials(&self.url)),
+                "its history may have been rewritten",
+            )
+        };
+        Ok(self.text(&["rev-parse", "--verify", &format!("{name}^{{commit}}")]).map_err(missing)?.trim().into())
+    }
+
+    /// Splits `feature/x/skills/a`, as a forge's address has it, into the ref and the folder.
+    pub fn split_ref<'a>(&self, path: &'a str) -> Result<(&'a str, &'a str), Error> {
+        let listed = self.text(&["ls-remote", "--heads", "--tags", "--", &self.url])?;
+        let names = listed.lines().filter_map(|line| line.splitn(3, '/').nth(2));
+        let longest = names.filter(|name| format!("{path}/").starts_with(&format!("{name}/"))).map(str::len).max();
+        let (reference, folder) = path.split_at(longest.or(path.find('/')).unwrap_or(path.len()));
+        Ok((reference, folder.trim_start_matches('/')))
+    }
+
+    /// The commits that changed `folder`, newest first.
+    pub fn history(&self, commit: &str, folder: &str, limit: usize) -> Result<Vec<String>, Error> {
+        let log = self.text(&[
+            "rev-list",
+            &format!("--max-count={limit}"),
+            commit,
+            "--",
+            if folder.is_empty() { "." } else { folder },
+        ])?;
+        Ok(log.lines().map(Into::into).collect())
+    }
+
+    pub fn listing(self: &Rc<Self>, commit: &str) -> Result<Listing, Error> {
+        let name =
+            self.url.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']).next().unwrap_or_default();
+        let mut listing = Listing { repository: Some(self.clone()), ..Listing::named(name) };
+        for line in self.text(&["ls-tree", "-r", "-z", commit])?.split('\0') {
+            let Some((about, path)) = line.split_once('\t') else { continue };
+            let item = match about.split(' ').collect::<Vec<_>>()[..] {
+                ["120000", _, id] => Item::Link(String::from_utf8_lossy(&self.blob(id, path)?).into()),
+                [mode, "blob", id] => Item::Blob { id: id.into(), executable: mode == "100755" },
+                // A submodule, which a plain clone leaves empty too.
+                _ => continue,
+            };
+            listing.insert(path, item);
+        }
+        Ok(listing)
+    }
+
+    pub fn blob(&self, id: &str, path: &str) -> Result<Vec<u8>, Error> {
+        let mut reader = self.reader.borrow_mut();
+        let mut read = || -> io::Result<Option<Vec<u8>>> {
+            let ended = || io::Error::other("git ended early");
+            let (child, output) = match &mut *reader {
+                Some(running) => running,
+                none => {
+                    let mut child =
+                        self.command(&["cat-file", "--batch"]).stdin(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+                    let output = BufReader::new(child.stdout.take().ok_or_else(ended)?);
+                    none.insert((child, output))
+                }
+            };
+            writeln!(child.stdin.as_mut().ok_or_else(ended)?, "{id}")?;
+            let mut header = String::new();
+            output.read_line(&mut header)?;
+            let size: u64 =
+                header.trim_end().rsplit(' ').next().and_then(|size| size.parse().ok()).ok_or_else(ended)?;
+            if size > MAX_BYTES {
+                return Ok(None);
+            }
+            let mut bytes = vec![0; size as usize + 1];
+            output.read_exact(&mut bytes)?;
+            bytes.pop();
+            Ok(Some(bytes))
+        };
+        let read = read().map_err(Error::io(path.as_ref())).and_then(|bytes| bytes.ok_or_else(|| too_large(path)));
+        read.inspect_err(|_| stop(reader.take()))
+    }
+
+    fn text(&self, arguments: &[&str]) -> Result<String, Error> {
+        self.run(arguments, &|_| {}).map(|output| String::from_utf8_lossy(&output).into_owned())
+    }
+
+    fn run(&self, arguments: &[&str], progress: Progress<'_>) -> Result<Vec<u8>, Error> {
+        let no_git = |error: io::Error| {
+            Error::new("no_git", format!("git cannot be started: {error}"), "install git, or add an archive instead")
+        };
+        let mut child = self.command(arguments).stdin(Stdio::null()).stderr(Stdio::piped()).spawn().map_err(no_git)?;
+        let (errors, mut complaints) = (child.stderr.take().map(BufReader::new), String::new());
+        let ended = std::thread::scope(|scope| {
+            let waiting = scope.spawn(|| child.wait_with_output());
+            for piece in errors.into_iter().flat_map(|errors| errors.split(b'\r')).map_while(Result::ok) {
+                let piece = String::from_utf8_lossy(&piece).replace(&self.url, &without_credentials(&self.url));
+                piece.lines().next_back().into_iter().for_each(progress);
+                complaints.extend(
+                    piece
+                        .lines()
+                        .filter(|line| !line.contains("objects") && !line.contains("deltas"))
+                        .flat_map(|line| [line, " "]),
+                );
+            }
+            waiting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map_err(no_git)
+        })?;
+        if ended.status.success() {
+            return Ok(ended.stdout);
+        }
+        let hint = "check the address and the ref; a private repository needs git's own credentials, or GITHUB_TOKEN";
+        Err(Error::new(
+            "fetch_failed",
+            format!("git cannot fetch {}: {complaints}", without_credentials(&self.url)),
+            hint,
+        ))
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new("git");
+        FORGOTTEN.split_whitespace().for_each(|name| _ = command.env_remove(name));
+        command.current_dir(self.folder.path()).env("GIT_DIR", self.folder.path()).stdout(Stdio::piped());
+        command
+            .env("GIT_ALLOW_PROTOCOL", "https:http:ssh:git:file")
+            .env("GIT_LITERAL_PATHSPECS", "1")
+            .env("LC_ALL", "C");
+        if !io::stdin().is_terminal() {
+            command.env("GIT_TERMINAL_PROMPT", "0");
+        }
+        command.args([
+            "-c",
+            "http.lowSpeedLimit=100",
+            "-c",
+            "http.lowSpeedTime=60",
+            "-c",
+            "gc.auto=0",
+            "-c",
+            "maintenance.auto=false",
+        ]);
+        for (host, variable) in TOKENS.into_iter().filter(|(_, variable)| std::env::var_os(variable).is_some()) {
+            command.arg("-c").arg(format!(
+                "credential.https://{host}.helper=!f() {{ echo username=oauth2; echo \"password=${variable}\"; }}; f"
+            ));
+        }
+        command.args(arguments);
+        command
+    }
+}
+
+impl Drop for Repository {
+    fn drop(&mut self) {
+        stop(self.reader.take());
+    }
+}
+
+fn stop(reader: Option<(Child, BufReader<ChildStdout>)>) {
+    if let Some((mut child, _)) = reader {
+        let _ = child.kill().and_then(|()| child.wait());
+    }
+}
+
+/// A lock file is anyone's text, so what it gives git is checked here and not where sources are typed.
+fn plain_word(word: &str) -> Result<&str, Error> {
+    if word.is_empty() || word.starts_with('-') || word.contains(char::is_control) {
+        return Err(Error::new(
+            "source_invalid",
+            format!("`{word}` could be read as an option of git"),
+            "name a repository and a ref",
+        ));
+    }
+    Ok(word)
+}

@@ -1,0 +1,91 @@
+//! `skills-lock.json`, as `npx skills` writes it. It names no commit, so the history is searched for the one it means.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use jineng_skill::name;
+use serde::Deserialize;
+
+use crate::git::Repository;
+use crate::install::{Step, Target};
+use crate::lockfile::Locked;
+use crate::{Error, Fetcher, Pin, Request, Source, Tree, sha256};
+
+/// Its name.
+pub const FILE: &str = "skills-lock.json";
+const MAX_COMMITS: usize = 200;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Foreign {
+    source: String,
+    source_url: Option<String>,
+    #[serde(rename = "ref")]
+    reference: Option<String>,
+    skill_path: Option<String>,
+    #[serde(default)]
+    computed_hash: String,
+}
+
+/// A step for each skill in the file.
+pub fn plan(path: &Path, fetcher: &Fetcher<'_>) -> Result<Vec<Step>, Error> {
+    let unusable = |cause: String| {
+        Error::new(
+            "lock_invalid",
+            format!("{} cannot be imported: {cause}", path.display()),
+            "add its skills with `jineng add`",
+        )
+    };
+    let file = jineng_text::parse_json(&std::fs::read(path).map_err(Error::io(path))?).map_err(unusable)?;
+    let skills =
+        BTreeMap::<String, Foreign>::deserialize(&file["skills"]).map_err(|error| unusable(error.to_string()))?;
+    Ok(skills
+        .into_iter()
+        .map(|(name, foreign)| {
+            foreign.step(&name, fetcher).unwrap_or_else(|error| Step::new(&name::folder(&name), Err(error)))
+        })
+        .collect())
+}
+
+impl Foreign {
+    fn step(&self, name: &str, fetcher: &Fetcher<'_>) -> Result<Step, Error> {
+        let mut request = Request::parse(self.source_url.as_ref().unwrap_or(&self.source), |_| false)?;
+        if let Some(Source::Git { reference, .. }) = &mut request.source {
+            *reference = self.reference.clone().or(reference.take());
+        }
+        let fetched = fetcher.open(&request)?;
+        let folder = self.skill_path.as_deref().map(|path| path.trim_end_matches("SKILL.md").trim_end_matches('/'));
+        let by_path = fetched.candidates.iter().find(|candidate| Some(&*candidate.path) == folder);
+        let candidate = by_path.map_or_else(|| fetched.choose(&[name.into()]).map(|chosen| chosen[0]), Ok)?;
+        let mut version = fetcher.take(&fetched, candidate)?;
+        if let Some(Source::Git { url, reference }) = request.source.filter(|_| !self.matches(&version.0.tree)) {
+            let repository = Repository::new(&url)?;
+            let newest = repository.fetch(reference.as_deref(), true, fetcher.progress)?;
+            let older = repository.history(&newest, &candidate.path, MAX_COMMITS)?.into_iter().find_map(|commit| {
+                let listing = repository.listing(&commit).ok()?;
+                let package = listing.package(listing.candidates(&candidate.path).first()?).ok()?;
+                self.matches(&package.tree).then(|| (package, Pin { commit: Some(commit), ..Pin::default() }))
+            });
+            version = older.unwrap_or(version);
+        }
+        let (package, pin) = version;
+        let note = (!self.matches(&package.tree))
+            .then(|| "no version of the source has the hash in the file, so the newest is used".into());
+        let locked = Locked::new(&package, fetched.source.clone(), pin, BTreeSet::new());
+        Ok(Step {
+            note,
+            ..Step::new(&name::folder(&package.skill.name), Ok(Target::Version(locked.into(), package.tree)))
+        })
+    }
+
+    /// That tool hashes each path and content in the order of `localeCompare`, which this follows for ASCII names.
+    fn matches(&self, tree: &Tree) -> bool {
+        let weight = |c: char| {
+            " _-,;:!?.'\"()[]{}@*/\\&#%+=~$".find(c).map_or(100 + u32::from(c.to_ascii_lowercase()), |at| at as u32)
+        };
+        let mut files = Vec::from_iter(&tree.0);
+        files.sort_by_cached_key(|(path, _)| Vec::from_iter(path.chars().map(weight)));
+        sha256(files.into_iter().flat_map(|(path, file)| [path.as_bytes(), &file.bytes]))
+            == format!("sha256:{}", self.computed_hash)
+    }
+}

@@ -1,0 +1,142 @@
+//! An installed folder, compared with the versions that jineng knows of.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use unicode_normalization::UnicodeNormalization;
+
+use super::Scope;
+use crate::lockfile::Locked;
+use crate::tree::{is_executable, is_junk};
+use crate::{Error, File};
+
+/// Everything in a folder but its folders that hold something.
+#[derive(Default)]
+pub(super) struct Disk(pub BTreeMap<String, Found>);
+
+pub(super) struct Found {
+    pub path: PathBuf,
+    /// Only of a regular file that some version has.
+    pub hash: Option<String>,
+    executable: Option<bool>,
+}
+
+/// How one installed skill differs from the lock.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Drift {
+    /// Its folder's name.
+    pub name: String,
+    /// Whether it is as locked. Added files do not count.
+    pub ok: bool,
+    /// Files with another content or run bit.
+    pub changed: Vec<String>,
+    /// Files that are not there, and clients' links that are not.
+    pub missing: Vec<String>,
+    /// Files that the user or the skill added.
+    pub added: Vec<String>,
+}
+
+impl Disk {
+    pub fn read(folder: &Path, versions: &[&Locked]) -> Result<Self, Error> {
+        let mut disk = Self::default();
+        if folder.symlink_metadata().is_err() {
+            return Ok(disk);
+        }
+        for entry in ignore::WalkBuilder::new(folder).standard_filters(false).build().skip(1) {
+            let path = entry.map_err(|error| Error::io(folder)(std::io::Error::other(error)))?.into_path();
+            let metadata = path.symlink_metadata().map_err(Error::io(&path))?;
+            if metadata.is_dir() && path.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+                continue;
+            }
+            let parts = path
+                .strip_prefix(folder)
+                .unwrap_or(&path)
+                .iter()
+                .map(|part| part.to_string_lossy().nfc().collect::<String>());
+            let name = parts.collect::<Vec<_>>().join("/");
+            let is_known = versions.iter().any(|version| version.files.contains_key(&name));
+            let hash = is_known.then(|| File::read(&path).ok()).flatten().map(|file| file.hash());
+            disk.0.insert(name, Found { hash, executable: is_executable(&metadata), path });
+        }
+        Ok(disk)
+    }
+
+    pub fn drift(&self, locked: &Locked) -> Drift {
+        let differs = |path: &String, found: &Found| {
+            // Some file systems mark every file as runnable, so only a lost bit counts.
+            found.hash.as_ref() != locked.files.get(path)
+                || found.executable == Some(false) && locked.executable.contains(path)
+        };
+        let changed: Vec<String> = locked
+            .files
+            .keys()
+            .filter(|path| self.0.get(*path).is_some_and(|found| differs(path, found)))
+            .cloned()
+            .collect();
+        let missing: Vec<String> = locked.files.keys().filter(|path| !self.0.contains_key(*path)).cloned().collect();
+        let added = self
+            .0
+            .keys()
+            .filter(|path| !locked.files.contains_key(*path) && !path.split('/').any(is_junk))
+            .cloned()
+            .collect();
+        Drift { name: String::new(), ok: changed.is_empty() && missing.is_empty(), changed, missing, added }
+    }
+
+    /// The files that are the user's own work and would be lost, and those that are theirs and can stay. The rest is
+    /// some known version's, and may go.
+    pub fn sort_out(&self, known: &[&Locked], old: Option<&Locked>, new: Option<&Locked>) -> (Vec<&str>, Vec<&str>) {
+        let is_ours = |path: &str, found: &Found| {
+            found.hash.is_some() && known.iter().any(|version| version.files.get(path) == found.hash.as_ref())
+        };
+        let coming: Vec<String> =
+            new.iter().flat_map(|new| new.files.keys()).map(|path| path.to_lowercase() + "/").collect();
+        let is_in_the_way = |path: &str, found: &Found| {
+            let (own, is_folder) = (path.to_lowercase() + "/", found.path.is_dir() && !found.path.is_symlink());
+            !is_folder
+                && (old.is_some_and(|old| old.files.contains_key(path))
+                    || coming.iter().any(|new| new.starts_with(&own) || own.starts_with(new)))
+        };
+        let (edits, extras): (Vec<_>, Vec<_>) = self
+            .0
+            .iter()
+            .filter(|(path, found)| !is_ours(path, found))
+            .partition(|(path, found)| is_in_the_way(path, found));
+        (
+            edits.into_iter().map(|(path, _)| path.as_str()).collect(),
+            extras.into_iter().map(|(path, _)| path.as_str()).collect(),
+        )
+    }
+}
+
+impl Scope {
+    /// Compares the disk with the lock.
+    pub fn verify(&self) -> Result<Vec<Drift>, Error> {
+        let compare = |(name, locked): (&String, &Locked)| {
+            let mut drift = Disk::read(&self.root.join(name), &[locked])?.drift(locked);
+            drift.missing.extend(self.missing_links(name, locked).iter().map(|link| link.display().to_string()));
+            Ok(Drift { name: name.clone(), ok: drift.ok && drift.missing.is_empty(), ..drift })
+        };
+        self.locked()?.0.iter().map(compare).collect()
+    }
+
+    /// Where the skill's clients look for it, if that is not where it is.
+    pub(super) fn links(&self, name: &str, locked: &Locked) -> Vec<PathBuf> {
+        let real = |folder: &Path| dunce::canonicalize(folder).unwrap_or_else(|_| folder.into());
+        let folders = locked
+            .clients
+            .iter()
+            .filter_map(|client| self.clients.get(client))
+            .filter(|folder| real(folder) != real(&self.root));
+        folders.map(|folder| folder.join(name)).collect()
+    }
+
+    pub(super) fn missing_links(&self, name: &str, locked: &Locked) -> Vec<PathBuf> {
+        let own = dunce::canonicalize(self.root.join(name)).ok();
+        self.links(name, locked)
+            .into_iter()
+            .filter(|link| own.is_none() || dunce::canonicalize(link).ok() != own)
+            .collect()
+    }
+}

@@ -1,0 +1,80 @@
+//! Installing: a plan is made from the sources, shown, and then applied under a lock.
+//!
+//! Each skill is replaced in this order: its new version is remembered on this machine, its folder is exchanged in one
+//! step, and the lock file is replaced. A kill leaves the old or the new folder whole, and since both versions are
+//! remembered, neither is then taken for a user's edit.
+
+mod apply;
+mod disk;
+mod history;
+mod plan;
+mod swap;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+pub use apply::{Action, Change};
+pub use disk::Drift;
+
+use crate::lockfile::{Lock, Locked};
+use crate::{Error, Tree};
+
+/// A project, the user's home, or jineng's own library.
+#[derive(Debug, Clone)]
+pub struct Scope {
+    /// Its `jineng.lock`.
+    pub lock: PathBuf,
+    /// Where the skills are put.
+    pub root: PathBuf,
+    /// Each client's own folder of skills, by the client's name.
+    pub clients: BTreeMap<String, PathBuf>,
+    /// Nothing is written outside this, wherever a cloned project's links lead.
+    pub boundary: Option<PathBuf>,
+    /// Where this machine remembers the versions that it installed here.
+    pub history: PathBuf,
+    /// Where edits go when `--force` replaces them.
+    pub backups: PathBuf,
+}
+
+/// What is to become of one skill.
+#[derive(Debug)]
+pub struct Step {
+    /// Its folder's name.
+    pub name: String,
+    /// Or why nothing can.
+    pub target: Result<Target, Error>,
+    /// Something for the user to know.
+    pub note: Option<String>,
+    /// Its entry when the plan was made, if the step follows from that.
+    pub(crate) based_on: Option<Locked>,
+}
+
+/// The state that a step leads to.
+#[derive(Debug)]
+pub enum Target {
+    /// This version, with these files.
+    Version(Box<Locked>, Tree),
+    /// The files stay as they are, with any edits.
+    Kept(Box<Locked>),
+    /// It is uninstalled.
+    Absent,
+}
+
+impl Step {
+    pub(crate) fn new(name: &str, target: Result<Target, Error>) -> Self {
+        Self { name: name.into(), target, note: None, based_on: None }
+    }
+}
+
+impl Scope {
+    /// The lock, which must exist.
+    pub fn locked(&self) -> Result<Lock, Error> {
+        Lock::read(&self.lock)?.ok_or_else(|| {
+            let hint = match self.lock.with_file_name(crate::import::FILE).exists() {
+                true => "take over its skills-lock.json with `jineng import`",
+                false => "install a skill with `jineng add`, or name another place with `--global` or `--library`",
+            };
+            Error::new("no_lock", format!("there is no {}", self.lock.display()), hint)
+        })
+    }
+}

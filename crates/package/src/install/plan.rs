@@ -1,0 +1,191 @@
+//! What `add`, `sync`, `update`, `remove` and `rollback` would do. Making a plan changes nothing.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+
+use jineng_skill::name;
+
+use super::disk::Disk;
+use super::history::History;
+use super::{Scope, Step, Target};
+use crate::lockfile::{Lock, Locked};
+use crate::{Candidate, Error, Fetched, Fetcher, Package, Pin, Source, Tree};
+
+impl Scope {
+    /// Installs the `chosen` skills of a source, linked for `clients` too.
+    pub fn plan_add(
+        &self,
+        fetcher: &Fetcher<'_>,
+        fetched: &Fetched,
+        chosen: &[&Candidate],
+        clients: &BTreeSet<String>,
+    ) -> Result<Vec<Step>, Error> {
+        let source = match &fetched.source {
+            Source::Path { path } => Source::Path { path: self.portable(&fetcher.base.join(path)) },
+            other => other.clone(),
+        };
+        let mut steps = Vec::<Step>::new();
+        for candidate in chosen {
+            (fetcher.progress)(candidate.name());
+            let (package, pin) = fetcher.take(fetched, candidate).map_err(|error| match chosen.len() {
+                1 => error,
+                _ => Error { hint: format!("{}. `--skill NAME` installs others without it", error.hint), ..error },
+            })?;
+            let (folder, locked) =
+                (name::folder(&package.skill.name), Locked::new(&package, source.clone(), pin, clients.clone()));
+            if steps.iter().any(|step| name::key(&step.name) == name::key(&folder)) {
+                return Err(Error::package(format!("two of its skills would be installed as `{folder}`")));
+            }
+            let note = (!package.left_out.is_empty())
+                .then(|| format!("left out as credentials: {}", package.left_out.join(", ")));
+            steps.push(Step { note, ..Step::new(&folder, Ok(Target::Version(locked.into(), package.tree))) });
+        }
+        Ok(steps)
+    }
+
+    /// Makes the disk what the lock says, and takes away what this machine installed and the lock no longer has.
+    pub fn plan_sync(&self, fetcher: &Fetcher<'_>) -> Result<Vec<Step>, Error> {
+        let (lock, history, mut sources) = (self.locked()?, History::read(&self.history), Sources::default());
+        let dropped = history.skills.keys().filter(|name| lock.find(name).is_none() && self.root.join(name).exists());
+        let mut steps: Vec<Step> = dropped.map(|name| Step::new(name, Ok(Target::Absent))).collect();
+        for (name, locked) in &lock.0 {
+            let on_disk = || {
+                let disk = Disk::read(&self.root.join(name), &[locked]).ok()?;
+                locked
+                    .files
+                    .keys()
+                    .map(|path| Some((path.clone(), crate::File::read(&disk.0.get(path)?.path).ok()?)))
+                    .collect::<Option<_>>()
+                    .map(Tree)
+            };
+            let at_hand =
+                on_disk().and_then(|tree| exactly(locked, tree)).or_else(|| exactly(locked, history.files(locked)?));
+            let tree = at_hand.map_or_else(|| sources.locked_files(fetcher, name, locked), Ok);
+            steps.push(following(name, locked, tree.map(|tree| Target::Version(locked.clone().into(), tree))));
+        }
+        Ok(steps)
+    }
+
+    /// Moves the named skills, or all, to what their sources have now.
+    pub fn plan_update(&self, fetcher: &Fetcher<'_>, names: &[String]) -> Result<Vec<Step>, Error> {
+        let mut sources = Sources::default();
+        let step = |(name, old): (String, Locked)| {
+            let target = sources.package(fetcher, &name, &old, None).map(|(package, pin)| {
+                let new = Locked::new(&package, old.source.clone(), pin, old.clients.clone());
+                match new.content_id() == old.content_id() && self.root.join(&name).exists() {
+                    true => Target::Kept(old.clone().into()),
+                    false => Target::Version(new.into(), package.tree),
+                }
+            });
+            following(&name, &old, target)
+        };
+        Ok(self.named(names)?.into_iter().map(step).collect())
+    }
+
+    /// Uninstalls the named skills.
+    pub fn plan_remove(&self, names: &[String]) -> Result<Vec<Step>, Error> {
+        Ok(self.named(names)?.iter().map(|(name, locked)| following(name, locked, Ok(Target::Absent))).collect())
+    }
+
+    /// Returns the named skills to the version that this machine had before.
+    pub fn plan_rollback(&self, names: &[String]) -> Result<Vec<Step>, Error> {
+        let history = History::read(&self.history);
+        let step = |(name, current): (String, Locked)| {
+            let earlier = history.of(&name).iter().rfind(|version| version.content_id() != current.content_id());
+            let target = earlier.and_then(|earlier| {
+                let version = Locked { clients: current.clients.clone(), ..earlier.clone() };
+                Some(Target::Version(version.into(), exactly(earlier, history.files(earlier)?)?))
+            });
+            let none = || {
+                Error::new(
+                    "no_earlier_version",
+                    format!("this machine has had no other version of `{name}`"),
+                    "restore an older jineng.lock, then run `jineng sync`",
+                )
+            };
+            following(&name, &current, target.ok_or_else(none))
+        };
+        Ok(self.named(names)?.into_iter().map(step).collect())
+    }
+
+    fn named(&self, names: &[String]) -> Result<Vec<(String, Locked)>, Error> {
+        let lock = self.locked()?;
+        let find = |wanted: &String| {
+            lock.find(wanted).map(|(name, locked)| (name.clone(), locked.clone())).ok_or_else(|| {
+                let near = jineng_text::nearest(wanted, lock.0.keys().map(String::as_str));
+                let hint = near.first().map_or(
+                    "try `--global` or `--library`; a skill that jineng did not install is only a folder".into(),
+                    |near| format!("did you mean `{near}`?"),
+                );
+                Error::new("unknown_skill", format!("`{wanted}` is not in {}", self.lock.display()), hint)
+            })
+        };
+        let chosen =
+            if names.is_empty() { lock.clone() } else { Lock(names.iter().map(find).collect::<Result<_, _>>()?) };
+        Ok(chosen.0.into_iter().collect())
+    }
+
+    /// A source inside the project is named from the lock, so that it is found in every clone.
+    fn portable(&self, path: &Path) -> std::path::PathBuf {
+        let real = dunce::canonicalize(path).unwrap_or_else(|_| path.into());
+        let inside = self.boundary.as_ref().and_then(|project| real.strip_prefix(project).ok());
+        inside
+            .map_or_else(|| real.clone(), |inside| format!("./{}", inside.to_string_lossy().replace('\\', "/")).into())
+    }
+}
+
+fn following(name: &str, locked: &Locked, target: Result<Target, Error>) -> Step {
+    Step { based_on: Some(locked.clone()), ..Step::new(name, target) }
+}
+
+/// The tree with the locked run bits, if it has the locked files.
+fn exactly(locked: &Locked, mut tree: Tree) -> Option<Tree> {
+    tree.0.iter_mut().for_each(|(path, file)| file.executable = locked.executable.contains(path));
+    tree.0
+        .iter()
+        .map(|(path, file)| (path, file.hash()))
+        .eq(locked.files.iter().map(|(path, hash)| (path, hash.clone())))
+        .then_some(tree)
+}
+
+/// Each source is fetched once, however many skills come from it.
+#[derive(Default)]
+struct Sources(HashMap<String, Result<Fetched, Error>>);
+
+impl Sources {
+    fn package(
+        &mut self,
+        fetcher: &Fetcher<'_>,
+        name: &str,
+        locked: &Locked,
+        pin: Option<&Pin>,
+    ) -> Result<(Package, Pin), Error> {
+        let fetched = self.0.entry(format!("{:?} {pin:?}", locked.source)).or_insert_with(|| match pin {
+            Some(pin) => fetcher.open_pinned(&locked.source, pin),
+            None => fetcher.open(&locked.source.clone().into()),
+        });
+        let fetched = fetched.as_ref().map_err(Clone::clone)?;
+        // A skill may move within its source. One that was renamed is another skill.
+        let is_it = |candidate: &&Candidate| {
+            name::slug(candidate.name()) == name::slug(name) || name::folder(candidate.name()) == name
+        };
+        let in_place = fetched.candidates.iter().find(|candidate| {
+            candidate.path == locked.path && (pin.is_some() || candidate.skill.is_err() || is_it(candidate))
+        });
+        let gone = || {
+            Error::new(
+                "unknown_skill",
+                format!("{} no longer has `{name}`", locked.source),
+                "keep this version, or remove it",
+            )
+        };
+        fetcher.take(fetched, in_place.or_else(|| fetched.candidates.iter().find(is_it)).ok_or_else(gone)?)
+    }
+
+    fn locked_files(&mut self, fetcher: &Fetcher<'_>, name: &str, locked: &Locked) -> Result<Tree, Error> {
+        exactly(locked, self.package(fetcher, name, locked, Some(&locked.pin))?.0.tree).ok_or_else(|| {
+            let message = format!("{} no longer has the files that the lock names for `{name}`", locked.source);
+            Error::new("digest_mismatch", message, "see what changed with `jineng update --dry-run`")
+        })
+    }
+}

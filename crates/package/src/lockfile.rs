@@ -1,0 +1,125 @@
+//! `jineng.lock`: what is installed, from where, and the hash of every file. It is anyone's text, so it is checked.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::{fs, io};
+
+use jineng_skill::name;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::tree::safe_path;
+use crate::{Error, Package, Pin, Source, replace_file, sha256};
+
+/// Its name.
+pub const FILE: &str = "jineng.lock";
+/// The format that this build writes, and the newest that it reads.
+const VERSION: u64 = 1;
+
+/// The skills, by the name of their folder.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Lock(pub BTreeMap<String, Locked>);
+
+/// One version of one skill.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Locked {
+    /// Where it came from.
+    pub source: Source,
+    /// Its folder there.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub path: String,
+    /// Which version of the source.
+    #[serde(flatten)]
+    pub pin: Pin,
+    /// As the skill gives it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// The clients whose own folders link to it.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub clients: BTreeSet<String>,
+    /// See [`Package::asks`]. It is here so that a review of the lock shows a change, and it grants nothing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub asks: Vec<String>,
+    /// See [`crate::File::hash`].
+    pub files: BTreeMap<String, String>,
+    /// The files that have a run bit.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub executable: BTreeSet<String>,
+}
+
+impl Lock {
+    /// `None` if there is no such file.
+    pub fn read(path: &Path) -> Result<Option<Self>, Error> {
+        let bytes = match fs::read(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            read => read.map_err(Error::io(path))?,
+        };
+        let unusable = |cause: String| {
+            Error::new(
+                "lock_invalid",
+                format!("{} cannot be used: {cause}", path.display()),
+                "mend it, or restore it from git",
+            )
+        };
+        let has_conflict = bytes.windows(8).any(|piece| piece == b"\n<<<<<<<");
+        let mut file = jineng_text::parse_json(&bytes)
+            .map_err(|cause| unusable(if has_conflict { "it has a merge conflict".into() } else { cause }))?;
+        match file.get("version").and_then(serde_json::Value::as_u64) {
+            Some(1..=VERSION) => {}
+            Some(version @ 1..) => {
+                let message =
+                    format!("{} has format version {version}; this jineng reads up to {VERSION}", path.display());
+                return Err(Error::new("lock_too_new", message, "upgrade jineng"));
+            }
+            _ => return Err(unusable("it has no `version`".into())),
+        }
+        let lock = Self(serde_json::from_value(file["skills"].take()).map_err(|error| unusable(error.to_string()))?);
+        for (folder, locked) in &lock.0 {
+            let odd_path = locked.files.keys().find(|path| safe_path(path).as_ref() != Ok(path) || path.is_empty());
+            if let Some(odd) = Some(folder).filter(|folder| name::folder(folder) != **folder).or(odd_path) {
+                return Err(unusable(format!("`{odd}` is not a safe name")));
+            }
+        }
+        Ok(Some(lock))
+    }
+
+    pub(crate) fn write(&self, path: &Path) -> Result<(), Error> {
+        replace_file(path, format!("{:#}\n", json!({"version": VERSION, "skills": self.0})).as_bytes())
+    }
+
+    /// The entry that answers to a name.
+    pub fn find(&self, wanted: &str) -> Option<(&String, &Locked)> {
+        self.0.iter().find(|(folder, _)| {
+            [wanted, &name::folder(wanted)].iter().any(|wanted| name::key(wanted) == name::key(folder))
+        })
+    }
+}
+
+impl Locked {
+    /// The entry for a package.
+    pub fn new(package: &Package, source: Source, pin: Pin, clients: BTreeSet<String>) -> Self {
+        let files = &package.tree.0;
+        Self {
+            source,
+            path: package.path.clone(),
+            pin,
+            version: package.skill.version.clone(),
+            clients,
+            asks: package.asks(),
+            files: files.iter().map(|(path, file)| (path.clone(), file.hash())).collect(),
+            executable: files.iter().filter(|(_, file)| file.executable).map(|(path, _)| path.clone()).collect(),
+        }
+    }
+
+    /// One name for its files and their run bits.
+    pub(crate) fn content_id(&self) -> String {
+        sha256([json!([self.files, self.executable]).to_string().as_bytes()])["sha256:".len()..][..16].into()
+    }
+
+    /// Which version it is, for people.
+    pub fn label(&self) -> String {
+        let id = self.pin.commit.clone().unwrap_or_else(|| self.content_id());
+        let id: String = id.chars().take(7).collect();
+        jineng_text::one_line(&self.version.as_ref().map_or(id.clone(), |version| format!("{version} ({id})")))
+    }
+}

@@ -1,0 +1,159 @@
+//! The skills in a source, and one of them with its files.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use jineng_skill::{CODEX_FILE, Diagnostic, META_FILES, Sidecar, Skill, name};
+
+use crate::listing::join;
+use crate::{Error, File, Listing, Tree};
+
+/// A SKILL.md in a source.
+#[derive(Debug, Clone)]
+pub struct Candidate {
+    /// Its folder in the source, which is empty at the top.
+    pub path: String,
+    /// Or why it does not load.
+    pub skill: Result<Skill, Error>,
+    /// It lies inside another skill, and comes with that one.
+    pub is_nested: bool,
+}
+
+/// A skill with all its files.
+#[derive(Debug, Clone)]
+pub struct Package {
+    /// As parsed.
+    pub skill: Skill,
+    /// Its folder in the source.
+    pub path: String,
+    /// Its files.
+    pub tree: Tree,
+    /// The files that were left out because they hold credentials.
+    pub left_out: Vec<String>,
+}
+
+impl Candidate {
+    /// The skill's name, else its folder's.
+    pub fn name(&self) -> &str {
+        self.skill.as_ref().map_or(self.path.rsplit('/').next().unwrap_or_default(), |skill| &skill.name)
+    }
+
+    /// Whether a user who writes `wanted` means this one.
+    pub fn answers_to(&self, wanted: &str) -> bool {
+        [self.name(), self.path.rsplit('/').next().unwrap_or_default(), &self.path]
+            .iter()
+            .any(|own| name::key(own) == name::key(wanted))
+    }
+}
+
+impl Listing {
+    /// The skills at or below `folder`. Repositories keep a copy of a skill for each client, so of namesakes only the
+    /// first is given: outside dot folders, then the shallowest.
+    pub fn candidates(&self, folder: &str) -> Vec<Candidate> {
+        let entries = self.below(folder).map(|path| join(folder, path));
+        let mut folders: Vec<String> = entries.filter_map(|path| Some(split_entry(&path)?.to_owned())).collect();
+        folders.sort_by_cached_key(|path| {
+            (path.split('/').any(|part| part.starts_with('.')), path.split('/').count(), path.clone())
+        });
+        folders.dedup();
+        let all: BTreeSet<&str> = folders.iter().map(String::as_str).collect();
+        let is_nested = |path: &str| {
+            !path.is_empty() && (all.contains("") || path.match_indices('/').any(|(at, _)| all.contains(&path[..at])))
+        };
+        let candidate = |path: &String| {
+            let names = self.below(path).filter(|name| !name.contains('/') || *name == CODEX_FILE);
+            let defining =
+                names.filter(|name| is_defining(name)).map(|name| Ok((name.to_owned(), self.read(&join(path, name))?)));
+            let skill = defining
+                .collect::<Result<_, Error>>()
+                .and_then(|files| Tree(files).skill(if path.is_empty() { &self.name } else { path }));
+            Candidate { path: path.clone(), skill, is_nested: is_nested(path) }
+        };
+        let (mut found, mut names): (Vec<Candidate>, _) = (folders.iter().map(candidate).collect(), BTreeSet::new());
+        found.sort_by_key(|candidate| candidate.is_nested);
+        found.retain(|candidate| candidate.skill.is_err() || names.insert(name::key(candidate.name())));
+        found.sort_by(|a, b| a.path.cmp(&b.path));
+        found
+    }
+
+    /// The skill with its files.
+    pub fn package(&self, candidate: &Candidate) -> Result<Package, Error> {
+        let (skill, (tree, left_out)) = (candidate.skill.clone()?, self.extract(&candidate.path)?);
+        Ok(Package { skill, path: candidate.path.clone(), tree, left_out })
+    }
+
+    /// Every skill that is not inside another. There must be one, and each must load.
+    pub fn packages(&self) -> Result<Vec<Package>, Error> {
+        let outermost = self.candidates("").into_iter().filter(|candidate| !candidate.is_nested);
+        let packages: Vec<Package> = outermost.map(|candidate| self.package(&candidate)).collect::<Result<_, _>>()?;
+        if packages.is_empty() { Err(no_skill(&self.name)) } else { Ok(packages) }
+    }
+}
+
+impl Tree {
+    /// Lends the files that define the skill, which diagnostics will place in `folder`.
+    pub fn with_source<T>(&self, folder: &Path, work: impl FnOnce(&jineng_skill::Source<'_>) -> T) -> Option<T> {
+        let find = |wanted: &str| {
+            self.0
+                .iter()
+                .find(|(name, _)| name.eq_ignore_ascii_case(wanted))
+                .map(|(name, file)| (folder.join(name), file))
+        };
+        fn lend<'a>((path, file): &'a (PathBuf, &File)) -> jineng_skill::File<'a> {
+            jineng_skill::File { path, bytes: &file.bytes }
+        }
+        let (entry, sidecars) = (find("SKILL.md")?, [META_FILES.into_iter().find_map(find), find(CODEX_FILE)]);
+        let [meta, codex] = sidecars
+            .each_ref()
+            .map(|found| found.as_ref().map_or(Sidecar::Absent, |found| Sidecar::Present(lend(found))));
+        Some(work(&jineng_skill::Source { entry: lend(&entry), meta, codex }))
+    }
+
+    /// The skill that the files define, if they were in a folder of this name.
+    pub fn skill(&self, folder: &str) -> Result<Skill, Error> {
+        let parsed = self.with_source(Path::new(folder), jineng_skill::parse).ok_or_else(|| no_skill(folder))?;
+        let cause = parsed.diagnostics.iter().find(|found| found.is_error()).map(Diagnostic::to_string);
+        parsed.skill.filter(|_| cause.is_none()).ok_or_else(|| Error::package(cause.unwrap_or_default()))
+    }
+}
+
+impl Package {
+    /// What a user should know before granting it anything: its permissions, then its tools and scripts.
+    pub fn asks(&self) -> Vec<String> {
+        let (skill, paths) = (&self.skill, || self.tree.0.keys().map(|path| path.to_lowercase()));
+        let has_rhai = paths().any(|path| path == "skill.rhai");
+        let has_scripts = paths()
+            .any(|path| [".py", ".sh", ".js", ".mjs", ".cjs", ".ts"].iter().any(|ending| path.ends_with(ending)));
+        let tools = skill.tools.iter().flatten().chain(&skill.allowed_tools).map(|tool| format!("tool {tool}"));
+        let notes = [
+            (has_rhai, "has a SKILL.rhai"),
+            (has_scripts || self.tree.0.values().any(|file| file.executable), "has scripts"),
+            (skill.metadata.contains_key("hooks"), "has hooks, which Claude Code runs"),
+            (skill.permissions.is_none() && (has_rhai || has_scripts || skill.tools.is_some()), "declares no limit"),
+        ];
+        let notes = notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note.to_owned());
+        skill
+            .permissions
+            .iter()
+            .flatten()
+            .cloned()
+            .chain(tools)
+            .chain(notes)
+            .map(|ask| jineng_text::one_line(&ask))
+            .collect()
+    }
+}
+
+/// The folder, if the path is an entry file's.
+fn split_entry(path: &str) -> Option<&str> {
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    name.eq_ignore_ascii_case("SKILL.md").then_some(folder)
+}
+
+fn is_defining(name: &str) -> bool {
+    META_FILES.iter().chain(&["SKILL.md", CODEX_FILE]).any(|known| known.eq_ignore_ascii_case(name))
+}
+
+pub(crate) fn no_skill(place: &str) -> Error {
+    Error::new("no_skill", format!("there is no SKILL.md in `{place}`"), "a skill is a folder with a SKILL.md")
+}

@@ -1,0 +1,277 @@
+//! Where skills come from, and the ways in which people write that.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use jineng_text::clip;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::{Error, archive};
+
+const FORGES: [&str; 6] = ["github.com", "gitlab.com", "gitee.com", "gitcode.com", "bitbucket.org", "codeberg.org"];
+
+/// A source, as the lock file has it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum Source {
+    /// A folder or an archive on this machine.
+    Path {
+        /// A relative one starts at the lock file.
+        path: PathBuf,
+    },
+    /// A repository.
+    Git {
+        /// As git takes it.
+        url: String,
+        /// A branch, a tag or a commit. Without it, the default branch.
+        #[serde(rename = "ref", default, skip_serializing_if = "Option::is_none")]
+        reference: Option<String>,
+    },
+    /// An archive or a SKILL.md on the web. As typed, it may yet turn out to be a site or a repository.
+    Url {
+        /// Its address.
+        url: String,
+    },
+    /// A well-known index.
+    Hub {
+        /// The index's address.
+        url: String,
+    },
+}
+
+/// What a user asked for.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Request {
+    /// `None` stands for the configured hubs.
+    pub source: Option<Source>,
+    /// Only what is at or below this folder of it.
+    pub folder: String,
+    /// The `folder` starts with a ref, whose end only the repository can tell.
+    pub starts_with_ref: bool,
+    /// Only the skill of this name.
+    pub skill: Option<String>,
+}
+
+impl From<Source> for Request {
+    fn from(source: Source) -> Self {
+        Self { source: Some(source), folder: String::new(), starts_with_ref: false, skill: None }
+    }
+}
+
+impl Request {
+    /// The skill of this name in the configured hubs.
+    pub fn in_hubs(name: &str) -> Self {
+        Self { source: None, folder: String::new(), starts_with_ref: false, skill: Some(name.into()) }
+    }
+
+    /// Reads what was typed. What `exists` on disk is a path, whatever else it looks like.
+    pub fn parse(written: &str, exists: impl Fn(&Path) -> bool) -> Result<Self, Error> {
+        let text = written.trim();
+        let unknown = || {
+            let hint = "name a folder, an archive, a URL, owner/repo[/path][@skill][#ref], or hub:NAME";
+            Error::new("source_invalid", format!("`{}` is no source", clip(&without_credentials(text), 200)), hint)
+        };
+        let is_local = text.starts_with(['.', '/', '\\']) || matches!(text.as_bytes(), [_, b':', b'/' | b'\\', ..]);
+        if is_local || exists(Path::new(text)) || archive::is_named_like_one(text) && !text.contains('/') {
+            return Ok(Source::Path { path: text.into() }.into());
+        }
+        if text.is_empty() || text.starts_with('-') || text.contains(char::is_control) {
+            return Err(unknown());
+        }
+        if let Some(name) = text.strip_prefix("hub:").or((!text.contains(['/', ':', '.', '#'])).then_some(text)) {
+            return Ok(Self::in_hubs(name));
+        }
+        let (address, fragment) =
+            text.split_once('#').map_or((text, None), |(address, fragment)| (address, Some(fragment)));
+        let (address, skill) = split_skill(address);
+        let (reference, after_ref) = fragment.map(split_skill_of_ref).unwrap_or_default();
+        let mut request = locate(address).ok_or_else(unknown)?;
+        request.skill = after_ref.or(skill).map(Into::into);
+        if let Some(reference) = reference {
+            let url = match request.source.take() {
+                Some(Source::Git { url, .. } | Source::Url { url }) => url,
+                _ => return Err(unknown()),
+            };
+            request.source = Some(Source::Git { url, reference: Some(reference.into()) });
+        }
+        Ok(request)
+    }
+}
+
+/// `owner/repo@skill`, but not `git@host:repo`.
+fn split_skill(address: &str) -> (&str, Option<&str>) {
+    let has_path = |before: &str| before.split_once("://").map_or(before, |(_, rest)| rest).contains('/');
+    match address.rsplit_once('@') {
+        Some((before, skill))
+            if has_path(before)
+                && !before.ends_with('/')
+                && !skill.contains(['/', ':'])
+                && !address.contains('?')
+                && !archive::is_named_like_one(skill) =>
+        {
+            (before, Some(skill))
+        }
+        _ => (address, None),
+    }
+}
+
+fn split_skill_of_ref(fragment: &str) -> (Option<&str>, Option<&str>) {
+    let (reference, skill) =
+        fragment.split_once('@').map_or((fragment, None), |(reference, skill)| (reference, Some(skill)));
+    (Some(reference).filter(|reference| !reference.is_empty()), skill)
+}
+
+fn locate(address: &str) -> Option<Request> {
+    let git = |url: &str| Some(Source::Git { url: url.into(), reference: None }.into());
+    let first = address.split('/').next()?;
+    let full = match address.split_once(':') {
+        Some((forge @ ("github" | "gitlab" | "gitee"), rest)) if !rest.starts_with('/') => {
+            format!("https://{forge}.com/{rest}")
+        }
+        Some((_, rest)) if rest.starts_with("//") => address.into(),
+        Some((host, rest)) if host.contains('@') && !host.contains('/') && !rest.is_empty() => return git(address),
+        _ if first.contains('.') => format!("https://{address}"),
+        None => format!("https://github.com/{address}"),
+        Some(_) => return None,
+    };
+    let url = Url::parse(full.trim_start_matches("git+")).ok()?;
+    match url.scheme() {
+        "http" | "https" if !full.starts_with("git+") => on_the_web(url),
+        "file" if archive::is_named_like_one(url.path()) => {
+            Some(Source::Path { path: url.to_file_path().ok()? }.into())
+        }
+        "http" | "https" | "ssh" | "git" | "file" => git(url.as_str()),
+        _ => None,
+    }
+}
+
+fn on_the_web(mut url: Url) -> Option<Request> {
+    let path = jineng_net::decoded_path(&url);
+    let parts: Vec<&str> = path.split('/').filter(|part| !part.is_empty()).collect();
+    let forge = url.host_str().map(|host| host.trim_start_matches("www.")).filter(|host| FORGES.contains(host));
+    if path.ends_with("/index.json") {
+        return Some(Source::Hub { url: url.into() }.into());
+    }
+    // GitLab nests groups, and marks the end of the project with `-`.
+    let marked =
+        parts.iter().position(|part| *part == "-").filter(|at| matches!(parts.get(at + 1), Some(&"tree" | &"blob")));
+    let dotted = parts.iter().position(|part| part.ends_with(".git")).map(|at| at + 1);
+    let by_forge = forge.map(|host| if host == "gitlab.com" { parts.len() } else { 2 });
+    let Some(length) = marked.or(dotted).or(by_forge).filter(|_| !archive::is_named_like_one(&path)) else {
+        return Some(Source::Url { url: url.into() }.into());
+    };
+    let (repository, rest) = parts.split_at_checked(length).filter(|_| length >= 2 || forge.is_none())?;
+    let (rest, starts_with_ref) = match rest {
+        ["-", _, rest @ ..]
+        | ["src", "branch" | "tag" | "commit", rest @ ..]
+        | ["tree" | "blob" | "commit", rest @ ..] => (rest, true),
+        ["src", rest @ ..] if forge == Some("bitbucket.org") => (rest, true),
+        _ => (rest, false),
+    };
+    let rest = if let [folder @ .., file] = rest
+        && file.eq_ignore_ascii_case("SKILL.md")
+    {
+        folder
+    } else {
+        rest
+    };
+    let ending = if dotted.is_none() && forge.is_some() { ".git" } else { "" };
+    url.set_path(&(repository.join("/") + ending));
+    url.set_query(None);
+    Some(Request { folder: rest.join("/"), starts_with_ref, ..Source::Git { url: url.into(), reference: None }.into() })
+}
+
+/// The address as it may be shown and locked.
+pub(crate) fn without_credentials(address: &str) -> String {
+    let Some(mut url) = Url::parse(address).ok().filter(|url| url.has_host()) else { return address.into() };
+    let _ = url.set_password(None);
+    if url.scheme() != "ssh" {
+        let _ = url.set_username("");
+    }
+    let is_secret = |name: &str| {
+        ["token", "key", "sig", "secret", "credential", "password", "auth"]
+            .iter()
+            .any(|part| name.to_lowercase().contains(part))
+    };
+    if url.query_pairs().any(|(name, _)| is_secret(&name)) {
+        url.set_query(None);
+    }
+    url.into()
+}
+
+impl Source {
+    pub(crate) fn without_credentials(mut self) -> Self {
+        if let Self::Git { url, .. } | Self::Url { url } | Self::Hub { url } = &mut self {
+            *url = without_credentials(url);
+        }
+        self
+    }
+
+    /// Whether both are the same publisher's, whichever ref.
+    pub(crate) fn is_same_place(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Git { url: a, .. }, Self::Git { url: b, .. }) => {
+                a.trim_end_matches(".git") == b.trim_end_matches(".git")
+            }
+            _ => self == other,
+        }
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&jineng_text::one_line(&match self.clone().without_credentials() {
+            Self::Path { path } => path.display().to_string(),
+            Self::Git { url, reference: Some(reference) } => format!("{url}#{reference}"),
+            Self::Git { url, .. } | Self::Url { url } | Self::Hub { url } => url,
+        }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_way_of_typing_a_source_is_read() {
+        for (written, expected) in [
+            ("o/r", "git https://github.com/o/r.git"),
+            ("o/r/skills/a#v1", "git https://github.com/o/r.git#v1 in skills/a"),
+            ("o/r@潮汐", "git https://github.com/o/r.git only 潮汐"),
+            ("github:o/r#feature/x@a", "git https://github.com/o/r.git#feature/x only a"),
+            ("gitlab:g/sub/r", "git https://gitlab.com/g/sub/r.git"),
+            ("github.com/o/r/", "git https://github.com/o/r.git"),
+            (
+                "https://github.com/o/r/blob/main/%E6%BD%AE/SKILL.md?plain=1",
+                "git https://github.com/o/r.git in ref+main/潮",
+            ),
+            ("https://git.example.com/g/s/r/-/tree/dev/a", "git https://git.example.com/g/s/r in ref+dev/a"),
+            ("git@example.com:o/r.git#main", "git git@example.com:o/r.git#main"),
+            ("ssh://git@example.com/r", "git ssh://git@example.com/r"),
+            ("https://ann:hush@example.com/r.git", "git https://example.com/r.git"),
+            ("https://github.com/o/r/archive/main.zip", "url https://github.com/o/r/archive/main.zip"),
+            ("https://example.com/a@1.zip?token=hush", "url https://example.com/a@1.zip"),
+            ("example.com", "url https://example.com/"),
+            ("a.zip", "path a.zip"),
+            ("tides", " only tides"),
+        ] {
+            let Request { source, folder, starts_with_ref, skill } = Request::parse(written, |_| false).unwrap();
+            let source =
+                source.map(|source| format!("{} {source}", serde_json::json!(source)["type"].as_str().unwrap()));
+            let folder =
+                (!folder.is_empty()).then(|| format!(" in {}{folder}", if starts_with_ref { "ref+" } else { "" }));
+            assert_eq!(
+                [source, folder, skill.map(|skill| format!(" only {skill}"))].map(Option::unwrap_or_default).concat(),
+                expected
+            );
+        }
+        assert!(
+            ["--upload-pack=x", "ext::sh -c x", "", "ftp://a/b", "github:o"].iter().all(|bad| Request::parse(
+                bad,
+                |_| false
+            )
+            .is_err())
+        );
+    }
+}

@@ -1,0 +1,173 @@
+//! A skill's files in memory, under paths that are safe on every system.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+
+use jineng_text::clip;
+use sha2::{Digest, Sha256};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::Error;
+
+/// Of one skill or one archive, unpacked.
+pub const MAX_BYTES: u64 = 30 << 20;
+pub(crate) const MAX_FILES: usize = 10_000;
+const MAX_DEPTH: usize = 32;
+/// In bytes, as file systems count it.
+const MAX_NAME: usize = 255;
+
+/// One file.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct File {
+    /// Its content.
+    pub bytes: Vec<u8>,
+    /// Its run bit.
+    pub executable: bool,
+}
+
+/// Files by path, with `/` between the parts.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Tree(pub BTreeMap<String, File>);
+
+impl File {
+    /// One with no run bit.
+    pub fn plain(bytes: impl Into<Vec<u8>>) -> Self {
+        Self { bytes: bytes.into(), executable: false }
+    }
+
+    /// The same on every system: in text, CRLF counts as LF, since git changes one to the other.
+    pub fn hash(&self) -> String {
+        if self.bytes.contains(&0) {
+            return sha256([&self.bytes[..]]);
+        }
+        let lines = self.bytes.split_inclusive(|byte| *byte == b'\n');
+        sha256(lines.flat_map(|line| line.strip_suffix(b"\r\n").map_or([line, b""], |content| [content, b"\n"])))
+    }
+
+    /// A regular file on disk, unless it is larger than a whole skill may be.
+    pub(crate) fn read(path: &Path) -> io::Result<Self> {
+        let metadata = path.symlink_metadata()?;
+        if !metadata.is_file() || metadata.len() > MAX_BYTES {
+            return Err(io::Error::other(format!("it is no regular file of at most {} MiB", MAX_BYTES >> 20)));
+        }
+        Ok(Self { bytes: fs::read(path)?, executable: is_executable(&metadata).unwrap_or(false) })
+    }
+}
+
+impl Tree {
+    /// Writes the files below `folder`, where none of them may exist yet.
+    pub fn write(&self, folder: &Path) -> Result<(), Error> {
+        self.0.iter().try_for_each(|(path, file)| {
+            let path = folder.join(path);
+            let write = || {
+                fs::create_dir_all(path.parent().unwrap_or(folder))?;
+                let mut options = fs::OpenOptions::new();
+                #[cfg(unix)]
+                std::os::unix::fs::OpenOptionsExt::mode(&mut options, if file.executable { 0o777 } else { 0o666 });
+                options.write(true).create_new(true).open(&path)?.write_all(&file.bytes)
+            };
+            write().map_err(Error::io(&path))
+        })
+    }
+
+    /// Writes a new folder, whole or not at all.
+    pub fn create(&self, folder: &Path) -> Result<(), Error> {
+        if folder.symlink_metadata().is_ok() {
+            return Err(Error::new(
+                "already_exists",
+                format!("{} exists already", folder.display()),
+                "move it away, or choose another place",
+            ));
+        }
+        let parent = folder.parent().unwrap_or(folder);
+        let draft =
+            fs::create_dir_all(parent).and_then(|()| tempfile::tempdir_in(parent)).map_err(Error::io(parent))?;
+        self.write(&draft.path().join("new"))?;
+        fs::rename(draft.path().join("new"), folder).map_err(Error::io(folder))
+    }
+
+    /// Refuses paths that are one path where letter case is ignored, as on macOS and Windows.
+    pub(crate) fn check_collisions(&self) -> Result<(), Error> {
+        let mut seen = HashMap::<String, (&str, bool)>::new();
+        for path in self.0.keys() {
+            let folders = path.match_indices('/').map(|(at, _)| (&path[..at], true));
+            for place in folders.chain([(path.as_str(), false)]) {
+                if let Some((other, _)) = seen.insert(place.0.to_lowercase(), place).filter(|earlier| *earlier != place)
+                {
+                    let cause = if other == place.0 {
+                        "is both a file and a folder".into()
+                    } else {
+                        format!("and `{other}` differ only in letter case")
+                    };
+                    return Err(Error::package(format!("`{}` {cause}", place.0)));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A path from a package in its one form, or why it is refused.
+pub(crate) fn safe_path(written: &str) -> Result<String, Error> {
+    let parts: Vec<&str> = written.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
+    let cause =
+        if written.starts_with(['/', '\\']) || matches!(written.as_bytes(), [b'a'..=b'z' | b'A'..=b'Z', b':', ..]) {
+            "is an absolute path"
+        } else if parts.iter().any(|part| part.trim_end_matches(['.', ' ']).is_empty()) {
+            "climbs out of the package"
+        } else if written.contains(char::is_control)
+            || cfg!(windows) && written.contains([':', '<', '>', '|', '?', '*', '"'])
+        {
+            "has a character that a file's name cannot have"
+        } else if parts.len() > MAX_DEPTH || parts.iter().any(|part| part.len() > MAX_NAME) {
+            "is too deep or too long"
+        } else {
+            // macOS stores names decomposed.
+            return Ok(parts.join("/").nfc().collect());
+        };
+    Err(Error::package(format!("`{}` {cause}", clip(written, 200))))
+}
+
+/// What systems, editors and tools leave behind.
+pub(crate) fn is_junk(name: &str) -> bool {
+    const NAMES: &str = ".git .hg .svn __macosx .ds_store thumbs.db desktop.ini __pycache__ node_modules .venv .pytest_cache \
+        .mypy_cache .ruff_cache .idea .jineng-work";
+    // Windows drops dots and spaces from the end of a name.
+    let name = name.trim_end_matches(['.', ' ']).to_lowercase();
+    NAMES.split_whitespace().any(|junk| junk == name)
+        || ["._", "~$", "git~"].iter().any(|start| name.starts_with(start))
+        || [".pyc", ".swp", "~"].iter().any(|end| name.ends_with(end))
+}
+
+/// `None` where files have no run bit.
+pub(crate) fn is_executable(metadata: &fs::Metadata) -> Option<bool> {
+    #[cfg(unix)]
+    return Some(std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o100 != 0);
+    #[cfg(not(unix))]
+    return Some(metadata).and(None);
+}
+
+/// `sha256:` and the digest of the pieces, in hex.
+pub fn sha256<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> String {
+    let digest = pieces.into_iter().fold(Sha256::new(), Sha256::chain_update).finalize();
+    std::iter::once("sha256:".into()).chain(digest.iter().map(|byte| format!("{byte:02x}"))).collect()
+}
+
+/// Creates or replaces a file whole. If it is a link, as into someone's dotfiles, it stays one; and it keeps its mode.
+pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let real = dunce::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(Error::io(path))?;
+    let write = || {
+        let (folder, mut builder) = (real.parent().unwrap_or(&real), tempfile::Builder::new());
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        fs::create_dir_all(folder)?;
+        let mut draft = builder.prefix(".jineng-").tempfile_in(folder)?;
+        real.metadata().map_or(Ok(()), |old| draft.as_file().set_permissions(old.permissions()))?;
+        draft.write_all(bytes)?;
+        draft.as_file().sync_all()?;
+        draft.persist(&real).map(drop).map_err(|failed| failed.error)
+    };
+    write().map_err(Error::io(path))
+}

@@ -1,0 +1,118 @@
+//! Downloads. A hub's token goes to that hub's origin and to no other, whatever redirects or an index says.
+
+use std::time::Duration;
+
+use reqwest::header::LOCATION;
+use reqwest::{Method, StatusCode};
+use url::Url;
+
+use crate::archive::MAX_STORED;
+use crate::source::without_credentials;
+use crate::{Error, Fetcher};
+
+const MAX_REDIRECTS: usize = 10;
+const SILENCE: Duration = Duration::from_secs(30);
+
+pub(crate) struct Download {
+    /// After redirects.
+    pub url: Url,
+    pub status: StatusCode,
+    pub bytes: Vec<u8>,
+}
+
+impl Fetcher<'_> {
+    /// Any answer, whatever its status.
+    pub(crate) fn request(&self, method: Method, address: &str, body: &[u8]) -> Result<Download, Error> {
+        let failed = |cause: String| {
+            Error::new(
+                "fetch_failed",
+                format!("{} cannot be reached: {cause}", without_credentials(address)),
+                "nothing was changed; try again",
+            )
+        };
+        let mut url = Url::parse(address).map_err(|error| failed(error.to_string()))?;
+        jineng_net::wait(async {
+            for _ in 0..=MAX_REDIRECTS {
+                let builder = jineng_net::client().read_timeout(SILENCE).no_gzip();
+                let client = if jineng_net::is_loopback(&url) { builder.no_proxy() } else { builder }.build();
+                let mut request =
+                    client.map_err(|error| failed(jineng_net::describe(error)))?.request(method.clone(), url.clone());
+                if let Some(token) =
+                    self.hubs.iter().find_map(|hub| hub.token.as_ref().filter(|_| hub.url.origin() == url.origin()))
+                {
+                    request = request.bearer_auth(token);
+                }
+                if !body.is_empty() {
+                    request = request.header("content-type", "application/zip").body(body.to_vec());
+                }
+                let mut response = request.send().await.map_err(|error| failed(jineng_net::describe(error)))?;
+                if let Some(location) =
+                    response.headers().get(LOCATION).filter(|_| response.status().is_redirection() && body.is_empty())
+                {
+                    let next = url.join(&String::from_utf8_lossy(location.as_bytes())).ok();
+                    url = next
+                        .filter(|next| may_lead(&url, next))
+                        .ok_or_else(|| failed("it redirects to a less safe address".into()))?;
+                    continue;
+                }
+                let (mut bytes, shown) = (Vec::new(), without_credentials(url.as_str()));
+                while let Some(chunk) = response
+                    .chunk()
+                    .await
+                    .map_err(|error| failed(format!("the download was cut ({})", jineng_net::describe(error))))?
+                {
+                    bytes.extend_from_slice(&chunk);
+                    if bytes.len() as u64 > MAX_STORED {
+                        return Err(crate::archive::too_large(&shown));
+                    }
+                    (self.progress)(&format!("{shown}: {} KiB", bytes.len() >> 10));
+                }
+                return Ok(Download { url, status: response.status(), bytes });
+            }
+            Err(failed(format!("it redirects more than {MAX_REDIRECTS} times")))
+        })
+    }
+
+    pub(crate) fn download(&self, address: &str) -> Result<Download, Error> {
+        self.request(Method::GET, address, &[])?.successful()
+    }
+}
+
+impl Download {
+    pub fn successful(self) -> Result<Self, Error> {
+        let hint = match self.status.as_u16() {
+            200..300 => return Ok(self),
+            401 | 403 => "if it is a hub, give its `token` under [hubs] in config.toml",
+            _ => "check the address",
+        };
+        let problem: serde_json::Value = serde_json::from_slice(&self.bytes).unwrap_or_default();
+        let detail = problem["detail"].as_str().map(|detail| format!(": {detail}")).unwrap_or_default();
+        Err(Error::new(
+            "fetch_failed",
+            format!("{} answered {}{detail}", without_credentials(self.url.as_str()), self.status),
+            hint,
+        ))
+    }
+}
+
+/// Whether a server at `from` may send jineng on to `to`: not from HTTPS to HTTP, nor from outside to a private address.
+pub(crate) fn may_lead(from: &Url, to: &Url) -> bool {
+    (to.scheme() == "https" || to.scheme() == "http" && from.scheme() == "http")
+        && (jineng_net::is_private(from) || !jineng_net::is_private(to))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_server_cannot_lead_somewhere_less_safe() {
+        let may = |from: &str, to: &str| super::may_lead(&from.parse().unwrap(), &to.parse().unwrap());
+        assert!(
+            may("https://a.example.com", "https://b.example.com") && may("http://127.0.0.1:1", "http://127.0.0.1:2")
+        );
+        assert!(
+            !may("https://example.com", "http://example.com")
+                && !may("http://example.com", "http://10.0.0.1")
+                && !may("http://example.com", "file:///a")
+        );
+    }
+}

@@ -1,0 +1,109 @@
+//! What a reader of a skill's files would not notice: hidden characters, credentials, and references to other files.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use pulldown_cmark::{Event, Parser, Tag};
+use regex::{Captures, Regex};
+
+use crate::Diagnostic;
+
+/// A flag emoji is made of tag characters, and is matched first so as to be passed over. Joiners are part of scripts.
+static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\x{1F3F4}[\x{E0061}-\x{E007A}]{5}\x{E007F}|([\x{200B}\x{202A}-\x{202E}\x{2060}-\x{2064}\x{2066}-\x{2069}\x{FEFF}\x{E0000}-\x{E007F}]+|[\x{E0100}-\x{E01EF}]{2,})",
+    )
+});
+
+const CREDENTIALS: [(&str, &str); 9] = [
+    ("an AWS key", "AKIA[0-9A-Z]{16}"),
+    ("a GitHub token", "gh[pousr]_[0-9A-Za-z]{36}|github_pat_[0-9A-Za-z_]{40}"),
+    ("a GitLab token", "glpat-[0-9A-Za-z_-]{20}"),
+    ("an API key", "sk-(?:ant-|proj-)[0-9A-Za-z_-]{32}|sk-[0-9A-Za-z]{32}|sk_live_[0-9A-Za-z]{20}"),
+    ("a Slack token", "xox[abprs]-[0-9]{6}[0-9A-Za-z-]{16}"),
+    ("a Google key", "AIza[0-9A-Za-z_-]{35}"),
+    ("a Hugging Face token", "hf_[0-9A-Za-z]{34}"),
+    ("a Telegram token", ":AA[0-9A-Za-z_-]{33}"),
+    ("a private key", r"PRIVATE KEY-----(?:\n|\\n)[0-9A-Za-z+/]{4}"),
+];
+
+fn pattern(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
+}
+
+/// The first hidden text and the first credential in a file. Neither is repeated in the message.
+pub fn content(path: &Path, text: &str) -> Vec<Diagnostic> {
+    static ANY: LazyLock<Regex> = LazyLock::new(|| pattern(&CREDENTIALS.map(|(_, one)| format!("({one})")).join("|")));
+    let hidden = (!text.is_ascii())
+        .then(|| INVISIBLE.captures_iter(text).find_map(|found| found.get(1)))
+        .flatten()
+        .map(|found| {
+            let first = found.as_str().chars().next().map_or(0, u32::from);
+            let message = format!(
+                "a model reads characters here that a person does not see, starting with U+{first:04X}; remove them"
+            );
+            Diagnostic::warning(path, line_of(text, found.start()), "invisible-character", message)
+        });
+    let is_real = |found: &Captures<'_>| {
+        !["xxxx", "example", "your", "0000000", "1234567"].iter().any(|sample| found[0].to_lowercase().contains(sample))
+    };
+    let credential = ANY.captures_iter(text).find(is_real).and_then(|found| {
+        let (group, (kind, _)) = found.iter().skip(1).zip(CREDENTIALS).find(|(group, _)| group.is_some())?;
+        let message = format!("this looks like {kind}; revoke it, and let the skill read it from the environment");
+        Some(Diagnostic::warning(path, line_of(text, group?.start()), "secret", message))
+    });
+    hidden.into_iter().chain(credential).collect()
+}
+
+pub(crate) fn without_invisible(text: &str) -> Cow<'_, str> {
+    INVISIBLE.replace_all(
+        text,
+        |found: &Captures<'_>| if found.get(1).is_some() { String::new() } else { found[0].to_owned() },
+    )
+}
+
+/// A place where Markdown names a file.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Reference {
+    /// Relative, with `/` between its parts.
+    pub path: String,
+    /// From 1.
+    pub line: usize,
+    /// It is a script that is mentioned, not the target of a link.
+    pub is_script: bool,
+}
+
+/// The first reference to each file.
+pub fn references(markdown: &str) -> Vec<Reference> {
+    static SCRIPT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"scripts/[0-9A-Za-z_./-]+\.(?:py|sh|mjs|cjs|js|ts)(?-u:\b)"));
+    let link = |(event, span): (Event<'_>, std::ops::Range<usize>)| {
+        let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event else { return None };
+        let path = percent_encoding::percent_decode_str(dest_url.split(['#', '?']).next()?).decode_utf8_lossy();
+        // Not an address, a place in some repository, or a template's blank.
+        let is_file = path.contains(['.', '/'])
+            && !path.starts_with(['/', '~'])
+            && !path.contains([':', '{', '$', '<', '*', '@']);
+        is_file.then(|| (path.into_owned(), span.start, false))
+    };
+    let has_links = markdown.contains("](") || markdown.contains("]: ");
+    let links = has_links.then(|| Parser::new(markdown).into_offset_iter().filter_map(link)).into_iter().flatten();
+    let scripts = SCRIPT.find_iter(markdown).filter(|found| {
+        let before = &markdown[..found.start()];
+        let before = ["./", "{baseDir}/", "SKILL_DIR}/", "SKILL_DIR/"]
+            .iter()
+            .find_map(|own| before.strip_suffix(own).filter(|rest| *own != "./" || !rest.ends_with('.')).map(|_| ""))
+            .unwrap_or(before);
+        !before.ends_with(|c: char| c.is_ascii_alphanumeric() || "/._-".contains(c))
+    });
+    let mut found: Vec<_> =
+        links.chain(scripts.map(|found| (found.as_str().to_owned(), found.start(), true))).collect();
+    found.sort();
+    found.dedup_by(|later, first| later.0 == first.0);
+    found.into_iter().map(|(path, at, is_script)| Reference { path, line: line_of(markdown, at), is_script }).collect()
+}
+
+fn line_of(text: &str, offset: usize) -> usize {
+    text[..offset].matches('\n').count() + 1
+}
