@@ -84,6 +84,13 @@ impl Builder {
         self
     }
 
+    /// Also searches by meaning, with a model on Hugging Face, in a folder, or at `URL#MODEL`. With [`Self::watch`] the
+    /// vectors are computed in the background; otherwise [`Self::open`] waits for them.
+    pub fn embed(mut self, model: impl Into<String>) -> Self {
+        self.0.embed = Some(model.into());
+        self
+    }
+
     /// Follows changes on disk from a background thread, until the last handle is dropped.
     pub fn watch(mut self, watch: bool) -> Self {
         self.0.watch = watch;
@@ -92,7 +99,12 @@ impl Builder {
 
     /// Finds the skills. A bad skill is a diagnostic; only a missing root or a bad config is an error.
     pub fn open(self) -> Result<Jineng, Error> {
-        Runtime::open(Options { built_in: built_in::built_in(), ..self.0 }).map(Jineng)
+        let watch = self.0.watch;
+        let runtime = Runtime::open(Options { built_in: built_in::built_in(), ..self.0 })?;
+        if !watch {
+            runtime.learn_meanings(&|_| {});
+        }
+        Ok(Jineng(runtime))
     }
 }
 

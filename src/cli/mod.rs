@@ -44,6 +44,9 @@ struct Global {
     /// Keep grants and runs here [default: jineng.db in $JINENG_HOME]
     #[arg(long, global = true, value_name = "URL")]
     database: Option<String>,
+    /// Also search by meaning: a model on Hugging Face, a folder, URL#MODEL for an endpoint, or none
+    #[arg(long, global = true, value_name = "MODEL")]
+    embed: Option<String>,
     /// When to use colour
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
     color: ColorChoice,
@@ -55,6 +58,7 @@ impl Global {
             skills: self.skills.clone(),
             workspace: self.workspace.clone(),
             database: self.database.clone(),
+            embed: self.embed.clone(),
             built_in: crate::built_in::built_in(),
             ..Options::default()
         }
@@ -68,6 +72,13 @@ impl Global {
     /// For commands that need only the settings, and should not wait for a large library.
     fn runtime_without_skills(&self) -> Result<Runtime, Error> {
         Runtime::open(Options { skip_skills: true, ..self.options() })
+    }
+
+    /// A command that ends cannot leave the embeddings to the background, so it waits for them.
+    fn searching_session(&self, role: Role) -> Result<Session, Error> {
+        let (session, status) = (self.session(role)?, output::Status::new());
+        session.runtime().learn_meanings(&|text| status.show(text));
+        Ok(session)
     }
 
     fn session(&self, role: Role) -> Result<Session, Error> {

@@ -10,6 +10,7 @@ mod installs;
 mod mcp;
 mod own_tests;
 mod roots;
+mod routing;
 mod scripts;
 mod servers;
 mod shell;

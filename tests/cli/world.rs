@@ -57,7 +57,7 @@ impl World {
 
     /// A skill in the user's library, with more frontmatter and a SKILL.rhai.
     pub fn script(&self, name: &str, header: &str, source: &str) -> &Self {
-        self.skill(name, &format!("Acts.\n{header}"), "").bundled(&format!("{name}/SKILL.rhai"), source)
+        self.skill(name, &format!("Acts as {name}{name}.\n{header}"), "").bundled(&format!("{name}/SKILL.rhai"), source)
     }
 
     pub fn config(&self, text: impl AsRef<[u8]>) -> &Self {

@@ -4,7 +4,7 @@ use jineng_skill::standard::MAX_DESCRIPTION;
 use jineng_text::{clip, counted, escape, one_line, tokens};
 use serde::Serialize;
 
-use crate::{Caller, Entry, Snapshot};
+use crate::{Caller, Entry, Snapshot, Wish};
 
 /// Descriptions are cut to each of these lengths in turn before any skill is left out.
 const DESCRIPTION_LENGTHS: [usize; 3] = [MAX_DESCRIPTION, 300, 150];
@@ -25,7 +25,7 @@ pub struct Request<'a> {
     /// The form and the budget.
     pub format: Format,
     /// Orders the skills by relevance, so that the least relevant are the ones left out.
-    pub query: Option<&'a str>,
+    pub query: Option<Wish<'a>>,
     /// Tells the reader how to find what was left out.
     pub way_out: &'a str,
     /// Skills for which this is false are not part of the catalog at all.
@@ -51,14 +51,16 @@ impl Snapshot {
     /// The skills that a model may use: `always` skills first, then by relevance, else by precedence.
     pub fn catalog(&self, request: &Request<'_>) -> Catalog {
         let listed = |entry: &Entry| entry.is_open_to(Caller::Model) && (request.include)(entry);
-        let mut entries: Vec<&Entry> = match request.query {
-            Some(query) => (self.route(query, Caller::Model).ranking.top(usize::MAX, |_| true).into_iter())
+        let mut entries: Vec<&Entry> = match request.query.clone() {
+            Some(query) => self
+                .route(query, Caller::Model, |routed| routed.ranking.top(usize::MAX, |_| true))
+                .into_iter()
                 .map(|(at, _)| &*self.active()[at])
                 .collect(),
             None => self.active().iter().map(|entry| &**entry).collect(),
         };
         entries.retain(|entry| listed(entry));
-        entries.sort_by_key(|entry| ((request.yields)(entry), !entry.skill.always));
+        entries.sort_by_cached_key(|entry| ((request.yields)(entry), !entry.skill.always));
         let mut attempts = DESCRIPTION_LENGTHS.into_iter().map(|length| fill(&entries, length, request));
         let mut catalog = Catalog { text: String::new(), skills: Vec::new(), omitted: entries.len() };
         while catalog.omitted > 0 {

@@ -1,10 +1,10 @@
 //! A skill at its place on disk.
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
 
 use jineng_route::Document;
 use jineng_skill::{Skill, name};
+use xxhash_rust::xxh3::Xxh3Default;
 
 /// How much of a body is indexed, in characters. The rest of a long one is reference, not purpose.
 const INDEXED_BODY: usize = 20_000;
@@ -32,13 +32,20 @@ pub struct Entry {
     pub key: String,
     /// Whether its folder held more than the entry file when it was read.
     pub has_files: bool,
-    document: OnceLock<Document>,
+    /// A hash of all that is indexed.
+    pub(crate) fingerprint: u64,
 }
 
 impl Entry {
     /// The skill whose entry file is `path`, and whose files are in `folder`.
     pub fn new(skill: Skill, path: PathBuf, folder: PathBuf) -> Self {
-        Self { key: name::key(&skill.name), skill, path, folder, has_files: true, document: OnceLock::new() }
+        let mut hash = Xxh3Default::new();
+        for field in fields(&skill) {
+            field.for_each(|text| [text.as_bytes(), &[0xFE]].into_iter().for_each(|bytes| hash.update(bytes)));
+            hash.update(&[0xFF]);
+        }
+        let fingerprint = hash.digest();
+        Self { key: name::key(&skill.name), skill, path, folder, has_files: true, fingerprint }
     }
 
     /// Whether `caller` may invoke the skill.
@@ -63,21 +70,48 @@ impl Entry {
         (!missing.is_empty()).then(|| format!("needs {}", missing.join(" and ")))
     }
 
-    /// Analysed on first use, and kept across reloads for as long as the skill is unchanged.
-    pub(crate) fn document(&self) -> &Document {
-        self.document.get_or_init(|| {
-            let skill = &self.skill;
-            let title = format!("{}\n{}", skill.name, skill.display_name.as_deref().unwrap_or_default());
-            let summary = [&skill.description].into_iter().chain(&skill.when_to_use).chain(&skill.triggers);
-            let summary: Vec<&str> = summary.chain(&skill.examples).map(String::as_str).collect();
-            Document::new(&title, &summary.join("\n"), &jineng_text::clip(skill.body(), INDEXED_BODY))
-        })
+    pub(crate) fn document(&self) -> Document {
+        let [title, summary, _] = fields(&self.skill);
+        let [title, summary] = [title, summary].map(|field| Vec::from_iter(field).join("\n"));
+        Document::new(&with_words_apart(&title), &summary, &jineng_text::clip(self.skill.body(), INDEXED_BODY))
     }
+
+    /// What an embedding model is given.
+    pub fn summary(&self) -> String {
+        let skill = &self.skill;
+        let rest = Vec::from_iter(
+            [&skill.description].into_iter().chain(&skill.when_to_use).chain(&skill.examples).map(String::as_str),
+        );
+        jineng_text::clip(&format!("{}: {}", skill.name.replace(['-', '_'], " "), rest.join(" ")), 2_000).into()
+    }
+}
+
+/// The texts of the title, the summary and the body.
+fn fields(skill: &Skill) -> [Box<dyn Iterator<Item = &str> + '_>; 3] {
+    let summary =
+        [&skill.description].into_iter().chain(&skill.when_to_use).chain(&skill.triggers).chain(&skill.examples);
+    [
+        Box::new([&skill.name].into_iter().chain(&skill.display_name).map(String::as_str)),
+        Box::new(summary.map(String::as_str)),
+        Box::new([skill.body()].into_iter()),
+    ]
+}
+
+/// `PdfMerger` is also `Pdf Merger`.
+fn with_words_apart(title: &str) -> String {
+    let starts = title
+        .char_indices()
+        .zip(title.chars().skip(1))
+        .filter(|((_, this), next)| this.is_ascii_lowercase() && next.is_ascii_uppercase());
+    let mut apart = title.to_owned();
+    Vec::from_iter(starts).iter().rev().for_each(|((at, _), _)| apart.insert(at + 1, ' '));
+    if apart == title { apart } else { format!("{title} {apart}") }
 }
 
 impl PartialEq for Entry {
     fn eq(&self, other: &Self) -> bool {
-        self.path == other.path
+        self.fingerprint == other.fingerprint
+            && self.path == other.path
             && self.folder == other.folder
             && self.has_files == other.has_files
             && self.skill == other.skill

@@ -2,20 +2,20 @@
 
 use std::sync::Arc;
 
-use jineng_route::{Index, Query, Ranking, fold, is_ideograph};
+use jineng_route::{Confidence, Query, Ranking, is_ideograph};
 use jineng_text::clip;
-use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::{Caller, Entry, Snapshot, Status};
+use crate::{Caller, Snapshot, Status};
 
 /// How much of a request is read, in characters.
 const MAX_QUERY: usize = 10_000;
 /// What a declared trigger adds, where the best match of words has 1.
 const TRIGGER_BOOST: f32 = 1.0;
 const EXPLICIT_BOOST: f32 = 10.0;
-const ACTIVATE_FROM: f32 = 0.7;
-const SHORTLIST_FROM: f32 = 0.15;
+/// The lowest at which every routing set is right 85% of the time.
+const ACTIVATE_FROM: f32 = 0.87;
+const SHORTLIST_FROM: f32 = 0.25;
 
 /// What to do with a search's matches.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -36,7 +36,7 @@ pub enum Decision {
 pub struct Found {
     /// What to do with the matches.
     pub decision: Decision,
-    /// From 0 to 1: how likely the first match is to be the right skill. It compares across requests.
+    /// From 0 to 1: how likely it is that one of the skills is meant. It compares across requests and libraries.
     pub confidence: f32,
     /// Best first, whatever the decision.
     pub matches: Vec<Match>,
@@ -58,27 +58,24 @@ pub struct Match {
     pub unavailable: Option<String>,
 }
 
-/// The index over a snapshot's active skills.
-#[derive(Debug)]
-pub(crate) struct Router {
-    index: Index,
-    /// Each declared trigger, folded, with its skill's position.
-    triggers: Vec<(usize, String)>,
+/// A request, and if a model is there to tell, how near each active skill is to it in meaning.
+#[derive(Debug, Clone)]
+pub struct Wish<'a> {
+    /// As it was written.
+    pub text: &'a str,
+    /// By position among the active skills. NaN stands for unknown.
+    pub similarity: Option<Vec<f32>>,
 }
 
-impl Router {
-    pub fn new(entries: &[Arc<Entry>]) -> Self {
-        let documents: Vec<_> = entries.par_iter().map(|entry| entry.document()).collect();
-        let triggers = (entries.iter().enumerate())
-            .flat_map(|(at, entry)| entry.skill.triggers.iter().map(move |trigger| (at, fold(trigger))));
-        Self { index: Index::new(&documents), triggers: triggers.collect() }
+impl<'a> From<&'a str> for Wish<'a> {
+    fn from(text: &'a str) -> Self {
+        Self { text, similarity: None }
     }
 }
 
 /// One request, scored against every active skill.
 pub(crate) struct Routed<'a> {
-    pub ranking: Ranking,
-    query: Query,
+    pub ranking: Ranking<'a>,
     /// The skill that the request names as `/name`.
     named: Option<usize>,
     /// The triggers in the request, with their skills' positions.
@@ -87,52 +84,57 @@ pub(crate) struct Routed<'a> {
 
 impl Snapshot {
     /// The best `limit` skills for a request, among those that `caller` may see.
-    pub fn search(&self, request: &str, limit: usize, caller: Caller) -> Found {
-        let routed = self.route(request, caller);
-        // A user sees every skill; being closed to users stops only invoking one by name.
-        let visible = |at: usize| caller == Caller::User || self.active()[at].is_open_to(caller);
-        let mut top = routed.ranking.top(limit.max(2), visible);
-        let confidence = routed.confidence(&top);
-        let may_activate = |&(at, _): &(usize, f32)| {
-            let entry = &self.active()[at];
-            // Unless it is named, activating a skill is a model's choice, not the user's.
-            let chooser = if routed.named == Some(at) { caller } else { Caller::Model };
-            entry.is_open_to(chooser) && entry.unavailable().is_none()
-        };
-        let decision = match confidence {
-            ACTIVATE_FROM.. if top.first().is_some_and(may_activate) => Decision::Activate,
-            SHORTLIST_FROM.. => Decision::Shortlist,
-            _ => Decision::None,
-        };
-        top.truncate(limit);
-        let describe = |(at, score): (usize, f32)| {
-            let entry = &self.active()[at];
-            let (name, description) = (entry.skill.name.clone(), entry.skill.description.clone());
-            Match {
-                name,
-                score: rounded(score),
-                why: routed.why(at, entry),
-                description,
-                unavailable: entry.unavailable(),
+    pub fn search<'a>(&self, request: impl Into<Wish<'a>>, limit: usize, caller: Caller) -> Found {
+        self.route(request.into(), caller, |routed| {
+            // A user sees every skill; being closed to users stops only invoking one by name.
+            let visible = |at: usize| caller == Caller::User || self.active()[at].is_open_to(caller);
+            let mut top = routed.ranking.top(limit.max(5), visible);
+            let confidence = routed.confidence(&top);
+            let may_activate = |&(at, _): &(usize, f32)| {
+                let entry = &self.active()[at];
+                // Unless it is named, activating a skill is a model's choice, not the user's.
+                let chooser = if routed.named == Some(at) { caller } else { Caller::Model };
+                entry.is_open_to(chooser) && entry.unavailable().is_none()
+            };
+            let decision = match confidence {
+                Confidence { first_fits: ACTIVATE_FROM.., .. } if top.first().is_some_and(may_activate) => {
+                    Decision::Activate
+                }
+                Confidence { any_fits: SHORTLIST_FROM.., .. } => Decision::Shortlist,
+                _ => Decision::None,
+            };
+            top.truncate(limit);
+            let describe = |(at, score): (usize, f32)| {
+                let entry = &self.active()[at];
+                let (name, description) = (entry.skill.name.clone(), entry.skill.description.clone());
+                Match {
+                    name,
+                    score: rounded(score),
+                    why: routed.why(at),
+                    description,
+                    unavailable: entry.unavailable(),
+                }
+            };
+            Found {
+                decision,
+                confidence: rounded(confidence.any_fits),
+                matches: top.into_iter().map(describe).collect(),
             }
-        };
-        Found { decision, confidence: rounded(confidence), matches: top.into_iter().map(describe).collect() }
+        })
     }
 
-    pub(crate) fn route(&self, request: &str, caller: Caller) -> Routed<'_> {
-        let (router, request) = (self.router(), clip(request, MAX_QUERY));
-        let query = Query::new(&request);
-        let mut ranking = router.index.rank(&query);
-        let triggers = router.triggers.iter().filter(|(_, trigger)| query.contains(trigger));
-        let fired: Vec<_> = triggers.map(|(at, trigger)| (*at, trigger.as_str())).collect();
+    pub(crate) fn route<T>(&self, request: Wish<'_>, caller: Caller, read: impl FnOnce(Routed<'_>) -> T) -> T {
+        let (router, text) = (self.router(), clip(request.text, MAX_QUERY));
+        let query = Query::new(&text);
+        let (mut ranking, fired) = (router.index.rank_with(&query, request.similarity), router.fired(&query));
         for same_skill in fired.chunk_by(|a, b| a.0 == b.0) {
             ranking.boost(same_skill[0].0, TRIGGER_BOOST);
         }
-        let named = self.named_in(&request);
+        let named = self.named_in(&text);
         if let Some(at) = named.filter(|&at| self.active()[at].is_open_to(caller)) {
             ranking.boost(at, EXPLICIT_BOOST);
         }
-        Routed { ranking, query, named, fired }
+        read(Routed { ranking, named, fired })
     }
 
     /// The first `/name` that names an active skill.
@@ -163,22 +165,23 @@ fn slash_names(request: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Routed<'_> {
-    fn confidence(&self, top: &[(usize, f32)]) -> f32 {
-        let Some(&(first, best)) = top.first().filter(|(_, score)| *score > 0.0) else { return 0.0 };
-        if best >= EXPLICIT_BOOST {
-            return 1.0;
+    fn confidence(&self, top: &[(usize, f32)]) -> Confidence {
+        let by_words = self.ranking.confidence(top);
+        match top.first() {
+            Some((_, EXPLICIT_BOOST..)) => Confidence { any_fits: 1.0, first_fits: 1.0 },
+            // Its author said that this phrase calls for it.
+            Some((first, _)) if self.fired.iter().any(|(at, _)| at == first) => {
+                Confidence { any_fits: 0.5 + by_words.any_fits / 2.0, ..by_words }
+            }
+            _ => by_words,
         }
-        let lead = 1.0 - top.get(1).map_or(0.0, |(_, second)| second / best);
-        let triggered = f32::from(self.fired.iter().any(|(at, _)| *at == first));
-        let evidence = -2.6 + 4.5 * self.ranking.coverage(first).min(1.0) + 4.0 * lead.min(0.6) + 1.0 * triggered;
-        1.0 / (1.0 + (-evidence).exp())
     }
 
-    fn why(&self, at: usize, entry: &Entry) -> String {
+    fn why(&self, at: usize) -> String {
         let named = (self.named == Some(at)).then(|| "named in the request".to_owned());
         let triggers =
             self.fired.iter().filter(|(skill, _)| *skill == at).map(|(_, text)| format!("trigger \"{text}\""));
-        let words = ["name", "description", "instructions"].into_iter().zip(self.query.shared_words(entry.document()));
+        let words = ["name", "description", "instructions"].into_iter().zip(self.ranking.shared_words(at));
         let words = words.filter(|(_, words)| !words.is_empty()).map(|(field, words)| {
             format!(
                 "{field} has {}{}",
@@ -186,7 +189,12 @@ impl Routed<'_> {
                 if words.len() > 6 { ", …" } else { "" }
             )
         });
-        let reasons: Vec<String> = named.into_iter().chain(triggers).chain(words).collect();
+        let reasons: Vec<String> = named
+            .into_iter()
+            .chain(triggers)
+            .chain(words)
+            .chain(self.ranking.is_near_in_meaning(at).then(|| "near in meaning".into()))
+            .collect();
         if reasons.is_empty() { "no word in common".into() } else { reasons.join("; ") }
     }
 }

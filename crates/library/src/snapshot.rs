@@ -7,7 +7,7 @@ use jineng_skill::{Diagnostic, name};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use crate::search::Router;
+use crate::router::Router;
 use crate::{Caller, Entry, Hidden, Scan};
 
 /// Whether a skill that was found is in use.
@@ -34,6 +34,8 @@ pub struct Snapshot {
     by_key: FxHashMap<String, usize>,
     diagnostics: Vec<Diagnostic>,
     router: OnceLock<Router>,
+    /// Where parts of the index are kept between processes.
+    cache: Option<PathBuf>,
 }
 
 impl Snapshot {
@@ -41,6 +43,7 @@ impl Snapshot {
     pub fn new(scan: Scan, disabled: &[String]) -> Self {
         let disabled: FxHashSet<String> = disabled.iter().map(|written| name::key(written)).collect();
         let mut snapshot = Self { diagnostics: scan.diagnostics, ..Self::default() };
+        snapshot.by_key.reserve(scan.entries.len());
         for entry in scan.entries {
             let first = *snapshot.by_key.entry(entry.key.clone()).or_insert(snapshot.all.len());
             let status = if let Some((winner, _)) = snapshot.all.get(first) {
@@ -91,12 +94,18 @@ impl Snapshot {
         Hidden::folders(folders.collect())
     }
 
-    /// Builds the search index now, so that no request has to wait for it.
-    pub fn warm(&self) {
-        self.router();
+    /// The same, keeping its index in this folder, which can always be deleted.
+    pub fn cached_in(self, cache: Option<PathBuf>) -> Self {
+        Self { cache, ..self }
+    }
+
+    /// Builds the search index now, so that no request has to wait for it. What has not changed is shared with `previous`.
+    pub fn warm(&self, previous: Option<&Self>) {
+        let previous = previous.and_then(|previous| previous.router.get());
+        self.router.get_or_init(|| Router::new(&self.active, previous, self.cache.as_deref()));
     }
 
     pub(crate) fn router(&self) -> &Router {
-        self.router.get_or_init(|| Router::new(&self.active))
+        self.router.get_or_init(|| Router::new(&self.active, None, self.cache.as_deref()))
     }
 }

@@ -21,6 +21,11 @@ pub fn client() -> ClientBuilder {
         .retry(reqwest::retry::never())
 }
 
+/// As [`client`], for one address. This machine is never behind a proxy.
+pub fn client_for(url: &url::Url) -> ClientBuilder {
+    if crate::is_loopback(url) { client().no_proxy() } else { client() }
+}
+
 /// At most `limit` bytes of the body, once decompressed, and whether there were more.
 pub async fn body(response: &mut Response, limit: usize) -> reqwest::Result<(Vec<u8>, bool)> {
     let mut bytes = Vec::new();

@@ -8,7 +8,7 @@ mod http;
 use std::sync::LazyLock;
 
 pub use address::{is_loopback, is_private, is_public};
-pub use http::{body, client, decoded_path, describe, retry_after};
+pub use http::{body, client, client_for, decoded_path, describe, retry_after};
 
 static EXECUTOR: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| {
     let mut builder = tokio::runtime::Builder::new_multi_thread();

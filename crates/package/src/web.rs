@@ -33,8 +33,7 @@ impl Fetcher<'_> {
         let mut url = Url::parse(address).map_err(|error| failed(error.to_string()))?;
         jineng_net::wait(async {
             for _ in 0..=MAX_REDIRECTS {
-                let builder = jineng_net::client().read_timeout(SILENCE).no_gzip();
-                let client = if jineng_net::is_loopback(&url) { builder.no_proxy() } else { builder }.build();
+                let client = jineng_net::client_for(&url).read_timeout(SILENCE).no_gzip().build();
                 let mut request =
                     client.map_err(|error| failed(jineng_net::describe(error)))?.request(method.clone(), url.clone());
                 if let Some(token) =

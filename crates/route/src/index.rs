@@ -1,95 +1,121 @@
-//! The inverted index. A posting carries its document's weight under each of three scorers.
+//! An index made of segments. A document's name decides its segment, and a segment is known by its documents' content,
+//! so an edit rebuilds one segment and a cached one cannot be stale.
+
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
+use xxhash_rust::xxh3::Xxh3;
 
 use crate::Document;
-use crate::document::ByField;
-use crate::terms::Term;
+use crate::segment::{MAX_DOCUMENTS, Segment};
+use crate::terms::{Term, hash};
 
-/// Two TF-IDF cosines, one blind to the body, and BM25F. A body helps at low weight and hurts at full weight.
-const HEADLINE_COSINE: ByField<f32> = [2.0, 1.0, 0.0];
-const FULL_COSINE: ByField<f32> = [8.0, 4.0, 1.0];
-const BM25F: ByField<f32> = [2.0, 1.0, 0.1];
-const K1: f32 = 1.2;
-const B: f32 = 0.75;
+/// On average, at most. More would slow an edit, and fewer a query.
+const SEGMENT_SIZE: usize = 4_096;
+/// Analysing fewer is quicker than a file is worth.
+const MIN_CACHED: usize = 200;
+/// Whatever changes how text is analysed or stored changes every segment's id.
+const RECIPE: [&str; 6] = [
+    env!("CARGO_PKG_VERSION"),
+    include_str!("document.rs"),
+    include_str!("glossary.rs"),
+    include_str!("glossary.txt"),
+    include_str!("segment.rs"),
+    include_str!("terms.rs"),
+];
 
-/// Headline cosine, full cosine, BM25F.
-pub(crate) type ByScorer = [f32; 3];
+/// Documents that are analysed only if need be.
+pub trait Corpus: Sync {
+    /// Each document's name, and a hash of all that its analysis depends on.
+    fn identities(&self) -> Vec<(&str, u64)>;
+    /// The document at this position.
+    fn analyse(&self, position: usize) -> Document;
+}
+
+/// Where segments outlive a process. It may lose or damage any.
+pub trait Cache: Sync {
+    /// What was put under this id.
+    fn get(&self, id: u128) -> Option<Vec<u8>>;
+    /// Keeps it, if it can.
+    fn put(&self, id: u128, bytes: &[u8]);
+}
 
 /// An immutable index over documents, which it knows by their position.
 #[derive(Debug, Default)]
 pub struct Index {
-    pub(crate) terms: FxHashMap<Term, TermEntry>,
-    pub(crate) postings: Vec<(u32, ByScorer)>,
-    pub(crate) is_chinese: Vec<bool>,
-}
-
-#[derive(Debug, Default, Clone, Copy)]
-pub(crate) struct TermEntry {
-    pub start: usize,
-    /// How many documents hold the term, and so how many postings follow `start`.
-    pub documents: u32,
-    /// How many hold it in their title or summary.
-    headlines: u32,
-    pub idf: ByScorer,
+    /// Each with its id and its first slot.
+    pub(crate) segments: Vec<(u128, usize, Arc<Segment>)>,
+    /// The position of the document in each slot.
+    pub(crate) positions: Vec<u32>,
+    /// The slot of the document at each position.
+    pub(crate) slots: Vec<u32>,
+    vocabulary: OnceLock<FxHashSet<Term>>,
 }
 
 impl Index {
-    /// Indexes the documents, in parallel.
+    /// Indexes documents that are analysed already.
     pub fn new(documents: &[&Document]) -> Self {
-        let mut terms = FxHashMap::<Term, TermEntry>::default();
-        for (term, [title, summary, _]) in documents.iter().flat_map(|document| &document.counts) {
-            let entry = terms.entry(*term).or_default();
-            entry.documents += 1;
-            entry.headlines += u32::from(title | summary != 0);
-        }
-        let (total, mut end) = (documents.len() as f32, 0);
-        for entry in terms.values_mut() {
-            end += entry.documents as usize;
-            entry.start = end;
-            entry.idf = idf(total, entry.headlines, entry.documents);
-        }
-        let mean_lengths: ByField<f32> = std::array::from_fn(|field| {
-            (documents.iter().map(|document| document.lengths[field]).sum::<f32>() / total).max(1.0)
-        });
-        let weights: Vec<_> = documents.par_iter().map(|document| weigh(document, &terms, mean_lengths)).collect();
-        let mut postings = vec![(0, [0.0; 3]); end];
-        // Filled from the back, which leaves each `start` at its term's first posting.
-        for (position, (document, weights)) in documents.iter().zip(weights).enumerate().rev() {
-            for ((term, _), weights) in document.counts.iter().zip(weights) {
-                let entry = terms.entry(*term).or_default();
-                entry.start -= 1;
-                postings[entry.start] = (position as u32, weights);
-            }
-        }
-        Self { terms, postings, is_chinese: documents.iter().map(|document| document.is_chinese).collect() }
+        let parts = documents.chunks(MAX_DOCUMENTS).enumerate();
+        Self::join(
+            parts
+                .map(|(at, part)| {
+                    (0, Segment::new(part).into(), Vec::from_iter((at * MAX_DOCUMENTS..).take(part.len())))
+                })
+                .collect(),
+        )
     }
-}
 
-pub(crate) fn idf(total: f32, headlines: u32, documents: u32) -> ByScorer {
-    let smooth = |holders: u32| ((1.0 + total) / (1.0 + holders as f32)).ln() + 1.0;
-    let holders = documents as f32;
-    [smooth(headlines), smooth(documents), (1.0 + (total - holders + 0.5) / (holders + 0.5)).ln()]
-}
+    /// Indexes a corpus in parallel, taking each segment that has not changed from `previous` or from the cache.
+    pub fn of(corpus: &dyn Corpus, previous: Option<&Self>, cache: Option<&dyn Cache>) -> Self {
+        let identities = corpus.identities();
+        let mut buckets = vec![Vec::new(); identities.len().div_ceil(SEGMENT_SIZE).next_power_of_two()];
+        for (position, (name, _)) in identities.iter().enumerate() {
+            let at = hash(name) as usize % buckets.len();
+            buckets[at].push(position);
+        }
+        let mut recipe = Xxh3::new();
+        RECIPE.iter().for_each(|source| recipe.update(source.as_bytes()));
+        let segment = |members: &[usize]| {
+            let mut id = recipe.clone();
+            members.iter().for_each(|&position| id.update(&identities[position].1.to_le_bytes()));
+            let (id, cache) = (id.digest128(), cache.filter(|_| members.len() >= MIN_CACHED));
+            let kept = previous
+                .and_then(|previous| previous.segments.iter().find(|(known, ..)| *known == id))
+                .map(|(.., segment)| segment.clone());
+            let segment =
+                kept.or_else(|| Some(Segment::read(cache?.get(id)?, members.len())?.into())).unwrap_or_else(|| {
+                    let documents: Vec<Document> =
+                        members.par_iter().map(|&position| corpus.analyse(position)).collect();
+                    let segment = Segment::new(&Vec::from_iter(&documents));
+                    cache.inspect(|cache| cache.put(id, &segment.bytes));
+                    segment.into()
+                });
+            (id, segment, members.to_vec())
+        };
+        Self::join(buckets.par_iter().flat_map_iter(|bucket| bucket.chunks(MAX_DOCUMENTS)).map(segment).collect())
+    }
 
-fn weigh(document: &Document, terms: &FxHashMap<Term, TermEntry>, mean_lengths: ByField<f32>) -> Vec<ByScorer> {
-    let bm25f: ByField<f32> =
-        std::array::from_fn(|field| BM25F[field] / (1.0 - B + B * document.lengths[field] / mean_lengths[field]));
-    let mut weights: Vec<ByScorer> = (document.counts.iter())
-        .map(|(term, counts)| {
-            let weighted = |by: ByField<f32>| by.iter().zip(counts).map(|(w, &n)| w * f32::from(n)).sum::<f32>();
-            let (idf, frequency) = (terms[term].idf, weighted(bm25f));
-            [
-                weighted(HEADLINE_COSINE).ln_1p() * idf[0],
-                weighted(FULL_COSINE).ln_1p() * idf[1],
-                frequency * (K1 + 1.0) / (frequency + K1),
-            ]
+    fn join(parts: Vec<(u128, Arc<Segment>, Vec<usize>)>) -> Self {
+        let mut index = Self::default();
+        for (id, segment, members) in parts {
+            let first = index.positions.len();
+            index.positions.extend(segment.members().map(|member| members[member] as u32));
+            index.segments.push((id, first, segment));
+        }
+        index.slots = vec![0; index.positions.len()];
+        index.positions.iter().zip(0..).for_each(|(&position, slot)| index.slots[position as usize] = slot);
+        index
+    }
+
+    /// Every term of any document. It is gathered when a request first has a word that none of them holds.
+    pub(crate) fn vocabulary(&self) -> &FxHashSet<Term> {
+        self.vocabulary.get_or_init(|| {
+            self.segments
+                .iter()
+                .flat_map(|(.., segment)| segment.terms())
+                .map(|term| u64::from_le_bytes(*term))
+                .collect()
         })
-        .collect();
-    for cosine in 0..2 {
-        let norm = weights.iter().map(|weight| weight[cosine].powi(2)).sum::<f32>().sqrt().max(f32::EPSILON);
-        weights.iter_mut().for_each(|weight| weight[cosine] /= norm);
     }
-    weights
 }

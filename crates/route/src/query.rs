@@ -4,61 +4,59 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::Document;
+use crate::glossary::each_gloss;
 use crate::terms::{Term, each_term, fold, is_ideograph};
 
 /// A request, analysed.
 #[derive(Debug, Clone)]
 pub struct Query {
     folded: String,
-    /// Every term in order, with where it stands in `folded`.
-    places: Vec<(Term, Range<usize>)>,
-    /// Each distinct term, weighing `1 + ln(count)`.
-    pub(crate) weights: Vec<(Term, f32)>,
+    pub(crate) terms: Vec<QueryTerm>,
+    pub(crate) is_chinese: bool,
+}
+
+/// One distinct term.
+#[derive(Debug, Clone)]
+pub(crate) struct QueryTerm {
+    pub term: Term,
+    pub weight: f32,
+    /// Where the words that it first came from stand in the folded request.
+    pub place: Range<usize>,
+    /// It is not made of ideographs, though it may be their translation.
+    pub is_english: bool,
 }
 
 impl Query {
     /// Analyses a request in any mix of English and Chinese.
     pub fn new(text: &str) -> Self {
-        let (folded, mut places) = (fold(text), Vec::new());
-        let mut counts = FxHashMap::<Term, f32>::default();
-        each_term(&folded, |term, range| {
-            places.push((term, range));
-            *counts.entry(term).or_default() += 1.0;
-        });
-        let weights = counts.into_iter().map(|(term, count)| (term, 1.0 + count.ln())).collect();
-        Self { folded, places, weights }
+        let (folded, mut terms, mut seen) = (fold(text), Vec::<QueryTerm>::new(), FxHashMap::default());
+        let mut add = |term: Term, count: f32, place: Range<usize>, is_english: bool| {
+            let at = *seen.entry(term).or_insert(terms.len());
+            terms.extend((at == terms.len()).then_some(QueryTerm { term, weight: 0.0, place, is_english }));
+            terms[at].weight += count;
+        };
+        each_term(&folded, |term, place| add(term, 1.0, place.clone(), !folded[place].starts_with(is_ideograph)));
+        each_gloss(&folded, |term, share, place| add(term, share, place, true));
+        terms.iter_mut().filter(|term| term.weight > 1.0).for_each(|term| term.weight = 1.0 + term.weight.ln() / 2.0);
+        terms.sort_by_key(|term| term.place.start);
+        let is_chinese = folded.chars().filter(|&c| is_ideograph(c)).count() * 4
+            > folded.bytes().filter(u8::is_ascii_alphabetic).count();
+        Self { folded, terms, is_chinese }
     }
 
-    /// Whether the request holds this [folded](crate::fold) phrase, and not merely as part of a longer word.
-    pub fn contains(&self, phrase: &str) -> bool {
+    /// The request, [folded](crate::fold).
+    pub fn text(&self) -> &str {
+        &self.folded
+    }
+
+    /// Whether this part of [`Self::text`] is whole words, or their plural, and not part of a longer one.
+    pub fn stands_alone(&self, place: Range<usize>) -> bool {
         let in_word = |character: Option<char>| character.is_some_and(|c| c.is_alphanumeric() && !is_ideograph(c));
-        self.folded.match_indices(phrase).any(|(at, _)| {
-            let after = &self.folded[at + phrase.len()..];
-            let after = after.strip_prefix('s').unwrap_or(after);
-            let joined_before = in_word(self.folded[..at].chars().next_back()) && in_word(phrase.chars().next());
-            let joined_after = in_word(after.chars().next()) && in_word(phrase.chars().next_back());
-            !phrase.is_empty() && !joined_before && !joined_after
-        })
-    }
-
-    /// The request's words that the document holds: those in its title, its summary, and only its body.
-    pub fn shared_words(&self, document: &Document) -> [Vec<&str>; 3] {
-        let mut ranges: [Vec<Range<usize>>; 3] = Default::default();
-        // Overlapping pairs join into a phrase, which takes in the single characters inside it.
-        let is_single = |range: &Range<usize>| self.folded[range.clone()].chars().nth(1).is_none();
-        let (singles, longer): (Vec<_>, Vec<_>) = self.places.iter().partition(|(_, range)| is_single(range));
-        let has_longer = longer.iter().any(|(term, _)| document.field_of(*term).is_some());
-        for (term, range) in if has_longer { longer } else { singles } {
-            let Some(field) = document.field_of(*term) else { continue };
-            match ranges[field].last_mut() {
-                Some(last) if range.start < last.end => last.end = range.end,
-                _ => ranges[field].push(range.clone()),
-            }
-        }
-        ranges.map(|ranges| {
-            let mut seen = std::collections::HashSet::new();
-            ranges.into_iter().map(|range| &self.folded[range]).filter(|word| seen.insert(*word)).collect()
-        })
+        let (before, phrase, after) =
+            (&self.folded[..place.start], &self.folded[place.clone()], &self.folded[place.end..]);
+        let joined_before = in_word(before.chars().next_back()) && in_word(phrase.chars().next());
+        let joined_after =
+            in_word(after.strip_prefix('s').unwrap_or(after).chars().next()) && in_word(phrase.chars().next_back());
+        !phrase.is_empty() && !joined_before && !joined_after
     }
 }

@@ -1,102 +1,260 @@
 //! Scoring a query against an index.
 
-use crate::index::{ByScorer, idf};
-use crate::{Index, Query};
+use std::ops::Range;
 
+use crate::query::QueryTerm;
+use crate::segment::Posting;
+use crate::terms::Term;
+use crate::{Index, Query, typo};
+
+/// Rarity is judged as if there were this many more documents, so that it means something in a library of three.
+pub(crate) const UNSEEN_DOCUMENTS: f32 = 10.0;
 /// A language needs this many documents before its scores have a distribution of their own.
 const MIN_GROUP: usize = 20;
+/// How far a score is moved from the whole library's scale to its language's.
+const LEVELLING: f32 = 0.6;
+/// What the meaning of a text counts for, beside its words.
+const MEANING: f32 = 1.25;
+const TYPO: f32 = 0.6;
+const MAX_TYPOS: usize = 16;
 
 /// Every document's score for one query.
 #[derive(Debug, Clone)]
-pub struct Ranking {
+pub struct Ranking<'a> {
+    pub(crate) index: &'a Index,
+    pub(crate) query: &'a Query,
+    pub(crate) terms: Vec<Weighed<'a>>,
+    /// By slot.
     scores: Vec<f32>,
-    coverage: Vec<f32>,
+    /// The best of them before any boost.
+    unit: f32,
+    /// Of the scores by words alone.
+    pub(crate) words: Spread,
+    /// By position, in standard deviations.
+    pub(crate) meaning: Option<Vec<f32>>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Weighed<'a> {
+    pub of: &'a QueryTerm,
+    /// With its rarity.
+    pub weight: f32,
+    /// In each segment.
+    postings: Vec<&'a [[u8; 4]]>,
 }
 
 impl Index {
-    /// Scores every document.
-    pub fn rank(&self, query: &Query) -> Ranking {
-        let mut sums: Vec<ByScorer> = vec![[0.0; 3]; self.is_chinese.len()];
-        let mut query_mass = 0.0;
-        for (term, weight) in &query.weights {
-            let Some(entry) = self.terms.get(term) else {
-                query_mass += weight * idf(sums.len() as f32, 1, 1)[2];
-                continue;
-            };
-            query_mass += weight * entry.idf[2];
-            for (document, weights) in &self.postings[entry.start..][..entry.documents as usize] {
-                let sum = &mut sums[*document as usize];
-                (0..3).for_each(|scorer| sum[scorer] += weight * entry.idf[scorer] * weights[scorer]);
+    /// Scores every document by its words.
+    pub fn rank<'a>(&'a self, query: &'a Query) -> Ranking<'a> {
+        self.rank_with(query, None)
+    }
+
+    /// As [`Self::rank`], also by each document's `similarity` to the request, on any scale. NaN stands for unknown.
+    pub fn rank_with<'a>(&'a self, query: &'a Query, similarity: Option<Vec<f32>>) -> Ranking<'a> {
+        let (mut scores, mut typos_left) = (vec![0.0; self.positions.len()], MAX_TYPOS);
+        let terms: Vec<Weighed<'_>> = query.terms.iter().map(|term| self.weigh(term, query, &mut typos_left)).collect();
+        for term in &terms {
+            for ((_, first, _), postings) in self.segments.iter().zip(&term.postings) {
+                let scores = &mut scores[*first..];
+                postings
+                    .iter()
+                    .map(|bytes| Posting(*bytes))
+                    .for_each(|posting| scores[posting.slot()] += term.weight * posting.weight());
             }
         }
-        let best: ByScorer =
-            std::array::from_fn(|scorer| sums.iter().map(|sum| sum[scorer]).fold(f32::EPSILON, f32::max));
-        let blended: Vec<f32> = sums.iter().map(|sum| sum.iter().zip(best).map(|(s, best)| s / best).sum()).collect();
-        let coverage = sums.iter().map(|sum| sum[2] / f32::max(query_mass, f32::EPSILON)).collect();
-        Ranking { scores: self.level_languages(&blended), coverage }
+        let languages = [false, true].map(|chinese| {
+            self.slots_of(chinese).map(|slots| Spread::of(&scores[slots])).fold(Spread::default(), Spread::with)
+        });
+        let words = languages[0].with(languages[1]);
+        let is_mixed = languages.iter().all(|language| language.count >= MIN_GROUP as f32);
+        if is_mixed {
+            self.level(&mut scores, words, languages);
+        }
+        let meaning = similarity.filter(|all| all.len() == scores.len()).map(standardised);
+        if let Some(meaning) = &meaning {
+            for (score, &position) in scores.iter_mut().zip(&self.positions) {
+                *score = *score / words.deviation() + MEANING * (meaning[position as usize] + 1.0).max(0.0);
+            }
+        }
+        let unit = if is_mixed || meaning.is_some() { Spread::of(&scores).best } else { words.best };
+        Ranking { index: self, query, terms, scores, unit: if unit > 0.0 { unit } else { 1.0 }, words, meaning }
     }
 
-    /// The mean of two z-scores, among all documents and among those of the same language, scaled to end at 1.
-    /// A Chinese request shares some character with every Chinese document, which would drown the English ones.
-    fn level_languages(&self, scores: &[f32]) -> Vec<f32> {
-        let all = Spread::of(scores.iter().copied());
-        let groups = [false, true].map(|chinese| {
-            Spread::of(scores.iter().zip(&self.is_chinese).filter(|(_, is)| **is == chinese).map(|(score, _)| *score))
-        });
-        let groups = if groups.iter().all(|group| group.count >= MIN_GROUP) { groups } else { [all; 2] };
-        let level = |score: f32, chinese: bool| all.z(score) + groups[usize::from(chinese)].z(score);
-        let floor = level(0.0, false).min(level(0.0, true));
-        let lifted =
-            scores.iter().zip(&self.is_chinese).map(|(&s, &is)| if s > 0.0 { level(s, is) - floor } else { 0.0 });
-        let mut lifted: Vec<f32> = lifted.collect();
-        let best = lifted.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
-        lifted.iter_mut().for_each(|score| *score /= best);
-        lifted
+    pub(crate) fn rarity(&self, holders: usize) -> f32 {
+        let (total, holders) = (self.positions.len() as f32 + UNSEEN_DOCUMENTS, holders as f32);
+        ((total - holders + 0.5) / (holders + 0.5)).ln_1p()
+    }
+
+    fn weigh<'a>(&'a self, of: &'a QueryTerm, query: &Query, typos_left: &mut usize) -> Weighed<'a> {
+        let find = |term: Term| Vec::from_iter(self.segments.iter().map(|(.., segment)| segment.postings(term)));
+        let holders = |postings: &Vec<&[[u8; 4]]>| postings.iter().map(|postings| postings.len()).sum::<usize>();
+        let (mut postings, mut weight) = (find(of.term), of.weight);
+        if holders(&postings) == 0 && of.is_english && *typos_left > 0 {
+            *typos_left -= 1;
+            let near = typo::near_terms(&query.text()[of.place.clone()])
+                .into_iter()
+                .filter(|term| self.vocabulary().contains(term));
+            if let Some(likeliest) = near.map(find).max_by_key(holders) {
+                (postings, weight) = (likeliest, weight * TYPO);
+            }
+        }
+        Weighed { of, weight: weight * self.rarity(holders(&postings)), postings }
+    }
+
+    fn slots_of(&self, chinese: bool) -> impl Iterator<Item = Range<usize>> {
+        self.segments.iter().map(move |(_, first, segment)| match chinese {
+            false => *first..first + segment.english,
+            true => first + segment.english..first + segment.members().len(),
+        })
+    }
+
+    /// A Chinese request shares some character with every Chinese document, which would drown the English ones. So a
+    /// score is also judged against those of its own language.
+    fn level(&self, scores: &mut [f32], all: Spread, languages: [Spread; 2]) {
+        for (chinese, own) in [false, true].into_iter().zip(languages) {
+            let stretch = all.deviation() / own.deviation();
+            let (slope, offset) =
+                (1.0 - LEVELLING + LEVELLING * stretch, LEVELLING * (all.mean() - stretch * own.mean()));
+            for slots in self.slots_of(chinese) {
+                scores[slots]
+                    .iter_mut()
+                    .for_each(|score| *score = (slope * *score + offset).max(*score / 100.0) * f32::from(*score > 0.0));
+            }
+        }
     }
 }
 
-impl Ranking {
-    /// Adds to a document's score, on a scale where the best match of words has 1.
+impl Ranking<'_> {
+    /// Adds to a document's score, on a scale where the best match has 1.
     pub fn boost(&mut self, document: usize, amount: f32) {
-        self.scores[document] += amount;
+        self.scores[self.index.slots[document] as usize] += amount * self.unit;
     }
 
-    /// The best `limit` documents among those `allowed`, with their scores. One that shares no term has 0.
+    /// The best `limit` documents among those `allowed`, with their scores. One that shares nothing has 0.
     pub fn top(&self, limit: usize, allowed: impl Fn(usize) -> bool) -> Vec<(usize, f32)> {
-        let mut top: Vec<_> = self.scores.iter().copied().enumerate().filter(|&(at, _)| allowed(at)).collect();
         let best_first = |a: &(usize, f32), b: &(usize, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
-        if limit < top.len() {
-            top.select_nth_unstable_by(limit, best_first);
-            top.truncate(limit);
+        let (mut top, mut bar) = (Vec::new(), f32::MIN_POSITIVE);
+        for (scores, positions) in self.scores.chunks(32).zip(self.index.positions.chunks(32)) {
+            // Without a branch for each, this is vectorised.
+            if !scores.iter().fold(false, |any, score| any | (*score >= bar)) {
+                continue;
+            }
+            let over = positions
+                .iter()
+                .map(|&at| at as usize)
+                .zip(scores.iter().copied())
+                .filter(|&(at, score)| score >= bar && allowed(at));
+            top.extend(over);
+            if top.len() > limit.saturating_mul(2) {
+                bar = top.select_nth_unstable_by(limit, best_first).1.1;
+                top.truncate(limit);
+            }
         }
         top.sort_unstable_by(best_first);
-        top
+        top.iter_mut().for_each(|(_, score)| *score /= self.unit);
+        let unmatched = self
+            .index
+            .slots
+            .iter()
+            .enumerate()
+            .filter(|&(at, &slot)| self.scores[slot as usize] < f32::MIN_POSITIVE && allowed(at));
+        top.into_iter().chain(unmatched.map(|(at, _)| (at, 0.0))).take(limit).collect()
     }
 
-    /// How much of the query the document accounts for, rare words counting most. Unlike a score, this compares
-    /// across queries: it is about 1 when the summary has every word once.
-    pub fn coverage(&self, document: usize) -> f32 {
-        self.coverage[document]
+    /// The request's words that a document holds, as the request has them: in its title, its summary, and only its body.
+    pub fn shared_words(&self, document: usize) -> [Vec<&str>; 3] {
+        let (text, shared, mut places) =
+            (self.query.text(), self.shared(document), <[Vec<Range<usize>>; 3]>::default());
+        // Overlapping pairs join into a phrase, which takes in the single characters inside it.
+        let is_long = |term: &Weighed<'_>| text[term.of.place.clone()].chars().nth(1).is_some();
+        let has_long = shared.iter().any(|(term, _)| is_long(term));
+        for (term, posting) in shared.iter().filter(|(term, _)| is_long(term) == has_long) {
+            match places[posting.field()].last_mut() {
+                Some(last) if term.of.place.start < last.end => last.end = last.end.max(term.of.place.end),
+                _ => places[posting.field()].push(term.of.place.clone()),
+            }
+        }
+        places.map(|places| places.into_iter().map(|place| &text[place]).collect())
+    }
+
+    /// Whether a document's meaning is much nearer to the request than most are.
+    pub fn is_near_in_meaning(&self, document: usize) -> bool {
+        self.meaning.as_ref().is_some_and(|meaning| meaning[document] >= 1.0)
+    }
+
+    pub(crate) fn shared(&self, document: usize) -> Vec<(&Weighed<'_>, Posting)> {
+        let (at, slot) = self.locate(document);
+        let held = |postings: &[[u8; 4]]| {
+            postings
+                .binary_search_by_key(&slot, |bytes| Posting(*bytes).slot())
+                .ok()
+                .map(|found| Posting(postings[found]))
+        };
+        self.terms.iter().filter_map(|term| Some((term, held(term.postings[at])?))).collect()
+    }
+
+    pub(crate) fn is_chinese(&self, document: usize) -> bool {
+        let (at, slot) = self.locate(document);
+        slot >= self.index.segments[at].2.english
+    }
+
+    /// Its segment, and its slot there.
+    fn locate(&self, document: usize) -> (usize, usize) {
+        let slot = self.index.slots[document] as usize;
+        let at = self.index.segments.partition_point(|(_, first, _)| *first <= slot) - 1;
+        (at, slot - self.index.segments[at].1)
     }
 }
 
-#[derive(Clone, Copy)]
-struct Spread {
-    count: usize,
-    mean: f32,
-    deviation: f32,
+fn standardised(mut values: Vec<f32>) -> Vec<f32> {
+    let spread = Spread::of(&Vec::from_iter(values.iter().copied().filter(|value| value.is_finite())));
+    values
+        .iter_mut()
+        .for_each(|value| *value = if value.is_finite() { (*value - spread.mean()) / spread.deviation() } else { 0.0 });
+    values
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Spread {
+    count: f32,
+    pub sum: f32,
+    squares: f32,
+    pub best: f32,
 }
 
 impl Spread {
-    fn of(scores: impl Iterator<Item = f32>) -> Self {
-        let (count, sum, squares) =
-            scores.map(f64::from).fold((0, 0.0, 0.0), |(n, sum, squares), x| (n + 1, sum + x, squares + x * x));
-        let mean = sum / count.max(1) as f64;
-        let deviation = (squares / count.max(1) as f64 - mean * mean).max(0.0).sqrt();
-        Self { count, mean: mean as f32, deviation: deviation.max(1e-3) as f32 }
+    /// In eight lanes, which is vectorised.
+    fn of(scores: &[f32]) -> Self {
+        let ((whole, rest), [mut sums, mut squares, mut bests]) = (scores.as_chunks::<8>(), [[0.0_f32; 8]; 3]);
+        for chunk in whole.iter().chain([&std::array::from_fn(|lane| rest.get(lane).copied().unwrap_or(0.0))]) {
+            for (lane, &score) in chunk.iter().enumerate() {
+                sums[lane] += score;
+                squares[lane] += score * score;
+                bests[lane] = if score > bests[lane] { score } else { bests[lane] };
+            }
+        }
+        Self {
+            count: scores.len() as f32,
+            sum: sums.iter().sum(),
+            squares: squares.iter().sum(),
+            best: bests.into_iter().fold(0.0, f32::max),
+        }
     }
 
-    fn z(self, score: f32) -> f32 {
-        (score - self.mean) / self.deviation
+    fn with(self, other: Self) -> Self {
+        Self {
+            count: self.count + other.count,
+            sum: self.sum + other.sum,
+            squares: self.squares + other.squares,
+            best: self.best.max(other.best),
+        }
+    }
+
+    fn mean(self) -> f32 {
+        self.sum / self.count.max(1.0)
+    }
+
+    fn deviation(self) -> f32 {
+        (self.squares / self.count.max(1.0) - self.mean().powi(2)).max(0.0).sqrt() + 1e-3
     }
 }

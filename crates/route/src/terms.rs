@@ -2,11 +2,11 @@
 //!
 //! Pairs need no dictionary, and rank better than the words of a segmenter.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
-use std::hash::BuildHasher;
 
 use rust_stemmers::{Algorithm, Stemmer};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
 /// A term is known by its hash, so documents are analysed in parallel with no shared dictionary.
@@ -28,12 +28,15 @@ thread_local! {
     static STEMS: RefCell<FxHashMap<Box<str>, Option<Term>>> = RefCell::default();
 }
 
-/// Lower case, with full-width and other compatibility forms made ordinary.
+/// Lower case, with full-width forms made ordinary and traditional characters simplified.
 pub fn fold(text: &str) -> String {
     let mut folded = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
         match line.is_ascii() {
             true => folded.push_str(line),
+            false if line.contains(is_ideograph) => {
+                folded.extend(fast2s::convert(line).nfkc().flat_map(char::to_lowercase))
+            }
             false => folded.extend(line.nfkc().flat_map(char::to_lowercase)),
         }
     }
@@ -80,11 +83,15 @@ fn word_term(word: &str, stems: &mut FxHashMap<Box<str>, Option<Term>>) -> Optio
     if let Some(&known) = stems.get(word) {
         return known;
     }
-    let term = Some(hash(&Stemmer::create(Algorithm::English).stem(word)));
+    let term = Some(hash(&stem(word)));
     stems.insert(word.into(), term);
     term
 }
 
-fn hash(text: &str) -> Term {
-    FxBuildHasher.hash_one(text)
+pub(crate) fn stem(word: &str) -> Cow<'_, str> {
+    Stemmer::create(Algorithm::English).stem(word)
+}
+
+pub(crate) fn hash(text: &str) -> Term {
+    xxhash_rust::xxh3::xxh3_64(text.as_bytes())
 }

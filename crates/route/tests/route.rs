@@ -42,15 +42,115 @@ fn a_library_of_one_still_scores() {
 
 #[test]
 fn shared_words_are_given_as_the_request_had_them() {
-    let document = Document::new("price-tags", "打印作品的价格标签", "Uses printers.");
-    assert_eq!(Query::new("Tag: 价格标签 printer 吧").shared_words(&document), [["tag"], ["价格标签"], ["printer"]]);
+    let (document, query) =
+        (Document::new("price-tags", "打印作品的尺码吊牌", "Uses printers."), Query::new("Tag: 尺码吊牌 printer 吧"));
+    assert_eq!(Index::new(&[&document]).rank(&query).shared_words(0), [["tag"], ["尺码吊牌"], ["printer"]]);
 }
 
 #[test]
 fn a_phrase_is_not_found_inside_a_longer_word() {
     let query = Query::new("Stock prices 的股价 rapid");
+    let stands_alone =
+        |phrase: &str| query.text().find(&fold(phrase)).is_some_and(|at| query.stands_alone(at..at + phrase.len()));
+    assert_eq!(["stock price", "股价", "api", "sto", ""].map(stands_alone), [true, true, false, false, false]);
+}
+
+#[test]
+fn each_language_finds_the_other_in_either_script_and_through_a_typo() {
+    for (request, first) in [
+        ("溫度記錄", "kiln-log"),
+        ("print a label", "price-tags"),
+        ("追蹤快遞", "clay-order"),
+        ("temperatrues", "kiln-log"),
+        ("studoi", "rota"),
+    ] {
+        assert_eq!(ranked(request).first(), Some(&first), "{request}");
+    }
+}
+
+#[test]
+fn chinese_documents_do_not_drown_an_english_one() {
+    let chinese = (0..30).map(|number| Document::new("", &format!("帮我把这个东西做一下{}", "的".repeat(number)), ""));
+    let english =
+        (0..30).map(|number| Document::new("", if number == 0 { "Translates subtitles." } else { "Fires pots." }, ""));
+    let documents = Vec::from_iter(chinese.chain(english));
     assert_eq!(
-        ["stock price", "股价", "api", "sto", ""].map(|phrase| query.contains(&fold(phrase))),
-        [true, true, false, false, false]
+        Index::new(&Vec::from_iter(&documents)).rank(&Query::new("帮我把这个字幕做一下")).top(1, |_| true)[0].0,
+        30
     );
+}
+
+#[test]
+fn meaning_finds_what_shares_no_word() {
+    let documents = LIBRARY.map(|[title, summary, body]| Document::new(title, summary, body));
+    let (index, query) = (Index::new(&documents.each_ref()), Query::new("shifts"));
+    assert_eq!(index.rank_with(&query, Some(vec![0.81, f32::NAN, 0.9, 0.8, 0.82])).top(1, |_| true), [(2, 1.0)]);
+}
+
+#[test]
+fn near_duplicates_come_as_groups() {
+    let texts = [
+        "Scales glaze recipes by weight for any kiln batch.",
+        "Plans shifts.",
+        "Scale a glaze recipe by weight, for any kiln batch size",
+        "",
+        "",
+        "Scales clay.",
+    ];
+    assert_eq!(jineng_route::near_duplicates(&texts), [[0, 2]]);
+}
+
+mod segments {
+    use std::collections::HashMap;
+    use std::sync::Mutex;
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use jineng_route::{Cache, Corpus};
+
+    use super::*;
+
+    /// Each document's name and version, and how many were analysed.
+    struct Numbered(Vec<(String, u64)>, AtomicUsize);
+
+    impl Corpus for Numbered {
+        fn identities(&self) -> Vec<(&str, u64)> {
+            self.0.iter().map(|(name, version)| (name.as_str(), *version)).collect()
+        }
+
+        fn analyse(&self, position: usize) -> Document {
+            self.1.fetch_add(1, Ordering::Relaxed);
+            Document::new(&self.0[position].0, &format!("v{} k{}", self.0[position].1, position % 7), "")
+        }
+    }
+
+    #[derive(Default)]
+    struct Shelf(Mutex<HashMap<u128, Vec<u8>>>);
+
+    impl Cache for Shelf {
+        fn get(&self, id: u128) -> Option<Vec<u8>> {
+            self.0.lock().ok()?.get(&id).cloned()
+        }
+
+        fn put(&self, id: u128, bytes: &[u8]) {
+            self.0.lock().into_iter().for_each(|mut kept| drop(kept.insert(id, bytes.into())));
+        }
+    }
+
+    #[test]
+    fn only_what_changed_is_analysed_again_and_the_result_is_that_of_a_rebuild() {
+        let (mut corpus, cache) =
+            (Numbered((0..9_000).map(|number| (format!("d{number}"), number)).collect(), 0.into()), Shelf::default());
+        let top = |index: &Index| index.rank(&Query::new("v777777 k3")).top(50, |_| true);
+        let first = Index::of(&corpus, None, Some(&cache));
+        (corpus.0[5].1, corpus.1) = (777_777, 0.into());
+        let edited = Index::of(&corpus, Some(&first), Some(&cache));
+        assert!((1..3_000).contains(&corpus.1.swap(0, Ordering::Relaxed)));
+        assert_eq!((top(&Index::of(&corpus, None, Some(&cache))), corpus.1.load(Ordering::Relaxed)), (top(&edited), 0));
+        cache.0.lock().into_iter().for_each(|mut kept| kept.values_mut().for_each(|bytes| bytes[100] ^= 1));
+        assert_eq!(
+            (top(&Index::of(&corpus, None, Some(&cache))), corpus.1.load(Ordering::Relaxed)),
+            (top(&edited), 9_000)
+        );
+        assert_eq!(top(&edited)[0].0, 5);
+    }
 }

@@ -34,6 +34,7 @@ pub(crate) struct Config {
     pub knowledge: BTreeMap<String, Knowledge>,
     pub clients: BTreeMap<String, Client>,
     pub database: Option<String>,
+    pub embed: EmbedConfig,
     pub run: RunConfig,
     pub hubs: BTreeMap<String, HubConfig>,
     pub notify: BTreeMap<String, Channel>,
@@ -103,6 +104,14 @@ impl Default for RunConfig {
 pub(crate) struct HubConfig {
     pub url: Setting,
     pub token: Option<Setting>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct EmbedConfig {
+    pub model: Option<String>,
+    pub url: Option<Setting>,
+    pub key: Option<Setting>,
 }
 
 impl Config {

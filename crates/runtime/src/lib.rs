@@ -9,6 +9,7 @@ mod config;
 mod error;
 mod knowledge;
 mod manage;
+mod meaning;
 mod operations;
 mod places;
 mod runtime;

@@ -8,6 +8,7 @@ use tokio::sync::watch;
 
 use crate::acting::{Database, Equipment, Toolkits};
 use crate::config::Config;
+use crate::meaning::Meaning;
 use crate::places::{Places, skills_folder, workspace};
 use crate::{BuiltIn, Error};
 
@@ -22,6 +23,8 @@ pub struct Options {
     pub workspace: Option<PathBuf>,
     /// Stands in for `database` in the config.
     pub database: Option<String>,
+    /// Stands in for `model` under `[embed]` in the config.
+    pub embed: Option<String>,
     /// Leave the library empty, for work that needs only the settings.
     pub skip_skills: bool,
     /// Follow changes to the skills and the config.
@@ -49,6 +52,7 @@ struct Shared {
     selector: Arc<Selector>,
     snapshot: watch::Sender<Arc<Snapshot>>,
     equipment: Equipment,
+    meaning: Option<Arc<Meaning>>,
     _watch: Option<Watch>,
 }
 
@@ -73,6 +77,7 @@ impl Runtime {
             toolkits: Toolkits::new(workspace(options.workspace.as_deref().unwrap_or(&places.current))?),
             servers: Default::default(),
         };
+        let meaning = Meaning::new(options.embed.as_deref(), &config.embed, &places)?.map(Arc::new);
         let config = watch::Sender::new(Arc::new(config));
         let has_built_ins = !options.skip_skills && options.skills.is_empty() && !options.built_in.0.is_empty();
         let built_in_root = has_built_ins.then(|| options.built_in.unpack(&places.cache())).flatten();
@@ -80,7 +85,7 @@ impl Runtime {
         let snapshot = watch::Sender::new(Arc::default());
         let publish = {
             let snapshot = snapshot.clone();
-            move |new: Snapshot| drop(snapshot.send_replace(Arc::new(new)))
+            move |new: Arc<Snapshot>| drop(snapshot.send_replace(new))
         };
         let watch = if options.watch {
             let selector = selector.clone();
@@ -88,11 +93,14 @@ impl Runtime {
         } else if options.skip_skills {
             None
         } else {
-            let selection = selector.selection();
-            publish(Snapshot::new(Scanner::default().scan(&selection.roots), &selection.disabled));
+            publish(selector.scan());
             None
         };
-        Ok(Self(Arc::new(Shared { selector, snapshot, equipment, _watch: watch })))
+        let runtime = Self(Arc::new(Shared { selector, snapshot, equipment, meaning, _watch: watch }));
+        if options.watch {
+            runtime.follow_meanings();
+        }
+        Ok(runtime)
     }
 
     /// The library as it is now. A reload replaces it and never changes it.
@@ -102,10 +110,13 @@ impl Runtime {
 
     /// Reads the skills again at once, so that what jineng itself has just written does not wait for the watcher.
     pub(crate) fn reload(&self) {
-        let selection = self.0.selector.selection();
-        self.0
-            .snapshot
-            .send_replace(Snapshot::new(Scanner::default().scan(&selection.roots), &selection.disabled).into());
+        let snapshot = self.0.selector.scan();
+        snapshot.warm(Some(&self.snapshot()));
+        self.0.snapshot.send_replace(snapshot);
+    }
+
+    pub(crate) fn meaning(&self) -> Option<&Arc<Meaning>> {
+        self.0.meaning.as_ref()
     }
 
     pub(crate) fn downgrade(&self) -> WeakRuntime {
@@ -152,6 +163,14 @@ impl Selector {
         self
     }
 
+    fn scan(&self) -> Arc<Snapshot> {
+        let (selection, mut scanner) = (self.selection(), Scanner::default());
+        let snapshot = Snapshot::new(scanner.scan(&selection.roots), &selection.disabled).cached_in(selection.cache);
+        // Freeing what it remembers of a large library takes a while, and nothing needs to wait for that.
+        rayon::spawn(move || drop(scanner));
+        snapshot.into()
+    }
+
     fn selection(&self) -> Selection {
         let config = self.config.borrow().clone();
         let (roots, settings) = match self.explicit_roots.is_empty() {
@@ -161,6 +180,6 @@ impl Selector {
             ),
             false => (self.explicit_roots.clone(), vec![self.places.config_file(), self.places.servers_file()]),
         };
-        Selection { roots, settings, disabled: config.disabled.clone() }
+        Selection { roots, settings, disabled: config.disabled.clone(), cache: Some(self.places.cache().join("index")) }
     }
 }

@@ -37,7 +37,11 @@ pub fn convert(skill: &Skill, source: &Source<'_>, target: Target) -> Option<Con
     let entry = if target == Target::Blockcell {
         complete_for_blockcell(skill, &mut rest);
         // Its first line must not be taken for the start of a header.
-        if body.starts_with("---") { format!("{}\n\n{body}", skill.name) } else { body }
+        if frontmatter::split(&body).map_or(true, |layout| layout.header.is_some()) {
+            format!("{}\n\n{body}", skill.name)
+        } else {
+            body
+        }
     } else {
         let mut list: Vec<Entry> =
             target.keys().filter_map(|key| take(key, wanted(skill, &name, key), &mut rest, target)).collect();
@@ -108,6 +112,13 @@ fn wanted(skill: &Skill, name: &str, key: &str) -> Option<Entry> {
         "description" => Some(clip(&skill.description, MAX_DESCRIPTION).into()),
         "compatibility" => skill.compatibility.as_deref().map(|text| clip(text, MAX_COMPATIBILITY).into()),
         "license" => skill.license.clone(),
+        // A space would split such a name, so the list stays a list.
+        "allowed-tools"
+            if skill.allowed_tools.iter().any(|tool| tool.split('(').next().is_some_and(|name| name.contains(' '))) =>
+        {
+            let items = skill.allowed_tools.iter().map(|tool| Entry::text(key, tool).value);
+            return Some(Entry::new(key, Node::List(items.collect())));
+        }
         "allowed-tools" => (!skill.allowed_tools.is_empty()).then(|| skill.allowed_tools.join(" ")),
         "when_to_use" => skill.when_to_use.clone(),
         "argument-hint" => skill.argument_hint.clone(),

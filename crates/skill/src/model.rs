@@ -67,6 +67,11 @@ impl Skill {
         self.text[self.body_start..].trim_end()
     }
 
+    /// Replaces the instructions.
+    pub fn set_body(&mut self, body: &str) {
+        self.text.replace_range(self.body_start.., body);
+    }
+
     /// The line of the entry file on which [`Self::body`] starts.
     pub fn body_line(&self) -> usize {
         self.text[..self.body_start].matches('\n').count() + 1

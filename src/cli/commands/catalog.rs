@@ -16,7 +16,9 @@ pub struct Catalog {
 
 impl Catalog {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        let catalog = global.session(Role::Model)?.catalog(self.query.as_deref(), self.budget);
+        let session =
+            if self.query.is_some() { global.searching_session(Role::Model) } else { global.session(Role::Model) }?;
+        let catalog = session.catalog(self.query.as_deref(), self.budget);
         if global.json {
             output::json(&catalog)?;
         } else if !catalog.text.is_empty() {

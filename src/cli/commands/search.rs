@@ -33,7 +33,7 @@ struct Request {
 
 impl Search {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        let session = global.session(self.role)?;
+        let session = global.searching_session(self.role)?;
         if self.batch {
             return self.answer_lines(&session);
         }
@@ -81,5 +81,5 @@ fn present(found: &Found) -> String {
         Decision::Shortlist => (WARNING, "One of these may fit"),
         _ => (WARNING, "Probably none of these fits"),
     };
-    format!("{text}\n{style}{verdict}{style:#} (confidence {:.2})\n", found.confidence)
+    format!("{text}\n{style}{verdict}{style:#} (confidence that any does: {:.2})\n", found.confidence)
 }

@@ -9,7 +9,8 @@ use crate::cli::output::{self, ERROR, FAINT, GOOD};
 
 /// Run the skills' own tests, offline, and exit 1 on a failure
 ///
-/// A test is a JSON file in a skill's tests/ folder. `jineng run NAME --record` writes one.
+/// A test is a JSON file in a skill's tests/ folder. `jineng run NAME --record` writes one. Trigger evals are
+/// [{"query", "should_trigger"}] in its evals/ folder, and run against the whole installed library.
 #[derive(clap::Args)]
 pub struct Test {
     /// A skill's folder or name, or a folder with skills below it [default: every installed skill]

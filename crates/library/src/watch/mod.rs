@@ -3,6 +3,7 @@
 mod observer;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
@@ -26,6 +27,8 @@ pub struct Selection {
     pub disabled: Vec<String>,
     /// Files whose change can change this selection.
     pub settings: Vec<PathBuf>,
+    /// Where the search index is cached.
+    pub cache: Option<PathBuf>,
 }
 
 enum Message {
@@ -46,11 +49,11 @@ impl Watch {
     /// Publishes a first snapshot before it returns, and another whenever a skill or the selection changes.
     pub fn start(
         select: impl FnMut() -> Selection + Send + 'static,
-        publish: impl FnMut(Snapshot) + Send + 'static,
+        publish: impl FnMut(Arc<Snapshot>) + Send + 'static,
     ) -> Self {
         let (sender, messages) = mpsc::channel();
         let (observer, scanner) = (Observer::new(sender.clone()), Scanner::default());
-        let mut reloader = Reloader { select, publish, observer, scanner, last: None };
+        let mut reloader = Reloader { select, publish, observer, scanner, last: None, snapshot: None };
         reloader.reload();
         Self { sender, thread: Some(std::thread::spawn(move || reloader.run(&messages))) }
     }
@@ -71,9 +74,10 @@ struct Reloader<S, P> {
     observer: Observer,
     scanner: Scanner,
     last: Option<(Scan, Selection)>,
+    snapshot: Option<Arc<Snapshot>>,
 }
 
-impl<S: FnMut() -> Selection, P: FnMut(Snapshot)> Reloader<S, P> {
+impl<S: FnMut() -> Selection, P: FnMut(Arc<Snapshot>)> Reloader<S, P> {
     fn run(&mut self, messages: &Receiver<Message>) {
         while let Ok(first) = messages.recv() {
             let started = Instant::now();
@@ -113,12 +117,11 @@ impl<S: FnMut() -> Selection, P: FnMut(Snapshot)> Reloader<S, P> {
         };
         let now = (scan, selection);
         if self.last.as_ref() != Some(&now) {
-            let snapshot = Snapshot::new(now.0.clone(), &now.1.disabled);
+            let snapshot = Arc::new(Snapshot::new(now.0.clone(), &now.1.disabled).cached_in(now.1.cache.clone()));
             // Start-up is not held up for the index, but a reload brings its own.
-            if self.last.replace(now).is_some() {
-                snapshot.warm();
-            }
-            (self.publish)(snapshot);
+            self.snapshot.iter().for_each(|previous| snapshot.warm(Some(previous)));
+            (self.publish)(snapshot.clone());
+            (self.last, self.snapshot) = (Some(now), Some(snapshot));
         }
     }
 }

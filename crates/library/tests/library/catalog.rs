@@ -6,7 +6,7 @@ use crate::Tree;
 fn catalog(tree: &Tree, format: Format, query: Option<&str>) -> Catalog {
     tree.snapshot(&["."]).catalog(&Request {
         format,
-        query,
+        query: query.map(Into::into),
         way_out: "Search.",
         include: &|_| true,
         yields: &|entry| entry.key == "zinc-built-in",

@@ -8,7 +8,7 @@ use jineng_library::{Selection, Snapshot, Watch};
 use crate::Tree;
 
 struct Watched {
-    snapshots: Receiver<Snapshot>,
+    snapshots: Receiver<std::sync::Arc<Snapshot>>,
     _watch: Watch,
 }
 
@@ -21,7 +21,7 @@ impl Watched {
 
     /// Waits for a snapshot whose descriptions are these. The time-out only ends a test that has failed.
     #[track_caller]
-    fn until(&self, expected: &[&str]) -> Snapshot {
+    fn until(&self, expected: &[&str]) -> std::sync::Arc<Snapshot> {
         loop {
             let snapshot = self.snapshots.recv_timeout(Duration::from_secs(30)).expect("a reload");
             if snapshot.active().iter().map(|entry| &entry.skill.description).eq(expected) {

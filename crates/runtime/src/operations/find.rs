@@ -17,11 +17,14 @@ impl Session {
             self.client.as_ref().map(|client| client.own_skills(self.runtime.places())).unwrap_or_default();
         let include = &|entry: &Entry| !clients_own.contains(&entry.folder);
         let yields = &|entry: &Entry| self.runtime.is_built_in(entry);
-        self.snapshot().catalog(&Request { format, query, way_out, include, yields })
+        let snapshot = self.snapshot();
+        let query = query.map(|text| self.runtime.wish(&snapshot, text));
+        snapshot.catalog(&Request { format, query, way_out, include, yields })
     }
 
     /// The best `limit` skills for a request.
     pub fn search(&self, request: &str, limit: usize) -> Found {
-        self.snapshot().search(request, limit, self.caller)
+        let snapshot = self.snapshot();
+        snapshot.search(self.runtime.wish(&snapshot, request), limit, self.caller)
     }
 }

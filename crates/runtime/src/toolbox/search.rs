@@ -72,7 +72,7 @@ impl SearchSkills {
 
     fn search(&self, session: &Session, limit: usize) -> Page {
         let snapshot = session.snapshot();
-        let mut found = snapshot.search(&self.query, self.offset.saturating_add(limit), Caller::Model);
+        let mut found = session.search(&self.query, self.offset.saturating_add(limit));
         found.matches.retain(|found| found.score > 0.0);
         let heading = match found.decision {
             _ if found.matches.is_empty() => {

@@ -21,7 +21,7 @@ type Paging = Option<PaginatedRequestParams>;
 pub fn serve_stdio(session: Session) -> io::Result<()> {
     let executor = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
     let snapshot = session.runtime().snapshot();
-    executor.spawn_blocking(move || snapshot.warm());
+    executor.spawn_blocking(move || snapshot.warm(None));
     executor.spawn(log_reloads(session.runtime().clone()));
     let outcome = executor.block_on(async {
         match (Server { session, calls: Default::default() }).serve(rmcp::transport::stdio()).await {

@@ -183,8 +183,9 @@ fn over_http(url: &Setting, server: &Server) -> Result<StreamableHttpClientTrans
         let pair = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value.get()?).ok());
         pair.ok_or_else(|| Fault::failed(format!("its header `{name}` is not valid"), ""))
     };
-    let builder = jineng_net::client().default_headers(server.headers.iter().map(header).collect::<Result<_, _>>()?);
-    let builder = if jineng_net::is_loopback(&url) { builder.no_proxy() } else { builder };
+    let builder =
+        jineng_net::client_for(&url).default_headers(server.headers.iter().map(header).collect::<Result<_, _>>()?);
+
     let client = builder.build().map_err(|error| Fault::failed(jineng_net::describe(error), ""))?;
     let config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
     Ok(StreamableHttpClientTransport::with_client(

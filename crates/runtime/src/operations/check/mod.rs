@@ -135,7 +135,7 @@ fn check_folders(roots: &[PathBuf], target: Target) -> Report {
     diagnostics.par_extend(
         skills.into_par_iter().flat_map_iter(|(entry, found)| check_skill(entry, target, found.unwrap_or_default())),
     );
-    diagnostics.extend(by_folder.into_values().flatten());
+    diagnostics.extend(by_folder.into_values().flatten().chain(near_duplicates(&snapshot)));
     for root in roots {
         let real = dunce::canonicalize(root).unwrap_or_else(|_| root.clone());
         let has_skill =
@@ -145,6 +145,25 @@ fn check_folders(roots: &[PathBuf], target: Target) -> Report {
         }
     }
     Report { checked: snapshot.all().len(), diagnostics, tokens }
+}
+
+/// One warning for each group, on its first skill.
+fn near_duplicates(snapshot: &Snapshot) -> Vec<Diagnostic> {
+    let skills = snapshot.active();
+    let warn = |group: Vec<usize>| {
+        let others = Vec::from_iter(group[1..].iter().take(5).map(|&at| skills[at].skill.name.as_str())).join("`, `");
+        let more = if group.len() > 6 { format!(" and {} more", group.len() - 6) } else { String::new() };
+        let first = &skills[group[0]];
+        let message = format!(
+            "`{}` is described nearly as `{others}`{more}, so a model cannot tell them apart; say what differs",
+            first.skill.name
+        );
+        Diagnostic::warning(&first.path, 1, "near-duplicate", message)
+    };
+    jineng_library::near_duplicates(&Vec::from_iter(skills.iter().map(|entry| entry.skill.description.as_str())))
+        .into_iter()
+        .map(warn)
+        .collect()
 }
 
 fn check_skill(entry: &Entry, target: Target, mut found: Vec<Diagnostic>) -> Vec<Diagnostic> {

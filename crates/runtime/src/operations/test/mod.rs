@@ -1,6 +1,7 @@
 //! `test`: the tests that skills bring with them, run offline.
 
 mod case;
+mod triggers;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -82,6 +83,8 @@ impl Session {
         for entry in &scan.entries {
             tests.extend(self.test_script(entry, &library));
         }
+        tests.extend(self.test_triggers(&scan.entries, &library));
+        tests.sort_by_cached_key(|test| test.skill.clone());
         if !paths.is_empty() && scan.entries.is_empty() && tests.is_empty() {
             return Err(Error::new(
                 ErrorKind::NotFound,
@@ -127,6 +130,7 @@ impl Session {
             let read =
                 |value: Value| serde_json::from_value::<Case>(value).map_err(|error| format!("it is no test: {error}"));
             let mut values = match content {
+                Ok(file) if triggers::listed_in(&file).is_some() => continue,
                 Ok(Value::Array(all)) => all.into_iter().map(Ok).collect(),
                 one => vec![one],
             };
@@ -197,7 +201,11 @@ impl Tested {
 
 /// Each `*.json` directly in one of a skill's folders, in order, parsed.
 fn json_files(entry: &Entry, folder: &str) -> Vec<(PathBuf, Result<Value, String>)> {
-    let Ok(bundle) = Bundle::open(&entry.folder, Hidden::default()) else { return Vec::new() };
+    let Some(bundle) =
+        entry.folder.join(folder).is_dir().then(|| Bundle::open(&entry.folder, Hidden::default()).ok()).flatten()
+    else {
+        return Vec::new();
+    };
     let is_wanted = |path: &PathBuf| {
         path.parent() == Some(Path::new(folder)) && path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json"))
     };
