@@ -14,6 +14,7 @@ use jineng_runtime::{Caller, Error, ErrorKind, Identity, Options, Runtime, Sessi
 
 const AFTER_HELP: &str = "\
 Examples:
+  jineng serve                       the dashboard, the API and schedules
   jineng list                        what is installed, and what is wrong with it
   jineng search \"merge two PDFs\"     which skill fits a request
   jineng mcp                         serve the skills to an agent
@@ -41,8 +42,8 @@ struct Global {
     /// The folder that `fs.read` and `fs.write` open [default: the current one]
     #[arg(long, global = true, value_name = "DIR")]
     workspace: Option<PathBuf>,
-    /// Keep grants and runs here [default: jineng.db in $JINENG_HOME]
-    #[arg(long, global = true, value_name = "URL")]
+    /// Keep state in this SQLite file or postgres:// database [default: jineng.db in $JINENG_HOME]
+    #[arg(long, global = true, value_name = "URL", env = "JINENG_DATABASE", hide_env_values = true)]
     database: Option<String>,
     /// Also search by meaning: a model on Hugging Face, a folder, URL#MODEL for an endpoint, or none
     #[arg(long, global = true, value_name = "MODEL")]
@@ -74,6 +75,11 @@ impl Global {
         Runtime::open(Options { skip_skills: true, ..self.options() })
     }
 
+    /// For commands that may be about an uploaded skill.
+    fn session_with_uploads(&self, role: Role) -> Result<Session, Error> {
+        Ok(Runtime::open(Options { uploads: true, ..self.options() })?.session(role.into(), Identity::default()))
+    }
+
     /// A command that ends cannot leave the embeddings to the background, so it waits for them.
     fn searching_session(&self, role: Role) -> Result<Session, Error> {
         let (session, status) = (self.session(role)?, output::Status::new());
@@ -82,11 +88,7 @@ impl Global {
     }
 
     fn session(&self, role: Role) -> Result<Session, Error> {
-        let caller = match role {
-            Role::User => Caller::User,
-            Role::Model => Caller::Model,
-        };
-        Ok(self.runtime()?.session(caller, Identity::default()))
+        Ok(self.runtime()?.session(role.into(), Identity::default()))
     }
 }
 
@@ -95,6 +97,15 @@ impl Global {
 enum Role {
     User,
     Model,
+}
+
+impl From<Role> for Caller {
+    fn from(role: Role) -> Self {
+        match role {
+            Role::User => Self::User,
+            Role::Model => Self::Model,
+        }
+    }
 }
 
 pub fn main() -> ExitCode {

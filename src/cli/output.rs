@@ -51,6 +51,11 @@ pub fn styled(text: &str) -> io::Result<()> {
     anstream::stdout().write_all(text.as_bytes())
 }
 
+/// Prints the value or the text.
+pub fn either(as_json: bool, value: &impl Serialize, text: &str) -> io::Result<()> {
+    if as_json { json(value) } else { styled(text) }
+}
+
 /// Prints content exactly.
 pub fn raw(content: impl AsRef<[u8]>) -> io::Result<()> {
     let mut out = io::stdout().lock();

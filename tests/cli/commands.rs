@@ -11,7 +11,7 @@ fn list_gives_every_field_and_exits_zero_despite_a_broken_skill() {
         "name": "kiln", "description": "Logs firings.", "path": world.path("home/.jineng/skills/kiln/SKILL.md"),
         "version": "1.10", "display_name": null, "category": null, "license": null, "compatibility": null,
         "metadata": {"effort": "high"}, "argument_hint": null, "allowed_tools": [], "triggers": [],
-        "disable_model_invocation": false, "user_invocable": true, "built_in": false, "status": "active", "unavailable": null,
+        "disable_model_invocation": false, "user_invocable": true, "built_in": false, "uploaded": false, "status": "active", "unavailable": null,
     });
     assert_eq!(listed["skills"], json!([expected]));
     assert_eq!(

@@ -12,6 +12,7 @@ mod own_tests;
 mod roots;
 mod routing;
 mod scripts;
+mod serve;
 mod servers;
 mod shell;
 mod stand_in;

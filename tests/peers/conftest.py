@@ -1,8 +1,13 @@
 """A library in every dialect, and the command that serves it from a home folder of its own."""
 
+import io
 import json
 import os
 import subprocess
+import time
+import urllib.error
+import urllib.request
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -73,3 +78,58 @@ class World:
 @pytest.fixture
 def world(jineng, tmp_path):
     return World(jineng, tmp_path)
+
+
+class Server:
+    """`jineng serve`, on a port of its own."""
+
+    TOKEN = "the-owners-long-test-token"
+
+    def __init__(self, world, *flags, home="home"):
+        environment = {**os.environ, "JINENG_TOKEN": self.TOKEN, "JINENG_HOME": str(world.root / home / ".jineng")}
+        command = [world.program, "serve", "--json", "--listen", "127.0.0.1:0", *flags]
+        self.process = subprocess.Popen(command, cwd=world.project, env=environment, stdout=subprocess.PIPE)
+        self.url = json.loads(self.process.stdout.readline())["url"]
+
+    def ask(self, path, body=None, method=None, token=TOKEN):
+        """The answer, or the status of a failure."""
+        data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+        request = urllib.request.Request(self.url + path, data, {"Authorization": f"Bearer {token}"}, method=method)
+        try:
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=60) as reply:
+                return json.loads(reply.read() or "{}")
+        except urllib.error.HTTPError as error:
+            return error.code
+
+    def kill(self):
+        self.process.kill()
+        self.process.communicate()
+
+
+@pytest.fixture
+def serve(world):
+    servers = []
+
+    def start(*flags, **options):
+        servers.append(Server(world, *flags, **options))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.kill()
+
+
+def package(name, script="1"):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as files:
+        files.writestr("SKILL.md", f"---\nname: {name}\ndescription: Counts kilns.\n---\n")
+        files.writestr("SKILL.rhai", script)
+    return archive.getvalue()
+
+
+def eventually(holds):
+    """The limit only ends a test that has failed."""
+    deadline = time.monotonic() + 90
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)

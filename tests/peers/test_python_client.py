@@ -4,6 +4,8 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 from mcp.extensions.skills.client import SkillsClientExtension
+from mcp.client.streamable_http import create_mcp_http_client, streamable_http_client
+from openapi_spec_validator import validate as validate_openapi
 from skills_ref import validate
 
 pytestmark = pytest.mark.anyio
@@ -47,6 +49,21 @@ async def test_every_served_skill_verifies_and_meets_the_standard(server_command
             assert validate(tmp_path / name) == []
         assert (await extension.read_file(skills["annealing"], "assets/chart.png")).content.endswith(b"\x00\xff")
         assert (await extension.read_file(skills["annealing"], "references/曲线 1.md")).text.startswith("Hold")
+
+
+@pytest.mark.parametrize("mode", REVISIONS)
+async def test_an_agent_works_over_http(serve, library, mode):
+    server = serve("--skills", str(library))
+    async with (
+        create_mcp_http_client(headers={"Authorization": f"Bearer {server.TOKEN}"}) as http,
+        Client(streamable_http_client(server.url + "mcp", http_client=http), mode=mode) as client,
+    ):
+        assert client.protocol_version == REVISIONS[mode]
+        assert "Cool a vase slowly." in await call(client, "load_skill", skill="annealing", arguments="a vase")
+
+
+def test_the_api_describes_itself_in_valid_openapi(serve):
+    validate_openapi(serve().ask("openapi.json"))
 
 
 async def test_a_listener_hears_of_a_new_skill(server_command, library):

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 /// A failure: the thing, the cause and the way out.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Fault {
     /// A stable name for the cause, such as `permission_denied`.

@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::Fault;
 
 /// A finished run, with secrets redacted.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Outcome {
     /// Whether it did its job.
@@ -25,7 +25,7 @@ pub struct Outcome {
 }
 
 /// One tool call.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Call {
     /// The tool's name.
@@ -45,6 +45,9 @@ pub struct Call {
     /// Whether a mock answered in the tool's place.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub mocked: bool,
+    /// The file that it made in the skill's output folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// How long it took.
     pub duration_ms: u64,
     /// What it returned. Kept only on request, and never recorded.
@@ -54,7 +57,7 @@ pub struct Call {
 }
 
 /// How a [`Call`] ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum CallStatus {
@@ -67,7 +70,7 @@ pub enum CallStatus {
 }
 
 /// Why the gate opened.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Decision {
     /// What was needed.
@@ -77,7 +80,7 @@ pub struct Decision {
 }
 
 /// One line of a script's log.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Log {
     /// `info` or `warn`.
@@ -87,7 +90,7 @@ pub struct Log {
 }
 
 /// The use of a skill's `fallback`.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Fallen {
     /// The skill that ran instead.

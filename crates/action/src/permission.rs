@@ -9,7 +9,8 @@ use url::Url;
 use crate::canonical_name;
 
 /// One thing that a user can allow a skill.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, schemars::JsonSchema)]
+#[schemars(with = "String")]
 pub enum Permission {
     /// The internet.
     Network,

@@ -46,6 +46,16 @@ impl Scope {
         self.run.options.attached
     }
 
+    /// Notes that the call in progress made this file.
+    pub fn made(&self, file: &std::path::Path) {
+        self.run
+            .calls
+            .borrow_mut()
+            .last_mut()
+            .into_iter()
+            .for_each(|call| call.file = Some(file.to_string_lossy().into()));
+    }
+
     /// Waits, unless the run ends first.
     pub fn sleep(&self, time: Duration) -> Result<(), Fault> {
         let start = Instant::now();
@@ -101,6 +111,7 @@ impl Scope {
             error: None,
             decisions: Vec::new(),
             mocked: false,
+            file: None,
             duration_ms: 0,
             result: None,
         });

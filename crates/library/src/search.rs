@@ -18,7 +18,7 @@ const ACTIVATE_FROM: f32 = 0.87;
 const SHORTLIST_FROM: f32 = 0.25;
 
 /// What to do with a search's matches.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Decision {
@@ -31,7 +31,7 @@ pub enum Decision {
 }
 
 /// The answer to a search.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Found {
     /// What to do with the matches.
@@ -43,7 +43,7 @@ pub struct Found {
 }
 
 /// One skill that a search found.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Match {
     /// The skill's name.

@@ -11,7 +11,7 @@ use crate::router::Router;
 use crate::{Caller, Entry, Hidden, Scan};
 
 /// Whether a skill that was found is in use.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Status {
@@ -34,6 +34,8 @@ pub struct Snapshot {
     by_key: FxHashMap<String, usize>,
     diagnostics: Vec<Diagnostic>,
     router: OnceLock<Router>,
+    /// The folders of skills that are not in this snapshot, and must not be read through one that is.
+    withheld: Vec<PathBuf>,
     /// Where parts of the index are kept between processes.
     cache: Option<PathBuf>,
 }
@@ -88,10 +90,24 @@ impl Snapshot {
         let is_closed = |nested: &Entry, status: Status| status == Status::Disabled || !nested.is_open_to(caller);
         let folders = (self.all.iter())
             .filter(|(nested, status)| caller == Caller::Model && is_closed(nested, *status))
-            .filter_map(|(nested, _)| nested.folder.strip_prefix(&entry.folder).ok())
+            .map(|(nested, _)| &nested.folder)
+            .chain(&self.withheld)
+            .filter_map(|folder| folder.strip_prefix(&entry.folder).ok())
             .filter(|relative| !relative.as_os_str().is_empty())
             .map(PathBuf::from);
         Hidden::folders(folders.collect())
+    }
+
+    /// Only the active skills of these names, with no trace of the others.
+    pub fn only(&self, names: &[String]) -> Self {
+        let keys: FxHashSet<String> = names.iter().map(|written| name::key(written)).collect();
+        let is_kept = |(entry, status): &&(Arc<Entry>, Status)| *status == Status::Active && keys.contains(&entry.key);
+        let entries: Vec<Arc<Entry>> = self.all.iter().filter(is_kept).map(|(entry, _)| entry.clone()).collect();
+        let folders: FxHashSet<&std::path::Path> = entries.iter().map(|entry| &*entry.folder).collect();
+        let others = self.all.iter().filter(|listed| !is_kept(listed)).map(|(entry, _)| &entry.folder);
+        let withheld =
+            others.filter(|folder| folder.ancestors().skip(1).any(|above| folders.contains(above))).cloned().collect();
+        Self { withheld, ..Self::new(Scan { entries, diagnostics: Vec::new() }, &[]) }
     }
 
     /// The same, keeping its index in this folder, which can always be deleted.

@@ -21,3 +21,8 @@ pub fn wait<F: Future>(future: F) -> F::Output {
     let _inside = EXECUTOR.enter();
     futures_executor::block_on(tokio::task::coop::unconstrained(future))
 }
+
+/// Runs `future` in the background.
+pub fn spawn(future: impl Future<Output = ()> + Send + 'static) -> tokio::task::AbortHandle {
+    EXECUTOR.spawn(future).abort_handle()
+}

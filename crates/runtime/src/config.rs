@@ -33,7 +33,8 @@ pub(crate) struct Config {
     /// By the name of the skill.
     pub knowledge: BTreeMap<String, Knowledge>,
     pub clients: BTreeMap<String, Client>,
-    pub database: Option<String>,
+    pub database: Option<Setting>,
+    pub serve: ServeConfig,
     pub embed: EmbedConfig,
     pub run: RunConfig,
     pub hubs: BTreeMap<String, HubConfig>,
@@ -112,6 +113,24 @@ pub(crate) struct EmbedConfig {
     pub model: Option<String>,
     pub url: Option<Setting>,
     pub key: Option<Setting>,
+}
+
+/// `[serve]` in the config.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ServeConfig {
+    /// The names by which it is reached, beside `localhost` and any address.
+    pub hosts: Vec<String>,
+    /// Anyone may read the hub's index and archives.
+    pub public_hub: bool,
+    /// Requests a second, for each token that was issued.
+    pub rate: NonZeroU32,
+}
+
+impl Default for ServeConfig {
+    fn default() -> Self {
+        Self { hosts: Vec::new(), public_hub: false, rate: const { NonZeroU32::new(1_000).unwrap() } }
+    }
 }
 
 impl Config {

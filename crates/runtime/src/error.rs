@@ -20,7 +20,7 @@ pub enum ErrorKind {
 }
 
 /// A failed operation: the thing, the cause and the way out.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Error {
     #[serde(skip)]
     kind: ErrorKind,
@@ -37,6 +37,10 @@ impl Error {
         hint: impl Into<String>,
     ) -> Self {
         Self { kind, code, message: message.into(), hint: hint.into() }
+    }
+
+    pub(crate) fn missing(code: &'static str, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::new(ErrorKind::NotFound, code, message, hint)
     }
 
     pub(crate) fn invalid(message: impl Into<String>, hint: impl Into<String>) -> Self {

@@ -3,22 +3,27 @@
 //! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
 
 mod acting;
+mod agent;
 mod built_in;
 mod clients;
 mod config;
 mod error;
+mod hosting;
 mod knowledge;
 mod manage;
 mod meaning;
 mod operations;
 mod places;
 mod runtime;
+mod schedule;
 pub mod served;
 mod session;
 pub mod toolbox;
 
 pub use built_in::BuiltIn;
+pub use config::ServeConfig;
 pub use error::{Error, ErrorKind};
+pub use hosting::{Access, Agent, MAX_UPLOAD, Principal, Service, Token};
 pub use jineng_action::{Approver, Call, CallStatus, Fault, Log, Mocks, Outcome, Question, Spec, Task, Verdict};
 pub use jineng_library::catalog::Catalog;
 pub use jineng_library::{Caller, Decision, Found, Match, Status};
@@ -26,11 +31,12 @@ pub use jineng_package::install::{Action, Change, Drift, Step};
 pub use jineng_package::{Candidate, Fetched};
 pub use jineng_shell::{Answer, THREAD_NAME as SHELL_THREAD};
 pub use jineng_skill::{Diagnostic, Severity, Target, join_arguments};
-pub use jineng_store::Grant;
+pub use jineng_store::{Grant, Revision};
 pub use operations::author::{Template, Written, convert, pack, scaffold};
 pub use operations::check::{Cost, Report, check, fix};
 pub use operations::grant::Standing;
 pub use operations::hub::build_hub;
+pub use operations::inspect::{Detail, Prompt};
 pub use operations::install::{Destination, Installer, Upkeep};
 pub use operations::list::{Listing, Metadata, SkillInfo};
 pub use operations::load::Loaded;
@@ -40,4 +46,5 @@ pub use operations::runs::Record;
 pub use operations::shell::{Shell, ShellOptions};
 pub use operations::test::{Case, TestReport};
 pub use runtime::{Options, Runtime};
+pub use schedule::{Plan, Schedule, When};
 pub use session::{Attendance, Identity, Session};

@@ -119,6 +119,11 @@ impl Meaning {
 }
 
 impl Runtime {
+    /// Whether a search may have to wait for a model.
+    pub fn searches_by_meaning(&self) -> bool {
+        self.meaning().is_some()
+    }
+
     /// Waits until every skill has its vector, if a model is configured. A runtime that watches does this by itself.
     pub fn learn_meanings(&self, progress: Progress<'_>) {
         self.meaning().inspect(|meaning| _ = meaning.learn(&self.snapshot(), progress, &|| true));

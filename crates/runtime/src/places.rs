@@ -47,6 +47,11 @@ impl Places {
         self.home.join("cache")
     }
 
+    /// Where uploaded skills are unpacked.
+    pub fn uploads(&self) -> PathBuf {
+        self.cache().join("uploads")
+    }
+
     /// The files that say which roots there are.
     pub fn settings(&self) -> Vec<PathBuf> {
         let claude =

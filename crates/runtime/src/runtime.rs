@@ -8,6 +8,7 @@ use tokio::sync::watch;
 
 use crate::acting::{Database, Equipment, Toolkits};
 use crate::config::Config;
+use crate::hosting::Hosted;
 use crate::meaning::Meaning;
 use crate::places::{Places, skills_folder, workspace};
 use crate::{BuiltIn, Error};
@@ -25,6 +26,8 @@ pub struct Options {
     pub database: Option<String>,
     /// Stands in for `model` under `[embed]` in the config.
     pub embed: Option<String>,
+    /// Add the skills that were uploaded to the database.
+    pub uploads: bool,
     /// Leave the library empty, for work that needs only the settings.
     pub skip_skills: bool,
     /// Follow changes to the skills and the config.
@@ -53,7 +56,8 @@ struct Shared {
     snapshot: watch::Sender<Arc<Snapshot>>,
     equipment: Equipment,
     meaning: Option<Arc<Meaning>>,
-    _watch: Option<Watch>,
+    hosted: Hosted,
+    watch: Option<Watch>,
 }
 
 /// Works out which skills make up the library.
@@ -63,6 +67,8 @@ struct Selector {
     explicit_roots: Vec<PathBuf>,
     built_in_root: Option<PathBuf>,
     config: watch::Sender<Arc<Config>>,
+    /// Where each uploaded skill is unpacked.
+    uploads: watch::Sender<Vec<PathBuf>>,
 }
 
 impl Runtime {
@@ -71,8 +77,11 @@ impl Runtime {
         let places = Places::discover(options.home)?;
         let explicit_roots = options.skills.iter().map(|root| skills_folder(root)).collect::<Result<_, _>>()?;
         let config = Config::read(&places)?;
+        let database = config.database.as_ref().map(jineng_tools::Setting::get).transpose();
+        let database = database
+            .map_err(|fault| Error::new(crate::ErrorKind::Setup, "config_invalid", fault.message, fault.hint))?;
         let equipment = Equipment {
-            database: Database::new(options.database.as_deref(), config.database.as_deref(), &places)?.into(),
+            database: Database::new(options.database.as_deref(), database.as_deref(), &places)?.into(),
             scripts: Default::default(),
             toolkits: Toolkits::new(workspace(options.workspace.as_deref().unwrap_or(&places.current))?),
             servers: Default::default(),
@@ -81,7 +90,8 @@ impl Runtime {
         let config = watch::Sender::new(Arc::new(config));
         let has_built_ins = !options.skip_skills && options.skills.is_empty() && !options.built_in.0.is_empty();
         let built_in_root = has_built_ins.then(|| options.built_in.unpack(&places.cache())).flatten();
-        let selector = Arc::new(Selector { places, explicit_roots, built_in_root, config });
+        let selector =
+            Arc::new(Selector { places, explicit_roots, built_in_root, config, uploads: Default::default() });
         let snapshot = watch::Sender::new(Arc::default());
         let publish = {
             let snapshot = snapshot.clone();
@@ -96,7 +106,11 @@ impl Runtime {
             publish(selector.scan());
             None
         };
-        let runtime = Self(Arc::new(Shared { selector, snapshot, equipment, meaning, _watch: watch }));
+        let runtime =
+            Self(Arc::new(Shared { selector, snapshot, equipment, meaning, hosted: Hosted::default(), watch }));
+        if options.uploads {
+            runtime.catch_up()?;
+        }
         if options.watch {
             runtime.follow_meanings();
         }
@@ -109,10 +123,29 @@ impl Runtime {
     }
 
     /// Reads the skills again at once, so that what jineng itself has just written does not wait for the watcher.
-    pub(crate) fn reload(&self) {
-        let snapshot = self.0.selector.scan();
-        snapshot.warm(Some(&self.snapshot()));
-        self.0.snapshot.send_replace(snapshot);
+    pub(crate) fn reload(&self, changed: Vec<PathBuf>) {
+        match &self.0.watch {
+            Some(watch) => watch.refresh(changed),
+            None => drop(self.0.snapshot.send_replace(self.0.selector.scan())),
+        }
+    }
+
+    /// Makes these the uploaded skills, reading again those that were `unpacked` just now.
+    pub(crate) fn set_uploads(&self, uploads: Vec<PathBuf>, unpacked: Vec<PathBuf>) {
+        if *self.0.selector.uploads.borrow() != uploads || !unpacked.is_empty() {
+            self.0.selector.uploads.send_replace(uploads);
+            self.reload(unpacked);
+        }
+    }
+
+    /// The origin of an uploaded skill, which is part of its folder's path and so outlasts a reload.
+    pub(crate) fn upload_origin(&self, entry: &Entry) -> Option<String> {
+        let below = entry.path.strip_prefix(self.places().uploads()).ok()?;
+        Some(format!("upload:{}", below.iter().next()?.to_str()?))
+    }
+
+    pub(crate) fn hosted(&self) -> &Hosted {
+        &self.0.hosted
     }
 
     pub(crate) fn meaning(&self) -> Option<&Arc<Meaning>> {
@@ -173,13 +206,11 @@ impl Selector {
 
     fn selection(&self) -> Selection {
         let config = self.config.borrow().clone();
-        let (roots, settings) = match self.explicit_roots.is_empty() {
-            true => (
-                self.places.default_roots(&config).into_iter().chain(self.built_in_root.clone()).collect(),
-                self.places.settings(),
-            ),
+        let (own, settings) = match self.explicit_roots.is_empty() {
+            true => (self.places.default_roots(&config), self.places.settings()),
             false => (self.explicit_roots.clone(), vec![self.places.config_file(), self.places.servers_file()]),
         };
+        let roots = own.into_iter().chain(self.uploads.borrow().clone()).chain(self.built_in_root.clone()).collect();
         Selection { roots, settings, disabled: config.disabled.clone(), cache: Some(self.places.cache().join("index")) }
     }
 }

@@ -45,16 +45,18 @@ pub struct Session {
     pub(crate) runtime: Runtime,
     pub(crate) caller: Caller,
     /// Who reads the answers, which over MCP is a model even when the user invokes a skill.
-    reader: Caller,
+    pub(crate) reader: Caller,
     /// Who is talking.
     pub identity: Identity,
     /// Who is there while a skill acts.
     pub attendance: Attendance,
     pub(crate) client: Option<Client>,
+    /// Whether it may make a skill act.
+    pub(crate) may_act: bool,
     /// Stands in for the runtime's library.
     pub(crate) view: Option<Arc<Snapshot>>,
     /// Skills that the user invoked here. The model that follows their instructions may use their files.
-    invoked: Arc<Mutex<HashSet<String>>>,
+    pub(crate) invoked: Arc<Mutex<HashSet<String>>>,
 }
 
 /// What a caller wants of a skill.
@@ -81,6 +83,7 @@ impl Runtime {
             attendance: Attendance::default(),
             client: None,
             view: None,
+            may_act: true,
             invoked: Arc::default(),
         }
     }

@@ -2,4 +2,5 @@
 //!
 //! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
 
+pub mod http;
 pub mod mcp;

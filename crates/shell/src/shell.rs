@@ -41,7 +41,7 @@ pub struct Settings {
 }
 
 /// What a command line printed, made to fit a budget.
-#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Answer {
     /// Standard output, with table rows labelled. If it was cut, it ends by saying how to get the rest.

@@ -22,7 +22,7 @@ impl Store {
                 .bind(owner.skill)
                 .bind(owner.origin)
                 .bind(permission)
-                .bind(jiff::Timestamp::now().as_millisecond())
+                .bind(crate::now())
                 .execute(&mut *transaction)
                 .await?;
         }

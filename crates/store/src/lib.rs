@@ -1,24 +1,30 @@
-//! Durable state: grants, the record of runs, and each skill's key-value store.
+//! Durable state: grants, runs, storage, uploads, agents, tokens and schedules, in SQLite or PostgreSQL.
 //!
 //! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
 
+mod access;
+mod changes;
 mod grants;
 mod runs;
+mod schedules;
 mod storage;
+mod uploads;
 
 use std::fs;
 use std::path::Path;
 
+pub use access::StoredToken;
 pub use grants::Grant;
 pub use runs::{Retention, StoredRun};
+pub use schedules::StoredSchedule;
 use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
 use sqlx::{AnyPool, Executor, SqlSafeStr};
 pub use storage::MAX_STORED;
+pub use uploads::{Revision, Upload};
 
 /// The format's version is the number of these. A released one is never edited.
-const MIGRATIONS: [(&str, &str); 1] =
-    [("grants, runs and storage", include_str!("../migrations/sqlite/0001_grants_runs_storage.sql"))];
+const MIGRATIONS: [(&str, &str); 1] = [("first", include_str!("../migrations/0001_first.sql"))];
 
 /// Why the store could not be used.
 #[derive(Debug, thiserror::Error)]
@@ -50,10 +56,30 @@ pub struct Owner<'a> {
 }
 
 /// An open database. Clones share its connections.
-#[derive(Debug, Clone)]
-pub struct Store(AnyPool);
+#[derive(Clone)]
+pub struct Store(AnyPool, Dialect);
+
+#[derive(Clone)]
+enum Dialect {
+    Sqlite,
+    /// With its URL, to listen at.
+    Postgres(std::sync::Arc<str>),
+}
 
 impl Store {
+    /// Connects to PostgreSQL, creating and migrating the tables as needed.
+    pub async fn connect(url: &str) -> Result<Self, Error> {
+        sqlx::any::install_default_drivers();
+        // The pool would only say that it timed out.
+        <sqlx::AnyConnection as sqlx::Connection>::connect(url).await?;
+        let pool = AnyPoolOptions::new()
+            .max_connections(10)
+            .acquire_timeout(std::time::Duration::from_secs(5))
+            .connect(url)
+            .await?;
+        Self(pool, Dialect::Postgres(url.into())).migrated().await
+    }
+
     /// Opens a SQLite file, creating and migrating it as needed. Any number of processes may share it.
     pub async fn open_file(path: &Path) -> Result<Self, Error> {
         fs::create_dir_all(path.parent().unwrap_or(path))?;
@@ -76,21 +102,48 @@ impl Store {
             })
             .connect(&format!("sqlite:{}?mode=rw", encoded.replace('+', "%20")))
             .await?;
-        migrator().run(&pool).await.map_err(|error| match error {
+        let store = Self(pool, Dialect::Sqlite).migrated().await?;
+        store.0.execute("PRAGMA journal_mode = WAL").await?;
+        Ok(store)
+    }
+
+    async fn migrated(self) -> Result<Self, Error> {
+        let migration = |((about, sql), version): ((&'static str, &str), i64)| {
+            Migration::new(
+                version,
+                about.into(),
+                MigrationType::Simple,
+                sqlx::AssertSqlSafe(self.1.sql(sql)).into_sql_str(),
+                false,
+            )
+        };
+        let migrator = Migrator::with_migrations(MIGRATIONS.into_iter().zip(1..).map(migration).collect());
+        migrator.run(&self.0).await.map_err(|error| match error {
             MigrateError::VersionMissing(version) => Error::TooNew(version),
             MigrateError::Execute(error) => error.into(),
             other => Error::Migration(other),
         })?;
-        pool.execute("PRAGMA journal_mode = WAL").await?;
-        Ok(Self(pool))
+        Ok(self)
     }
 }
 
-fn migrator() -> Migrator {
-    let migration = |((about, sql), version): ((&'static str, &str), i64)| {
+impl Dialect {
+    fn sql(&self, written: &str) -> String {
         // The checksum must not depend on how git checked the file out.
-        let sql = sqlx::AssertSqlSafe(sql.replace('\r', "")).into_sql_str();
-        Migration::new(version, about.into(), MigrationType::Simple, sql, false)
-    };
-    Migrator::with_migrations(MIGRATIONS.into_iter().zip(1..).map(migration).collect())
+        let sql = written.replace('\r', "");
+        match self {
+            Self::Sqlite => sql,
+            Self::Postgres(_) => sql
+                .replace("INTEGER PRIMARY KEY AUTOINCREMENT", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY")
+                .replace("BLOB", "BYTEA"),
+        }
+    }
+}
+
+fn now() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
+}
+
+fn time(milliseconds: i64) -> jiff::Timestamp {
+    jiff::Timestamp::from_millisecond(milliseconds).unwrap_or_default()
 }

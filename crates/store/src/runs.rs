@@ -69,6 +69,30 @@ impl Store {
         query.bind(i64::from(limit)).fetch_all(&self.0).await?.into_iter().map(stored).collect()
     }
 
+    /// Up to `limit` records that were added before the one with this id, newest first.
+    pub async fn runs_before(&self, skill: Option<&str>, id: i64, limit: u32) -> Result<Vec<StoredRun>, Error> {
+        let query = match skill {
+            Some(_) => {
+                sqlx::query_as("SELECT id, record FROM runs WHERE id < $1 AND skill = $3 ORDER BY id DESC LIMIT $2")
+            }
+            None => sqlx::query_as("SELECT id, record FROM runs WHERE id < $1 AND $3 = '' ORDER BY id DESC LIMIT $2"),
+        };
+        query
+            .bind(id)
+            .bind(i64::from(limit))
+            .bind(skill.unwrap_or_default())
+            .fetch_all(&self.0)
+            .await?
+            .into_iter()
+            .map(stored)
+            .collect()
+    }
+
+    /// The id of the last record that was added, or 0.
+    pub async fn last_run(&self) -> Result<i64, Error> {
+        Ok(sqlx::query_scalar("SELECT COALESCE(MAX(id), 0) FROM runs").fetch_one(&self.0).await?)
+    }
+
     /// One record.
     pub async fn run(&self, id: i64) -> Result<Option<StoredRun>, Error> {
         let query = sqlx::query_as("SELECT id, record FROM runs WHERE id = $1").bind(id);

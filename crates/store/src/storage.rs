@@ -32,7 +32,10 @@ impl Store {
 
     /// The keys, in order.
     pub async fn keys(&self, owner: Owner<'_>) -> Result<Vec<String>, Error> {
-        let query = sqlx::query_scalar("SELECT key FROM storage WHERE skill = $1 AND origin = $2 ORDER BY key");
-        Ok(query.bind(owner.skill).bind(owner.origin).fetch_all(&self.0).await?)
+        let query = sqlx::query_scalar("SELECT key FROM storage WHERE skill = $1 AND origin = $2");
+        // Each database has its own idea of order.
+        let mut keys: Vec<String> = query.bind(owner.skill).bind(owner.origin).fetch_all(&self.0).await?;
+        keys.sort();
+        Ok(keys)
     }
 }

@@ -3,16 +3,25 @@
 
 use jiff::{SignedDuration, Timestamp};
 use jineng_net::wait;
-use jineng_store::{Error, MAX_STORED, Owner, Retention, Store};
+use jineng_store::{Error, MAX_STORED, Owner, Retention, Revision, Store, StoredToken};
 use serde_json::json;
 
 const KILN: Owner<'_> = Owner { skill: "kiln", origin: "/a" };
 const NAMESAKE: Owner<'_> = Owner { skill: "kiln", origin: "/b" };
 
+/// SQLite, or a new database on the PostgreSQL server at `$JINENG_TEST_POSTGRES`.
 fn store() -> (tempfile::TempDir, Store) {
-    let folder = tempfile::tempdir().unwrap();
-    let store = wait(Store::open_file(&folder.path().join("状态 50%+#/state.db"))).unwrap();
-    (folder, store)
+    let folder = tempfile::Builder::new().prefix("t").tempdir().unwrap();
+    let store = wait(async {
+        let Ok(server) = std::env::var("JINENG_TEST_POSTGRES") else {
+            return Store::open_file(&folder.path().join("状态 50%+#/state.db")).await;
+        };
+        let name = folder.path().file_name().unwrap().to_string_lossy().to_lowercase();
+        let create = sqlx::query(sqlx::AssertSqlSafe(format!("CREATE DATABASE {name}")));
+        create.execute(&sqlx::PgPool::connect(&server).await?).await?;
+        Store::connect(&format!("{server}/{name}")).await
+    });
+    (folder, store.unwrap())
 }
 
 #[test]
@@ -51,4 +60,66 @@ fn a_database_from_a_newer_version_is_refused() {
         sqlx::query(newer).execute(&pool).await.unwrap();
         assert!(matches!(Store::open_file(&path).await, Err(Error::TooNew(99))));
     });
+}
+
+#[test]
+fn uploads_keep_their_revisions_and_origin_and_take_their_grants_when_deleted() {
+    let (_folder, store) = store();
+    let upload = |digest: &str, origin| {
+        let revision = Revision {
+            digest: digest.into(),
+            description: "窑\0".into(),
+            category: Some("c".into()),
+            metadata: json!({"a": 1}),
+            ..Revision::default()
+        };
+        wait(store.upload(&[("kiln".into(), revision, vec![0, 255])], origin)).unwrap()[0]
+    };
+    assert_eq!([upload("a", "/a"), upload("b", "other"), upload("b", "other")], [1, 2, 2]);
+    assert!(wait(store.use_revision("kiln", 1)).unwrap() && !wait(store.use_revision("kiln", 9)).unwrap());
+    let (current, kept) = (wait(store.uploads()).unwrap().remove(0), wait(store.revisions("kiln")).unwrap().remove(1));
+    assert_eq!(
+        (&*current.origin, &*current.digest, kept.current, kept.version, kept.category.as_deref()),
+        ("/a", "a", true, None, Some("c"))
+    );
+    assert_eq!(wait(store.archive("b")).unwrap(), Some(("kiln".into(), vec![0, 255])));
+    for owner in [KILN, NAMESAKE] {
+        wait(store.grant(owner, &["network".into()])).unwrap();
+    }
+    assert!(wait(store.delete_upload("kiln")).unwrap());
+    assert_eq!(Vec::from_iter(wait(store.grants(None)).unwrap().into_iter().map(|grant| grant.origin)), ["/b"]);
+}
+
+#[test]
+fn an_agents_tokens_go_with_it_and_each_change_is_counted() {
+    let (_folder, store) = store();
+    let token = |name: &str, agent: Option<&str>| StoredToken {
+        hash: name.into(),
+        name: name.into(),
+        scope: "read".into(),
+        agent: agent.map(Into::into),
+        created_at: Timestamp::UNIX_EPOCH,
+    };
+    wait(store.set_agent("a", &["窑".into()])).unwrap();
+    assert_eq!(
+        [token("x", Some("a")), token("y", None), token("y", None)].map(|token| wait(store.add_token(&token)).unwrap()),
+        [true, true, false]
+    );
+    let before = wait(store.generation()).unwrap();
+    assert!(wait(store.delete_agent("a")).unwrap() && wait(store.generation()).unwrap() > before);
+    assert_eq!(wait(store.tokens()).unwrap(), [token("y", None)]);
+}
+
+#[test]
+fn each_time_has_one_claimant_and_none_while_the_last_run_holds_its_lease() {
+    let ((_folder, store), [first, second]) = (store(), [1, 2].map(|second| Timestamp::from_second(second).unwrap()));
+    let (id, until) = (wait(store.add_schedule(&json!({}), first)).unwrap(), Timestamp::MAX);
+    let claim = |due, next| wait(store.claim(id, due, next, "lease", until)).unwrap();
+    let claims = std::thread::scope(|scope| {
+        [(); 8].map(|()| scope.spawn(|| claim(first, Some(second)))).map(|thread| thread.join().unwrap())
+    });
+    assert_eq!((claims.iter().filter(|won| **won).count(), claim(second, None)), (1, false));
+    wait(store.release(id, "lease", Some("why"))).unwrap();
+    assert!(claim(second, None) && wait(store.schedules(true)).unwrap().is_empty());
+    assert_eq!(wait(store.schedules(false)).unwrap()[0].last_error.as_deref(), Some("why"));
 }

@@ -44,7 +44,7 @@ pub struct Revoke {
 
 impl Grant {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        let session = global.session(Role::User)?;
+        let session = global.session_with_uploads(Role::User)?;
         let Some(name) = &self.name else {
             let grants = session.runtime().grants()?;
             let line = |of_one: &[jineng_runtime::Grant]| {
@@ -80,7 +80,7 @@ impl Grant {
 
 impl Revoke {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        let session = global.session(Role::User)?;
+        let session = global.session_with_uploads(Role::User)?;
         let taken = session.revoke(&self.name, &self.permissions)?;
         let left = session.grant(&self.name, &[]).map(|standing| standing.granted).unwrap_or_default();
         match global.json {

@@ -91,7 +91,7 @@ impl Hub {
             }
         };
         status.clear();
-        if global.json { output::json(&value) } else { output::styled(&text) }?;
+        output::either(global.json, &value, &text)?;
         answer(true)
     }
 }

@@ -1,5 +1,6 @@
 //! One file a command.
 
+mod access;
 mod add;
 mod author;
 mod catalog;
@@ -15,7 +16,9 @@ mod mcp;
 mod read;
 mod run;
 mod runs;
+mod schedule;
 mod search;
+mod serve;
 mod sh;
 mod test;
 mod tools;
@@ -29,6 +32,7 @@ type Outcome = anyhow::Result<ExitCode>;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
+    Serve(serve::Serve),
     List(list::List),
     Search(search::Search),
     Catalog(catalog::Catalog),
@@ -40,6 +44,9 @@ pub(super) enum Command {
     Grant(grant::Grant),
     Revoke(grant::Revoke),
     Runs(runs::Runs),
+    /// Run skills at set times. `jineng serve` carries that out
+    #[command(subcommand)]
+    Schedule(schedule::Schedule),
     Tools(tools::Tools),
     Test(test::Test),
     New(author::New),
@@ -64,6 +71,12 @@ pub(super) enum Command {
     Disable(enable::Names),
     Mcp(mcp::Mcp),
     Connect(connect::Connect),
+    /// Issue and revoke tokens for `jineng serve`
+    #[command(subcommand)]
+    Token(access::Token),
+    /// Name sets of skills, to which a token can be held
+    #[command(subcommand)]
+    Agent(access::Agent),
 }
 
 impl Command {
@@ -94,6 +107,10 @@ impl Command {
             Self::Connect(command) => command.run(global),
             Self::Rollback(command) => command.rollback(global),
             Self::Remove(command) => command.remove(global),
+            Self::Serve(command) => command.run(global),
+            Self::Schedule(command) => command.run(global),
+            Self::Token(command) => command.run(global),
+            Self::Agent(command) => command.run(global),
             Self::Check(command) => command.run(global),
             Self::Enable(command) => command.run(global, true),
             Self::Disable(command) => command.run(global, false),

@@ -40,7 +40,7 @@ impl Runs {
 }
 
 fn summary(run: &Record, width: usize) -> String {
-    let time = run.started_at.to_zoned(jiff::tz::TimeZone::system()).strftime("%F %T").to_string();
+    let time = run.started_at.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %T").to_string();
     let (style, verdict) = if run.ok { (GOOD, "ok") } else { (ERROR, "failed") };
     let calls = format!("{} by {}, {}, {} ms", run.kind, run.by, counted(run.calls.len(), "call"), run.duration_ms);
     let about = output::fit(run.error["message"].as_str().unwrap_or(&calls), width + 38);

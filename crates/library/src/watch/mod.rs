@@ -35,6 +35,8 @@ enum Message {
     Changed(Vec<PathBuf>),
     /// The system dropped events, so anything may have changed.
     Lost,
+    /// Reload now, and then drop this.
+    Refresh(Vec<PathBuf>, Sender<()>),
     Stop,
 }
 
@@ -56,6 +58,15 @@ impl Watch {
         let mut reloader = Reloader { select, publish, observer, scanner, last: None, snapshot: None };
         reloader.reload();
         Self { sender, thread: Some(std::thread::spawn(move || reloader.run(&messages))) }
+    }
+}
+
+impl Watch {
+    /// Reloads at once, with the selection as it is now and these real paths read again, and waits until that is published.
+    pub fn refresh(&self, changed: Vec<PathBuf>) {
+        let (done, waiting) = mpsc::channel();
+        let _ = self.sender.send(Message::Refresh(changed, done));
+        let _ = waiting.recv();
     }
 }
 
@@ -83,17 +94,21 @@ impl<S: FnMut() -> Selection, P: FnMut(Arc<Snapshot>)> Reloader<S, P> {
             let started = Instant::now();
             let burst =
                 std::iter::from_fn(|| (started.elapsed() < MAX_WAIT).then(|| messages.recv_timeout(QUIET).ok())?);
-            let mut changed = FxHashSet::default();
+            let (mut changed, mut waiting) = (FxHashSet::default(), Vec::new());
             for message in [first].into_iter().chain(burst) {
                 match message {
                     Message::Changed(paths) => {
                         changed.extend(paths.into_iter().filter(|p| self.observer.cares_about(p)))
                     }
                     Message::Lost => changed.extend(self.scanner.folders().cloned()),
+                    Message::Refresh(paths, done) => {
+                        changed.extend(paths);
+                        waiting.push(done);
+                    }
                     Message::Stop => return,
                 }
             }
-            if !changed.is_empty() {
+            if !changed.is_empty() || !waiting.is_empty() {
                 self.observer.forget(&changed);
                 self.scanner.invalidate(&changed);
                 self.reload();

@@ -13,6 +13,8 @@ use crate::{Error, ErrorKind};
 
 pub(crate) struct Database {
     file: PathBuf,
+    /// A PostgreSQL URL, which is used instead of the file.
+    server: Option<String>,
     outputs: PathBuf,
     store: OnceLock<Store>,
 }
@@ -20,13 +22,21 @@ pub(crate) struct Database {
 impl Database {
     /// `given` on the command line comes before `configured`.
     pub fn new(given: Option<&str>, configured: Option<&str>, places: &Places) -> Result<Self, Error> {
+        let server =
+            given.or(configured).filter(|url| url.starts_with("postgres://") || url.starts_with("postgresql://"));
         let file = match (given, configured) {
+            _ if server.is_some() => None,
             (Some(url), _) => Some(absolute(&file_of(url)?)?),
             (None, Some(url)) => places.expand(&file_of(url)?),
             (None, None) => None,
         };
         let file = file.unwrap_or_else(|| places.home.join("jineng.db"));
-        Ok(Self { file, outputs: places.home.join("output"), store: OnceLock::new() })
+        Ok(Self { file, server: server.map(Into::into), outputs: places.home.join("output"), store: OnceLock::new() })
+    }
+
+    /// The skills' output folders are below this.
+    pub fn outputs(&self) -> &std::path::Path {
+        &self.outputs
     }
 
     pub fn file(&self) -> &std::path::Path {
@@ -39,7 +49,10 @@ impl Database {
             if let Some(store) = self.store.get() {
                 return work(store).await;
             }
-            let opened = Store::open_file(&self.file).await?;
+            let opened = match &self.server {
+                Some(url) => Store::connect(url).await?,
+                None => Store::open_file(&self.file).await?,
+            };
             work(self.store.get_or_init(|| opened)).await
         })
         .map_err(|error| self.explain(error))
@@ -50,7 +63,11 @@ impl Database {
         &self,
         work: impl AsyncFnOnce(&Store) -> Result<T, jineng_store::Error>,
     ) -> Result<T, Error> {
-        if self.store.get().is_none() && !self.file.exists() { Ok(T::default()) } else { self.write(work) }
+        if self.store.get().is_none() && self.server.is_none() && !self.file.exists() {
+            Ok(T::default())
+        } else {
+            self.write(work)
+        }
     }
 
     pub fn grants(&self, actor: &Actor) -> Result<Vec<Permission>, Error> {
@@ -69,7 +86,9 @@ impl Database {
     }
 
     fn explain(&self, error: jineng_store::Error) -> Error {
-        let message = format!("the database {} cannot be used: {error}", self.file.display());
+        // A URL may hold a password.
+        let name = if self.server.is_some() { "on PostgreSQL".into() } else { self.file.display().to_string() };
+        let message = format!("the database {name} cannot be used: {error}");
         match error {
             jineng_store::Error::Full => {
                 Error::new(ErrorKind::Refused, "tool_failed", error.to_string(), "delete some keys")
@@ -81,7 +100,11 @@ impl Database {
                 ErrorKind::Setup,
                 "database_unusable",
                 message,
-                "check its permissions and the free space, or name another with `--database`",
+                if self.server.is_some() {
+                    "check that it is running, and its URL"
+                } else {
+                    "check its permissions and the free space, or name another with `--database`"
+                },
             ),
         }
     }
@@ -115,7 +138,7 @@ fn file_of(url: &str) -> Result<PathBuf, Error> {
     let path = if path.len() < url.len() { path.split('?').next().unwrap_or(path) } else { path };
     if path.is_empty() || path.contains("://") || path == ":memory:" {
         // The URL may hold a password, so it is not repeated.
-        let hint = "name a SQLite file, as `sqlite:PATH` or as a path";
+        let hint = "name a SQLite file, or a postgres:// URL";
         return Err(Error::new(ErrorKind::Setup, "database_unusable", "that kind of database is not supported", hint));
     }
     Ok(path.into())

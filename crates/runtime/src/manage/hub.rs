@@ -78,7 +78,7 @@ impl Typed for CommunityHub {
             .pop()
             .and_then(|change| change.error)
             .map_or(Ok(()), |error| Err(Error::from(error)))?;
-        runtime.reload();
+        runtime.reload(vec![crate::places::real(&planned.path)]);
         about["status"] = "installed".into();
         Ok(about)
     }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::{Error, Runtime, Session};
 
 /// What a skill asks for, and what it has.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct Standing {
     /// As written.
     pub skill: String,

@@ -1,16 +1,17 @@
 //! `list`: every skill, and everything that is wrong with any.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use jineng_library::{Entry, Status};
+use jineng_library::{Entry, Snapshot, Status};
 use jineng_skill::Diagnostic;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::Runtime;
+use crate::{Runtime, Session};
 
 /// The skills of a library, by name.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Listing {
     /// The skills.
@@ -20,7 +21,7 @@ pub struct Listing {
 }
 
 /// What a skill says about itself, and where it stands.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct SkillInfo {
     /// As its author wrote it.
@@ -54,6 +55,8 @@ pub struct SkillInfo {
     pub user_invocable: bool,
     /// It comes with jineng.
     pub built_in: bool,
+    /// It is stored in the database.
+    pub uploaded: bool,
     /// Whether it is in use.
     pub status: Status,
     /// What it requires and this machine lacks.
@@ -61,7 +64,7 @@ pub struct SkillInfo {
 }
 
 /// A skill's free-form keys.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 #[serde(transparent)]
 pub struct Metadata(Map<String, Value>);
 
@@ -81,15 +84,43 @@ impl Runtime {
     /// The skills in use; with `all`, the shadowed and disabled ones too.
     pub fn list(&self, all: bool) -> Listing {
         let snapshot = self.snapshot();
-        let mut listed: Vec<_> = snapshot.all().iter().filter(|(_, status)| all || *status == Status::Active).collect();
+        Listing { skills: self.page(&snapshot, all, "", usize::MAX), diagnostics: snapshot.diagnostics().to_vec() }
+    }
+
+    fn page(&self, snapshot: &Snapshot, all: bool, after: &str, limit: usize) -> Vec<SkillInfo> {
+        let is_listed =
+            |(entry, status): &&(Arc<Entry>, Status)| (all || *status == Status::Active) && *entry.key > *after;
+        let mut listed: Vec<_> = snapshot.all().iter().filter(is_listed).collect();
         listed.sort_by(|(a, _), (b, _)| a.key.cmp(&b.key));
-        let skills =
-            listed.into_iter().map(|(entry, status)| describe(entry, *status, self.is_built_in(entry))).collect();
-        Listing { skills, diagnostics: snapshot.diagnostics().to_vec() }
+        listed.into_iter().take(limit).map(|(entry, status)| self.describe(entry, *status)).collect()
+    }
+
+    pub(crate) fn describe(&self, entry: &Entry, status: Status) -> SkillInfo {
+        SkillInfo {
+            built_in: self.is_built_in(entry),
+            uploaded: self.upload_origin(entry).is_some(),
+            ..describe(entry, status)
+        }
     }
 }
 
-fn describe(entry: &Entry, status: Status, built_in: bool) -> SkillInfo {
+impl Session {
+    /// Up to `limit` skills in use whose names come after `after`, and how many there are in all. The first page has the
+    /// diagnostics.
+    pub fn list_page(&self, after: &str, limit: usize) -> (Listing, usize) {
+        let snapshot = self.snapshot();
+        let diagnostics = if after.is_empty() { snapshot.diagnostics().to_vec() } else { Vec::new() };
+        (
+            Listing {
+                skills: self.runtime.page(&snapshot, false, &jineng_skill::name::key(after), limit),
+                diagnostics,
+            },
+            snapshot.active().len(),
+        )
+    }
+}
+
+fn describe(entry: &Entry, status: Status) -> SkillInfo {
     let skill = &entry.skill;
     SkillInfo {
         name: skill.name.clone(),
@@ -106,7 +137,8 @@ fn describe(entry: &Entry, status: Status, built_in: bool) -> SkillInfo {
         triggers: skill.triggers.clone(),
         disable_model_invocation: skill.disable_model_invocation,
         user_invocable: skill.user_invocable,
-        built_in,
+        built_in: false,
+        uploaded: false,
         status,
         unavailable: entry.unavailable(),
     }

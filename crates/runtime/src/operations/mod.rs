@@ -7,6 +7,7 @@ mod enable;
 mod find;
 pub mod grant;
 pub mod hub;
+pub mod inspect;
 pub mod install;
 pub mod list;
 pub mod load;

@@ -46,7 +46,7 @@ impl FromStr for Lines {
 }
 
 /// What was read of one path. A folder reads as the list of its files.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct FileRead {
     /// As it was asked for.
@@ -61,7 +61,7 @@ pub struct FileRead {
 }
 
 /// A file's content.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[serde(tag = "encoding", content = "content")]
 #[non_exhaustive]
 pub enum Content {

@@ -26,6 +26,8 @@ pub struct RunOptions {
     pub keep_results: bool,
     /// A program uses this process's standard streams.
     pub attached: bool,
+    /// The schedule that it is for, and the time that was due.
+    pub scheduled: Option<(i64, Timestamp)>,
 }
 
 impl Session {
@@ -35,6 +37,14 @@ impl Session {
         // A model may run what the user has invoked, since it is following that skill's instructions.
         let purpose = if self.caller == Caller::User { Purpose::Invoke } else { Purpose::UseFiles };
         let entry = self.resolve(&snapshot, name, purpose)?;
+        if !self.may_act {
+            return Err(Error::new(
+                ErrorKind::Refused,
+                "scope_too_low",
+                "this token may only read",
+                "ask an admin for one with the run scope",
+            ));
+        }
         let allow = permissions(&options.allow, &self.runtime)?;
         if let Some(reason) = entry.unavailable().filter(|_| options.mocks.is_empty()) {
             let message = format!("`{}` {reason}", entry.skill.name);
@@ -57,7 +67,7 @@ impl Session {
             attached: options.attached,
             ..Options::default()
         };
-        let record = Record::begin(&actor, &task, self.caller, started);
+        let record = Record::begin(&actor, &task, self.caller, started).scheduled(options.scheduled);
         let host = Host { session: self.clone(), snapshot, toolkit: self.runtime.toolkit() };
         let outcome = perform(Rc::new(host), actor.clone(), task, terms);
         // What was done cannot be undone, so its result is given all the same.

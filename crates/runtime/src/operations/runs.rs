@@ -1,15 +1,19 @@
 //! The record of runs: what is kept of each, and reading it back.
 
+use std::path::Path;
+
 use jiff::Timestamp;
 use jineng_action::{Actor, Outcome, Task};
+use jineng_library::{Bundle, Hidden};
 use jineng_skill::name;
 use jineng_store::{Retention, StoredRun};
 use jineng_text::clip;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::read::MAX_FILE;
 use crate::acting::Database;
-use crate::{Caller, Error, ErrorKind, Runtime};
+use crate::{Caller, Error, Runtime, Session};
 
 /// In characters.
 const MAX_OUTPUT: usize = 8_000;
@@ -18,7 +22,7 @@ const MAX_PIECE: usize = 1_000;
 const MAX_DETAILED: usize = 100;
 
 /// One run. This is a stored format: fields may be added, with a default, and never changed.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct Record {
     /// Never used twice.
@@ -29,11 +33,17 @@ pub struct Record {
     pub origin: String,
     /// `run`, `exec` or `call_tool`.
     pub kind: String,
-    /// `user` or `model`.
+    /// `user`, `model` or `schedule`.
     pub by: String,
+    /// The schedule that it was for.
+    pub schedule: Option<i64>,
+    /// The time of that schedule that was due.
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub due_at: Option<Timestamp>,
     /// Whether it did its job.
     pub ok: bool,
     /// When it began.
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub started_at: Timestamp,
     /// With any wait for a person.
     pub duration_ms: u64,
@@ -65,6 +75,11 @@ impl Record {
         }
     }
 
+    pub(crate) fn scheduled(self, by: Option<(i64, Timestamp)>) -> Self {
+        let (schedule, due_at) = by.unzip();
+        Self { by: if by.is_some() { "schedule".into() } else { self.by }, schedule, due_at, ..self }
+    }
+
     pub(crate) fn end(self, outcome: &Outcome) -> Self {
         let calls = outcome.calls.iter().enumerate().map(|(at, call)| {
             let mut kept = json!(call);
@@ -86,7 +101,7 @@ impl Record {
         }
     }
 
-    fn stored(run: StoredRun) -> Self {
+    pub(crate) fn stored(run: StoredRun) -> Self {
         Self { id: run.id, ..serde_json::from_value(run.record).unwrap_or_default() }
     }
 }
@@ -108,17 +123,60 @@ impl Runtime {
 
     /// One run.
     pub fn recorded_run(&self, id: i64) -> Result<Record, Error> {
-        let run = self.equipment().database.read(async |store| store.run(id).await)?;
-        let missing = || {
-            Error::new(
-                ErrorKind::NotFound,
-                "unknown_run",
-                format!("run {id} is not on the record"),
-                "see `jineng runs`",
-            )
-        };
-        run.map(Record::stored).ok_or_else(missing)
+        self.equipment()
+            .database
+            .read(async |store| store.run(id).await)?
+            .map(Record::stored)
+            .ok_or_else(|| unknown_run(id))
     }
+}
+
+impl Session {
+    /// The runs that this session may see, of up to `limit` before the one with the id `before`; and where to go on.
+    pub fn runs(
+        &self,
+        skill: Option<&str>,
+        before: Option<i64>,
+        limit: u32,
+    ) -> Result<(Vec<Record>, Option<i64>), Error> {
+        let (key, database) = (skill.map(name::key), &self.runtime.equipment().database);
+        let page =
+            database.read(async |store| store.runs_before(key.as_deref(), before.unwrap_or(i64::MAX), limit).await)?;
+        let next = page.last().filter(|_| page.len() == limit as usize).map(|run| run.id);
+        Ok((page.into_iter().map(Record::stored).filter(|run| self.may_see(&run.skill, &run.origin)).collect(), next))
+    }
+
+    /// One run, if this session may see it.
+    pub fn recorded_run(&self, id: i64) -> Result<Record, Error> {
+        Some(self.runtime.recorded_run(id)?)
+            .filter(|run| self.may_see(&run.skill, &run.origin))
+            .ok_or_else(|| unknown_run(id))
+    }
+
+    /// The file that one call of a run made, if this machine still has it.
+    pub fn run_file(&self, id: i64, call: usize) -> Result<Vec<u8>, Error> {
+        let (run, outputs) = (self.recorded_run(id)?, self.runtime.equipment().database.outputs());
+        let path = run.calls.get(call).and_then(|call| Path::new(call["file"].as_str()?).strip_prefix(outputs).ok());
+        let bytes = path.and_then(|path| Bundle::open(outputs, Hidden::default()).ok()?.read(path, MAX_FILE).ok());
+        bytes.ok_or_else(|| {
+            Error::missing(
+                "not-found",
+                "that call has no file on this server",
+                "old charts are deleted, and each replica has only its own",
+            )
+        })
+    }
+
+    /// Whether the skill of that name and origin is within this session's view.
+    pub fn may_see(&self, skill: &str, origin: &str) -> bool {
+        self.view.as_ref().is_none_or(|view| {
+            view.get(skill).is_some_and(|(entry, _)| self.runtime.scriptless_actor(entry).origin == origin)
+        })
+    }
+}
+
+fn unknown_run(id: i64) -> Error {
+    Error::missing("unknown_run", format!("run {id} is not on the record"), "see `jineng runs`")
 }
 
 /// The value, or the start of its text if it is long.

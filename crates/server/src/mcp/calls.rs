@@ -15,7 +15,7 @@ use rmcp::model::*;
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 
-use super::Context;
+use super::{Context, Visitor};
 
 /// How long a person has to answer.
 const PATIENCE: Duration = Duration::from_secs(600);
@@ -54,14 +54,16 @@ struct Relay(mpsc::UnboundedSender<Event>);
 impl Calls {
     pub async fn call(
         &self,
-        session: &Session,
+        visitor: Visitor,
         request: CallToolRequestParams,
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
         let mut running = match &request.request_state {
-            None => Running::start(session.clone(), request, can_ask(&context)),
+            None => Running::start(visitor.session, request, visitor.may_grant && can_ask(&context)),
             Some(state) => {
-                let Some(Waiting { running, answer }) = self.waiting().remove(state) else {
+                let Some(Waiting { running, answer }) =
+                    visitor.may_grant.then(|| self.waiting().remove(state)).flatten()
+                else {
                     return Ok(result(Err(Failure(
                         "the question to the user has lapsed, and the run ended there".into(),
                     ))));

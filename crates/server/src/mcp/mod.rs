@@ -24,7 +24,7 @@ pub fn serve_stdio(session: Session) -> io::Result<()> {
     executor.spawn_blocking(move || snapshot.warm(None));
     executor.spawn(log_reloads(session.runtime().clone()));
     let outcome = executor.block_on(async {
-        match (Server { session, calls: Default::default() }).serve(rmcp::transport::stdio()).await {
+        match (Server { session, calls: Default::default(), is_http: false }).serve(rmcp::transport::stdio()).await {
             Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(io::Error::other(error)),
@@ -36,7 +36,7 @@ pub fn serve_stdio(session: Session) -> io::Result<()> {
 }
 
 /// Reports each skipped skill at the start, and each new diagnostic after that.
-async fn log_reloads(runtime: Runtime) {
+pub(crate) async fn log_reloads(runtime: Runtime) {
     let (mut changes, mut known) = (runtime.changes(), None::<HashSet<String>>);
     loop {
         let snapshot = changes.borrow_and_update().clone();
@@ -51,18 +51,46 @@ async fn log_reloads(runtime: Runtime) {
     }
 }
 
-struct Server {
+#[derive(Clone)]
+pub(crate) struct Server {
+    /// On standard input there is one conversation. Over HTTP each request brings its own.
     session: Session,
     calls: calls::Calls,
+    is_http: bool,
+}
+
+/// What the HTTP guard attaches to a request.
+#[derive(Clone)]
+pub(crate) struct Visitor {
+    pub session: Session,
+    pub may_grant: bool,
 }
 
 impl Server {
+    pub fn over_http(runtime: &Runtime) -> Self {
+        Self {
+            session: runtime.session(jineng_runtime::Caller::Model, Default::default()),
+            calls: Default::default(),
+            is_http: true,
+        }
+    }
+
+    fn visitor(&self, context: &Context) -> Result<Visitor, ErrorData> {
+        if !self.is_http {
+            return Ok(Visitor { session: self.session.clone(), may_grant: true });
+        }
+        let attached =
+            context.extensions.get::<axum::http::request::Parts>().and_then(|parts| parts.extensions.get::<Visitor>());
+        attached.cloned().ok_or_else(|| ErrorData::internal_error("the request has no token", None))
+    }
+
     /// Operations read files and rank, so they run off the threads that serve the protocol.
     async fn work<T: Send + 'static>(
         &self,
+        context: &Context,
         work: impl FnOnce(&Session) -> Result<T, ErrorData> + Send + 'static,
     ) -> Result<T, ErrorData> {
-        let session = self.session.clone();
+        let session = self.visitor(context)?.session;
         let outcome = tokio::task::spawn_blocking(move || work(&session)).await;
         outcome.map_err(|error| ErrorData::internal_error(error.to_string(), None))?
     }
@@ -84,57 +112,64 @@ impl ServerHandler for Server {
             .with_instructions(toolbox::INSTRUCTIONS)
     }
 
-    async fn list_tools(&self, _: Paging, _: Context) -> Result<ListToolsResult, ErrorData> {
+    async fn list_tools(&self, _: Paging, context: Context) -> Result<ListToolsResult, ErrorData> {
         let tool = |tool: toolbox::Definition| {
             let annotations = ToolAnnotations::new().read_only(tool.read_only).open_world(!tool.read_only);
             Tool::new(tool.name, tool.description, tool.schema).with_annotations(annotations)
         };
-        let tools = self.work(|session| Ok(toolbox::definitions(session))).await?;
+        let tools = self.work(&context, |session| Ok(toolbox::definitions(session))).await?;
         Ok(ListToolsResult::with_all_items(tools.into_iter().map(tool).collect()))
     }
 
     async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
-        self.calls.call(&self.session, request, context).await
+        self.calls.call(self.visitor(&context)?, request, context).await
     }
 
-    async fn list_prompts(&self, paging: Paging, _: Context) -> Result<ListPromptsResult, ErrorData> {
-        self.work(|session| Ok(prompts::list(session, page::cursor(paging)))).await
+    async fn list_prompts(&self, paging: Paging, context: Context) -> Result<ListPromptsResult, ErrorData> {
+        self.work(&context, |session| Ok(prompts::list(session, page::cursor(paging)))).await
     }
 
-    async fn get_prompt(&self, request: GetPromptRequestParams, _: Context) -> Result<GetPromptResponse, ErrorData> {
-        self.work(move |session| prompts::get(session, &request).map(Into::into)).await
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        context: Context,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        self.work(&context, move |session| prompts::get(session, &request).map(Into::into)).await
     }
 
-    async fn list_skills(&self, paging: Paging, _: Context) -> Result<ListSkillsResult, ErrorData> {
-        self.work(|session| Ok(skills::list(&session.shelf(), page::cursor(paging)))).await
+    async fn list_skills(&self, paging: Paging, context: Context) -> Result<ListSkillsResult, ErrorData> {
+        self.work(&context, |session| Ok(skills::list(&session.shelf(), page::cursor(paging)))).await
     }
 
-    async fn get_skill(&self, request: GetSkillRequestParams, _: Context) -> Result<GetSkillResult, ErrorData> {
-        self.work(move |session| skills::get(&session.shelf(), &request.uri)).await
+    async fn get_skill(&self, request: GetSkillRequestParams, context: Context) -> Result<GetSkillResult, ErrorData> {
+        self.work(&context, move |session| skills::get(&session.shelf(), &request.uri)).await
     }
 
-    async fn list_resources(&self, paging: Paging, _: Context) -> Result<ListResourcesResult, ErrorData> {
-        self.work(|session| Ok(skills::list_resources(&session.shelf(), page::cursor(paging)))).await
+    async fn list_resources(&self, paging: Paging, context: Context) -> Result<ListResourcesResult, ErrorData> {
+        self.work(&context, |session| Ok(skills::list_resources(&session.shelf(), page::cursor(paging)))).await
     }
 
     async fn read_resource(
         &self,
         request: ReadResourceRequestParams,
-        _: Context,
+        context: Context,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        self.work(move |session| skills::read(&session.shelf(), &request.uri).map(Into::into)).await
+        self.work(&context, move |session| skills::read(&session.shelf(), &request.uri).map(Into::into)).await
     }
 
     async fn read_resource_directory(
         &self,
         request: ReadResourceDirectoryRequestParams,
-        _: Context,
+        context: Context,
     ) -> Result<ReadResourceDirectoryResult, ErrorData> {
-        self.work(move |session| skills::read_directory(&session.shelf(), &request.uri, request.cursor)).await
+        self.work(&context, move |session| skills::read_directory(&session.shelf(), &request.uri, request.cursor)).await
     }
 
     /// Revision 2025-11-25: changes are announced on the session.
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        if self.is_http {
+            return;
+        }
         let (mut changes, peer) = (self.session.runtime().changes(), context.peer);
         tokio::spawn(async move {
             while changes.changed().await.is_ok() && peer.notify_tool_list_changed().await.is_ok() {

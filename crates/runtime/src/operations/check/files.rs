@@ -13,7 +13,7 @@ const MAX_READ: u64 = 2 << 20;
 const ADVISED_TOKENS: usize = 5_000;
 
 /// What each stage of disclosure costs, in tokens.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Cost {
     /// The skill's name.

@@ -1,0 +1,68 @@
+//! Errors as RFC 9457 problem details.
+
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use jineng_runtime::{Error, ErrorKind};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+/// A failed request.
+#[derive(Debug, Serialize, JsonSchema)]
+pub(super) struct Problem {
+    title: &'static str,
+    status: u16,
+    /// What went wrong.
+    detail: String,
+    /// A stable name for the cause.
+    code: &'static str,
+    /// What to try.
+    hint: String,
+}
+
+impl Problem {
+    pub fn new(status: StatusCode, code: &'static str, detail: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self {
+            title: status.canonical_reason().unwrap_or_default(),
+            status: status.as_u16(),
+            detail: detail.into(),
+            code,
+            hint: hint.into(),
+        }
+    }
+
+    pub fn invalid(cause: impl std::fmt::Display) -> Self {
+        Self::new(
+            StatusCode::BAD_REQUEST,
+            "invalid_argument",
+            jineng_text::clip(&cause.to_string(), 300),
+            "see /openapi.json",
+        )
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        let status = match (error.code(), error.kind()) {
+            ("conflict", _) => StatusCode::CONFLICT,
+            ("package_too_large", _) => StatusCode::PAYLOAD_TOO_LARGE,
+            ("package_invalid" | "no_skill", _) => StatusCode::UNPROCESSABLE_ENTITY,
+            ("io", _) | (_, ErrorKind::Setup) => StatusCode::SERVICE_UNAVAILABLE,
+            (_, ErrorKind::NotFound) => StatusCode::NOT_FOUND,
+            (_, ErrorKind::Refused) => StatusCode::FORBIDDEN,
+            _ => StatusCode::BAD_REQUEST,
+        };
+        Self::new(status, error.code(), error.message(), error.hint())
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let advice = match self.status {
+            401 => Some([(header::WWW_AUTHENTICATE, "Bearer")]),
+            429 | 503 => Some([(header::RETRY_AFTER, "1")]),
+            _ => None,
+        };
+        (status, advice, [(header::CONTENT_TYPE, "application/problem+json")], axum::Json(self)).into_response()
+    }
+}

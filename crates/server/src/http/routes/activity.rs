@@ -1,0 +1,52 @@
+//! Runs and schedules.
+
+use axum::http::Method;
+use jineng_runtime::Access::{Admin, Read};
+use jineng_runtime::{Plan, Record, Schedule};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::http::api::{Api, Json, Raw, Route};
+
+#[derive(Deserialize, JsonSchema)]
+struct RunQuery {
+    skill: Option<String>,
+    /// The `next_cursor` of the page before.
+    cursor: Option<i64>,
+    /// 50 unless given; at most 500.
+    limit: Option<u32>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct RunPage {
+    runs: Vec<Record>,
+    next_cursor: Option<i64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Schedules {
+    schedules: Vec<Schedule>,
+}
+
+pub(super) fn add(api: &mut Api) {
+    let get = |path, summary| Route::new(Method::GET, path, Read, summary);
+    api.add(get("/v1/runs", "The record of runs, the last to end first"), |call, Json(query): Json<RunQuery>| {
+        let (runs, next_cursor) =
+            call.session.runs(query.skill.as_deref(), query.cursor, query.limit.unwrap_or(50).clamp(1, 500))?;
+        Ok(Json(RunPage { runs, next_cursor }))
+    });
+    api.add(get("/v1/runs/{id}", "One run"), |call, ()| call.session.recorded_run(call.number("id")).map(Json));
+    api.add(get("/v1/runs/{id}/calls/{index}/file", "The chart that a call made"), |call, ()| {
+        Ok(Raw("image/svg+xml", call.session.run_file(call.number("id"), call.number("index") as usize)?))
+    });
+    api.add(get("/v1/schedules", "The schedules"), |call, ()| {
+        Ok(Json(Schedules { schedules: call.session.schedules()? }))
+    });
+    api.add(
+        Route::new(Method::POST, "/v1/schedules", Admin, "Adds a schedule").creating(),
+        |call, Json(plan): Json<Plan>| call.session.add_schedule(plan).map(Json),
+    );
+    api.add(Route::new(Method::DELETE, "/v1/schedules/{id}", Admin, "Removes a schedule"), |call, ()| {
+        call.session.runtime().remove_schedule(call.number("id"))
+    });
+}

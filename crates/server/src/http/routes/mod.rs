@@ -1,0 +1,98 @@
+//! Every route.
+
+mod activity;
+mod admin;
+mod skills;
+
+use std::sync::Arc;
+
+use axum::extract::{Request, State, WebSocketUpgrade};
+use axum::http::{Method, StatusCode, header};
+use axum::response::IntoResponse;
+use axum::routing::{any, get};
+use axum::{Extension, Router};
+use jineng_runtime::{Access, Caller};
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+use serde_json::json;
+
+use super::api::{Api, MAX_JSON, Route};
+use super::guard::{self, Holder};
+use super::problem::Problem;
+use super::{App, dashboard, events, metrics};
+use crate::mcp::{Server, Visitor};
+
+pub(super) fn router(app: &Arc<App>) -> Router {
+    let mut api = Api::new();
+    skills::add(&mut api);
+    activity::add(&mut api);
+    admin::add(&mut api);
+    let read = |path, summary| Route::new(Method::GET, path, Access::Read, summary);
+    api.mount(&read("/healthz", "Whether the server is up"), get(async || "ok\n"))["security"] = json!([]);
+    api.mount(&read("/metrics", "Prometheus metrics; not for an agent's token"), get(scrape));
+    api.mount(&read("/v1/events", "A WebSocket of JSON events, whose `type` is `reload` or `run`"), get(listen));
+    api.mount(&Route::new(Method::POST, "/mcp", Access::Read, "MCP over streamable HTTP, with no sessions"), mcp(app));
+    let openapi = api.openapi().to_string();
+    let unknown =
+        async || Problem::new(StatusCode::NOT_FOUND, "unknown_route", "there is no such route", "see /openapi.json");
+    let wrong_method = async || {
+        Problem::new(
+            StatusCode::METHOD_NOT_ALLOWED,
+            "wrong_method",
+            "the route has no such method",
+            "see /openapi.json",
+        )
+    };
+    (api.router.merge(dashboard::routes()))
+        .route("/openapi.json", get(async move || ([(header::CONTENT_TYPE, "application/json")], openapi)))
+        .fallback(unknown)
+        .method_not_allowed_fallback(wrong_method)
+        .layer(axum::middleware::from_fn_with_state(app.clone(), guard::pass))
+        .with_state(app.clone())
+}
+
+async fn scrape(State(app): State<Arc<App>>, Extension(Holder(principal, _)): Extension<Holder>) -> impl IntoResponse {
+    match principal.token.agent {
+        Some(_) => Err(Problem::new(
+            StatusCode::FORBIDDEN,
+            "scope_too_low",
+            "metrics are about the whole server",
+            "use a token with no agent",
+        )),
+        None => Ok((
+            [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")],
+            metrics::text(&app),
+        )),
+    }
+}
+
+async fn listen(
+    State(app): State<Arc<App>>,
+    Extension(holder): Extension<Holder>,
+    upgrade: WebSocketUpgrade,
+) -> impl IntoResponse {
+    upgrade.max_message_size(4_096).read_buffer_size(4_096).on_upgrade(|socket| events::stream(socket, app, holder))
+}
+
+/// With no sessions, any replica can answer any request.
+fn mcp(app: &Arc<App>) -> axum::routing::MethodRouter<Arc<App>> {
+    let config = StreamableHttpServerConfig::default()
+        .with_legacy_session_mode(false)
+        .with_json_response(true)
+        .with_max_request_body_bytes(MAX_JSON);
+    // The guard has checked both already.
+    let config =
+        config.disable_allowed_hosts().disable_allowed_origins().with_cancellation_token(app.stopping.child_token());
+    let server = Server::over_http(&app.runtime);
+    let service =
+        StreamableHttpService::new(move || Ok(server.clone()), Arc::new(NeverSessionManager::default()), config);
+    any(
+        async move |State(app): State<Arc<App>>,
+                    Extension(Holder(principal, _)): Extension<Holder>,
+                    mut request: Request| {
+            let session = app.runtime.session_of(&principal, Caller::Model)?;
+            request.extensions_mut().insert(Visitor { session, may_grant: principal.token.scope == Access::Admin });
+            Ok::<_, Problem>(service.handle(request).await)
+        },
+    )
+}

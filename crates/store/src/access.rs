@@ -1,0 +1,78 @@
+//! Tokens, of which only a hash is kept, and agents.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use crate::{Error, Store, time};
+
+/// One token.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct StoredToken {
+    /// Of its secret.
+    pub hash: String,
+    /// Unique.
+    pub name: String,
+    /// What it may do.
+    pub scope: String,
+    /// Whose skills it is held to.
+    pub agent: Option<String>,
+    /// When it was made.
+    pub created_at: Timestamp,
+}
+
+impl Store {
+    /// Returns false if the name is taken.
+    pub async fn add_token(&self, token: &StoredToken) -> Result<bool, Error> {
+        let insert = sqlx::query("INSERT INTO tokens VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING")
+            .bind(&token.hash)
+            .bind(&token.name);
+        self.change_by(insert.bind(&token.scope).bind(token.agent.clone()).bind(token.created_at.as_millisecond()))
+            .await
+    }
+
+    /// Returns whether there was one.
+    pub async fn delete_token(&self, name: &str) -> Result<bool, Error> {
+        self.change_by(sqlx::query("DELETE FROM tokens WHERE name = $1").bind(name)).await
+    }
+
+    /// Oldest first.
+    pub async fn tokens(&self) -> Result<Vec<StoredToken>, Error> {
+        let rows = sqlx::query_as("SELECT hash, name, scope, agent, created_at FROM tokens ORDER BY created_at")
+            .fetch_all(&self.0)
+            .await?;
+        Ok(rows
+            .into_iter()
+            .map(|(hash, name, scope, agent, at)| StoredToken { hash, name, scope, agent, created_at: time(at) })
+            .collect())
+    }
+
+    /// Creates or replaces it.
+    pub async fn set_agent(&self, name: &str, skills: &[String]) -> Result<(), Error> {
+        let upsert =
+            sqlx::query("INSERT INTO agents VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET skills = excluded.skills");
+        self.change_by(upsert.bind(name).bind(serde_json::json!(skills).to_string())).await.map(drop)
+    }
+
+    /// Deletes it with its tokens, which a later namesake must not inherit. Returns whether there was one.
+    pub async fn delete_agent(&self, name: &str) -> Result<bool, Error> {
+        self.change_by(sqlx::query("DELETE FROM tokens WHERE agent = $1").bind(name)).await?;
+        self.change_by(sqlx::query("DELETE FROM agents WHERE name = $1").bind(name)).await
+    }
+
+    /// Each with its skills.
+    pub async fn agents(&self) -> Result<BTreeMap<String, Vec<String>>, Error> {
+        let rows: Vec<(String, String)> = sqlx::query_as("SELECT name, skills FROM agents").fetch_all(&self.0).await?;
+        Ok(rows.into_iter().map(|(name, skills)| (name, serde_json::from_str(&skills).unwrap_or_default())).collect())
+    }
+
+    async fn change_by(
+        &self,
+        statement: sqlx::query::Query<'_, sqlx::Any, sqlx::any::AnyArguments>,
+    ) -> Result<bool, Error> {
+        let mut transaction = self.change().await?;
+        let done = statement.execute(&mut *transaction).await?;
+        transaction.commit().await?;
+        Ok(done.rows_affected() > 0)
+    }
+}

@@ -1,0 +1,43 @@
+//! How each replica learns that uploads, agents or tokens have changed: it is told, and it also looks.
+
+use sqlx::postgres::PgListener;
+use sqlx::{Any, Transaction};
+use tokio::sync::Notify;
+
+use crate::{Dialect, Error, Store};
+
+const CHANNEL: &str = "jineng";
+
+impl Store {
+    /// It grows with each change.
+    pub async fn generation(&self) -> Result<i64, Error> {
+        Ok(sqlx::query_scalar("SELECT number FROM generation").fetch_one(&self.0).await?)
+    }
+
+    /// Rings `bell` at each change, and after each lost connection, during which one may have been missed. It never
+    /// returns. SQLite has no such signal.
+    pub async fn ring_at_changes(&self, bell: &Notify) {
+        let Dialect::Postgres(url) = &self.1 else { return std::future::pending().await };
+        let listen = async || -> sqlx::Result<()> {
+            let mut listener = PgListener::connect(url).await?;
+            listener.listen(CHANNEL).await?;
+            loop {
+                bell.notify_one();
+                listener.try_recv().await?;
+            }
+        };
+        while listen().await.is_err() {
+            tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+        }
+    }
+
+    /// A transaction that counts as a change. Its first write also makes such transactions take turns.
+    pub(crate) async fn change(&self) -> Result<Transaction<'static, Any>, Error> {
+        let mut transaction = self.0.begin().await?;
+        sqlx::query("UPDATE generation SET number = number + 1").execute(&mut *transaction).await?;
+        if let Dialect::Postgres(_) = self.1 {
+            sqlx::query(sqlx::AssertSqlSafe(format!("NOTIFY {CHANNEL}"))).execute(&mut *transaction).await?;
+        }
+        Ok(transaction)
+    }
+}

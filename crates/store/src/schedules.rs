@@ -1,0 +1,121 @@
+//! Schedules. One statement moves a schedule's next time on and takes its lease, so each time has exactly one claimant.
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::{Error, Store, now, time};
+
+/// One schedule.
+#[derive(Debug, Clone, PartialEq)]
+pub struct StoredSchedule {
+    /// Never used twice.
+    pub id: i64,
+    /// As it was given.
+    pub plan: Value,
+    /// None once it has no more times.
+    pub next_at: Option<Timestamp>,
+    /// Some server is running it.
+    pub is_leased: bool,
+    /// When its last run ended.
+    pub last_at: Option<Timestamp>,
+    /// Why that run failed.
+    pub last_error: Option<String>,
+}
+
+impl Store {
+    /// Returns its id.
+    pub async fn add_schedule(&self, plan: &Value, first: Timestamp) -> Result<i64, Error> {
+        // In a transaction, because SQLite gives the row back before it has committed.
+        let mut transaction = self.0.begin().await?;
+        let insert = sqlx::query_scalar("INSERT INTO schedules (plan, next_at) VALUES ($1, $2) RETURNING id");
+        let id = insert.bind(plan.to_string()).bind(first.as_millisecond()).fetch_one(&mut *transaction).await?;
+        transaction.commit().await?;
+        Ok(id)
+    }
+
+    /// Returns whether there was one.
+    pub async fn delete_schedule(&self, id: i64) -> Result<bool, Error> {
+        Ok(sqlx::query("DELETE FROM schedules WHERE id = $1").bind(id).execute(&self.0).await?.rows_affected() > 0)
+    }
+
+    /// All of them, or only those whose time has come.
+    pub async fn schedules(&self, only_due: bool) -> Result<Vec<StoredSchedule>, Error> {
+        let query = sqlx::query_as(
+            "SELECT id, plan, next_at, lease_until, last_at, last_error FROM schedules WHERE $1 = 0 OR next_at <= $2 ORDER BY id",
+        );
+        type Row = (i64, String, Option<i64>, i64, Option<i64>, Option<String>);
+        let read = |(id, plan, next_at, lease_until, last_at, last_error): Row| StoredSchedule {
+            id,
+            plan: serde_json::from_str(&plan).unwrap_or_default(),
+            next_at: next_at.map(time),
+            is_leased: lease_until > now(),
+            last_at: last_at.map(time),
+            last_error,
+        };
+        Ok(query.bind(i64::from(only_due)).bind(now()).fetch_all(&self.0).await?.into_iter().map(read).collect())
+    }
+
+    /// Takes the time `due`, unless another has it or the last run still holds its lease.
+    pub async fn claim(
+        &self,
+        id: i64,
+        due: Timestamp,
+        next: Option<Timestamp>,
+        lease: &str,
+        until: Timestamp,
+    ) -> Result<bool, Error> {
+        let claim = sqlx::query(
+            "UPDATE schedules SET next_at = NULLIF($3, 0), lease = $4, lease_until = $5 WHERE id = $1 AND next_at = $2 AND lease_until <= $6",
+        );
+        let claim = claim
+            .bind(id)
+            .bind(due.as_millisecond())
+            .bind(next.map_or(0, Timestamp::as_millisecond))
+            .bind(lease)
+            .bind(until.as_millisecond());
+        Ok(claim.bind(now()).execute(&self.0).await?.rows_affected() > 0)
+    }
+
+    /// Returns whether the lease is still this one.
+    pub async fn renew(&self, id: i64, lease: &str, until: Timestamp) -> Result<bool, Error> {
+        let renew = sqlx::query("UPDATE schedules SET lease_until = $3 WHERE id = $1 AND lease = $2");
+        Ok(renew.bind(id).bind(lease).bind(until.as_millisecond()).execute(&self.0).await?.rows_affected() > 0)
+    }
+
+    /// Ends the lease, with how the run went.
+    pub async fn release(&self, id: i64, lease: &str, error: Option<&str>) -> Result<(), Error> {
+        let release = sqlx::query(
+            "UPDATE schedules SET lease = '', lease_until = 0, last_at = $3, last_error = $4 WHERE id = $1 AND lease = $2",
+        );
+        Ok(release
+            .bind(id)
+            .bind(lease)
+            .bind(now())
+            .bind(error.map(|error| error.replace('\0', "")))
+            .execute(&self.0)
+            .await
+            .map(drop)?)
+    }
+
+    /// Notes that a server is running, or that it has stopped.
+    pub async fn heartbeat(&self, server: &str, is_running: bool) -> Result<(), Error> {
+        let upsert = sqlx::query(
+            "INSERT INTO servers VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET seen_at = excluded.seen_at",
+        );
+        upsert.bind(server).bind(if is_running { now() } else { 0 }).execute(&self.0).await?;
+        Ok(sqlx::query("DELETE FROM servers WHERE seen_at < $1")
+            .bind(now() - 15_000)
+            .execute(&self.0)
+            .await
+            .map(drop)?)
+    }
+
+    /// Whether any server gave a heartbeat in the last 15 seconds.
+    pub async fn has_server(&self) -> Result<bool, Error> {
+        Ok(sqlx::query("SELECT id FROM servers WHERE seen_at >= $1")
+            .bind(now() - 15_000)
+            .fetch_optional(&self.0)
+            .await?
+            .is_some())
+    }
+}

@@ -1,0 +1,156 @@
+//! Uploaded skills, each with its last revisions.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+use sqlx::Row;
+use sqlx::any::AnyRow;
+
+use crate::{Error, Store, time};
+
+const KEPT: i64 = 20;
+
+/// One version of an uploaded skill. DolphinX's fields are columns.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema)]
+#[allow(missing_docs, reason = "the fields are the frontmatter's")]
+pub struct Revision {
+    /// Counted from 1 for each skill.
+    pub revision: i64,
+    /// It is the one in use.
+    pub current: bool,
+    pub name: String,
+    pub description: String,
+    pub version: Option<String>,
+    pub display_name: Option<String>,
+    pub category: Option<String>,
+    pub argument_hint: Option<String>,
+    pub disable_model_invocation: bool,
+    pub user_invocable: bool,
+    /// Every other key.
+    pub metadata: Value,
+    /// Of its archive.
+    pub digest: String,
+    #[schemars(with = "String", extend("format" = "date-time"))]
+    pub uploaded_at: Timestamp,
+}
+
+/// An uploaded skill as it is now.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Upload {
+    /// Its name, as it is looked up.
+    pub skill: String,
+    /// It stays through revisions, and differs from that of a deleted namesake.
+    pub origin: String,
+    /// Of the archive in use.
+    pub digest: String,
+}
+
+impl Store {
+    /// Stores each skill with its archive, all or none, and gives their revisions. `origin` is for those that are new.
+    pub async fn upload(&self, skills: &[(String, Revision, Vec<u8>)], origin: &str) -> Result<Vec<i64>, Error> {
+        let (mut transaction, mut numbers) = (self.change().await?, Vec::new());
+        for (skill, new, archive) in skills {
+            let known = sqlx::query_as(
+                "SELECT revision, digest FROM revisions WHERE skill = $1 ORDER BY revision DESC LIMIT 1",
+            );
+            let (last, digest): (i64, String) =
+                known.bind(skill).fetch_optional(&mut *transaction).await?.unwrap_or_default();
+            let revision = last + i64::from(digest != new.digest);
+            // PostgreSQL's text cannot hold a NUL.
+            let text = |text: &str| text.replace('\0', "");
+            let insert = sqlx::query(
+                "INSERT INTO revisions VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) ON CONFLICT DO NOTHING",
+            );
+            let insert = insert.bind(skill).bind(revision).bind(text(&new.name)).bind(text(&new.description));
+            let optional = [&new.version, &new.display_name, &new.category, &new.argument_hint];
+            let insert = optional.into_iter().fold(insert, |insert, field| insert.bind(field.as_deref().map(text)));
+            let insert = insert
+                .bind(i64::from(new.disable_model_invocation))
+                .bind(i64::from(new.user_invocable))
+                .bind(new.metadata.to_string());
+            insert.bind(&new.digest).bind(crate::now()).bind(archive).execute(&mut *transaction).await?;
+            let point = sqlx::query(
+                "INSERT INTO uploads VALUES ($1, $2, $3) ON CONFLICT (skill) DO UPDATE SET revision = excluded.revision",
+            );
+            point.bind(skill).bind(origin).bind(revision).execute(&mut *transaction).await?;
+            sqlx::query("DELETE FROM revisions WHERE skill = $1 AND revision <= $2")
+                .bind(skill)
+                .bind(revision - KEPT)
+                .execute(&mut *transaction)
+                .await?;
+            numbers.push(revision);
+        }
+        transaction.commit().await?;
+        Ok(numbers)
+    }
+
+    /// Puts a kept revision in use. Returns whether there is one.
+    pub async fn use_revision(&self, skill: &str, revision: i64) -> Result<bool, Error> {
+        let mut transaction = self.change().await?;
+        let point = sqlx::query(
+            "UPDATE uploads SET revision = $2 WHERE skill = $1 AND EXISTS (SELECT 1 FROM revisions WHERE skill = $1 AND revision = $2)",
+        );
+        let done = point.bind(skill).bind(revision).execute(&mut *transaction).await?;
+        transaction.commit().await?;
+        Ok(done.rows_affected() > 0)
+    }
+
+    /// Deletes a skill with its revisions, grants and storage. Returns whether there was one.
+    pub async fn delete_upload(&self, skill: &str) -> Result<bool, Error> {
+        let (mut transaction, mut deleted) = (self.change().await?, 0);
+        for statement in [
+            "DELETE FROM grants WHERE skill = $1 AND origin IN (SELECT origin FROM uploads WHERE skill = $1)",
+            "DELETE FROM storage WHERE skill = $1 AND origin IN (SELECT origin FROM uploads WHERE skill = $1)",
+            "DELETE FROM revisions WHERE skill = $1",
+            "DELETE FROM uploads WHERE skill = $1",
+        ] {
+            deleted = sqlx::query(statement).bind(skill).execute(&mut *transaction).await?.rows_affected();
+        }
+        transaction.commit().await?;
+        Ok(deleted > 0)
+    }
+
+    /// By name.
+    pub async fn uploads(&self) -> Result<Vec<Upload>, Error> {
+        let query = sqlx::query_as("SELECT skill, origin, digest FROM uploads JOIN revisions USING (skill, revision)");
+        let mut rows: Vec<(String, String, String)> = query.fetch_all(&self.0).await?;
+        rows.sort();
+        Ok(rows.into_iter().map(|(skill, origin, digest)| Upload { skill, origin, digest }).collect())
+    }
+
+    /// Newest first.
+    pub async fn revisions(&self, skill: &str) -> Result<Vec<Revision>, Error> {
+        let query = sqlx::query(
+            "SELECT r.revision, u.revision, name, description, version, display_name, category, argument_hint, disable_model_invocation, \
+             user_invocable, metadata, digest, uploaded_at FROM revisions r JOIN uploads u USING (skill) WHERE skill = $1 ORDER BY 1 DESC",
+        );
+        let read = |row: &AnyRow| -> sqlx::Result<Revision> {
+            let number = |at: usize| row.try_get::<i64, _>(at);
+            Ok(Revision {
+                revision: number(0)?,
+                current: number(0)? == number(1)?,
+                name: row.try_get(2)?,
+                description: row.try_get(3)?,
+                version: row.try_get(4)?,
+                display_name: row.try_get(5)?,
+                category: row.try_get(6)?,
+                argument_hint: row.try_get(7)?,
+                disable_model_invocation: number(8)? != 0,
+                user_invocable: number(9)? != 0,
+                metadata: serde_json::from_str(&row.try_get::<String, _>(10)?).unwrap_or_default(),
+                digest: row.try_get(11)?,
+                uploaded_at: time(number(12)?),
+            })
+        };
+        Ok(query.bind(skill).fetch_all(&self.0).await?.iter().map(read).collect::<Result<_, _>>()?)
+    }
+
+    /// The archive with this digest, and whose it is.
+    pub async fn archive(&self, digest: &str) -> Result<Option<(String, Vec<u8>)>, Error> {
+        Ok(sqlx::query_as("SELECT skill, archive FROM revisions WHERE digest = $1 LIMIT 1")
+            .bind(digest)
+            .fetch_optional(&self.0)
+            .await?)
+    }
+}

@@ -1,0 +1,95 @@
+use jineng_runtime::{Plan, When};
+use jineng_text::one_line;
+use serde_json::{Value, json};
+
+use super::{Global, Outcome, answer};
+use crate::cli::output::{self, ERROR, FAINT, NAME, WARNING};
+use crate::cli::{Role, acting};
+
+#[derive(clap::Subcommand)]
+pub enum Schedule {
+    /// Run a skill at set times, within its lasting grants
+    #[command(group = clap::ArgGroup::new("when").required(true))]
+    Add {
+        /// The skill
+        name: String,
+        /// Minute, hour, day, month and weekday, as in "0 8 * * *"
+        #[arg(long, value_name = "EXPR", group = "when")]
+        cron: Option<String>,
+        /// An interval, as in 10m
+        #[arg(long, value_name = "INTERVAL", group = "when")]
+        every: Option<String>,
+        /// One time, as in "2027-01-31 08:00"
+        #[arg(long, value_name = "TIME", group = "when")]
+        at: Option<String>,
+        /// A time zone, as in Asia/Shanghai [default: this machine's]
+        #[arg(long, value_name = "ZONE")]
+        tz: Option<String>,
+        /// An argument, as for `run`. Repeatable
+        #[arg(long = "arg", value_name = "K=V", value_parser = acting::argument)]
+        arguments: Vec<(String, Value)>,
+        /// Have the agent carry out this request with the skill, instead of running a SKILL.rhai
+        #[arg(long, value_name = "TEXT", conflicts_with = "arguments")]
+        prompt: Option<String>,
+        /// Tell this channel of the config when it starts to fail
+        #[arg(long, value_name = "CHANNEL")]
+        notify: Option<String>,
+    },
+    /// Show the schedules
+    List,
+    /// Remove a schedule
+    Remove {
+        /// As `list` shows it
+        id: i64,
+    },
+}
+
+impl Schedule {
+    pub(super) fn run(self, global: &Global) -> Outcome {
+        let session = global.session_with_uploads(Role::User)?;
+        let (value, text) = match self {
+            Self::Add { name, cron, every, at, tz, arguments, prompt, notify } => {
+                let plan = Plan {
+                    skill: name,
+                    when: When { cron, every, at, tz },
+                    args: arguments.into_iter().collect(),
+                    prompt,
+                    notify,
+                };
+                let schedule = session.add_schedule(plan)?;
+                schedule
+                    .warnings
+                    .iter()
+                    .for_each(|warning| output::aside(&format!("{WARNING}warning{WARNING:#}: {}", one_line(warning))));
+                (json!(schedule), line(&schedule))
+            }
+            Self::List => {
+                let schedules = session.schedules()?;
+                (
+                    json!({"schedules": schedules}),
+                    if schedules.is_empty() {
+                        "There is no schedule.\n".into()
+                    } else {
+                        schedules.iter().map(line).collect()
+                    },
+                )
+            }
+            Self::Remove { id } => session
+                .runtime()
+                .remove_schedule(id)
+                .map(|()| (json!({"removed": id}), format!("Removed schedule {id}\n")))?,
+        };
+        output::either(global.json, &value, &text)?;
+        answer(true)
+    }
+}
+
+fn line(schedule: &jineng_runtime::Schedule) -> String {
+    let next = schedule.next_at.map_or("done".into(), |time| {
+        format!("next {}", time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %T %Z"))
+    });
+    let failure =
+        schedule.last_error.as_ref().map(|cause| format!("\n  {ERROR}last run failed{ERROR:#}: {}", one_line(cause)));
+    let (name, when) = (one_line(&schedule.plan.skill), one_line(&schedule.plan.when.to_string()));
+    format!("{:3} {NAME}{name}{NAME:#}  {when}  {FAINT}{next}{FAINT:#}{}\n", schedule.id, failure.unwrap_or_default())
+}
