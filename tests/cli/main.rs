@@ -4,9 +4,11 @@
 mod archives;
 mod authoring;
 mod commands;
+mod finance;
 mod gate;
 mod hubs;
 mod installs;
+mod markets;
 mod mcp;
 mod own_tests;
 mod roots;

@@ -35,26 +35,11 @@ fn a_monitor_sends_its_alert_through_the_real_tools() {
     ]);
     assert_eq!(output(outcome)["alerted"], true);
     let asked = service.asked();
-    assert!(asked[0].path.starts_with("/api/qt/stock/get?secid=1.600519&fltt=2"));
+    assert!(asked[0].path.starts_with("/api/qt/stock/get?secid=1.600519&") && asked[0].path.contains("fltt=2"));
     assert_eq!(
         (&asked[1].path, asked[1].json()),
         (&format!("/bot{TOKEN}/sendMessage"), json!({"chat_id": "42", "text": "贵州茅台 600519: -4.2%"}))
     );
-}
-
-#[test]
-fn a_stock_that_is_unknown_or_suspended_has_no_price() {
-    for (data, words) in
-        [(json!(null), "knows no stock"), (json!({"f43": "-"}), "no price"), (json!({"other": 1}), "may have changed")]
-    {
-        let (world, service) = (World::new(), StandIn::start(move |_| Reply::json(json!({"data": data}))));
-        telegram(&world, &service);
-        failed(
-            &world.eval(r#"call_tool("finance_api", #{action: "stock_quote", symbol: "000001"})"#, "network"),
-            "tool_failed",
-            words,
-        );
-    }
 }
 
 #[test]

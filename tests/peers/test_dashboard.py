@@ -14,7 +14,9 @@ HOSTILE = """# Hi <script>window.ran = 1</script>
 
 [link](javascript:window.ran=1) ![picture](http://127.0.0.1:1/p.png)
 """
-CHART = 'call_tool("chart_generate", #{title: "窑温", data: #{labels: ["一", "二", "三"], values: [900, 1220, 600]}}); 1'
+CHART = (
+    'call_tool("chart_generate", #{title: "窑温", data: #{labels: ["一", "二", "三"], values: [900, 1220, 600]}}); 1'
+)
 
 
 @pytest.fixture

@@ -41,6 +41,7 @@ pub(crate) struct Config {
     pub notify: BTreeMap<String, Channel>,
     pub search: Option<Search>,
     pub endpoints: BTreeMap<String, Setting>,
+    pub coingecko_key: Option<Setting>,
     pub sandbox: SandboxSettings,
     /// Joined by those in `mcp.json`.
     #[serde(rename = "mcpServers", alias = "mcp_servers")]

@@ -1,4 +1,4 @@
-//! `read_file`, `write_file` and `edit_file`.
+//! `read_file`, `read_table`, `write_file` and `edit_file`.
 
 use std::sync::Arc;
 
@@ -26,22 +26,52 @@ impl Typed for ReadFile {
     const PERMISSION: Permission = Permission::FsRead;
     const READ_ONLY: bool = true;
 
-    fn call(&self, ReadArguments { path, encoding }: ReadArguments, _: &Scope) -> Result<Value, Fault> {
-        let mut bytes = self.0.read(&path)?;
-        if let Some(label) = encoding {
+    fn call(&self, arguments: ReadArguments, _: &Scope) -> Result<Value, Fault> {
+        Ok(json!({"path": arguments.path, "content": arguments.decode(self.0.read(&arguments.path)?)?}))
+    }
+}
+
+impl ReadArguments {
+    fn decode(&self, mut bytes: Vec<u8>) -> Result<String, Fault> {
+        if let Some(label) = &self.encoding {
             let encoding = encoding_rs::Encoding::for_label(label.as_bytes());
             let encoding =
                 encoding.ok_or_else(|| Fault::invalid("that is no encoding", "use a label such as gbk or big5"))?;
             bytes = encoding.decode(&bytes).0.into_owned().into_bytes();
         }
-        let decoded = jineng_text::decode(&bytes)
-            .map_err(|cause| Fault::failed(format!("`{path}` cannot be read: {cause}"), ""))?;
+        let decoded = jineng_text::decode(&bytes).map_err(|cause| self.unreadable(cause))?;
         match decoded.damaged_line {
-            Some(line) => {
-                Err(Fault::failed(format!("line {line} of `{path}` is not UTF-8"), "name its `encoding`, such as gbk"))
-            }
-            None => Ok(json!({"path": path, "content": decoded.text})),
+            Some(line) => Err(Fault::failed(
+                format!("line {line} of `{}` is not UTF-8", self.path),
+                "name its `encoding`, such as gbk",
+            )),
+            None => Ok(decoded.text),
         }
+    }
+
+    fn unreadable(&self, cause: impl std::fmt::Display) -> Fault {
+        Fault::failed(format!("`{}` cannot be read: {cause}", self.path), "")
+    }
+}
+
+pub(crate) struct ReadTable(pub Arc<Workspace>);
+
+impl Typed for ReadTable {
+    type Arguments = ReadArguments;
+    const NAME: &'static str = "read_table";
+    const DESCRIPTION: &'static str = "Reads a CSV, TSV or xlsx file in the workspace. Gives rows, headers included, each with \
+        cells (text as written) and numbers (null where a cell is none).";
+    const PERMISSION: Permission = Permission::FsRead;
+    const READ_ONLY: bool = true;
+
+    fn call(&self, arguments: ReadArguments, _: &Scope) -> Result<Value, Fault> {
+        let bytes = self.0.read(&arguments.path)?;
+        let rows = match arguments.path.to_lowercase().ends_with(".xlsx") {
+            true => jineng_shell::rows_of_workbook(bytes).map_err(|cause| arguments.unreadable(cause))?,
+            false => jineng_shell::rows_of_text(&arguments.decode(bytes)?),
+        };
+        let rows: Value = rows.into_iter().map(|row| json!({"cells": row.cells, "numbers": row.numbers})).collect();
+        Ok(json!({"path": arguments.path, "rows": rows}))
     }
 }
 

@@ -28,6 +28,8 @@ pub(crate) struct Request {
     pub headers: HeaderMap,
     pub body: Vec<u8>,
     pub chosen_by: Chooser,
+    /// The most of the answer that is read, in bytes.
+    pub limit: usize,
 }
 
 /// Who chose the URL.
@@ -49,7 +51,7 @@ pub(crate) struct Response {
 
 impl Request {
     pub fn get(url: Url, chosen_by: Chooser) -> Self {
-        Self { method: Method::GET, url, headers: HeaderMap::new(), body: Vec::new(), chosen_by }
+        Self { method: Method::GET, url, headers: HeaderMap::new(), body: Vec::new(), chosen_by, limit: MAX_BODY }
     }
 
     pub fn with_json(mut self, body: &Value) -> Self {
@@ -134,7 +136,7 @@ impl Request {
         let request = client.request(self.method.clone(), self.url.clone()).headers(self.headers.clone()).timeout(time);
         let has_body = !self.body.is_empty() || !self.method.is_safe();
         let mut response = if has_body { request.body(self.body.clone()) } else { request }.send().await?;
-        let (body, truncated) = jineng_net::body(&mut response, MAX_BODY).await?;
+        let (body, truncated) = jineng_net::body(&mut response, self.limit).await?;
         Ok(Response {
             status: response.status(),
             url: self.url.clone(),

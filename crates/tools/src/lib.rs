@@ -33,6 +33,7 @@ pub fn general(settings: &Arc<Settings>, workspace: &Arc<Workspace>, keeper: &Ar
         tool(web::WebFetch),
         tool(web::WebSearch(settings.clone())),
         tool(files::ReadFile(workspace.clone())),
+        tool(files::ReadTable(workspace.clone())),
         tool(files::WriteFile(workspace.clone())),
         tool(files::EditFile(workspace.clone())),
         tool(storage::Storage(keeper.clone())),

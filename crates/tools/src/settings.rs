@@ -18,6 +18,8 @@ pub struct Settings {
     pub search: Option<Search>,
     /// Base URLs that stand in for a service's own, by its name.
     pub endpoints: BTreeMap<String, Setting>,
+    /// A key of CoinGecko's free plan.
+    pub coingecko_key: Option<Setting>,
     /// How programs are confined.
     pub sandbox: jineng_sandbox::Settings,
 }
@@ -29,15 +31,24 @@ pub struct Setting(String);
 
 impl Settings {
     /// The services that `endpoints` can name.
-    pub const SERVICES: [(&str, &str); 3] = [
+    pub const SERVICES: [(&str, &str); 11] = [
         ("brave", "https://api.search.brave.com"),
+        ("coingecko", "https://api.coingecko.com"),
+        ("defillama", "https://api.llama.fi"),
+        ("defillama_yields", "https://yields.llama.fi"),
         ("eastmoney", "https://push2.eastmoney.com"),
+        ("eastmoney_history", "https://push2his.eastmoney.com"),
+        ("eastmoney_search", "https://searchapi.eastmoney.com"),
+        ("goplus", "https://api.gopluslabs.io"),
         ("telegram", "https://api.telegram.org"),
+        ("tencent", "https://qt.gtimg.cn"),
+        ("yahoo", "https://query1.finance.yahoo.com"),
     ];
 
     /// The values that must never be shown.
     pub fn secrets(&self) -> Vec<String> {
-        let keys = self.search.iter().filter_map(Search::key).filter_map(|key| key.get().ok());
+        let keys =
+            self.search.iter().filter_map(Search::key).chain(&self.coingecko_key).filter_map(|key| key.get().ok());
         self.notify.values().flat_map(Channel::secrets).chain(keys).collect()
     }
 

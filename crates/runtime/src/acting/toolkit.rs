@@ -89,6 +89,7 @@ impl Toolkit {
             notify: config.notify.clone(),
             search: config.search.clone(),
             endpoints: config.endpoints.clone(),
+            coingecko_key: config.coingecko_key.clone(),
             sandbox: config.sandbox.clone(),
         };
         let tokens = config.hubs.values().filter_map(|hub| hub.token.as_ref()?.get().ok());

@@ -35,6 +35,10 @@ impl Format {
     pub fn convert(self, content: Content, cache: Option<&Path>) -> Result<Vec<u8>, String> {
         let bytes =
             content.into_bytes(MAX_STORED).map_err(|_| format!("it is unreadable or over {} MiB", MAX_STORED >> 20))?;
+        self.convert_bytes(bytes, cache)
+    }
+
+    pub fn convert_bytes(self, bytes: Vec<u8>, cache: Option<&Path>) -> Result<Vec<u8>, String> {
         // A new version may convert differently.
         let digest = Sha256::new()
             .chain_update(env!("CARGO_PKG_VERSION"))

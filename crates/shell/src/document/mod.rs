@@ -1,6 +1,8 @@
 //! The structure of a text: its headings and its tables, by line.
 
+pub(crate) mod cell;
 mod delimited;
+pub(crate) mod grid;
 mod markdown;
 mod table;
 

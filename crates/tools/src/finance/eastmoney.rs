@@ -1,17 +1,52 @@
-//! eastmoney's quote service.
+//! eastmoney: quotes, history, search and indexes. It names a value by a number, and writes `-` for a missing one.
 
-use jineng_action::{Fault, Scope};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use jineng_action::Fault;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Quote;
+use super::feed::{Feed, Service};
+use super::stock::{Candle, History, Period, Quote, no_price, nonzero, unknown};
 use super::symbol::{Market, Symbol};
-use crate::Settings;
-use crate::http::{Chooser, Request};
 
-const FIELDS: &str = "f43,f44,f45,f46,f47,f48,f57,f58,f60,f86,f116,f162,f167,f169,f170";
-const SHARES_PER_LOT: f64 = 100.0;
+pub(super) const QUOTES: Service = Service {
+    endpoint: "eastmoney",
+    name: "eastmoney",
+    pause: Duration::from_millis(200),
+    fresh_for: Duration::from_secs(5),
+};
+pub(super) const HISTORY: Service =
+    Service { endpoint: "eastmoney_history", fresh_for: Duration::from_secs(60), ..QUOTES };
+pub(super) const SEARCH: Service =
+    Service { endpoint: "eastmoney_search", fresh_for: Duration::from_secs(3_600), ..QUOTES };
 
-pub(super) fn quote(symbol: &Symbol, settings: &Settings, scope: &Scope) -> Result<Quote, Fault> {
+#[derive(Debug, Serialize)]
+pub(super) struct Listing {
+    pub symbol: Symbol,
+    pub name: String,
+    /// Such as 沪A or 指数.
+    pub kind: Option<String>,
+}
+
+/// The answer's `data`, which is null for what the service does not know.
+pub(super) fn data(feed: &Feed, service: &Service, path: &str, query: &[(&str, &str)]) -> Result<Value, Fault> {
+    // Without `fltt=2`, numbers come as scaled integers.
+    feed.get(service, path, &[query, &[("fltt", "2"), ("invt", "2")]].concat(), |response| {
+        let mut answer: Value = service.parse(response)?;
+        let is_answer = matches!(answer["rc"].as_i64(), Some(0 | 100));
+        answer.get_mut("data").filter(|_| is_answer).map(Value::take).ok_or_else(|| service.changed())
+    })
+}
+
+fn data_of(
+    feed: &Feed,
+    service: &Service,
+    path: &str,
+    symbol: &Symbol,
+    query: &[(&str, &str)],
+) -> Result<Value, Fault> {
     let markets: &[u8] = match symbol.market {
         Market::Shanghai => &[1],
         Market::Shenzhen | Market::Beijing => &[0],
@@ -20,47 +55,131 @@ pub(super) fn quote(symbol: &Symbol, settings: &Settings, scope: &Scope) -> Resu
         Market::UnitedStates => &[105, 106, 107],
     };
     for market in markets {
-        let mut url = settings.endpoint("eastmoney", "/api/qt/stock/get")?;
         let id = format!("{market}.{}", symbol.code.replace(['.', '-'], "_"));
-        // Without `fltt=2`, numbers come as scaled integers.
-        url.query_pairs_mut().extend_pairs([("secid", id.as_str()), ("fltt", "2"), ("invt", "2"), ("fields", FIELDS)]);
-        match Request::get(url, Chooser::User).send(scope)?.json("eastmoney")?.get("data") {
-            Some(Value::Null) => {}
-            Some(data) if data.get("f43").is_some() => return read(symbol, data),
-            _ => return Err(Fault::failed("eastmoney's answer has no quote in it", "the service may have changed")),
+        match data(feed, service, path, &[&[("secid", id.as_str())], query].concat())? {
+            Value::Null => {}
+            data => return Ok(data),
         }
     }
-    Err(Fault::failed(format!("eastmoney knows no stock `{}`", symbol.code), "check the code and its market"))
+    Err(unknown("eastmoney", &symbol.code))
 }
 
-/// A value that is missing comes as `-`.
-fn read(symbol: &Symbol, data: &Value) -> Result<Quote, Fault> {
-    let number = |field: &str| data[field].as_f64();
-    let nonzero = |field: &str| number(field).filter(|value| *value != 0.0);
-    let name = data["f58"].as_str();
-    let price = nonzero("f43").ok_or_else(|| {
-        let message = format!("{} ({}) has no price now", name.unwrap_or("the stock"), symbol.code);
-        Fault::failed(message, "it is suspended or delisted, or has not traded yet today")
-    })?;
-    let in_lots = !matches!(symbol.market, Market::HongKong | Market::UnitedStates);
+pub(super) fn quote(feed: &Feed, symbol: &Symbol) -> Result<Quote, Fault> {
+    let fields = [("fields", "f43,f44,f45,f46,f47,f48,f57,f58,f60,f86,f116,f162,f167,f169,f170")];
+    let data = data_of(feed, &QUOTES, "/api/qt/stock/get", symbol, &fields)?;
+    let (number, name) = (|field: &str| data[field].as_f64(), data["f58"].as_str());
+    if !(data["f43"].is_number() || data["f43"] == "-") {
+        return Err(QUOTES.changed());
+    }
     Ok(Quote {
-        symbol: symbol.code.clone(),
         name: name.map(Into::into),
-        price,
+        price: nonzero(number("f43")).ok_or_else(|| no_price(name, &symbol.code))?,
         change: number("f169"),
         change_pct: number("f170"),
-        change_percent: number("f170"),
-        open: nonzero("f46"),
-        high: nonzero("f44"),
-        low: nonzero("f45"),
-        previous_close: nonzero("f60"),
-        volume: number("f47").map(|volume| if in_lots { volume * SHARES_PER_LOT } else { volume }),
+        open: nonzero(number("f46")),
+        high: nonzero(number("f44")),
+        low: nonzero(number("f45")),
+        previous_close: nonzero(number("f60")),
+        volume: number("f47").map(|volume| volume * symbol.lot()),
         amount: number("f48"),
-        pe_ratio: nonzero("f162"),
-        pb_ratio: nonzero("f167"),
-        market_cap: nonzero("f116"),
-        currency: symbol.currency(),
-        source: "eastmoney",
-        time: data["f86"].as_i64().filter(|time| *time > 0).and_then(|time| jiff::Timestamp::from_second(time).ok()),
+        pe_ratio: nonzero(number("f162")),
+        pb_ratio: nonzero(number("f167")),
+        market_cap: nonzero(number("f116")),
+        time: time(&data["f86"]),
     })
+}
+
+/// Adjusted for splits and dividends, so that the last close is the price as traded.
+pub(super) fn history(feed: &Feed, symbol: &Symbol, period: Period) -> Result<History, Fault> {
+    let days = period.span().1.to_string();
+    let query = [
+        ("fields1", "f1,f2,f3"),
+        ("fields2", "f51,f52,f53,f54,f55,f56"),
+        ("klt", "101"),
+        ("fqt", "1"),
+        ("end", "20500101"),
+        ("lmt", &days),
+    ];
+    let data = data_of(feed, &HISTORY, "/api/qt/stock/kline/get", symbol, &query)?;
+    let candle = |row: &Value| {
+        let cells: Vec<&str> = row.as_str()?.split(',').collect();
+        let number = |at: usize| cells.get(at)?.parse::<f64>().ok();
+        // The close comes before the high and the low.
+        Some(Candle {
+            date: cells.first()?.parse().ok()?,
+            open: number(1),
+            close: number(2)?,
+            high: number(3),
+            low: number(4),
+            volume: number(5).map(|volume| volume * symbol.lot()),
+        })
+    };
+    let klines = data["klines"].as_array().and_then(|rows| rows.iter().map(candle).collect());
+    Ok(History { name: data["name"].as_str().map(Into::into), klines: klines.ok_or_else(|| HISTORY.changed())? })
+}
+
+/// What is listed in China, Hong Kong or the US under such a name, code or pinyin.
+pub(super) fn search(feed: &Feed, text: &str) -> Result<Vec<Listing>, Fault> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "PascalCase")]
+    struct Answer {
+        quotation_code_table: Table,
+    }
+    #[derive(Deserialize)]
+    #[serde(rename_all = "PascalCase")]
+    struct Table {
+        #[serde(deserialize_with = "Option::deserialize")]
+        data: Option<Vec<Row>>,
+    }
+    #[derive(Deserialize)]
+    #[serde(rename_all = "PascalCase")]
+    struct Row {
+        code: String,
+        name: String,
+        mkt_num: String,
+        security_type_name: Option<String>,
+    }
+    let answer: Answer = feed.json(&SEARCH, "/api/suggest/get", &[("input", text), ("type", "14"), ("count", "20")])?;
+    let listing = |row: Row| {
+        Some(Listing {
+            symbol: symbol(row.mkt_num.parse().ok()?, &row.code)?,
+            name: row.name,
+            kind: row.security_type_name,
+        })
+    };
+    Ok(answer.quotation_code_table.data.into_iter().flatten().filter_map(listing).collect())
+}
+
+/// One quote for each of `ids` that the service has a price for, with its code.
+pub(super) fn indexes(feed: &Feed, ids: &[&str]) -> Result<Vec<(String, Quote)>, Fault> {
+    let query = [("secids", &*ids.join(",")), ("np", "1"), ("fields", "f2,f3,f4,f12,f13,f124")];
+    let data = data(feed, &QUOTES, "/api/qt/ulist.np/get", &query)?;
+    let read = |row: &Value| {
+        let quote = Quote {
+            price: nonzero(row["f2"].as_f64())?,
+            change_pct: row["f3"].as_f64(),
+            change: row["f4"].as_f64(),
+            time: time(&row["f124"]),
+            ..Quote::default()
+        };
+        Some((format!("{}.{}", row["f13"], row["f12"].as_str()?), quote))
+    };
+    let quotes: Vec<_> = data["diff"].as_array().into_iter().flatten().filter_map(read).collect();
+    if quotes.is_empty() { Err(QUOTES.changed()) } else { Ok(quotes) }
+}
+
+pub(super) fn symbol(market: u64, code: &str) -> Option<Symbol> {
+    let market = match market {
+        1 => Market::Shanghai,
+        0 if Symbol::parse(code).is_ok_and(|guess| guess.market == Market::Beijing) => Market::Beijing,
+        0 => Market::Shenzhen,
+        116 | 128 => Market::HongKong,
+        105..=107 => Market::UnitedStates,
+        _ => return None,
+    };
+    Some(Symbol { market, code: code.replace('_', ".") })
+}
+
+fn time(seconds: &Value) -> Option<Timestamp> {
+    Timestamp::from_second(seconds.as_i64().filter(|seconds| *seconds > 0)?).ok()
 }

@@ -1,6 +1,10 @@
 //! Stock symbols as people write them.
 
+use std::fmt;
+
+use jiff::tz::TimeZone;
 use jineng_action::Fault;
+use serde::{Serialize, Serializer};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Market {
@@ -52,6 +56,26 @@ impl Symbol {
         Ok(Self { market, code: code.into() })
     }
 
+    pub fn is_mainland(&self) -> bool {
+        !matches!(self.market, Market::HongKong | Market::UnitedStates)
+    }
+
+    /// How many shares, or bonds, make one unit of a reported volume.
+    pub fn lot(&self) -> f64 {
+        match self.market {
+            Market::Shanghai if self.code.starts_with("11") => 10.0,
+            Market::Shenzhen if self.code.starts_with("12") => 10.0,
+            _ if self.is_mainland() => 100.0,
+            _ => 1.0,
+        }
+    }
+
+    /// The exchange's.
+    pub fn zone(&self) -> TimeZone {
+        let rule = if self.market == Market::UnitedStates { "EST5EDT,M3.2.0,M11.1.0" } else { "CST-8" };
+        TimeZone::posix(rule).unwrap_or(TimeZone::UTC)
+    }
+
     pub fn currency(&self) -> &'static str {
         match self.market {
             // B-shares are priced in foreign money, and Hong Kong's 8xxxx counters in yuan.
@@ -61,6 +85,23 @@ impl Symbol {
             Market::UnitedStates => "USD",
             _ => "CNY",
         }
+    }
+}
+
+/// The shortest form that is read back as the same stock: 000001 is a bank, and 000001.SH an index.
+impl fmt::Display for Symbol {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_plain = Self::parse(&self.code).is_ok_and(|read| read.market == self.market);
+        match TAGS.iter().find(|(_, market)| *market == self.market && !is_plain) {
+            Some((tag, _)) => write!(f, "{}.{tag}", self.code),
+            None => f.write_str(&self.code),
+        }
+    }
+}
+
+impl Serialize for Symbol {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }
 

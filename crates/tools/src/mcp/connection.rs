@@ -1,7 +1,7 @@
 //! One running server.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use jineng_action::{Fault, Spec};
@@ -23,13 +23,15 @@ use crate::Setting;
 const TICK: Duration = Duration::from_millis(50);
 
 pub(super) struct Connection {
-    pub specs: Vec<Spec>,
+    specs: Mutex<Vec<Spec>>,
     name: String,
     server: Server,
     service: RunningService<RoleClient, Listener>,
     process: Option<Process>,
-    /// Set once it has failed, or has other tools than it listed. The next call gets a new connection.
-    is_stale: Arc<AtomicBool>,
+    /// Set once it has failed. The next call gets a new connection.
+    is_stale: AtomicBool,
+    /// Set when it says that it has other tools than it listed.
+    has_changed: Arc<AtomicBool>,
 }
 
 struct Listener(Arc<AtomicBool>);
@@ -58,14 +60,14 @@ pub(super) fn patiently<T>(
 
 impl Connection {
     pub async fn open(name: &str, server: &Server) -> Result<Self, Fault> {
-        let (is_stale, mut process) = (Arc::<AtomicBool>::default(), None);
+        let (has_changed, mut process) = (Arc::<AtomicBool>::default(), None);
         let start = async {
             // Most servers still expect `initialize`, and some exit on a method that they do not know.
-            let service = match serve(server, ClientLifecycleMode::Initialize, &is_stale, &mut process).await {
+            let service = match serve(server, ClientLifecycleMode::Initialize, &has_changed, &mut process).await {
                 Err(Refusal::Answered(cause)) => {
                     let mode =
                         ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::V_2026_07_28] };
-                    serve(server, mode, &is_stale, &mut process).await.map_err(|_| cause)
+                    serve(server, mode, &has_changed, &mut process).await.map_err(|_| cause)
                 }
                 Err(Refusal::Silent(cause)) => Err(cause),
                 Ok(service) => Ok(service),
@@ -79,10 +81,16 @@ impl Connection {
             .unwrap_or_else(|_| Err(format!("it did not answer within {time:?}")))
         {
             Ok((service, tools)) => {
-                // Servers announce their first list too.
-                is_stale.store(false, Ordering::Relaxed);
-                let specs = tools.into_iter().map(|tool| super::spec(name, server, tool)).collect();
-                Ok(Self { specs, name: name.into(), server: server.clone(), service, process, is_stale })
+                let specs = Mutex::new(tools.into_iter().map(|tool| super::spec(name, server, tool)).collect());
+                Ok(Self {
+                    specs,
+                    name: name.into(),
+                    server: server.clone(),
+                    service,
+                    process,
+                    is_stale: false.into(),
+                    has_changed,
+                })
             }
             Err(cause) => {
                 let cause = explain(process.as_ref(), cause).await;
@@ -92,6 +100,20 @@ impl Connection {
                 ))
             }
         }
+    }
+
+    /// A changed list is asked for again. Starting the server again would lose its state, such as a browser's page.
+    pub async fn specs(&self) -> Vec<Spec> {
+        let specs = || self.specs.lock().unwrap_or_else(PoisonError::into_inner);
+        if self.has_changed.swap(false, Ordering::Relaxed) {
+            match tokio::time::timeout(self.server.timeout(), self.service.list_all_tools()).await {
+                Ok(Ok(tools)) => {
+                    *specs() = tools.into_iter().map(|tool| super::spec(&self.name, &self.server, tool)).collect()
+                }
+                _ => self.is_stale.store(true, Ordering::Relaxed),
+            }
+        }
+        specs().clone()
     }
 
     pub fn is_good_for(&self, server: &Server) -> bool {
@@ -141,10 +163,10 @@ enum Refusal {
 async fn serve(
     server: &Server,
     mode: ClientLifecycleMode,
-    is_stale: &Arc<AtomicBool>,
+    has_changed: &Arc<AtomicBool>,
     process: &mut Option<Process>,
 ) -> Result<RunningService<RoleClient, Listener>, Refusal> {
-    let (listener, unusable) = (Listener(is_stale.clone()), |fault: Fault| Refusal::Silent(fault.to_string()));
+    let (listener, unusable) = (Listener(has_changed.clone()), |fault: Fault| Refusal::Silent(fault.to_string()));
     let served = match (&server.command, &server.url) {
         _ if server.disabled => return Err(Refusal::Silent("it is disabled".into())),
         _ if server.transport.as_deref() == Some("sse") => {

@@ -41,9 +41,11 @@ impl Pool {
             Ok(slot.insert(Arc::new(Connection::open(name, server).await?)).clone())
         };
         let connection = connection::patiently(connect, go_on)?;
-        let tool =
-            |spec: &Spec| Arc::new(Remote { spec: spec.clone(), connection: connection.clone() }) as Arc<dyn Tool>;
-        Ok(connection.specs.iter().map(tool).collect())
+        let specs = connection::patiently(async { Ok(connection.specs().await) }, go_on)?;
+        Ok(specs
+            .into_iter()
+            .map(|spec| Arc::new(Remote { spec, connection: connection.clone() }) as Arc<dyn Tool>)
+            .collect())
     }
 }
 

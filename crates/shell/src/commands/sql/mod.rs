@@ -1,6 +1,5 @@
 //! `sql`: read-only SQLite over the tables in documents. A relation is loaded when a query first names it.
 
-mod cell;
 mod relation;
 
 use std::collections::BTreeMap;

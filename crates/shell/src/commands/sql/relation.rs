@@ -3,7 +3,7 @@
 use rusqlite::types::Value;
 use rusqlite::{Connection, params_from_iter};
 
-use super::cell::{Reading, unit};
+use crate::document::cell::{Reading, unit};
 use crate::document::{Document, Table};
 
 /// Every relation starts with these.

@@ -17,7 +17,7 @@ static AMOUNT: LazyLock<Regex> = LazyLock::new(|| {
 
 /// How one column's cells are read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Reading {
+pub(crate) enum Reading {
     /// It holds codes such as `007`, so nothing in it is a number.
     Codes,
     /// `1,234.5`
@@ -54,7 +54,7 @@ impl Reading {
     }
 
     /// A currency sign or `%` is dropped, and an accountant's parentheses are a minus.
-    fn number(self, cell: &str) -> Option<f64> {
+    pub fn number(self, cell: &str) -> Option<f64> {
         let (point, group) = match self {
             Self::Codes => return None,
             Self::Point => ('.', ','),
@@ -78,7 +78,7 @@ impl Reading {
 }
 
 /// The currency sign or `%` that a number lost.
-pub(super) fn unit(cell: &str) -> Option<&str> {
+pub(crate) fn unit(cell: &str) -> Option<&str> {
     let found = AMOUNT.captures(cell)?;
     [2, 4].into_iter().filter_map(|at| found.get(at)).map(|part| part.as_str()).find(|unit| !unit.is_empty())
 }

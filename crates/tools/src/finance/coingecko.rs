@@ -1,0 +1,137 @@
+//! CoinGecko: the prices of coins, in US dollars unless another currency is named.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use jineng_action::Fault;
+use jineng_text::clip;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::feed::{Feed, Service};
+
+/// The free plan allows 30 requests a minute.
+pub(super) const COINGECKO: Service = Service {
+    endpoint: "coingecko",
+    name: "coingecko",
+    pause: Duration::from_secs(2),
+    fresh_for: Duration::from_secs(60),
+};
+/// Anyone can name a coin BTC. Among the coins ranked this high, a ticker means what people take it to mean.
+const WELL_KNOWN: u32 = 200;
+
+#[derive(Debug, Deserialize, Serialize)]
+struct Coin {
+    id: String,
+    symbol: String,
+    name: String,
+    #[serde(rename(deserialize = "current_price"), deserialize_with = "Option::deserialize")]
+    price: Option<f64>,
+    #[serde(rename(deserialize = "price_change_percentage_24h"))]
+    change_pct_24h: Option<f64>,
+    market_cap: Option<f64>,
+    #[serde(rename(deserialize = "market_cap_rank"))]
+    rank: Option<u32>,
+    #[serde(rename(deserialize = "total_volume"))]
+    volume_24h: Option<f64>,
+    circulating_supply: Option<f64>,
+    max_supply: Option<f64>,
+    #[serde(rename(deserialize = "ath"))]
+    all_time_high: Option<f64>,
+    #[serde(rename(deserialize = "last_updated"))]
+    time: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Hit {
+    id: String,
+    symbol: String,
+    name: String,
+    market_cap_rank: Option<u32>,
+}
+
+pub(super) fn price(feed: &Feed, written: &str, currency: &str) -> Result<Value, Fault> {
+    let id = resolve(feed, written)?;
+    let coin = coins(feed, &[("vs_currency", currency), ("ids", &id)])?
+        .into_iter()
+        .find(|coin| coin.id == id && coin.price.is_some());
+    let mut coin = json!(coin.ok_or_else(|| Fault::new(
+        "no_price",
+        format!("CoinGecko has no price for `{id}`"),
+        "it may no longer trade"
+    ))?);
+    coin["currency"] = currency.to_uppercase().into();
+    Ok(coin)
+}
+
+/// The largest by market cap.
+pub(super) fn markets(feed: &Feed, currency: &str, limit: usize) -> Result<Value, Fault> {
+    let coins =
+        coins(feed, &[("vs_currency", currency), ("order", "market_cap_desc"), ("per_page", &limit.to_string())])?;
+    if coins.is_empty() {
+        return Err(COINGECKO.changed());
+    }
+    Ok(json!({"coins": coins, "currency": currency.to_uppercase()}))
+}
+
+pub(super) fn history(feed: &Feed, written: &str, currency: &str, days: u16) -> Result<Value, Fault> {
+    #[derive(Deserialize)]
+    struct Chart {
+        prices: Vec<(f64, Option<f64>)>,
+    }
+    let (id, span) = (resolve(feed, written)?, days.to_string());
+    let query = [("vs_currency", currency), ("days", &span), ("interval", "daily")];
+    let chart: Chart = feed.json(&COINGECKO, &format!("/api/v3/coins/{id}/market_chart"), &query)?;
+    let point = |(time, price): (f64, Option<f64>)| {
+        Some(json!({"time": Timestamp::from_second(time as i64 / 1_000).ok()?, "price": price?}))
+    };
+    let prices: Vec<Value> = chart.prices.into_iter().filter_map(point).collect();
+    if prices.is_empty() {
+        return Err(Fault::new(
+            "no_price",
+            format!("CoinGecko has no prices for `{id}` in those days"),
+            "try more days",
+        ));
+    }
+    Ok(json!({"id": id, "currency": currency.to_uppercase(), "prices": prices}))
+}
+
+fn coins(feed: &Feed, query: &[(&str, &str)]) -> Result<Vec<Coin>, Fault> {
+    let mut coins: Vec<Coin> = feed.json(&COINGECKO, "/api/v3/coins/markets", query)?;
+    for coin in &mut coins {
+        coin.market_cap = super::stock::nonzero(coin.market_cap);
+    }
+    Ok(coins)
+}
+
+/// The id of the coin that has this id, name or ticker.
+fn resolve(feed: &Feed, written: &str) -> Result<String, Fault> {
+    #[derive(Deserialize)]
+    struct Found {
+        coins: Vec<Hit>,
+    }
+    let (name, shown) = (written.trim(), clip(written.trim(), 40));
+    let mut hits = feed.json::<Found>(&COINGECKO, "/api/v3/search", &[("query", name)])?.coins;
+    // An id becomes part of a path.
+    hits.retain(|hit| hit.id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)));
+    let describe = |hits: &[Hit]| {
+        Vec::from_iter(hits.iter().take(6).map(|hit| format!("{} (id {})", hit.name, hit.id))).join(", ")
+    };
+    let near = if hits.is_empty() {
+        "give its ticker or English name".into()
+    } else {
+        format!("the nearest are {}", describe(&hits))
+    };
+    hits.retain(|hit| [&hit.id, &hit.symbol, &hit.name].iter().any(|known| known.eq_ignore_ascii_case(name)));
+    let well_known: Vec<&Hit> =
+        hits.iter().filter(|hit| hit.market_cap_rank.is_some_and(|rank| rank <= WELL_KNOWN)).collect();
+    match (&hits[..], &well_known[..], hits.iter().find(|hit| hit.id == name)) {
+        ([], ..) => Err(Fault::new("unknown_symbol", format!("CoinGecko knows no coin `{shown}`"), near)),
+        ([hit], ..) | (_, &[hit], _) | (.., Some(hit)) => Ok(hit.id.clone()),
+        _ => Err(Fault::new(
+            "ambiguous_symbol",
+            format!("`{shown}` may be {}", describe(&hits)),
+            "give the id of the one that is meant",
+        )),
+    }
+}

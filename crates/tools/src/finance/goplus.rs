@@ -1,0 +1,198 @@
+//! GoPlus: known risks of a token, of an address, and of what a wallet has approved. A flag is `"1"` or `"0"`, and one
+//! that is absent was not checked, which is never reported as safe.
+
+use std::time::Duration;
+
+use jineng_action::Fault;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::feed::{Feed, Service};
+
+/// The free plan allows 30 requests a minute.
+pub(super) const GOPLUS: Service =
+    Service { endpoint: "goplus", name: "goplus", pause: Duration::from_secs(2), fresh_for: Duration::from_secs(60) };
+
+const CHAINS: [(&str, &str); 10] = [
+    ("ethereum", "1"),
+    ("eth", "1"),
+    ("bsc", "56"),
+    ("bnb", "56"),
+    ("polygon", "137"),
+    ("arbitrum", "42161"),
+    ("optimism", "10"),
+    ("base", "8453"),
+    ("avalanche", "43114"),
+    ("linea", "59144"),
+];
+const TOKEN_DANGERS: [&str; 5] =
+    ["is_honeypot", "cannot_sell_all", "owner_change_balance", "selfdestruct", "personal_slippage_modifiable"];
+const TOKEN_CAUTIONS: [&str; 8] = [
+    "is_proxy",
+    "is_mintable",
+    "hidden_owner",
+    "can_take_back_ownership",
+    "cannot_buy",
+    "transfer_pausable",
+    "is_blacklisted",
+    "slippage_modifiable",
+];
+const ADDRESS_DANGERS: [&str; 9] = [
+    "phishing_activities",
+    "stealing_attack",
+    "cybercrime",
+    "money_laundering",
+    "financial_crime",
+    "blackmail_activities",
+    "darkweb_transactions",
+    "honeypot_related_address",
+    "sanctioned",
+];
+const ADDRESS_CAUTIONS: [&str; 4] = ["blacklist_doubt", "mixer", "fake_kyc", "malicious_mining_activities"];
+/// The shares of a trade, as tax, that are a caution and a danger.
+const TAXES: (f64, f64) = (0.1, 0.5);
+
+/// An address on a chain.
+pub(super) struct Target {
+    chain: String,
+    address: String,
+}
+
+#[derive(Default, Serialize)]
+struct Checks {
+    dangers: Vec<&'static str>,
+    cautions: Vec<&'static str>,
+    unknown: Vec<&'static str>,
+    passed: Vec<&'static str>,
+}
+
+impl Target {
+    /// The same address is another contract on another chain, so there is no default.
+    pub fn new(chain: &str, address: &str) -> Result<Self, Fault> {
+        let (chain, address) = (chain.trim().to_lowercase(), address.trim().to_lowercase());
+        let named = CHAINS.iter().find(|(name, _)| *name == chain).map(|(_, id)| (*id).to_owned());
+        let chain = named.or_else(|| chain.parse::<u64>().ok().map(|id| id.to_string())).ok_or_else(|| {
+            let names = CHAINS.map(|(name, _)| name).join(", ");
+            Fault::invalid("`chain` is missing or unknown", format!("give an EVM chain's id, or one of {names}"))
+        })?;
+        match address.strip_prefix("0x") {
+            Some(digits) if digits.len() == 40 && digits.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
+                Ok(Self { chain, address })
+            }
+            _ => Err(Fault::invalid("`address` is not 0x and 40 hex digits", "give a public address, and never a key")),
+        }
+    }
+}
+
+pub(super) fn token(feed: &Feed, Target { chain, address }: &Target) -> Result<Value, Fault> {
+    let result = ask(feed, &format!("/api/v1/token_security/{chain}"), &[("contract_addresses", address)])?;
+    let token = result.get(address).filter(|token| token.is_object()).ok_or_else(|| {
+        Fault::new(
+            "unknown_symbol",
+            format!("GoPlus knows no token at {address} on chain {chain}"),
+            "check the chain; this does not mean that it is safe",
+        )
+    })?;
+    let mut checks = Checks::of(token, &TOKEN_DANGERS, &TOKEN_CAUTIONS);
+    checks.add("closed_source", flag(&token["is_open_source"]).map(|open| !open), true);
+    let number = |key: &str| token[key].as_str()?.parse::<f64>().ok();
+    for key in ["buy_tax", "sell_tax"] {
+        checks.add(key, number(key).map(|tax| tax >= TAXES.0), number(key) >= Some(TAXES.1));
+    }
+    let percent = |key: &str| number(key).map(|share| super::stock::rounded(share * 100.0, 2));
+    Ok(
+        json!({"address": address, "chain": chain, "name": token["token_name"], "symbol": token["token_symbol"], "verdict": checks.verdict(),
+        "checks": checks, "buy_tax_pct": percent("buy_tax"), "sell_tax_pct": percent("sell_tax"), "holders": number("holder_count").map(|count| count as u64)}),
+    )
+}
+
+pub(super) fn wallet(feed: &Feed, Target { chain, address }: &Target) -> Result<Value, Fault> {
+    let result = ask(feed, &format!("/api/v1/address_security/{address}"), &[("chain_id", chain)])?;
+    let checks = Checks::of(&result, &ADDRESS_DANGERS, &ADDRESS_CAUTIONS);
+    Ok(json!({"address": address, "chain": chain, "verdict": checks.verdict(), "checks": checks}))
+}
+
+/// Who may spend the wallet's tokens, the risky ones first.
+pub(super) fn approvals(feed: &Feed, Target { chain, address }: &Target) -> Result<Value, Fault> {
+    #[derive(Deserialize)]
+    struct Token {
+        token_symbol: Option<String>,
+        token_address: String,
+        approved_list: Vec<Approval>,
+    }
+    #[derive(Deserialize)]
+    struct Approval {
+        approved_contract: String,
+        approved_amount: Option<String>,
+        #[serde(default)]
+        address_info: Value,
+    }
+    let result = ask(feed, &format!("/api/v2/token_approval_security/{chain}"), &[("addresses", address)])?;
+    let tokens =
+        serde_json::from_value::<Option<Vec<Token>>>(result).map_err(|_| GOPLUS.changed())?.unwrap_or_default();
+    let describe = |token: &Token, approval: &Approval| {
+        let spender = &approval.address_info;
+        let is_malicious = spender["malicious_behavior"].as_array().is_some_and(|deeds| !deeds.is_empty());
+        json!({"token": token.token_symbol, "token_address": token.token_address, "spender": approval.approved_contract,
+            "spender_name": spender["contract_name"], "amount": approval.approved_amount, "open_source": flag(&spender["is_open_source"]),
+            "risky": if is_malicious { Some(true) } else { flag(&spender["doubt_list"]) }})
+    };
+    let mut approvals = Vec::from_iter(
+        tokens.iter().flat_map(|token| token.approved_list.iter().map(|approval| describe(token, approval))),
+    );
+    approvals.sort_by_key(|approval| approval["risky"] != true);
+    Ok(json!({"address": address, "chain": chain, "approvals": approvals}))
+}
+
+/// It says what went wrong in `code`, with status 200.
+fn ask(feed: &Feed, path: &str, query: &[(&str, &str)]) -> Result<Value, Fault> {
+    #[derive(Deserialize)]
+    struct Answer {
+        code: i64,
+        message: Option<String>,
+        #[serde(default)]
+        result: Value,
+    }
+    feed.get(&GOPLUS, path, query, |response| match GOPLUS.parse(response)? {
+        Answer { code: 1, result, .. } => Ok(result),
+        Answer { code: 2, .. } => Err(Fault::failed("GoPlus has not finished its analysis", "ask again in 15 seconds")),
+        Answer { code: 4029, .. } => Err(Fault::failed("GoPlus's rate limit is reached", "ask again in a minute")),
+        Answer { code, message, .. } => Err(Fault::failed(
+            format!("GoPlus answered {code}: {}", jineng_text::clip(&message.unwrap_or_default(), 200)),
+            "",
+        )),
+    })
+}
+
+/// Text in one version of the API, and a number in the other.
+fn flag(value: &Value) -> Option<bool> {
+    match value.as_u64().or_else(|| value.as_str()?.parse().ok())? {
+        0 => Some(false),
+        1 => Some(true),
+        _ => None,
+    }
+}
+
+impl Checks {
+    fn of(flags: &Value, dangers: &[&'static str], cautions: &[&'static str]) -> Self {
+        let mut checks = Self::default();
+        for name in dangers.iter().chain(cautions) {
+            checks.add(name, flag(&flags[name]), dangers.contains(name));
+        }
+        checks
+    }
+
+    fn add(&mut self, name: &'static str, is_raised: Option<bool>, is_grave: bool) {
+        match is_raised {
+            Some(true) if is_grave => self.dangers.push(name),
+            Some(true) => self.cautions.push(name),
+            Some(false) => self.passed.push(name),
+            None => self.unknown.push(name),
+        }
+    }
+
+    fn verdict(&self) -> &'static str {
+        let levels = [(&self.dangers, "danger"), (&self.cautions, "caution"), (&self.unknown, "unknown")];
+        levels.into_iter().find(|(names, _)| !names.is_empty()).map_or("no_known_risk", |(_, verdict)| verdict)
+    }
+}

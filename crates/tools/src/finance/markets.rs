@@ -1,0 +1,113 @@
+//! Stocks and indexes from whichever source answers.
+
+use jineng_action::Fault;
+use jineng_text::clip;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::eastmoney::{self, HISTORY, Listing, QUOTES};
+use super::feed::{Feed, Source};
+use super::screen::Region;
+use super::stock::{Period, Quote};
+use super::symbol::Symbol;
+use super::tencent::{self, TENCENT};
+use super::yahoo::{self, YAHOO};
+
+/// The name, eastmoney's id and Yahoo's.
+const INDEXES: [(Region, &str, &str, &str); 7] = [
+    (Region::Cn, "上证指数 SSE Composite", "1.000001", "000001.SS"),
+    (Region::Cn, "深证成指 SZSE Component", "0.399001", "399001.SZ"),
+    (Region::Cn, "创业板指 ChiNext", "0.399006", "399006.SZ"),
+    (Region::Hk, "恒生指数 Hang Seng", "100.HSI", "^HSI"),
+    (Region::Us, "道琼斯 Dow Jones", "100.DJIA", "^DJI"),
+    (Region::Us, "标普500 S&P 500", "100.SPX", "^GSPC"),
+    (Region::Us, "纳斯达克 Nasdaq Composite", "100.NDX", "^IXIC"),
+];
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Preference {
+    #[default]
+    Auto,
+    Eastmoney,
+    Tencent,
+    Yahoo,
+}
+
+impl Preference {
+    /// The preferred source first. The others still stand in for it.
+    fn first<T>(self, feed: &Feed, sources: &mut [Source<'_, T>]) -> Result<T, Fault> {
+        let name = match self {
+            Self::Auto | Self::Eastmoney => QUOTES.name,
+            Self::Tencent => TENCENT.name,
+            Self::Yahoo => YAHOO.name,
+        };
+        sources.sort_by_key(|(service, _)| service.name != name);
+        feed.first(sources)
+    }
+}
+
+pub(super) fn quote(feed: &Feed, written: &str, preference: Preference) -> Result<Value, Fault> {
+    let symbol = &resolve(feed, written)?;
+    let sources: &mut [Source<Quote>] = &mut [
+        (&QUOTES, &|| eastmoney::quote(feed, symbol)),
+        (&TENCENT, &|| tencent::quote(feed, symbol)),
+        (&YAHOO, &|| yahoo::quote(feed, &yahoo::ticker(symbol))),
+    ];
+    Ok(preference.first(feed, sources)?.of(symbol))
+}
+
+pub(super) fn history(feed: &Feed, written: &str, period: Period, preference: Preference) -> Result<Value, Fault> {
+    let symbol = &resolve(feed, written)?;
+    let history = preference.first(
+        feed,
+        &mut [
+            (&HISTORY, &|| eastmoney::history(feed, symbol, period)),
+            (&YAHOO, &|| yahoo::history(feed, &yahoo::ticker(symbol), period)),
+        ],
+    )?;
+    if history.klines.is_empty() {
+        return Err(Fault::new("no_price", format!("`{symbol}` has not traded in that period"), "try a longer one"));
+    }
+    Ok(json!({"symbol": symbol, "name": history.name, "currency": symbol.currency(), "klines": history.klines}))
+}
+
+pub(super) fn overview(feed: &Feed, region: Option<Region>) -> Result<Value, Fault> {
+    let wanted = Vec::from_iter(INDEXES.iter().filter(|index| region.is_none_or(|region| region == index.0)));
+    let from_yahoo = || {
+        let quote = |&&(_, _, id, ticker): &&(Region, &str, &str, &str)| Ok((id.into(), yahoo::quote(feed, ticker)?));
+        wanted.iter().map(quote).collect()
+    };
+    let ids = Vec::from_iter(wanted.iter().map(|index| index.2));
+    let quotes = feed.first(&[(&QUOTES, &|| eastmoney::indexes(feed, &ids)), (&YAHOO, &from_yahoo)])?;
+    let indexes = wanted.iter().map(|(_, name, id, _)| {
+        let quote = quotes.iter().find(|(found, _)| found == id).map(|(_, quote)| quote);
+        json!({"name": name, "price": quote.map(|quote| quote.price), "change": quote.and_then(|quote| quote.change),
+            "change_pct": quote.and_then(|quote| quote.change_pct), "time": quote.and_then(|quote| quote.time)})
+    });
+    Ok(json!({"indexes": indexes.collect::<Value>()}))
+}
+
+/// A code, or a name that fits one listing. Among several, nothing is guessed.
+fn resolve(feed: &Feed, written: &str) -> Result<Symbol, Fault> {
+    let name = written.trim();
+    match Symbol::parse(name) {
+        Err(_) if name.contains(char::is_alphabetic) => {}
+        parsed => return parsed,
+    }
+    let mut found = eastmoney::search(feed, name)?;
+    if found.iter().any(|listing| listing.name == name) {
+        found.retain(|listing| listing.name == name);
+    }
+    let describe = |listing: &Listing| format!("{} {}", listing.name, listing.symbol);
+    match &found[..] {
+        [only] => Ok(only.symbol.clone()),
+        [] => Err(super::stock::unknown("eastmoney", &clip(name, 40))),
+        several => Err(Fault::new(
+            "ambiguous_symbol",
+            format!("`{}` may be {}", clip(name, 40), Vec::from_iter(several.iter().take(8).map(describe)).join(", ")),
+            "give the code of the one that is meant",
+        )),
+    }
+}

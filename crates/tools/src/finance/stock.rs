@@ -1,0 +1,127 @@
+//! What every source says of a stock, in one form. What a source does not give is null, never zero.
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jineng_action::Fault;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::symbol::Symbol;
+
+#[derive(Debug, Default, Serialize)]
+pub(super) struct Quote {
+    pub name: Option<String>,
+    pub price: f64,
+    pub change: Option<f64>,
+    pub change_pct: Option<f64>,
+    pub open: Option<f64>,
+    pub high: Option<f64>,
+    pub low: Option<f64>,
+    pub previous_close: Option<f64>,
+    /// In shares.
+    pub volume: Option<f64>,
+    pub amount: Option<f64>,
+    pub pe_ratio: Option<f64>,
+    pub pb_ratio: Option<f64>,
+    pub market_cap: Option<f64>,
+    /// Of the last trade.
+    pub time: Option<Timestamp>,
+}
+
+#[derive(Debug, Serialize)]
+pub(super) struct History {
+    pub name: Option<String>,
+    /// One for each trading day, oldest first.
+    pub klines: Vec<Candle>,
+}
+
+#[derive(Debug, Serialize)]
+pub(super) struct Candle {
+    pub date: Date,
+    pub open: Option<f64>,
+    pub close: f64,
+    pub high: Option<f64>,
+    pub low: Option<f64>,
+    /// In shares.
+    pub volume: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, Default, Deserialize, JsonSchema)]
+pub(super) enum Period {
+    #[serde(rename = "1d")]
+    Day,
+    #[serde(rename = "5d")]
+    Week,
+    #[default]
+    #[serde(rename = "1mo")]
+    Month,
+    #[serde(rename = "3mo")]
+    Quarter,
+    #[serde(rename = "6mo")]
+    HalfYear,
+    #[serde(rename = "1y")]
+    Year,
+    #[serde(rename = "2y")]
+    TwoYears,
+    #[serde(rename = "5y")]
+    FiveYears,
+}
+
+impl Period {
+    /// As Yahoo writes it, and in trading days.
+    pub fn span(self) -> (&'static str, usize) {
+        match self {
+            Self::Day => ("1d", 1),
+            Self::Week => ("5d", 5),
+            Self::Month => ("1mo", 22),
+            Self::Quarter => ("3mo", 63),
+            Self::HalfYear => ("6mo", 124),
+            Self::Year => ("1y", 248),
+            Self::TwoYears => ("2y", 496),
+            Self::FiveYears => ("5y", 1_240),
+        }
+    }
+}
+
+impl Quote {
+    /// With its day at the exchange. It is `stale` if that is not today there, as when the market is closed.
+    pub fn of(self, symbol: &Symbol) -> Value {
+        let day = |time: Timestamp| time.to_zoned_datetime(symbol.zone()).date();
+        let (mut quote, date) = (json!(self), self.time.map(day));
+        quote["symbol"] = symbol.to_string().into();
+        quote["change_percent"] = json!(self.change_pct);
+        quote["currency"] = symbol.currency().into();
+        quote["date"] = json!(date);
+        quote["stale"] = json!(date.map(|date| date < day(Timestamp::now())));
+        quote
+    }
+}
+
+pub(super) fn unknown(source: &str, symbol: &str) -> Fault {
+    Fault::new(
+        "unknown_symbol",
+        format!("{source} knows no stock `{symbol}`"),
+        "check the code, or find it with stock_search",
+    )
+}
+
+pub(super) fn no_price(name: Option<&str>, symbol: &str) -> Fault {
+    let message = format!("{} ({symbol}) has no price now", name.unwrap_or("the stock"));
+    Fault::new("no_price", message, "it is suspended or delisted, or has not traded yet today")
+}
+
+/// The services write 0 where they have no price or ratio.
+pub(super) fn nonzero(value: Option<f64>) -> Option<f64> {
+    value.filter(|value| *value != 0.0 && value.is_finite())
+}
+
+pub(super) fn rounded(value: f64, places: i32) -> f64 {
+    (value * 10_f64.powi(places)).round() / 10_f64.powi(places)
+}
+
+/// Whether a value is within the bounds that are given. One that is unknown is within none.
+pub(super) fn within(value: Option<f64>, least: Option<f64>, most: Option<f64>) -> bool {
+    least.is_none_or(|least| value.is_some_and(|value| value >= least))
+        && most.is_none_or(|most| value.is_some_and(|value| value <= most))
+}

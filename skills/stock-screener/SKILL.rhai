@@ -1,0 +1,1 @@
+call_tool("finance_api", params + #{action: "stock_screen"})

@@ -1,0 +1,1 @@
+call_tool("finance_api", #{action: "token_security", chain: chain, address: address})

@@ -1,0 +1,62 @@
+"""The built-in chrome-control skill, over Playwright's MCP server and Chromium, on a page on loopback."""
+
+import asyncio
+import functools
+import http.server
+import json
+import os
+import re
+import shutil
+import threading
+from pathlib import Path
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+PAGE = """<meta charset="utf-8"><title>Kiln</title><label>Name <input id="who"></label>
+<button onclick="said.textContent = '你好 ' + who.value">Greet</button><p id="said"></p>"""
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-proxy-server"]
+
+
+@pytest.fixture
+def site(world):
+    world.write("site/index.html", PAGE)
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=world.root / "site")
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()
+
+
+def test_a_form_is_filled_in_and_no_code_can_be_run(world, site):
+    launch = {"executablePath": shutil.which("chromium"), "args": QUIET, "chromiumSandbox": os.geteuid() != 0}
+    world.write("browser.json", json.dumps({"browser": {"browserName": "chromium", "launchOptions": launch}}))
+    server = {
+        "command": str(Path(__file__).parent / "node_modules/.bin/playwright-mcp"),
+        "args": ["--headless", "--isolated", "--config", str(world.root / "browser.json")],
+    }
+    world.write("home/.jineng/mcp.json", json.dumps({"mcpServers": {"playwright": server}}))
+    world.run("grant", "chrome-control", "mcp:playwright")
+
+    async def browse():
+        async with Client(
+            StdioServerParameters(command=str(world.program), args=["mcp"], env=dict(os.environ))
+        ) as client:
+
+            async def ask(name, **arguments):
+                return (await client.call_tool(name, {"skill": "chrome-control", **arguments})).content[0].text
+
+            offered = re.findall(r"^- playwright/(\w+)", await ask("load_skill"), re.MULTILINE)
+            assert len(offered) == 10, offered
+            page = await ask("run_skill", args={"url": site})
+            assert "Greet" in page, page
+            box, button = (re.search(rf"{role} .*\[ref=(\w+)\]", page)[1] for role in ("textbox", "button"))
+            await ask("call_tool", tool="browser_type", arguments={"target": box, "text": "窑工"})
+            await ask("call_tool", tool="browser_click", arguments={"target": button})
+            assert "你好 窑工" in await ask("call_tool", tool="browser_snapshot")
+            assert "not among its `tools`" in await ask(
+                "call_tool", tool="browser_evaluate", arguments={"function": "1"}
+            )
+            await ask("call_tool", tool="browser_close")
+
+    asyncio.run(browse())
