@@ -32,18 +32,22 @@ impl Terms {
         RunOptions { allow: self.allow.clone(), timeout: self.timeout, ..RunOptions::default() }
     }
 
-    /// A session that asks at a terminal. One Ctrl-C ends its run on the record, and a second ends the process.
     pub(super) fn session(&self, global: &Global) -> anyhow::Result<Session> {
-        let (mut session, cancel) = (global.session(self.role)?, Arc::<AtomicBool>::default());
-        for signal in [SIGINT, SIGTERM] {
-            signal_hook::flag::register_conditional_default(signal, cancel.clone())?;
-            signal_hook::flag::register(signal, cancel.clone())?;
-        }
-        let can_ask = !self.no_prompt && output::can_ask();
-        session.attendance =
-            Attendance { approver: can_ask.then(|| Arc::new(Terminal) as Arc<dyn Approver>), cancel: Some(cancel) };
+        let mut session = global.session(self.role)?;
+        session.attendance = attendance(!self.no_prompt, &[SIGINT, SIGTERM])?;
         Ok(session)
     }
+}
+
+/// The user, who is asked at a terminal. One of `signals` ends the run on the record, and a second ends the process.
+pub fn attendance(may_ask: bool, signals: &[i32]) -> std::io::Result<Attendance> {
+    let cancel = Arc::<AtomicBool>::default();
+    for &signal in signals {
+        signal_hook::flag::register_conditional_default(signal, cancel.clone())?;
+        signal_hook::flag::register(signal, cancel.clone())?;
+    }
+    let approver = (may_ask && output::can_ask()).then(|| Arc::new(Terminal) as Arc<dyn Approver>);
+    Ok(Attendance { approver, cancel: Some(cancel), ..Attendance::default() })
 }
 
 struct Terminal;

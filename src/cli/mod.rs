@@ -4,6 +4,7 @@ mod acting;
 mod commands;
 mod installing;
 mod output;
+mod talking;
 
 use std::io;
 use std::path::PathBuf;

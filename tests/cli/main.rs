@@ -1,15 +1,19 @@
 //! The `jineng` binary, run as a user runs it, in a home folder of its own.
 #![allow(clippy::unwrap_used)]
 
+mod agent;
 mod archives;
 mod authoring;
 mod commands;
+#[cfg(unix)]
+mod conversations;
 mod finance;
 mod gate;
 mod hubs;
 mod installs;
 mod markets;
 mod mcp;
+mod model;
 mod own_tests;
 mod roots;
 mod routing;

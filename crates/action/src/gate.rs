@@ -98,10 +98,10 @@ impl Scope {
     }
 
     /// Passes if the user agrees to this one change. No grant stands in for that; `--allow manage` does, as the user's
-    /// word for the one run.
+    /// word for a run that they started themselves.
     pub fn confirm(&self, proposal: &str) -> Result<(), Fault> {
         let (options, tool) = (&self.run.options, self.doing());
-        if options.allow.contains(&Permission::Manage) {
+        if options.allow.contains(&Permission::Manage) && !options.for_model {
             return Ok(());
         }
         let question = Question {
@@ -119,7 +119,7 @@ impl Scope {
             Some(Verdict::No) => self.run.word("", "the user did not agree, so do not retry"),
             None => self.run.word(
                 "run it at a terminal, or with `--allow manage`",
-                "this client cannot ask the user, so tell them how to do it with the jineng command",
+                "the user cannot be asked here, so tell them how to do it with the jineng command",
             ),
         };
         Err(Fault::denied(format!("this call of `{tool}` needs the user's yes"), hint))

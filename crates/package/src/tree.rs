@@ -72,6 +72,29 @@ impl Tree {
         })
     }
 
+    /// Adds or replaces one file, under a path that someone else chose. It keeps its run bit.
+    pub fn put(&mut self, written: &str, bytes: Vec<u8>) -> Result<(), Error> {
+        let path = safe_path(written)?;
+        if path.is_empty() || path.split('/').any(|name| is_junk(name) || name.starts_with('.')) {
+            return Err(Error::package(format!("`{}` is hidden, or no part of a skill", clip(written, 200))));
+        }
+        self.0.entry(path).or_insert_with(|| File::plain([])).bytes = bytes;
+        self.check_collisions()
+    }
+
+    /// Adds a file that was read from `folder`, with its run bit, unless the whole grows too large.
+    pub fn copy_in(&mut self, path: &str, bytes: Vec<u8>, folder: &Path) -> Result<(), Error> {
+        let executable = folder.join(path).metadata().ok().and_then(|found| is_executable(&found)).unwrap_or(false);
+        self.0.insert(path.into(), File { bytes, executable });
+        if self.0.len() > MAX_FILES || self.0.values().map(|file| file.bytes.len() as u64).sum::<u64>() > MAX_BYTES {
+            return Err(Error::package(format!(
+                "the skill has more than {MAX_FILES} files or {} MiB",
+                MAX_BYTES >> 20
+            )));
+        }
+        Ok(())
+    }
+
     /// Writes a new folder, whole or not at all.
     pub fn create(&self, folder: &Path) -> Result<(), Error> {
         if folder.symlink_metadata().is_ok() {

@@ -12,6 +12,7 @@ use jineng_tools::{Channel, SandboxSettings, Search, Setting, Settings};
 use serde::Deserialize;
 use toml_edit::DocumentMut;
 
+use crate::agent::ModelConfig;
 use crate::clients::Client;
 use crate::knowledge::Knowledge;
 use crate::places::Places;
@@ -36,6 +37,7 @@ pub(crate) struct Config {
     pub database: Option<Setting>,
     pub serve: ServeConfig,
     pub embed: EmbedConfig,
+    pub model: ModelConfig,
     pub run: RunConfig,
     pub hubs: BTreeMap<String, HubConfig>,
     pub notify: BTreeMap<String, Channel>,

@@ -20,6 +20,7 @@ pub mod served;
 mod session;
 pub mod toolbox;
 
+pub use agent::{Conversation, Event, ModelChoice, Turn};
 pub use built_in::BuiltIn;
 pub use config::ServeConfig;
 pub use error::{Error, ErrorKind};

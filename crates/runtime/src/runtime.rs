@@ -40,16 +40,6 @@ pub struct Options {
 #[derive(Debug, Clone)]
 pub struct Runtime(Arc<Shared>);
 
-/// For the tools that a runtime holds and that work on it.
-#[derive(Clone, Default)]
-pub(crate) struct WeakRuntime(std::sync::Weak<Shared>);
-
-impl WeakRuntime {
-    pub fn upgrade(&self) -> Result<Runtime, jineng_action::Fault> {
-        self.0.upgrade().map(Runtime).ok_or_else(|| jineng_action::Fault::failed("jineng is stopping", ""))
-    }
-}
-
 #[derive(Debug)]
 struct Shared {
     selector: Arc<Selector>,
@@ -150,10 +140,6 @@ impl Runtime {
 
     pub(crate) fn meaning(&self) -> Option<&Arc<Meaning>> {
         self.0.meaning.as_ref()
-    }
-
-    pub(crate) fn downgrade(&self) -> WeakRuntime {
-        WeakRuntime(Arc::downgrade(&self.0))
     }
 
     /// Wakes at each reload.

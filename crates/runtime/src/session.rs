@@ -29,6 +29,8 @@ pub struct Identity {
 pub struct Attendance {
     /// Who to ask for what was not granted.
     pub approver: Option<Arc<dyn Approver>>,
+    /// What that person has allowed beforehand, for every run.
+    pub allow: Vec<String>,
     /// Set to end the run.
     pub cancel: Option<Arc<AtomicBool>>,
 }
@@ -53,6 +55,8 @@ pub struct Session {
     pub(crate) client: Option<Client>,
     /// Whether it may make a skill act.
     pub(crate) may_act: bool,
+    /// Whether the built-in skills hold `manage` here without a grant. Each change is still put to the user.
+    pub(crate) may_author: bool,
     /// Stands in for the runtime's library.
     pub(crate) view: Option<Arc<Snapshot>>,
     /// Skills that the user invoked here. The model that follows their instructions may use their files.
@@ -84,6 +88,7 @@ impl Runtime {
             client: None,
             view: None,
             may_act: true,
+            may_author: false,
             invoked: Arc::default(),
         }
     }

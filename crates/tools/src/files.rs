@@ -115,26 +115,32 @@ impl Typed for EditFile {
     const PERMISSION: Permission = Permission::FsWrite;
 
     fn call(&self, EditArguments { path, old_text, new_text }: EditArguments, scope: &Scope) -> Result<Value, Fault> {
-        let text = String::from_utf8(self.0.read(&path)?)
-            .map_err(|_| Fault::failed(format!("`{path}` is not UTF-8"), "read it, and write it again whole"))?;
-        // `read_file` shows every line ending as \n, and the file keeps its own.
-        let as_saved = |piece: String| {
-            if text.contains("\r\n") { piece.replace("\r\n", "\n").replace('\n', "\r\n") } else { piece }
-        };
-        let (old, new) = if text.contains(&old_text) && old_text.contains('\n') {
-            (old_text, new_text)
-        } else {
-            (as_saved(old_text), as_saved(new_text))
-        };
-        match (text.find(&old), text.rfind(&old)) {
-            (None, _) => {
-                Err(Fault::failed(format!("`old_text` is not in `{path}`"), "read the file, and copy the text exactly"))
-            }
-            (first, last) if first != last => {
-                Err(Fault::failed(format!("`old_text` is in `{path}` more than once"), "include the lines around it"))
-            }
-            _ => self.0.write(&path, text.replacen(&old, &new, 1).as_bytes(), &scope.actor().folder),
-        }?;
+        let text = replace_once(&path, self.0.read(&path)?, old_text, new_text)?;
+        self.0.write(&path, text.as_bytes(), &scope.actor().folder)?;
         Ok(json!({"path": path, "status": "edited"}))
+    }
+}
+
+/// The content of the file at `path`, with the one place that has `old_text` changed.
+pub fn replace_once(path: &str, content: Vec<u8>, old_text: String, new_text: String) -> Result<String, Fault> {
+    let text = String::from_utf8(content)
+        .map_err(|_| Fault::failed(format!("`{path}` is not UTF-8"), "read it, and write it again whole"))?;
+    // A reader is shown every line ending as \n, and the file keeps its own.
+    let as_saved = |piece: String| {
+        if text.contains("\r\n") { piece.replace("\r\n", "\n").replace('\n', "\r\n") } else { piece }
+    };
+    let (old, new) = if text.contains(&old_text) && old_text.contains('\n') {
+        (old_text, new_text)
+    } else {
+        (as_saved(old_text), as_saved(new_text))
+    };
+    match (text.find(&old), text.rfind(&old)) {
+        (None, _) => {
+            Err(Fault::failed(format!("`old_text` is not in `{path}`"), "read the file, and copy the text exactly"))
+        }
+        (first, last) if first != last => {
+            Err(Fault::failed(format!("`old_text` is in `{path}` more than once"), "include the lines around it"))
+        }
+        _ => Ok(text.replacen(&old, &new, 1)),
     }
 }

@@ -17,6 +17,7 @@ mod workspace;
 
 use std::sync::Arc;
 
+pub use files::replace_once;
 use jineng_action::Tool;
 pub use jineng_sandbox::Settings as SandboxSettings;
 pub use notify::Channel;

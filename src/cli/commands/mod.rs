@@ -2,8 +2,10 @@
 
 mod access;
 mod add;
+mod ask;
 mod author;
 mod catalog;
+mod chat;
 mod check;
 mod connect;
 mod enable;
@@ -33,6 +35,8 @@ type Outcome = anyhow::Result<ExitCode>;
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
     Serve(serve::Serve),
+    Ask(ask::Ask),
+    Chat(chat::Chat),
     List(list::List),
     Search(search::Search),
     Catalog(catalog::Catalog),
@@ -82,6 +86,8 @@ pub(super) enum Command {
 impl Command {
     pub fn run(self, global: &Global) -> Outcome {
         match self {
+            Self::Ask(command) => command.run(global),
+            Self::Chat(command) => command.run(global),
             Self::List(command) => command.run(global),
             Self::Search(command) => command.run(global),
             Self::Catalog(command) => command.run(global),

@@ -63,6 +63,12 @@ impl jineng_action::Host for Host {
     }
 
     fn tool(&self, name: &str, scope: &Scope) -> Result<Arc<dyn Tool>, Fault> {
+        if crate::manage::NAMES.contains(&name)
+            && let Some(bound) =
+                crate::manage::tools(Some(&self.session)).into_iter().find(|tool| tool.spec().name == name)
+        {
+            return Ok(bound);
+        }
         let remote = name
             .split_once('/')
             .map(|(server, _)| self.session.runtime.server_tools(server, &|| scope.remaining().map(drop)));

@@ -12,7 +12,6 @@ use crate::Runtime;
 use crate::clients::Client;
 use crate::config::Config;
 use crate::places::real;
-use crate::runtime::WeakRuntime;
 
 /// Beside the clients' own folders: what makes git, an editor or a client run something.
 const KEPT_NAMES: [&str; 15] = [
@@ -57,9 +56,7 @@ impl Runtime {
         let mut current = equipment.toolkits.current.lock().unwrap_or_else(PoisonError::into_inner);
         current.take_if(|toolkit| !Arc::ptr_eq(&toolkit.config, &config));
         current
-            .get_or_insert_with(|| {
-                Arc::new(Toolkit::new(config, self.workspace(), equipment.database.clone(), self.downgrade()))
-            })
+            .get_or_insert_with(|| Arc::new(Toolkit::new(config, self.workspace(), equipment.database.clone())))
             .clone()
     }
 
@@ -84,7 +81,7 @@ impl Runtime {
 }
 
 impl Toolkit {
-    pub fn new(config: Arc<Config>, workspace: Workspace, keeper: Arc<dyn Keeper>, runtime: WeakRuntime) -> Self {
+    pub fn new(config: Arc<Config>, workspace: Workspace, keeper: Arc<dyn Keeper>) -> Self {
         let settings = Settings {
             notify: config.notify.clone(),
             search: config.search.clone(),
@@ -93,21 +90,22 @@ impl Toolkit {
             sandbox: config.sandbox.clone(),
         };
         let tokens = config.hubs.values().filter_map(|hub| hub.token.as_ref()?.get().ok());
-        let secrets =
-            config.servers.values().flat_map(Server::secrets).chain(settings.secrets()).chain(tokens).collect();
+        let secrets = config
+            .servers
+            .values()
+            .flat_map(Server::secrets)
+            .chain(settings.secrets())
+            .chain(tokens)
+            .chain(config.model.secrets())
+            .collect();
         let mut tools = jineng_tools::general(&Arc::new(settings), &Arc::new(workspace), &keeper);
-        tools.extend(crate::manage::tools(&runtime));
+        tools.extend(crate::manage::tools(None));
         Self { tools, secrets, config }
     }
 
     /// For `check` and `test`, which give the same answer on every machine: no config, and storage that is forgotten.
     pub fn detached() -> Self {
-        Self::new(
-            Arc::default(),
-            Workspace::default(),
-            Arc::new(jineng_tools::InMemory::default()),
-            WeakRuntime::default(),
-        )
+        Self::new(Arc::default(), Workspace::default(), Arc::new(jineng_tools::InMemory::default()))
     }
 
     pub fn tool(&self, name: &str) -> Option<&Arc<dyn Tool>> {

@@ -7,10 +7,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::runtime::WeakRuntime;
+use super::Bound;
 use crate::{Destination, Error};
 
-pub(super) struct CommunityHub(pub WeakRuntime);
+pub(super) struct CommunityHub(pub Bound);
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Arguments {
@@ -48,7 +48,7 @@ impl Typed for CommunityHub {
     }
 
     fn call(&self, Arguments { action, query, skill_name }: Arguments, scope: &Scope) -> Result<Value, Fault> {
-        let runtime = self.0.upgrade()?;
+        let runtime = &self.0.session()?.runtime;
         if action == Action::SearchSkills {
             return Ok(json!(runtime.search_hubs(&query, 8, &[], &|_| {})?));
         }

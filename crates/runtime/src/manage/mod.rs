@@ -1,14 +1,30 @@
-//! The tools that change which skills there are. Each change needs `manage`, and the user's yes to that very change.
+//! The tools that change which skills there are, and when they run. Each change needs `manage`, and the user's yes to
+//! that very change.
 
+mod draft;
 mod hub;
+mod schedule;
+mod write;
 
 use std::sync::Arc;
 
-use jineng_action::Tool;
-use jineng_tools::tool;
+use jineng_action::{Fault, Tool};
+use jineng_tools::{Typed, tool};
 
-use crate::runtime::WeakRuntime;
+use crate::Session;
 
-pub(crate) fn tools(runtime: &WeakRuntime) -> Vec<Arc<dyn Tool>> {
-    vec![tool(hub::CommunityHub(runtime.clone()))]
+pub(crate) const NAMES: [&str; 3] = [write::WriteSkill::NAME, schedule::ScheduleSkill::NAME, hub::CommunityHub::NAME];
+
+/// They see only the skills that the session may see. Without one, they can be described and not called.
+pub(crate) fn tools(session: Option<&Session>) -> Vec<Arc<dyn Tool>> {
+    let bound = || Bound(session.cloned());
+    vec![tool(write::WriteSkill(bound())), tool(schedule::ScheduleSkill(bound())), tool(hub::CommunityHub(bound()))]
+}
+
+struct Bound(Option<Session>);
+
+impl Bound {
+    fn session(&self) -> Result<&Session, Fault> {
+        self.0.as_ref().ok_or_else(|| Fault::failed("this tool works only within a session", ""))
+    }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use jineng_action::{Mocks, Options, Outcome, Task, perform};
+use jineng_action::{Mocks, Options, Outcome, Permission, Task, perform};
 
 use super::grant::permissions;
 use super::runs::Record;
@@ -45,7 +45,8 @@ impl Session {
                 "ask an admin for one with the run scope",
             ));
         }
-        let allow = permissions(&options.allow, &self.runtime)?;
+        let mut allow = permissions(&[&options.allow[..], &self.attendance.allow].concat(), &self.runtime)?;
+        allow.extend((self.may_author && self.runtime.is_built_in(&entry)).then_some(Permission::Manage));
         if let Some(reason) = entry.unavailable().filter(|_| options.mocks.is_empty()) {
             let message = format!("`{}` {reason}", entry.skill.name);
             return Err(Error::new(

@@ -109,7 +109,12 @@ impl Session {
             .map(|command| format!("a grant is missing, and no one can be asked when it runs: {command}"));
         let has_server = runtime.equipment().database.read(async |store| store.has_server().await)?;
         let server = (!has_server).then(|| "no server is running, so nothing runs until `jineng serve` does".into());
-        let warnings = grant.into_iter().chain(server).collect();
+        let model = plan
+            .prompt
+            .as_ref()
+            .and_then(|_| runtime.model_problem())
+            .map(|error| format!("{}; see [model] in config.toml", error.message()));
+        let warnings = grant.into_iter().chain(server).chain(model).collect();
         Ok(Schedule {
             id: 0,
             plan,

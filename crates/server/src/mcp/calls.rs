@@ -114,7 +114,7 @@ impl Running {
     fn start(mut session: Session, request: CallToolRequestParams, can_ask: bool) -> Self {
         let ((sender, events), cancel) = (mpsc::unbounded_channel(), Arc::<AtomicBool>::default());
         let approver = can_ask.then(|| Arc::new(Relay(sender.clone())) as Arc<dyn Approver>);
-        session.attendance = Attendance { approver, cancel: Some(cancel.clone()) };
+        session.attendance = Attendance { approver, cancel: Some(cancel.clone()), ..Attendance::default() };
         tokio::task::spawn_blocking(move || {
             let _ = sender.send(Event::Done(toolbox::call(
                 &session,

@@ -1,0 +1,41 @@
+//! A scheduled request, which the agent carries out with no one there to read its answer or to be asked.
+
+use jiff::Timestamp;
+use jineng_action::{Fault, Outcome, Task};
+
+use super::model::{Model, ModelChoice};
+use crate::session::Purpose;
+use crate::{Caller, Error, Record, Runtime, Session};
+
+impl Runtime {
+    /// Why the agent could not start, if it could not.
+    pub(crate) fn model_problem(&self) -> Option<Error> {
+        Model::new(&self.config().model, &ModelChoice::default()).err()
+    }
+}
+
+impl Session {
+    /// The answer is recorded as the run's output. An action that failed fails the run, whatever the model made of it.
+    pub(crate) fn carry_out_request(
+        &self,
+        skill: &str,
+        prompt: &str,
+        scheduled: Option<(i64, Timestamp)>,
+    ) -> Result<Outcome, Error> {
+        let actor = self.runtime.scriptless_actor(&*self.resolve(&self.snapshot(), skill, Purpose::Invoke)?);
+        let record = Record::begin(&actor, &Task::Script(Default::default()), Caller::User, Timestamp::now())
+            .scheduled(scheduled);
+        let mut conversation = self.converse(&ModelChoice::default())?;
+        let content = conversation.load(Caller::User, skill, prompt, &mut |_| {})?;
+        let turn = conversation.answer(content, prompt, &mut |_| {})?;
+        let mut outcome = match turn.failures.into_values().next() {
+            Some(cause) => Outcome::from(Fault::failed(cause, "")),
+            None => Outcome::of(Default::default()),
+        };
+        outcome.output = turn.answer.into();
+        if let Err(error) = self.runtime.keep(&actor, &record.end(&outcome)) {
+            tracing::warn!("this run of `{}` is not on the record: {error}", actor.name);
+        }
+        Ok(outcome)
+    }
+}
