@@ -1,17 +1,16 @@
-//! A running library of 10,000 and of 100,000 skills: `cargo bench --bench library [-- SKILLS.jsonl]`.
-//!
-//! The file has a `description` and a `body` a line, which are repeated under new names. Without it, words are drawn
-//! from a Zipf distribution. If `python3` has PyPI's `bm25s`, it answers the same queries over the same texts.
+//! A library of 10,000 and of 100,000 skills, beside ripgrep and, if `python3` has it, PyPI's `bm25s`.
 
-use std::error::Error;
+mod data;
+
 use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 use std::{env, fs};
 
+use data::Outcome;
 use jineng::{Caller, Jineng};
-use serde_json::{Value, json};
+use serde_json::json;
 
 const PEER: &str = "
 import bm25s, json, sys, time
@@ -26,31 +25,24 @@ for query in queries:
 print(f'        bm25s: query p95 {sorted(times)[len(times) * 95 // 100] * 1e3:.2f} ms')
 ";
 
-type Outcome<T> = Result<T, Box<dyn Error>>;
-
 fn main() -> Outcome<()> {
     // Each size is measured in a process of its own, for its memory.
     if let Ok(folder) = env::var("JINENG_BENCH_FOLDER") {
         return measure(folder.as_ref());
     }
-    let rows = env::args().find(|word| word.ends_with(".jsonl")).map_or_else(|| Ok(invented()), |path| real(&path))?;
+    let rows = data::texts()?;
     for size in [10_000, 100_000] {
         let scratch = tempfile::tempdir()?;
+        data::write_library(&scratch.path().join("skills"), &rows, size)?;
         let mut texts = std::io::BufWriter::new(fs::File::create(scratch.path().join("texts"))?);
-        for (number, (description, body)) in rows.iter().cycle().take(size).enumerate() {
-            let folder = scratch.path().join(format!("skills/s{number}"));
-            fs::create_dir_all(&folder)?;
-            fs::write(
-                folder.join("SKILL.md"),
-                format!("---\nname: s{number}\ndescription: {}\n---\n{body}", json!(description)),
-            )?;
+        for (description, body) in rows.iter().cycle().take(size) {
             writeln!(texts, "{}", json!(format!("{description} {body}")))?;
         }
         texts.flush()?;
-        let query = |(description, _): &(String, String)| {
-            format!("{}\n", json!(Vec::from_iter(description.split(' ').skip(1).take(4)).join(" ")))
-        };
-        fs::write(scratch.path().join("queries"), rows.iter().take(600).map(query).collect::<String>())?;
+        fs::write(scratch.path().join("queries"), data::queries(&rows).join("\n"))?;
+        if size == 10_000 {
+            commands(scratch.path())?;
+        }
         Command::new(env::current_exe()?).env("JINENG_BENCH_FOLDER", scratch.path()).status()?;
         if size == 100_000
             && Command::new("python3").args(["-c", "import bm25s"]).output().is_ok_and(|done| done.status.success())
@@ -83,29 +75,47 @@ fn measure(folder: &Path) -> Outcome<()> {
         (start.elapsed(), memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem / 1_000_000));
     let catalog = jineng_text::tokens::count(&session.catalog(Some("review"), 2_000).text);
     println!(
-        "{:6} skills: ready in {ready:.2?}, {memory} MB, query p95 {:.2} ms, an edit live in {edit:.0?}, a catalog of {catalog} tokens",
+        "{:6} skills: ready in {ready:.2?}, {memory} MB, query p95 {:.2} ms, an edit live in {edit:.2?}, a catalog of {catalog} tokens",
         fs::read_dir(folder.join("skills"))?.count(),
         times[times.len() * 95 / 100],
     );
     Ok(())
 }
 
-fn real(path: &str) -> Outcome<Vec<(String, String)>> {
-    let start = |text: &Value, length: usize| text.as_str().unwrap_or_default().chars().take(length).collect();
-    let row = |line: &str| {
-        serde_json::from_str::<Value>(line).map(|row| (start(&row["description"], 1_000), start(&row["body"], 3_000)))
+/// Whole processes, each in turn with ripgrep reading the same files. The median of five.
+fn commands(folder: &Path) -> Outcome<()> {
+    let home = folder.join("home");
+    let seconds = |program: &str, words: &str| -> Outcome<f64> {
+        let start = Instant::now();
+        let done = Command::new(program)
+            .args(words.split(' '))
+            .current_dir(folder.join("skills"))
+            .env("JINENG_HOME", &home)
+            .output()?;
+        if done.stdout.is_empty() {
+            Err(format!("`{words}` printed nothing").into())
+        } else {
+            Ok(start.elapsed().as_secs_f64())
+        }
     };
-    Ok(fs::read_to_string(path)?.lines().map(row).collect::<Result<_, _>>()?)
-}
-
-fn invented() -> Vec<(String, String)> {
-    let mut state = 1_u64;
-    let mut words = |count: usize| {
-        let word = |_| {
-            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-            format!("word{}", 50_000_f64.powf((state >> 40) as f64 / f64::from(1 << 24)) as u32)
-        };
-        Vec::from_iter((0..count).map(word)).join(" ")
-    };
-    (0..10_000).map(|_| (words(35), words(350))).collect()
+    for (words, is_cold) in [
+        ("list", true),
+        ("check --target spec .", true),
+        ("search review contract", true),
+        ("search review contract", false),
+    ] {
+        let mut ratios = Vec::new();
+        for _ in 0..5 {
+            if is_cold && home.exists() {
+                fs::remove_dir_all(&home)?;
+            }
+            ratios.push(
+                seconds(env!("CARGO_BIN_EXE_jineng"), &format!("--json --skills . {words}"))?
+                    / seconds("rg", "-c --no-ignore ^description: .")?,
+            );
+        }
+        ratios.sort_by(f64::total_cmp);
+        println!("{:.2} times ripgrep: {words}{}", ratios[2], if is_cold { "" } else { ", with its index cached" });
+    }
+    Ok(fs::remove_dir_all(home)?)
 }

@@ -18,15 +18,17 @@
 //! # }
 //! ```
 //!
-//! What this crate exports is the whole public API. The `jineng-*` crates behind it are internal.
+//! What this crate exports is the whole public API. The `jineng-*` crates behind it are internal, and the only type of
+//! another crate in it is `serde_json`'s JSON. Use `default-features = false` to leave out the program, the server, the agent
+//! and local embedding models; the `embeddings` feature brings the last back.
 
 mod built_in;
 
 use std::path::PathBuf;
 
 pub use jineng_runtime::{
-    Answer, Call, CallStatus, Caller, Catalog, Content, Cost, Decision, Diagnostic, Error, ErrorKind, Fault, FileRead,
-    Found, Lines, Listing, Loaded, Log, Match, Metadata, Outcome, Report, Severity, SkillInfo, Status, Target, check,
+    Answer, Call, CallStatus, Caller, Catalog, Content, Decision, Diagnostic, Error, ErrorKind, Fault, FileRead, Found,
+    Lines, Listing, Loaded, Log, Match, Metadata, Outcome, Severity, SkillInfo, Status, Tool,
 };
 use jineng_runtime::{Identity, Options, RunOptions, Runtime, ShellOptions, Task};
 
@@ -88,6 +90,32 @@ impl Builder {
     /// vectors are computed in the background; otherwise [`Self::open`] waits for them.
     pub fn embed(mut self, model: impl Into<String>) -> Self {
         self.0.embed = Some(model.into());
+        self
+    }
+
+    /// Adds a tool that skills can call.
+    ///
+    /// ```
+    /// use jineng::{Caller, Jineng, Tool};
+    /// use serde_json::json;
+    ///
+    /// # fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let (folder, home) = (tempfile::tempdir()?, tempfile::tempdir()?);
+    /// # std::fs::write(folder.path().join("SKILL.md"), "---\nname: restock\ndescription: Counts stock.\n---\n")?;
+    /// # std::fs::write(folder.path().join("SKILL.rhai"), r#"call_tool("stock_level", #{item: "clay"})"#)?;
+    /// let schema = json!({"type": "object", "properties": {"item": {"type": "string"}}, "required": ["item"]});
+    /// let level = Tool::new("stock_level", "How many of an item are in stock.", schema, |_| Ok(json!(12)));
+    /// let jineng = Jineng::builder().skills(folder.path()).home(home.path()).tool(level.read_only()).open()?;
+    ///
+    /// // The skill's script is `call_tool("stock_level", #{item: "clay"})`.
+    /// let session = jineng.session(Caller::User);
+    /// assert!(!session.run("restock", Default::default(), &[])?.ok);
+    /// assert_eq!(session.run("restock", Default::default(), &["tool:stock_level"])?.output, 12);
+    /// # Ok(())
+    /// # }
+    /// ```
+    pub fn tool(mut self, tool: Tool) -> Self {
+        self.0.tools.push(tool);
         self
     }
 

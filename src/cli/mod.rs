@@ -4,6 +4,7 @@ mod acting;
 mod commands;
 mod installing;
 mod output;
+#[cfg(feature = "agent")]
 mod talking;
 
 use std::io;
@@ -19,6 +20,7 @@ Examples:
   jineng list                        what is installed, and what is wrong with it
   jineng search \"merge two PDFs\"     which skill fits a request
   jineng mcp                         serve the skills to an agent
+  jineng doctor                      what is set up, and what does not work
 
 Exit codes: 0 done, 1 the answer is no, 2 wrong usage or cannot start.";
 
@@ -127,13 +129,17 @@ pub fn main() -> ExitCode {
 }
 
 /// `--skills` may stand before or after a command. As one of clap's global flags, the later would replace the earlier.
-fn parse() -> Cli {
+fn grammar() -> Command {
     fn with_roots(command: Command) -> Command {
         let help = "Use the skills below DIR instead of the default roots. Repeatable; the first wins";
         let flag = clap::arg!(--skills <DIR>).action(ArgAction::Append).value_parser(clap::value_parser!(PathBuf));
         command.arg(flag.help(help).help_heading("Global options")).mut_subcommands(with_roots)
     }
-    let matches = with_roots(Cli::command()).get_matches();
+    with_roots(Cli::command())
+}
+
+fn parse() -> Cli {
+    let matches = grammar().get_matches();
     let mut cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let levels = std::iter::successors(Some(&matches), |level| level.subcommand().map(|(_, below)| below));
     cli.global.skills = levels.filter_map(|level| level.get_many::<PathBuf>("skills")).flatten().cloned().collect();

@@ -161,6 +161,21 @@ impl Scope {
         }
     }
 
+    /// For a tool that no other permission stands for: a skill that declares `permissions` must name it.
+    pub fn require_declared(&self, tool: &str) -> Result<(), Fault> {
+        let permission = Permission::Tool(tool.into());
+        let leaves_out = |actor: &&Actor| {
+            actor.permissions.as_ref().is_some_and(|all| !all.contains(&permission)) && !actor.lists(tool)
+        };
+        match self.chain().map(Scope::actor).find(leaves_out) {
+            None => Ok(()),
+            Some(actor) => Err(Fault::denied(
+                format!("`{}` may not call `{tool}`: it does not declare `{permission}`", actor.name),
+                "no grant can exceed a skill's `permissions`; its author can add it there",
+            )),
+        }
+    }
+
     /// A model chooses which skill it names, so it reaches only tools that the skill lists or a grant names.
     pub(crate) fn require_offered(&self, tool: &str) -> Result<(), Fault> {
         // A permission for an MCP server already names the tools that it opens.

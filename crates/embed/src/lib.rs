@@ -2,8 +2,10 @@
 //!
 //! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
 
+#[cfg(feature = "local")]
 mod download;
 mod endpoint;
+#[cfg(feature = "local")]
 mod local;
 mod vectors;
 
@@ -44,28 +46,40 @@ pub struct Model {
 }
 
 enum Engine {
+    #[cfg(feature = "local")]
     Local(Box<local::Local>),
     Served(endpoint::Endpoint),
 }
 
 impl Model {
     /// Loads it, first downloading it into `cache` if need be.
+    #[cfg_attr(not(feature = "local"), allow(unused_variables))]
     pub fn open(choice: &Choice, cache: &Path, progress: Progress<'_>) -> Result<Self, Error> {
-        let (name, folder) = match choice {
-            Choice::Published(name) => (name.clone(), download::fetch(name, cache, progress)?),
-            Choice::Folder(folder) => (folder.file_name().unwrap_or_default().to_string_lossy().into(), folder.clone()),
+        match choice {
             Choice::Served { url, model, key } => {
                 let engine = Engine::Served(endpoint::Endpoint::new(url, model, key.clone())?);
-                return Ok(Self { engine, identity: format!("{url} {model}"), has_prefixes: is_e5(model) });
+                Ok(Self { engine, identity: format!("{url} {model}"), has_prefixes: is_e5(model) })
             }
-        };
+            #[cfg(feature = "local")]
+            Choice::Published(name) => Self::load(name, &download::fetch(name, cache, progress)?, progress),
+            #[cfg(feature = "local")]
+            Choice::Folder(folder) => {
+                Self::load(&folder.file_name().unwrap_or_default().to_string_lossy(), folder, progress)
+            }
+            #[cfg(not(feature = "local"))]
+            _ => Err("this build has no `embeddings` feature, so it can use only an endpoint".into()),
+        }
+    }
+
+    #[cfg(feature = "local")]
+    fn load(name: &str, folder: &Path, progress: Progress<'_>) -> Result<Self, Error> {
         progress(&format!("loading {name}"));
         let (engine, weights) =
-            (Engine::Local(local::Local::load(&folder)?.into()), folder.join(local::WEIGHTS).metadata()?);
+            (Engine::Local(local::Local::load(folder)?.into()), folder.join(local::WEIGHTS).metadata()?);
         Ok(Self {
             engine,
             identity: format!("{folder:?} {} {:?}", weights.len(), weights.modified().ok()),
-            has_prefixes: is_e5(&name),
+            has_prefixes: is_e5(name),
         })
     }
 
@@ -80,6 +94,7 @@ impl Model {
             .map(|text| format!("{}{}", if self.has_prefixes { prefix } else { "" }, jineng_text::clip(text, 2_000)))
             .collect();
         let rows = match &self.engine {
+            #[cfg(feature = "local")]
             Engine::Local(local) => local.embed(&texts),
             Engine::Served(endpoint) => endpoint.embed(&texts),
         }?;

@@ -12,7 +12,6 @@ use jineng_tools::{Channel, SandboxSettings, Search, Setting, Settings};
 use serde::Deserialize;
 use toml_edit::DocumentMut;
 
-use crate::agent::ModelConfig;
 use crate::clients::Client;
 use crate::knowledge::Knowledge;
 use crate::places::Places;
@@ -116,6 +115,36 @@ pub(crate) struct EmbedConfig {
     pub model: Option<String>,
     pub url: Option<Setting>,
     pub key: Option<Setting>,
+}
+
+/// Holds the model's key, unless the config has one for that server.
+pub(crate) const KEY_VARIABLE: &str = "JINENG_API_KEY";
+
+/// A build without the agent reads it too, so that one file serves both.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ModelConfig {
+    pub name: Option<String>,
+    pub url: Option<Setting>,
+    pub key: Option<Setting>,
+    pub provider: Provider,
+    /// In tokens.
+    pub context: Option<std::num::NonZeroUsize>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Provider {
+    /// Any server of OpenAI's chat completions.
+    #[default]
+    OpenAi,
+    Anthropic,
+}
+
+impl ModelConfig {
+    pub fn secrets(&self) -> Vec<String> {
+        self.key.iter().filter_map(|key| key.get().ok()).chain(std::env::var(KEY_VARIABLE)).collect()
+    }
 }
 
 /// `[serve]` in the config.

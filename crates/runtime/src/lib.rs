@@ -3,6 +3,7 @@
 //! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
 
 mod acting;
+#[cfg_attr(not(feature = "agent"), path = "agent/absent.rs")]
 mod agent;
 mod built_in;
 mod clients;
@@ -20,6 +21,8 @@ pub mod served;
 mod session;
 pub mod toolbox;
 
+pub use acting::Tool;
+#[cfg(feature = "agent")]
 pub use agent::{Conversation, Event, ModelChoice, Turn};
 pub use built_in::BuiltIn;
 pub use config::ServeConfig;
@@ -35,6 +38,7 @@ pub use jineng_skill::{Diagnostic, Severity, Target, join_arguments};
 pub use jineng_store::{Grant, Revision};
 pub use operations::author::{Template, Written, convert, pack, scaffold};
 pub use operations::check::{Cost, Report, check, fix};
+pub use operations::doctor::{Finding, Health};
 pub use operations::grant::Standing;
 pub use operations::hub::build_hub;
 pub use operations::inspect::{Detail, Prompt};

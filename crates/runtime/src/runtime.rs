@@ -32,6 +32,8 @@ pub struct Options {
     pub skip_skills: bool,
     /// Follow changes to the skills and the config.
     pub watch: bool,
+    /// An embedding program's own.
+    pub tools: Vec<crate::Tool>,
     /// Added after the default roots.
     pub built_in: BuiltIn,
 }
@@ -73,7 +75,10 @@ impl Runtime {
         let equipment = Equipment {
             database: Database::new(options.database.as_deref(), database.as_deref(), &places)?.into(),
             scripts: Default::default(),
-            toolkits: Toolkits::new(workspace(options.workspace.as_deref().unwrap_or(&places.current))?),
+            toolkits: Toolkits::new(
+                workspace(options.workspace.as_deref().unwrap_or(&places.current))?,
+                crate::acting::adopt(options.tools)?,
+            ),
             servers: Default::default(),
         };
         let meaning = Meaning::new(options.embed.as_deref(), &config.embed, &places)?.map(Arc::new);

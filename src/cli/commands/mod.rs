@@ -2,24 +2,30 @@
 
 mod access;
 mod add;
+#[cfg(feature = "agent")]
 mod ask;
 mod author;
 mod catalog;
+#[cfg(feature = "agent")]
 mod chat;
 mod check;
+mod completions;
 mod connect;
+mod doctor;
 mod enable;
 mod exec;
 mod grant;
 mod hub;
 mod list;
 mod load;
+#[cfg(feature = "server")]
 mod mcp;
 mod read;
 mod run;
 mod runs;
 mod schedule;
 mod search;
+#[cfg(feature = "server")]
 mod serve;
 mod sh;
 mod test;
@@ -34,8 +40,11 @@ type Outcome = anyhow::Result<ExitCode>;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
+    #[cfg(feature = "server")]
     Serve(serve::Serve),
+    #[cfg(feature = "agent")]
     Ask(ask::Ask),
+    #[cfg(feature = "agent")]
     Chat(chat::Chat),
     List(list::List),
     Search(search::Search),
@@ -73,6 +82,7 @@ pub(super) enum Command {
     Enable(enable::Names),
     /// Switch skills off everywhere, without deleting them
     Disable(enable::Names),
+    #[cfg(feature = "server")]
     Mcp(mcp::Mcp),
     Connect(connect::Connect),
     /// Issue and revoke tokens for `jineng serve`
@@ -81,13 +91,19 @@ pub(super) enum Command {
     /// Name sets of skills, to which a token can be held
     #[command(subcommand)]
     Agent(access::Agent),
+    Doctor(doctor::Doctor),
+    Completions(completions::Completions),
 }
 
 impl Command {
     pub fn run(self, global: &Global) -> Outcome {
         match self {
+            #[cfg(feature = "agent")]
             Self::Ask(command) => command.run(global),
+            #[cfg(feature = "agent")]
             Self::Chat(command) => command.run(global),
+            Self::Doctor(command) => command.run(global),
+            Self::Completions(command) => command.run(),
             Self::List(command) => command.run(global),
             Self::Search(command) => command.run(global),
             Self::Catalog(command) => command.run(global),
@@ -113,6 +129,7 @@ impl Command {
             Self::Connect(command) => command.run(global),
             Self::Rollback(command) => command.rollback(global),
             Self::Remove(command) => command.remove(global),
+            #[cfg(feature = "server")]
             Self::Serve(command) => command.run(global),
             Self::Schedule(command) => command.run(global),
             Self::Token(command) => command.run(global),
@@ -120,6 +137,7 @@ impl Command {
             Self::Check(command) => command.run(global),
             Self::Enable(command) => command.run(global, true),
             Self::Disable(command) => command.run(global, false),
+            #[cfg(feature = "server")]
             Self::Mcp(command) => command.run(global),
         }
     }

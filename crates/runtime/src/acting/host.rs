@@ -63,7 +63,7 @@ impl jineng_action::Host for Host {
     }
 
     fn tool(&self, name: &str, scope: &Scope) -> Result<Arc<dyn Tool>, Fault> {
-        if crate::manage::NAMES.contains(&name)
+        if self.toolkit.tool(name).is_some_and(|tool| crate::manage::is_one(tool.spec()))
             && let Some(bound) =
                 crate::manage::tools(Some(&self.session)).into_iter().find(|tool| tool.spec().name == name)
         {

@@ -2,6 +2,7 @@
 
 mod database;
 mod host;
+mod own;
 mod scripts;
 mod toolkit;
 
@@ -10,6 +11,8 @@ use std::fmt;
 pub(crate) use database::Database;
 pub(crate) use host::Host;
 use jineng_tools::mcp::Pool;
+pub use own::Tool;
+pub(crate) use own::adopt;
 pub(crate) use scripts::{Scripts, read_script};
 pub(crate) use toolkit::{Toolkit, Toolkits};
 

@@ -41,12 +41,14 @@ pub(crate) struct Toolkit {
 /// The toolkit of the config in use.
 pub(crate) struct Toolkits {
     workspace: PathBuf,
+    /// Those of an embedding program.
+    own: Vec<Arc<dyn Tool>>,
     current: Mutex<Option<Arc<Toolkit>>>,
 }
 
 impl Toolkits {
-    pub fn new(workspace: PathBuf) -> Self {
-        Self { workspace, current: Mutex::default() }
+    pub fn new(workspace: PathBuf, own: Vec<Arc<dyn Tool>>) -> Self {
+        Self { workspace, own, current: Mutex::default() }
     }
 }
 
@@ -56,7 +58,11 @@ impl Runtime {
         let mut current = equipment.toolkits.current.lock().unwrap_or_else(PoisonError::into_inner);
         current.take_if(|toolkit| !Arc::ptr_eq(&toolkit.config, &config));
         current
-            .get_or_insert_with(|| Arc::new(Toolkit::new(config, self.workspace(), equipment.database.clone())))
+            .get_or_insert_with(|| {
+                let mut toolkit = Toolkit::new(config, self.workspace(), equipment.database.clone());
+                toolkit.tools.splice(..0, equipment.toolkits.own.clone());
+                Arc::new(toolkit)
+            })
             .clone()
     }
 

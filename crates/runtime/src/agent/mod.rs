@@ -16,7 +16,6 @@ use serde_json::Value;
 
 use self::history::{History, Message, ToolCall, ToolResult};
 use self::model::Model;
-pub(crate) use self::model::ModelConfig;
 pub use self::model::{ModelChoice, Usage};
 use crate::toolbox::{self, Definition, Failure};
 use crate::{Caller, Decision, Error, ErrorKind, Session};

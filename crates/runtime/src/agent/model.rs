@@ -12,11 +12,12 @@ use genai::resolver::{AuthData, Endpoint};
 use genai::{ModelIden, ServiceTarget};
 use jineng_text::{clip, one_line};
 use jineng_tools::Setting;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Event;
 use super::history::{Message, Reply, ToolCall};
+use crate::config::{KEY_VARIABLE, ModelConfig, Provider};
 use crate::toolbox::Definition;
 use crate::{Error, ErrorKind};
 
@@ -30,28 +31,6 @@ const PATIENCE: Duration = Duration::from_secs(300);
 const TICK: Duration = Duration::from_millis(50);
 /// In characters. A reply that goes on for longer is a model that is stuck.
 const MAX_REPLY: usize = 500_000;
-const KEY_VARIABLE: &str = "JINENG_API_KEY";
-
-/// `[model]` in the config.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct ModelConfig {
-    name: Option<String>,
-    url: Option<Setting>,
-    key: Option<Setting>,
-    provider: Provider,
-    /// In tokens.
-    pub context: Option<std::num::NonZeroUsize>,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Provider {
-    /// Any server of OpenAI's chat completions.
-    #[default]
-    OpenAi,
-    Anthropic,
-}
 
 /// What stands in for `[model]` in the config.
 #[derive(Debug, Clone, Default)]
@@ -87,12 +66,6 @@ struct Setback {
     hint: &'static str,
     may_pass: bool,
     retry_after: Option<Duration>,
-}
-
-impl ModelConfig {
-    pub fn secrets(&self) -> Vec<String> {
-        self.key.iter().filter_map(|key| key.get().ok()).chain(std::env::var(KEY_VARIABLE)).collect()
-    }
 }
 
 impl Model {
@@ -154,7 +127,8 @@ impl Model {
             let last = messages.pop().map(|last| last.with_options(CacheControl::Ephemeral));
             messages.extend(last);
         }
-        let request = ChatRequest::new(messages).with_system(system).with_tools(tools.iter().map(tool));
+        let request =
+            tools.iter().map(tool).fold(ChatRequest::new(messages).with_system(system), ChatRequest::append_tool);
         jineng_net::wait(async {
             let mut attempt = 1;
             loop {

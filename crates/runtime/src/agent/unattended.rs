@@ -1,8 +1,9 @@
-//! A scheduled request, which the agent carries out with no one there to read its answer or to be asked.
+//! The model with no one there to read its answer or to be asked: for a schedule, and for `doctor`.
 
 use jiff::Timestamp;
 use jineng_action::{Fault, Outcome, Task};
 
+use super::history::Message;
 use super::model::{Model, ModelChoice};
 use crate::session::Purpose;
 use crate::{Caller, Error, Record, Runtime, Session};
@@ -11,6 +12,12 @@ impl Runtime {
     /// Why the agent could not start, if it could not.
     pub(crate) fn model_problem(&self) -> Option<Error> {
         Model::new(&self.config().model, &ModelChoice::default()).err()
+    }
+
+    pub(crate) fn try_model(&self) -> Result<(), Error> {
+        let (model, word) = (Model::new(&self.config().model, &ModelChoice::default())?, "Say OK.");
+        let request = [Message::User { skill: None, text: word.into() }];
+        model.reply((word, &[]), &request, &Default::default(), &mut |_| {}).map(drop)
     }
 }
 

@@ -8,12 +8,16 @@ mod write;
 
 use std::sync::Arc;
 
-use jineng_action::{Fault, Tool};
+use jineng_action::{Fault, Permission, Spec, Tool};
 use jineng_tools::{Typed, tool};
 
 use crate::Session;
 
-pub(crate) const NAMES: [&str; 3] = [write::WriteSkill::NAME, schedule::ScheduleSkill::NAME, hub::CommunityHub::NAME];
+pub(crate) fn is_one(spec: &Spec) -> bool {
+    // An embedding program's tool may have taken the name.
+    [write::WriteSkill::NAME, schedule::ScheduleSkill::NAME, hub::CommunityHub::NAME].contains(&&*spec.name)
+        && !spec.permissions.contains(&Permission::Tool(spec.name.clone()))
+}
 
 /// They see only the skills that the session may see. Without one, they can be described and not called.
 pub(crate) fn tools(session: Option<&Session>) -> Vec<Arc<dyn Tool>> {

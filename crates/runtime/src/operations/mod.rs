@@ -3,6 +3,7 @@
 pub mod author;
 pub mod check;
 mod connect;
+pub mod doctor;
 mod enable;
 mod find;
 pub mod grant;

@@ -20,7 +20,8 @@ pub struct Server {
     pub(super) headers: BTreeMap<String, Setting>,
     #[serde(rename = "type")]
     pub(super) transport: Option<String>,
-    pub(super) disabled: bool,
+    /// It is never started.
+    pub disabled: bool,
     /// Tools that the user vouches for, where the server marks none as read-only.
     pub(super) read_only_tools: Vec<String>,
     timeout: Option<u32>,

@@ -1,0 +1,147 @@
+//! `doctor`: each part of the setup, tried for real.
+
+use std::fmt::Display;
+
+use jineng_sandbox::{Job, Program};
+use jineng_text::counted;
+use serde::Serialize;
+
+use crate::Runtime;
+
+/// More are left to `list`.
+const MAX_SKIPPED: usize = 10;
+
+/// What was found of one part.
+#[derive(Debug, Clone, Serialize)]
+pub struct Finding {
+    /// Such as `root` or `sandbox`.
+    pub part: &'static str,
+    /// How it is.
+    pub status: Health,
+    /// With the way out, if one is needed.
+    pub message: String,
+}
+
+/// How a part is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Health {
+    /// It works.
+    Ok,
+    /// It is optional, and not set up.
+    Off,
+    /// Some skills will not work.
+    Warning,
+    /// It is set up, and does not work.
+    Error,
+}
+
+impl Finding {
+    fn new(part: &'static str, status: Health, message: impl Display) -> Self {
+        Self { part, status, message: message.to_string() }
+    }
+
+    fn of(part: &'static str, tried: Result<String, impl Display>) -> Self {
+        tried.map_or_else(|cause| Self::new(part, Health::Error, cause), |message| Self::new(part, Health::Ok, message))
+    }
+}
+
+impl Runtime {
+    /// Starts each MCP server, and asks the model for one word.
+    pub fn diagnose(&self, progress: &dyn Fn(&str)) -> Vec<Finding> {
+        let mut findings = vec![self.home_finding()];
+        findings.extend(self.library_findings());
+        let stored = self
+            .equipment()
+            .database
+            .read(async |store| Ok((store.has_server().await?, store.schedules(false).await?)));
+        findings.push(match stored {
+            Ok((false, schedules)) if schedules.iter().any(|schedule| schedule.next_at.is_some()) => Finding::new(
+                "database",
+                Health::Warning,
+                "it has schedules, and nothing runs them until `jineng serve` does",
+            ),
+            stored => Finding::of("database", stored.map(|(_, schedules)| counted(schedules.len(), "schedule"))),
+        });
+        findings.push(self.sandbox_finding());
+        let config = self.config();
+        for (name, server) in &config.servers {
+            progress(&format!("starting {name}"));
+            findings.push(match server.disabled {
+                true => Finding::new("mcp", Health::Off, format!("{name} is disabled")),
+                false => Finding::of(
+                    "mcp",
+                    self.tools(Some(&format!("{name}/*")))
+                        .map(|tools| format!("{name} has {}", counted(tools.len(), "tool"))),
+                ),
+            });
+        }
+        if config.servers.is_empty() {
+            findings.push(Finding::new("mcp", Health::Off, "no server is named under [mcpServers]"));
+        }
+        progress("asking the model");
+        findings.push(match &config.model.name {
+            Some(name) => Finding::of("model", self.try_model().map(|()| format!("{name} answers"))),
+            None => Finding::new("model", Health::Off, "`ask` and `chat` need `name` and `url` under [model]"),
+        });
+        findings
+    }
+
+    fn home_finding(&self) -> Finding {
+        let home = &self.places().home;
+        let written = std::fs::create_dir_all(home)
+            .and_then(|()| std::io::Write::write_all(&mut tempfile::tempfile_in(home)?, b"?"));
+        let explain =
+            |error| format!("{} cannot be written: {error}; set JINENG_HOME to another folder", home.display());
+        Finding::of("home", written.map(|()| home.display().to_string()).map_err(explain))
+    }
+
+    fn library_findings(&self) -> Vec<Finding> {
+        let (snapshot, mut findings) = (self.snapshot(), Vec::new());
+        for root in self.roots().iter().filter(|root| root.is_dir()) {
+            let skills = snapshot.active().iter().filter(|entry| entry.path.starts_with(root)).count();
+            findings.push(Finding::new(
+                "root",
+                Health::Ok,
+                format!("{} in {}", counted(skills, "skill"), root.display()),
+            ));
+        }
+        let skipped = snapshot.diagnostics().iter().filter(|found| found.is_error()).map(ToString::to_string);
+        let unavailable = snapshot
+            .active()
+            .iter()
+            .filter_map(|entry| Some(format!("`{}` {}", entry.skill.name, entry.unavailable()?)));
+        let mut problems = skipped.chain(unavailable);
+        findings
+            .extend(problems.by_ref().take(MAX_SKIPPED).map(|problem| Finding::new("skill", Health::Warning, problem)));
+        if let more @ 1.. = problems.count() {
+            findings.push(Finding::new("skill", Health::Warning, format!("{more} more; see `jineng list`")));
+        }
+        findings
+    }
+
+    fn sandbox_finding(&self) -> Finding {
+        let tried = tempfile::tempdir().map_err(Into::into).and_then(|skill| {
+            let job = Job {
+                program: Program::Command("true".into()),
+                arguments: Vec::new(),
+                skill: skill.path(),
+                workspace: None,
+                network: false,
+                environment: Vec::new(),
+                stdin: Some(Vec::new()),
+                unconfined: false,
+                must_stop: &|| false,
+            };
+            jineng_sandbox::run(&job, &self.config().sandbox)
+        });
+        let (status, message) = match tried {
+            Ok(ended) if ended.code == 0 => (Health::Ok, ended.sandbox.into()),
+            Ok(ended) => {
+                (Health::Error, format!("{} runs nothing: {}", ended.sandbox, String::from_utf8_lossy(&ended.stderr)))
+            }
+            Err(error) => (Health::Warning, format!("{error}; bundled scripts need `exec.unconfined`")),
+        };
+        Finding::new("sandbox", status, message)
+    }
+}
