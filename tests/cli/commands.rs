@@ -180,3 +180,15 @@ fn repeated_arguments_count_against_the_budget() {
     let loaded = world.json(&["load", "echo", &"pot ".repeat(100), "--budget", "600"]);
     assert!(loaded["truncated"] == true && loaded["instructions"].as_str().unwrap().matches("pot").count() <= 1000);
 }
+
+#[test]
+fn doctor_names_what_is_broken() {
+    let world = World::new();
+    world.bundled("torn/SKILL.md", [0, 1, 2]).run(&["doctor"]).says(0, "torn/SKILL.md").says(0, "under [model]");
+    world.config("[mcpServers.gone]\ncommand = 'no-such-program'").run(&["doctor"]).says(1, "`gone` did not start");
+}
+
+#[test]
+fn completions_know_the_commands_and_their_flags() {
+    World::new().run(&["completions", "bash"]).says(0, "schedule").says(0, "--base-url").says(0, "--skills");
+}

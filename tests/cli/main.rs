@@ -11,10 +11,13 @@ mod finance;
 mod gate;
 mod hubs;
 mod installs;
+#[cfg(unix)]
+mod manual;
 mod markets;
 mod mcp;
 mod model;
 mod own_tests;
+mod promises;
 mod roots;
 mod routing;
 mod scripts;

@@ -51,12 +51,12 @@ impl Server {
         })
     }
 
-    fn ask(&self, token: &str, line: &str, body: Value) -> (u16, Value) {
+    pub fn ask(&self, token: &str, line: &str, body: Value) -> (u16, Value) {
         self.send(token, line, &[], if body.is_null() { Vec::new() } else { body.to_string().into() })
     }
 
     #[track_caller]
-    fn admin(&self, line: &str, body: Value) -> Value {
+    pub fn admin(&self, line: &str, body: Value) -> Value {
         let (status, answer) = self.ask(OWNER, line, body);
         assert!(status < 300, "{status} {answer}");
         answer

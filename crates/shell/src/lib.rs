@@ -11,6 +11,6 @@ mod pattern;
 mod shell;
 mod vfs;
 
-pub use document::grid::{GridRow, rows_of_text, rows_of_workbook};
+pub use document::grid::{GridRow, rows_of_markdown, rows_of_text, rows_of_workbook};
 pub use shell::{Answer, Settings, Shell, THREAD_NAME};
 pub use vfs::{Hides, Mount, UnknownEncoding};

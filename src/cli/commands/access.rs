@@ -45,7 +45,7 @@ pub enum Agent {
         /// Its name
         name: String,
         /// Its skills
-        #[arg(value_name = "SKILL")]
+        #[arg(id = "members", value_name = "SKILL")]
         skills: Vec<String>,
     },
     /// Show the agents

@@ -202,7 +202,11 @@ impl Session {
 }
 
 fn unknown_agent(name: &str) -> Error {
-    Error::missing("unknown_agent", format!("no agent is named `{name}`"), "an admin can create it")
+    Error::missing(
+        "unknown_agent",
+        format!("no agent is named `{name}`"),
+        "an admin creates one with `jineng agent set`",
+    )
 }
 
 fn new_secret() -> String {

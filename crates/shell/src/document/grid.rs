@@ -21,7 +21,12 @@ pub fn rows_of_text(text: &str) -> Vec<GridRow> {
 /// The rows of every sheet of an xlsx file, or why it cannot be read.
 pub fn rows_of_workbook(bytes: Vec<u8>) -> Result<Vec<GridRow>, String> {
     let text = Format::Xlsx.convert_bytes(bytes, None)?;
-    Ok(markdown::structure(&String::from_utf8_lossy(&text)).1.into_iter().flat_map(rows).collect())
+    Ok(rows_of_markdown(&String::from_utf8_lossy(&text)))
+}
+
+/// The rows of every table in a Markdown text.
+pub fn rows_of_markdown(text: &str) -> Vec<GridRow> {
+    markdown::structure(text).1.into_iter().flat_map(rows).collect()
 }
 
 fn rows(table: Table) -> Vec<GridRow> {
