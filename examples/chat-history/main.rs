@@ -78,7 +78,7 @@ impl Query {
             }
             statement.raw_bind_parameter(2, text)?;
         }
-        let columns: Vec<String> = statement.column_names().into_iter().map(Into::into).collect();
+        let columns: Vec<String> = statement.column_names().map(Into::into).collect();
         let rows = statement.raw_query().mapped(|row| {
             let cell = |(at, column): (usize, &String)| {
                 let value = match row.get_ref(at)? {

@@ -8,8 +8,11 @@ use rustc_hash::FxHashMap;
 
 use crate::terms::{Term, fold, hash, is_ideograph, stem};
 
+/// A Chinese word, and its English terms.
+type Entry = (String, Vec<Term>);
+
 /// By a word's first character.
-static WORDS: LazyLock<FxHashMap<char, Vec<(String, Vec<Term>)>>> = LazyLock::new(|| {
+static WORDS: LazyLock<FxHashMap<char, Vec<Entry>>> = LazyLock::new(|| {
     let mut words = FxHashMap::<char, Vec<_>>::default();
     for (chinese, english) in include_str!("glossary.txt").lines().filter_map(|line| line.split_once(" = ")) {
         let mut terms: Vec<Term> = english.split(' ').map(|word| hash(&stem(word))).collect();

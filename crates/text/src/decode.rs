@@ -25,6 +25,15 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded, Binary> {
     Ok(Decoded { text, damaged_line })
 }
 
+/// A JSON file as an editor saves it.
+pub fn parse_json(bytes: &[u8]) -> Result<serde_json::Value, String> {
+    let decoded = decode(bytes).map_err(|cause| cause.to_string())?;
+    match decoded.damaged_line {
+        Some(line) => Err(format!("line {line} is not UTF-8")),
+        None => serde_json::from_str(&decoded.text).map_err(|error| format!("it is not JSON: {error}")),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -41,14 +50,5 @@ mod tests {
     fn damage_is_located() {
         assert_eq!(decode(b"one\ncaf\xE9\n").unwrap().damaged_line, Some(2));
         assert_eq!(decode(b"\x89PNG\0"), Err(Binary));
-    }
-}
-
-/// A JSON file as an editor saves it.
-pub fn parse_json(bytes: &[u8]) -> Result<serde_json::Value, String> {
-    let decoded = decode(bytes).map_err(|cause| cause.to_string())?;
-    match decoded.damaged_line {
-        Some(line) => Err(format!("line {line} is not UTF-8")),
-        None => serde_json::from_str(&decoded.text).map_err(|error| format!("it is not JSON: {error}")),
     }
 }

@@ -103,7 +103,7 @@ impl Frame {
         CURRENT.with_borrow(|frame| {
             frame.as_ref().is_some_and(|frame| {
                 // Doubling a value takes at least two operations, so memory is looked at before it can double twice.
-                if operations % 2 == 0
+                if operations.is_multiple_of(2)
                     && let Err(fault) = frame.check(operations)
                 {
                     drop(frame.stop(fault));

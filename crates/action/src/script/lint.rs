@@ -123,7 +123,7 @@ impl Script {
                 continue;
             }
             // A method may be a function that is kept in a map.
-            if !FUNCTIONS.contains(name) && !(site.is_method && self.source.contains(&format!("{name}:"))) {
+            if !(FUNCTIONS.contains(name) || site.is_method && self.source.contains(&format!("{name}:"))) {
                 let hint = suggest_function(name).map(|hint| format!("; {hint}")).unwrap_or_default();
                 found.push(error(site.line, "unknown-function", format!("there is no function `{name}`{hint}")));
             }

@@ -1,4 +1,5 @@
 //! seccomp filters. A call for another architecture than this one kills the process.
+#![allow(clippy::unnecessary_cast, reason = "libc's types differ between targets")]
 
 use std::collections::BTreeMap;
 use std::io;
