@@ -4,8 +4,9 @@ import os
 import shutil
 
 import pytest
-from conftest import package
 from playwright.sync_api import expect, sync_playwright
+
+from conftest import package
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-proxy-server"]
 HOSTILE = """# Hi <script>window.ran = 1</script>

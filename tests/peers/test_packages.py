@@ -1,4 +1,4 @@
-"""What jineng writes, read by the reference validator and by npm's `skills`; and what that tool writes, read by jineng."""
+"""What jineng writes, read by the reference validator and npm's `skills`; and what that tool writes, read by jineng."""
 
 import functools
 import http.server

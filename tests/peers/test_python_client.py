@@ -3,8 +3,8 @@
 import anyio
 import pytest
 from mcp import Client, StdioServerParameters
-from mcp.extensions.skills.client import SkillsClientExtension
 from mcp.client.streamable_http import create_mcp_http_client, streamable_http_client
+from mcp.extensions.skills.client import SkillsClientExtension
 from openapi_spec_validator import validate as validate_openapi
 from skills_ref import validate
 

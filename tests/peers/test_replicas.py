@@ -10,6 +10,7 @@ import threading
 from pathlib import Path
 
 import pytest
+
 from conftest import REPOSITORY, eventually, package
 
 COUNT = """let n = (call_tool("storage", #{action: "get", key: "n"}).value ?? 0) + 1;

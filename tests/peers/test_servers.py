@@ -35,7 +35,8 @@ def servers(world):
 
 def test_one_skill_calls_two_servers(servers):
     script = """
-        let there = call_tool("time/convert_time", #{source_timezone: "UTC", time: "04:30", target_timezone: "Asia/Shanghai"});
+        let asked = #{source_timezone: "UTC", time: "04:30", target_timezone: "Asia/Shanghai"};
+        let there = call_tool("time/convert_time", asked);
         call_tool("files/write_file", #{path: path, content: "开窑 " + str_sub(there.target.datetime, 11, 5)});
         call_tool("files/read_text_file", #{path: path}).content"""
     servers.skill("clock", {"SKILL.rhai": script}, "permissions: [mcp:time, mcp:files]")
