@@ -13,6 +13,8 @@ const ASK_PYTHON: &str = "import json, os, sys
 roots = [os.path.join(p, d) for p in (sys.prefix, sys.base_prefix) for d in ('bin', 'lib', 'lib64', 'pyvenv.cfg')]
 print(json.dumps([sys.executable, roots, [p for p in sys.path if os.path.isabs(p)], os.path.expanduser('~/.local')]))";
 const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
+/// What the OpenSSL of a conda environment reads, below that environment.
+const OPENSSL: [&str; 4] = ["ssl/openssl.cnf", "ssl/cert.pem", "ssl/cacert.pem", "ssl/certs"];
 /// They say how to show things, or how to reach the network, and are passed on.
 const LOCALE: [&str; 3] = ["TZ", "SYSTEMROOT", "PATHEXT"];
 const NETWORK: [&str; 8] =
@@ -115,11 +117,15 @@ impl Launch {
         Some(self.with_links(program))
     }
 
-    /// A virtual environment's program is a link, sometimes to another.
+    /// A virtual environment's program is a link, sometimes to another, and each may have an OpenSSL of its own.
     fn with_links(&mut self, program: PathBuf) -> PathBuf {
         let hops =
             std::iter::successors(Some(program.clone()), |link| Some(link.parent()?.join(fs::read_link(link).ok()?)));
-        self.readable.extend(hops.take(16));
+        for hop in hops.take(16) {
+            self.readable
+                .extend(hop.ancestors().nth(2).into_iter().flat_map(|prefix| OPENSSL.map(|file| prefix.join(file))));
+            self.readable.push(hop);
+        }
         program
     }
 }

@@ -66,9 +66,10 @@ impl History {
         if size <= room {
             return true;
         }
-        let (goal, older) = (room * 2 / 3, self.0.len().saturating_sub(1));
+        let goal = room * 2 / 3;
         // Old output goes first, then old turns, and only then the instructions that the model is following.
         for keeps_skills in [true, false] {
+            let older = self.0.len().saturating_sub(1);
             for result in self.0.iter_mut().take(older).flat_map(Message::results) {
                 if size > goal
                     && result.text.len() > TRIMMED.len()
