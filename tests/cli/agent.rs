@@ -138,9 +138,13 @@ fn anthropic_gets_its_own_form() {
         };
         let all = [
             json!({"type": "message_start", "message": {"usage": {"input_tokens": 5, "output_tokens": 1}}}),
-            json!({"type": "content_block_start", "index": 0, "content_block": block}),
-            json!({"type": "content_block_delta", "index": 0, "delta": delta}),
+            json!({"type": "content_block_start", "index": 0, "content_block": {"type": "thinking", "thinking": ""}}),
+            json!({"type": "content_block_delta", "index": 0, "delta": {"type": "thinking_delta", "thinking": "hm"}}),
+            json!({"type": "content_block_delta", "index": 0, "delta": {"type": "signature_delta", "signature": "sig"}}),
             json!({"type": "content_block_stop", "index": 0}),
+            json!({"type": "content_block_start", "index": 1, "content_block": block}),
+            json!({"type": "content_block_delta", "index": 1, "delta": delta}),
+            json!({"type": "content_block_stop", "index": 1}),
             json!({"type": "message_stop"}),
         ];
         events(all.map(|event| format!("event: {}\ndata: {event}", event["type"].as_str().unwrap())))
@@ -155,6 +159,23 @@ fn anthropic_gets_its_own_form() {
     let result = &asked.json()["messages"][2]["content"][0];
     assert_eq!((asked.path.as_str(), asked.header("x-api-key")), ("/v1/messages", Some("k-123456")));
     assert_eq!((&result["tool_use_id"], &result["cache_control"]["type"]), (&json!("t1"), &json!("ephemeral")));
+    assert_eq!(
+        asked.json()["messages"][1]["content"][0],
+        json!({"type": "thinking", "thinking": "hm", "signature": "sig"})
+    );
+}
+
+#[test]
+fn reasoning_goes_back_until_a_server_refuses_it() {
+    let world = World::new();
+    let call = json!({"index": 0, "id": "c", "function": {"name": "search_skills", "arguments": "{}"}});
+    let thought = [json!({"reasoning_content": "hm"}), json!({"tool_calls": [call]})].map(chunk);
+    let first = events(thought.into_iter().chain(["data: [DONE]".into()]));
+    let model =
+        Model::start(&world, vec![first, Reply::new(400, "property 'reasoning_content' is unsupported"), says("hi")]);
+    assert_eq!(world.run(&["ask", "hello"]).out, "hi\n");
+    let sent = [1, 2].map(|at| model.0.asked()[at].json()["messages"][2]["reasoning_content"].clone());
+    assert_eq!(sent, [json!("hm"), json!(null)]);
 }
 
 #[test]

@@ -218,6 +218,7 @@ fn what_was_not_checked_is_never_safe() {
     let check = |kind: &str, chain: &str| run(&world, &format!("{kind}-security chain={chain} address={ADDRESS}"));
     has(&output(check("token", "bsc")), json!({"verdict": "unknown", "buy_tax_pct": null, "sell_tax_pct": 0.0}));
     has(&output(check("token", "eth"))["checks"], json!({"dangers": ["is_honeypot"], "cautions": ["sell_tax"]}));
+    has(&output(check("token", "base"))["checks"], json!({"dangers": ["fake_token"]}));
     refused(&check("token", "polygon"), "rate limit");
     refused(&check("token", "optimism"), "does not mean that it is safe");
     let wallet = output(check("wallet", "eth"));

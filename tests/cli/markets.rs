@@ -97,6 +97,9 @@ fn answer(path: &str) -> Reply {
         "/api/v1/token_security/1" => {
             json!({"code": 1, "result": {ADDRESS.to_lowercase(): {"is_honeypot": "1", "sell_tax": "0.12"}}})
         }
+        "/api/v1/token_security/8453" => {
+            json!({"code": 1, "result": {ADDRESS.to_lowercase(): {"is_honeypot": "0", "fake_token": {"value": 1}}}})
+        }
         "/api/v1/token_security/137" => json!({"code": 4029, "message": "too many requests"}),
         "/api/v1/token_security/10" => json!({"code": 1, "result": {}}),
         _ if has("/address_security/") => json!({"code": 1, "result": {"phishing_activities": "1", "sanctioned": "0"}}),

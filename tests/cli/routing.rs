@@ -111,3 +111,14 @@ fn near_duplicates_are_reported_once_a_group() {
     assert_eq!(column(&found, "code"), ["near-duplicate"]);
     assert!(column(&found, "message")[0].starts_with("`a` is described nearly as `b`, `c`,"));
 }
+
+#[test]
+fn an_endpoint_that_takes_one_text_at_once_is_given_one() {
+    let model = StandIn::start(|asked| match asked.json()["input"].as_array().unwrap().len() {
+        1 => Reply::json(json!({"data": [{"embedding": [1.0, 0.0]}]})),
+        _ => Reply::new(400, "the batch is too large"),
+    });
+    let ran = studio().run(&["search", "clay", "--embed", &format!("{}/v1#small", model.url)]).says(0, "");
+    let last = model.asked().last().unwrap().json();
+    assert!(last["input"] == json!(["clay"]) && !ran.err.contains("400"), "{last} {}", ran.err);
+}

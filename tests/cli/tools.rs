@@ -77,6 +77,15 @@ fn each_channel_gets_its_own_shape_and_a_refusal_with_status_200_is_a_failure() 
 }
 
 #[test]
+fn a_webhook_gets_no_markup_that_rings_a_channel() {
+    let (world, hook) = (World::new(), StandIn::start(|_| Reply::new(200, "")));
+    world.config(format!("[notify.webhook]\nurl = '{}'", hook.url));
+    output(world.eval(r#"message("<!channel> @all")"#, "notify"));
+    let sent = hook.asked()[0].json();
+    assert_eq!([&sent["text"], &sent["message"]], ["&lt;!channel&gt; @\u{200B}all", "<!channel> @all"]);
+}
+
+#[test]
 fn a_private_host_needs_its_name_at_every_hop() {
     let inner = StandIn::start(|_| Reply::new(200, "inner"));
     let target = inner.url.clone();

@@ -54,6 +54,11 @@ impl Endpoint {
             Ok((response.status(), jineng_net::body(&mut response, MAX_REPLY).await?.0))
         };
         let (status, body) = jineng_net::wait(exchange).map_err(jineng_net::describe)?;
+        // Some take only a few texts at once: DashScope takes ten.
+        if matches!(status.as_u16(), 400 | 413 | 422) && texts.len() > 1 {
+            let (first, second) = texts.split_at(texts.len() / 2);
+            return Ok([self.embed(first)?, self.embed(second)?].concat());
+        }
         // The body of a refusal may repeat the key.
         if !status.is_success() {
             return Err(format!("the endpoint answered {status}").into());

@@ -49,6 +49,12 @@ enum Kind {
 }
 
 impl Channel {
+    /// Fills in each of its settings, to find one that needs a variable that is not set.
+    pub fn check(&self) -> Result<(), Fault> {
+        let settings = [&self.token, &self.chat_id, &self.url, &self.secret].into_iter().flatten();
+        settings.chain(&self.other_chats).try_for_each(|setting| setting.get().map(drop))
+    }
+
     pub(crate) fn secrets(&self) -> Vec<String> {
         let mut secrets: Vec<String> = [&self.token, &self.url, &self.secret]
             .into_iter()
@@ -130,21 +136,19 @@ impl Notification {
             })
             .collect();
         let (name, channel) = named.or(if let [only] = fitting[..] { Some(only) } else { None }).ok_or_else(|| {
-            let (shown, names) = (
-                clip(wanted.as_deref().unwrap_or("telegram"), 40),
-                Vec::from_iter(channels.keys().map(String::as_str)),
-            );
-            let choice = if names.is_empty() {
-                String::new()
-            } else {
-                format!("set `channel` to one of {}, or ", names.join(", "))
-            };
-            let message = if fitting.is_empty() {
-                format!("no `{shown}` channel is configured")
-            } else {
-                "several channels are configured".into()
-            };
-            Fault::failed(message, format!("{choice}add [notify.{shown}] to config.toml"))
+            let choice =
+                format!("set `channel` to one of {}", Vec::from_iter(channels.keys().map(String::as_str)).join(", "));
+            match wanted.as_deref().map(|wanted| clip(wanted, 40)) {
+                _ if !fitting.is_empty() => Fault::failed("several channels are configured", choice),
+                None => Fault::failed("no channel is configured", "add one, such as [notify.telegram], to config.toml"),
+                Some(shown) => {
+                    let choice = if channels.is_empty() { String::new() } else { format!("{choice}, or ") };
+                    Fault::failed(
+                        format!("no `{shown}` channel is configured"),
+                        format!("{choice}add [notify.{shown}] to config.toml"),
+                    )
+                }
+            }
         })?;
         let lacking = |key: &str| Fault::failed(format!("[notify.{name}] has no `{key}`"), "add it to config.toml");
         let unknown = |what: &str| {
@@ -181,8 +185,10 @@ impl Recipient<'_> {
         let body = match self.kind {
             // With no `parse_mode`, the text is never read as markup.
             Kind::Telegram => json!({"chat_id": self.chat_id, "text": text}),
-            // Slack and Mattermost read `text`.
+            // Slack and Mattermost read `text`, in which `<!channel>` or `@all` would ring everyone.
             Kind::Webhook => {
+                let escapes = [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("@", "@\u{200B}")];
+                let text = escapes.iter().fold(text.to_owned(), |text, (mark, safe)| text.replace(mark, safe));
                 json!({"text": text, "title": arguments.title, "message": arguments.message, "skill": scope.actor().name})
             }
             Kind::Feishu => {

@@ -3,6 +3,8 @@
 use jineng_text::tokens;
 use serde_json::Value;
 
+use super::model::Thinking;
+
 const TRIMMED: &str = "[Left out to save room. Call again if it is still needed.]";
 /// In tokens, for a message's role and ids.
 const FRAMING: usize = 10;
@@ -23,6 +25,7 @@ pub(super) enum Message {
 pub(super) struct Reply {
     pub text: String,
     pub reasoning: Option<String>,
+    pub thinking: Thinking,
     pub calls: Vec<ToolCall>,
     /// It ended at the model's limit.
     pub is_cut: bool,
@@ -65,6 +68,12 @@ impl History {
         let mut size = self.size();
         if size <= room {
             return true;
+        }
+        // A signature holds only for the history that it was made with.
+        for message in &mut self.0 {
+            if let Message::Model(reply) = message {
+                reply.thinking = Thinking::default();
+            }
         }
         let goal = room * 2 / 3;
         // Old output goes first, then old turns, and only then the instructions that the model is following.

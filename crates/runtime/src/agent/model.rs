@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use futures_util::StreamExt;
 use genai::adapter::AdapterKind;
 use genai::chat::{
-    self, CacheControl, ChatMessage, ChatOptions, ChatRequest, ChatStreamEvent, MessageContent, StopReason, StreamEnd,
+    self, CacheControl, ChatMessage, ChatOptions, ChatRequest, ChatStreamEvent, ContentPart, MessageContent,
+    StopReason, StreamEnd,
 };
 use genai::resolver::{AuthData, Endpoint};
 use genai::{ModelIden, ServiceTarget};
@@ -21,6 +22,20 @@ use crate::config::{KEY_VARIABLE, ModelConfig, Provider};
 use crate::toolbox::Definition;
 use crate::{Error, ErrorKind};
 
+/// How servers say that a prompt does not fit, in lower case.
+const TOO_LONG: [&str; 10] = [
+    "context length",
+    "context size",
+    "context window",
+    "context limit",
+    "prompt is too long",
+    "model token limit",
+    "prompt exceeds max length",
+    "range of input length",
+    "reduce the length of the messages",
+    "maximum prompt length",
+];
+const REASONING_REFUSED: &str = "reasoning_refused";
 const ATTEMPTS: u32 = 4;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 /// A server that asks for a longer pause is not waited for.
@@ -57,7 +72,13 @@ pub(super) struct Model {
     target: ServiceTarget,
     host: String,
     secrets: Vec<String>,
+    /// DeepSeek needs its reasoning back, and Groq and Mistral refuse theirs.
+    takes_reasoning: AtomicBool,
 }
+
+/// Anthropic's signed thinking, which goes back as it came.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Thinking(Vec<ContentPart>);
 
 /// Why one attempt failed.
 struct Setback {
@@ -108,6 +129,7 @@ impl Model {
             },
             host: url.host_str().unwrap_or_default().into(),
             secrets: config.secrets(),
+            takes_reasoning: (!is_anthropic).into(),
         })
     }
 
@@ -118,22 +140,15 @@ impl Model {
         cancel: &AtomicBool,
         show: &mut dyn FnMut(Event<'_>),
     ) -> Result<(Reply, Usage), Error> {
-        let tool = |tool: &Definition| {
-            chat::Tool::new(tool.name).with_description(&tool.description).with_schema(tool.schema.clone().into())
-        };
-        let mut messages: Vec<ChatMessage> = messages.iter().flat_map(native).collect();
-        if self.target.model.adapter_kind == AdapterKind::Anthropic {
-            // It caches only up to a mark.
-            let last = messages.pop().map(|last| last.with_options(CacheControl::Ephemeral));
-            messages.extend(last);
-        }
-        let request =
-            tools.iter().map(tool).fold(ChatRequest::new(messages).with_system(system), ChatRequest::append_tool);
         jineng_net::wait(async {
             let mut attempt = 1;
             loop {
-                let setback = match self.attempt(request.clone(), cancel, show).await {
+                let setback = match self.attempt(self.request(system, tools, messages), cancel, show).await {
                     Ok(end) => return Ok(read(end)),
+                    Err(setback) if setback.code == REASONING_REFUSED => {
+                        self.takes_reasoning.store(false, Ordering::Relaxed);
+                        continue;
+                    }
                     Err(setback) => setback,
                 };
                 let cause = clip(&one_line(&jineng_action::redact(&setback.cause, &self.secrets)), 500).into_owned();
@@ -147,6 +162,20 @@ impl Model {
                 attempt += 1;
             }
         })
+    }
+
+    fn request(&self, system: &str, tools: &[Definition], messages: &[Message]) -> ChatRequest {
+        let tool = |tool: &Definition| {
+            chat::Tool::new(tool.name).with_description(&tool.description).with_schema(tool.schema.clone().into())
+        };
+        let with_reasoning = self.takes_reasoning.load(Ordering::Relaxed);
+        let mut messages = Vec::from_iter(messages.iter().flat_map(|message| native(message, with_reasoning)));
+        if self.target.model.adapter_kind == AdapterKind::Anthropic {
+            // It caches only up to a mark.
+            let last = messages.pop().map(|last| last.with_options(CacheControl::Ephemeral));
+            messages.extend(last);
+        }
+        tools.iter().map(tool).fold(ChatRequest::new(messages).with_system(system), ChatRequest::append_tool)
     }
 
     async fn attempt(
@@ -202,13 +231,15 @@ impl Model {
                     .ok()
                     .and_then(|body| Some(body["error"]["message"].as_str()?.to_owned()));
                 let said = said.unwrap_or_else(|| body.clone());
-                let is_too_long = ["context length", "context size", "context window", "prompt is too long"]
-                    .iter()
-                    .any(|words| said.contains(words));
+                let is_too_long = TOO_LONG.iter().any(|words| said.to_lowercase().contains(words));
+                let refuses_reasoning = self.takes_reasoning.load(Ordering::Relaxed)
+                    && said.contains("reasoning_content")
+                    && !said.contains("passed back");
                 let (code, hint) = match status.as_u16() {
                     400 | 413 if is_too_long => {
                         ("context_overflow", "set `context` under [model] to what the model takes")
                     }
+                    400 | 422 if refuses_reasoning => (REASONING_REFUSED, ""),
                     401 | 403 => ("model_failed", "set `key` under [model], or JINENG_API_KEY"),
                     408 | 429 | 500.. => ("model_failed", "try again later"),
                     _ => ("model_failed", "check the model's name and the URL, and that the model can call tools"),
@@ -257,7 +288,7 @@ async fn patiently<T>(work: impl Future<Output = T>, cancel: &AtomicBool) -> Res
     })
 }
 
-fn native(message: &Message) -> Option<ChatMessage> {
+fn native(message: &Message, with_reasoning: bool) -> Option<ChatMessage> {
     match message {
         Message::User { skill, text } => {
             Some(ChatMessage::user(skill.as_ref().map_or_else(|| text.clone(), |skill| format!("{skill}\n\n{text}"))))
@@ -274,9 +305,11 @@ fn native(message: &Message) -> Option<ChatMessage> {
             if !reply.text.trim().is_empty() {
                 content.prepend(reply.text.clone());
             }
-            // DeepSeek wants its reasoning back with its tool calls.
-            let reasoning = reply.reasoning.clone().filter(|_| !reply.calls.is_empty());
-            (!content.is_empty()).then(|| ChatMessage::assistant(content).with_reasoning_content(reasoning))
+            (!content.is_empty()).then(|| {
+                content.extend_front(reply.thinking.0.clone());
+                ChatMessage::assistant(content)
+                    .with_reasoning_content(reply.reasoning.clone().filter(|_| with_reasoning))
+            })
         }
         Message::Results(results) => {
             Some(Vec::from_iter(results.iter().map(|result| chat::ToolResponse::new(&result.id, &result.text))).into())
@@ -288,7 +321,9 @@ fn read(end: StreamEnd) -> (Reply, Usage) {
     let (usage, content) = (end.captured_usage.unwrap_or_default(), end.captured_content.unwrap_or_default());
     let count = |tokens: Option<i32>| tokens.and_then(|tokens| tokens.try_into().ok()).unwrap_or(0);
     let cached = count(usage.prompt_tokens_details.and_then(|details| details.cached_tokens));
+    let is_thought = |part: &&ContentPart| !matches!(part, ContentPart::Text(_) | ContentPart::ToolCall(_));
     let reply = Reply {
+        thinking: Thinking(content.parts().iter().filter(is_thought).cloned().collect()),
         text: content.joined_texts().unwrap_or_default(),
         reasoning: end.captured_reasoning_content,
         calls: Vec::from_iter(content.into_tool_calls().into_iter().map(|call| ToolCall {

@@ -65,7 +65,7 @@ fn data_of(
 }
 
 pub(super) fn quote(feed: &Feed, symbol: &Symbol) -> Result<Quote, Fault> {
-    let fields = [("fields", "f43,f44,f45,f46,f47,f48,f57,f58,f60,f86,f116,f162,f167,f169,f170")];
+    let fields = [("fields", "f43,f44,f45,f46,f47,f48,f57,f58,f60,f86,f116,f162,f164,f167,f169,f170")];
     let data = data_of(feed, &QUOTES, "/api/qt/stock/get", symbol, &fields)?;
     let (number, name) = (|field: &str| data[field].as_f64(), data["f58"].as_str());
     if !(data["f43"].is_number() || data["f43"] == "-") {
@@ -82,7 +82,8 @@ pub(super) fn quote(feed: &Feed, symbol: &Symbol) -> Result<Quote, Fault> {
         previous_close: nonzero(number("f60")),
         volume: number("f47").map(|volume| volume * symbol.lot()),
         amount: number("f48"),
-        pe_ratio: nonzero(number("f162")),
+        // Trailing, as Tencent gives it. The annualised one stands in where there is none.
+        pe_ratio: nonzero(number("f164")).or(nonzero(number("f162"))),
         pb_ratio: nonzero(number("f167")),
         market_cap: nonzero(number("f116")),
         time: time(&data["f86"]),

@@ -49,6 +49,14 @@ const ADDRESS_DANGERS: [&str; 9] = [
     "sanctioned",
 ];
 const ADDRESS_CAUTIONS: [&str; 4] = ["blacklist_doubt", "mixer", "fake_kyc", "malicious_mining_activities"];
+/// Often absent, and whether each is grave.
+const ADDRESS_EXTRAS: [(&str, bool); 5] = [
+    ("number_of_malicious_contracts_created", true),
+    ("fake_token", true),
+    ("fake_standard_interface", false),
+    ("gas_abuse", false),
+    ("reinit", false),
+];
 /// The shares of a trade, as tax, that are a caution and a danger.
 const TAXES: (f64, f64) = (0.1, 0.5);
 
@@ -95,6 +103,14 @@ pub(super) fn token(feed: &Feed, Target { chain, address }: &Target) -> Result<V
     })?;
     let mut checks = Checks::of(token, &TOKEN_DANGERS, &TOKEN_CAUTIONS);
     checks.add("closed_source", flag(&token["is_open_source"]).map(|open| !open), true);
+    checks.add_raised("is_airdrop_scam", &token["is_airdrop_scam"], true);
+    checks.add_raised("honeypot_with_same_creator", &token["honeypot_with_same_creator"], false);
+    if flag(&token["fake_token"]["value"]) == Some(true) || flag(&token["is_true_token"]) == Some(false) {
+        checks.dangers.push("fake_token");
+    }
+    if token["other_potential_risks"].as_str().is_some_and(|risks| !risks.trim().is_empty()) {
+        checks.cautions.push("other_potential_risks");
+    }
     let number = |key: &str| token[key].as_str()?.parse::<f64>().ok();
     for key in ["buy_tax", "sell_tax"] {
         checks.add(key, number(key).map(|tax| tax >= TAXES.0), number(key) >= Some(TAXES.1));
@@ -108,7 +124,10 @@ pub(super) fn token(feed: &Feed, Target { chain, address }: &Target) -> Result<V
 
 pub(super) fn wallet(feed: &Feed, Target { chain, address }: &Target) -> Result<Value, Fault> {
     let result = ask(feed, &format!("/api/v1/address_security/{address}"), &[("chain_id", chain)])?;
-    let checks = Checks::of(&result, &ADDRESS_DANGERS, &ADDRESS_CAUTIONS);
+    let mut checks = Checks::of(&result, &ADDRESS_DANGERS, &ADDRESS_CAUTIONS);
+    for (name, is_grave) in ADDRESS_EXTRAS {
+        checks.add_raised(name, &result[name], is_grave);
+    }
     Ok(json!({"address": address, "chain": chain, "verdict": checks.verdict(), "checks": checks}))
 }
 
@@ -164,13 +183,9 @@ fn ask(feed: &Feed, path: &str, query: &[(&str, &str)]) -> Result<Value, Fault> 
     })
 }
 
-/// Text in one version of the API, and a number in the other.
+/// Text in one version of the API, and a number in the other. Some flags are counts.
 fn flag(value: &Value) -> Option<bool> {
-    match value.as_u64().or_else(|| value.as_str()?.parse().ok())? {
-        0 => Some(false),
-        1 => Some(true),
-        _ => None,
-    }
+    value.as_u64().or_else(|| value.as_str()?.parse().ok()).map(|count| count > 0)
 }
 
 impl Checks {
@@ -188,6 +203,13 @@ impl Checks {
             Some(true) => self.cautions.push(name),
             Some(false) => self.passed.push(name),
             None => self.unknown.push(name),
+        }
+    }
+
+    /// For a flag that a clean answer may leave out.
+    fn add_raised(&mut self, name: &'static str, value: &Value, is_grave: bool) {
+        if flag(value) == Some(true) {
+            self.add(name, Some(true), is_grave);
         }
     }
 

@@ -102,7 +102,7 @@ pub(super) fn stocks(feed: &Feed, filter: &Filter, limit: usize) -> Result<Value
     let keep = |row: &Value| {
         let [price, pe, trailing_pe, cap, pb] =
             ["f2", "f9", "f115", "f20", "f23"].map(|field| nonzero(row[field].as_f64()));
-        let (symbol, pe) = (eastmoney::symbol(row["f13"].as_u64()?, row["f12"].as_str()?)?, pe.or(trailing_pe));
+        let (symbol, pe) = (eastmoney::symbol(row["f13"].as_u64()?, row["f12"].as_str()?)?, trailing_pe.or(pe));
         let fits = within(Some(price?), filter.min_price, filter.max_price)
             && within(row["f3"].as_f64(), filter.min_change_pct, filter.max_change_pct)
             && within(pe, filter.max_pe.and(Some(0.0)), filter.max_pe)
