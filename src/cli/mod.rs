@@ -8,7 +8,7 @@ mod output;
 mod talking;
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{ArgAction, Args, ColorChoice, Command, CommandFactory, FromArgMatches, Parser, ValueEnum};
@@ -71,6 +71,16 @@ impl Global {
     /// The runtime lives as long as the process, which spares a large library being freed skill by skill.
     fn runtime(&self) -> Result<&'static Runtime, Error> {
         Runtime::open(self.options()).map(|runtime| &*Box::leak(Box::new(runtime)))
+    }
+
+    /// A path that does not exist may be the name of an installed skill.
+    fn locate(&self, path: &Path) -> Result<PathBuf, Error> {
+        let named = if path.exists() { None } else { self.runtime()?.folder_of(&path.to_string_lossy()) };
+        Ok(named.unwrap_or_else(|| path.into()))
+    }
+
+    fn locate_all(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+        paths.iter().map(|path| self.locate(path)).collect()
     }
 
     /// For commands that need only the settings, and should not wait for a large library.

@@ -166,9 +166,9 @@ pub fn value(value: &Value) -> String {
 pub fn diagnostic(found: &Diagnostic) -> String {
     let level = if found.is_error() { Level::ERROR } else { Level::WARNING };
     let (title, path) = (level.primary_title(&found.message).id(found.code), relative(&found.path));
-    // Line 1 stands for the whole file, which may be anything, so only other lines are quoted.
-    let group = match (found.line > 1 && found.code != "secret").then(|| source_line(&found.path, found.line)).flatten()
-    {
+    // Except in a script, line 1 stands for the whole file, which may be anything.
+    let is_exact = found.line > 1 || found.path.extension().is_some_and(|ending| ending == "rhai");
+    let group = match (is_exact && found.code != "secret").then(|| source_line(&found.path, found.line)).flatten() {
         Some(line) => {
             let mark = AnnotationKind::Primary.span(0..line.len());
             title.element(Snippet::source(line).line_start(found.line).path(path).annotation(mark))

@@ -186,6 +186,27 @@ fn doctor_names_what_is_broken() {
     let world = World::new();
     world.bundled("torn/SKILL.md", [0, 1, 2]).run(&["doctor"]).says(0, "torn/SKILL.md").says(0, "under [model]");
     world.config("[mcpServers.gone]\ncommand = 'no-such-program'").run(&["doctor"]).says(1, "`gone` did not start");
+    world.config("[notify.webhook]\nurl = '${NO_HOOK}'\n[hubs.team]\nurl = '${NO_HUB}'");
+    world.run(&["doctor"]).says(1, "`NO_HOOK`").says(1, "`NO_HUB`");
+}
+
+#[test]
+fn a_schedule_that_cannot_send_its_message_is_pointed_out() {
+    let world = World::new();
+    world.script("bell", "permissions: [notify]", r#"message("ring")"#);
+    world
+        .run(&["schedule", "add", "bell", "--every", "1h", "--arg", "n=7"])
+        .says(0, "no channel")
+        .says(0, r#"{"n":"7"}"#);
+    world.run(&["doctor"]).says(0, "no channel").says(0, "jineng grant bell notify");
+}
+
+#[test]
+fn an_installed_skill_can_be_named_where_a_folder_is_asked_for() {
+    let world = World::new();
+    world.script("bell", "", "let a = ，;");
+    world.run(&["check", "bell"]).says(1, "let a = ，;");
+    world.skill("kiln", "Fires.", "").run(&["pack", "kiln", "-o", "kiln.zip"]).says(0, "kiln: 1 file");
 }
 
 #[test]

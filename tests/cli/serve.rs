@@ -234,6 +234,11 @@ fn it_is_a_hub_that_takes_what_is_published() {
     );
     other.run(&["hub", "publish", "../kiln"]).says(0, "Published kiln, revision 1");
     World::new().run(&["add", &server.url]).says(0, "Installed kiln");
+    other
+        .file("窑炉/SKILL.md", "---\nname: 窑炉\ndescription: 烧窑\n---\n")
+        .run(&["hub", "publish", "../窑炉"])
+        .says(0, "Published");
+    other.run(&["add", "hub:窑炉"]).says(0, "Installed");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use jineng_text::clip;
+use jineng_text::{clip, nearest};
 use jsonschema::Validator;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
@@ -52,8 +52,25 @@ impl Schema {
 
     /// Fills in defaults and converts text to the types that the schema asks for, then says what still does not fit.
     pub fn fit(&self, arguments: &mut Value) -> Result<(), String> {
+        self.check_spelling(arguments)?;
         coerce(self.json(), arguments, true);
         self.check(arguments)
+    }
+
+    /// Other keys may be passed, but a slip in a parameter's name would quietly give its default.
+    fn check_spelling(&self, arguments: &Value) -> Result<(), String> {
+        let (Some(declared), Some(given)) = (self.json()["properties"].as_object(), arguments.as_object()) else {
+            return Ok(());
+        };
+        let is_open = self.json().get("additionalProperties").is_some_and(|others| *others != false);
+        for key in given.keys().filter(|key| !is_open && !declared.contains_key(*key)) {
+            let is_candidate =
+                |name: &&String| !given.contains_key(*name) && name.chars().count().abs_diff(key.chars().count()) <= 1;
+            if let Some(meant) = nearest(key, declared.keys().filter(is_candidate).map(String::as_str)).first() {
+                return Err(format!("`{}` is no parameter; did you mean `{meant}`?", clip(key, 100)));
+            }
+        }
+        Ok(())
     }
 
     /// As [`Self::fit`], leaving defaults to the tool.
@@ -162,5 +179,12 @@ mod tests {
         assert_eq!(arguments, json!({"codes": ["000001", "00700"], "drop": 2.5, "note": "7", "loud": false}));
         let complaint = schema.fit(&mut json!({"drop": "NaN"})).unwrap_err();
         assert!(complaint.contains("`drop` is not of type") && complaint.contains("codes"), "{complaint}");
+    }
+
+    #[test]
+    fn a_misspelt_parameter_is_refused_and_an_unrelated_key_is_not() {
+        let schema = Schema::of_parameters(json!({"threshold": {"type": "number", "default": 3}}));
+        assert!(schema.fit(&mut json!({"treshold": 5})).unwrap_err().contains("did you mean `threshold`"));
+        assert_eq!(schema.fit(&mut json!({"user_input": "hello"})), Ok(()));
     }
 }

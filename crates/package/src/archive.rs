@@ -32,6 +32,11 @@ pub fn unpack(bytes: &[u8], name: &str) -> Result<Listing, Error> {
     match bytes {
         [b'P', b'K', ..] => unpacked.zip(bytes),
         [0x1f, 0x8b, ..] => unpacked.tar(bytes),
+        _ if name.is_empty() => Err(Error::new(
+            "package_invalid",
+            "the upload is neither a ZIP nor a tar.gz",
+            "send the archive itself as the body, as `curl --data-binary @FILE` does",
+        )),
         _ => Err(Error::package(format!("`{name}` is neither a ZIP nor a tar.gz"))),
     }?;
     Ok(unpacked.listing)

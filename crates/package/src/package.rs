@@ -40,9 +40,12 @@ impl Candidate {
 
     /// Whether a user who writes `wanted` means this one.
     pub fn answers_to(&self, wanted: &str) -> bool {
-        [self.name(), self.path.rsplit('/').next().unwrap_or_default(), &self.path]
-            .iter()
-            .any(|own| name::key(own) == name::key(wanted))
+        // A hub lists a Chinese name by its sound, and keeps the name among the triggers.
+        let has_trigger = self.skill.as_ref().is_ok_and(|skill| skill.triggers.iter().any(|own| own == wanted));
+        (has_trigger && name::slug(wanted) == self.name())
+            || [self.name(), self.path.rsplit('/').next().unwrap_or_default(), &self.path]
+                .iter()
+                .any(|own| name::key(own) == name::key(wanted))
     }
 }
 

@@ -79,12 +79,15 @@ impl Fetcher<'_> {
 
 impl Download {
     pub fn successful(self) -> Result<Self, Error> {
-        let hint = match self.status.as_u16() {
-            200..300 => return Ok(self),
-            401 | 403 => "if it is a hub, give its `token` under [hubs] in config.toml",
-            _ => "check the address",
-        };
+        if self.status.is_success() {
+            return Ok(self);
+        }
         let problem: serde_json::Value = serde_json::from_slice(&self.bytes).unwrap_or_default();
+        let hint = match (self.status.as_u16(), problem["hint"].as_str()) {
+            (401 | 403, _) => "if it is a hub, give its `url` and `token` under [hubs.NAME] in config.toml; `hub publish --hub URL` also takes $JINENG_TOKEN".into(),
+            (_, Some(hint)) => format!("it says: {}", jineng_text::clip(&jineng_text::one_line(hint), 300)),
+            _ => "check the address".into(),
+        };
         let detail = problem["detail"].as_str().map(|detail| format!(": {detail}")).unwrap_or_default();
         Err(Error::new(
             "fetch_failed",

@@ -183,7 +183,13 @@ impl Session {
         let hint = (visible().find(|entry| in_folder(&entry.path)))
             .map(|entry| format!("the skill in that folder is named `{}`", entry.skill.name))
             .or_else(|| did_you_mean(name, visible().map(|entry| entry.skill.name.as_str())))
-            .unwrap_or_else(|| self.word("find one with `jineng search`", "find one with search_skills").into());
+            .unwrap_or_else(|| {
+                self.word(
+                    "find one with `jineng search`, or install a folder with `jineng add`",
+                    "find one with search_skills",
+                )
+                .into()
+            });
         Error::new(ErrorKind::NotFound, "unknown_skill", format!("no skill is named `{shown}`"), hint)
     }
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{Global, Outcome, answer};
 use crate::cli::Role;
-use crate::cli::output::{self, FAINT, NAME};
+use crate::cli::output::{self, FAINT, NAME, WARNING};
 
 #[derive(clap::Subcommand)]
 pub enum Token {
@@ -100,7 +100,12 @@ impl Agent {
             format!("{NAME}{}{NAME:#}  {}\n", agent.name, one_line(&agent.skills.join(", ")))
         };
         let (value, text) = match self {
-            Self::Set { name, skills } => runtime.set_agent(&name, skills).map(|agent| (json!(agent), line(&agent)))?,
+            Self::Set { name, skills } => {
+                for skill in skills.iter().filter(|skill| runtime.folder_of(skill).is_none()) {
+                    output::aside(&format!("{WARNING}warning{WARNING:#}: no skill is named `{}` yet", one_line(skill)));
+                }
+                runtime.set_agent(&name, skills).map(|agent| (json!(agent), line(&agent)))?
+            }
             Self::List => (json!({"agents": runtime.agents()}), runtime.agents().iter().map(line).collect()),
             Self::Remove { name } => {
                 runtime.remove_agent(&name).map(|()| (json!({"removed": name}), format!("Removed {name}\n")))?

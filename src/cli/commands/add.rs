@@ -9,6 +9,7 @@ const SOURCES: &str = "\
 Sources:
   ./folder  pack.zip  pack.tar.gz        on this machine
   owner/repo[/path][@skill][#ref]        GitHub; also gitlab:group/repo, any git URL, or a /tree/ address
+  file:///path/to/repo[#ref]             a git repository on this machine, by its commits
   https://example.com/pack.zip           an archive or a SKILL.md
   https://example.com                    a site with a well-known index
   hub:NAME                               from the hubs in your config";
@@ -17,7 +18,7 @@ Sources:
 #[derive(clap::Args)]
 #[command(after_help = SOURCES)]
 pub struct Add {
-    /// Where they come from
+    /// A folder, an archive, a repository, a site or a hub, in a form below
     source: String,
     /// Only this skill of the source. Repeatable. Without it, a choice at a terminal, and otherwise all
     #[arg(long = "skill", short = 's', value_name = "NAME")]

@@ -34,7 +34,7 @@ enum Kind {
 /// Rewrite skills for another client. Keys that it lacks move to meta.yaml, so nothing is lost
 #[derive(clap::Args)]
 pub struct Convert {
-    /// A skill, a folder with skills below it, or an archive
+    /// A skill's folder or name, a folder with skills below it, or an archive
     path: PathBuf,
     /// Whose dialect to write
     #[arg(long)]
@@ -47,7 +47,7 @@ pub struct Convert {
 /// Make a reproducible ZIP of skills, without junk or credential files
 #[derive(clap::Args)]
 pub struct Pack {
-    /// A skill, or a folder with skills below it
+    /// A skill's folder or name, or a folder with skills below it
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     /// The .zip or .skill file to write
@@ -76,7 +76,7 @@ impl New {
 
 impl Convert {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        let written = jineng_runtime::convert(&self.path, self.target.into(), &self.output)?;
+        let written = jineng_runtime::convert(&global.locate(&self.path)?, self.target.into(), &self.output)?;
         match global.json {
             true => output::json(&json!({"skills": written}))?,
             false => output::raw(
@@ -92,7 +92,7 @@ impl Convert {
 
 impl Pack {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        let packed = jineng_runtime::pack(&self.folder, &self.output)?;
+        let packed = jineng_runtime::pack(&global.locate(&self.folder)?, &self.output)?;
         if global.json {
             output::json(&packed)?;
         } else {

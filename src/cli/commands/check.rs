@@ -14,7 +14,7 @@ const COSTS_SHOWN: usize = 20;
 /// Check skills, and exit 1 on any error
 #[derive(clap::Args)]
 pub struct Check {
-    /// A skill, a folder with skills below it, or an archive
+    /// A skill's folder or name, a folder with skills below it, or an archive
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Whose rules to apply. Without it, only what stops jineng from using a skill is an error
@@ -52,8 +52,9 @@ impl From<Target> for jineng_runtime::Target {
 
 impl Check {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        let fixed = if self.fix { jineng_runtime::fix(&self.paths)? } else { Vec::new() };
-        let report = jineng_runtime::check(&self.paths, self.target.map(Into::into).unwrap_or_default())?;
+        let paths = global.locate_all(&self.paths)?;
+        let fixed = if self.fix { jineng_runtime::fix(&paths)? } else { Vec::new() };
+        let report = jineng_runtime::check(&paths, self.target.map(Into::into).unwrap_or_default())?;
         if global.json && self.fix {
             let mut value = json!(report);
             value["fixed"] = fixed.iter().map(|path| path.to_string_lossy()).collect();

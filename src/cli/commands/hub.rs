@@ -32,7 +32,7 @@ pub enum Hub {
     },
     /// Upload skills to a hub that is a `jineng serve`
     Publish {
-        /// A skill, a folder with skills below it, or an archive
+        /// A skill's folder or name, a folder with skills below it, or an archive
         #[arg(default_value = ".")]
         path: PathBuf,
         /// Its name in the config; or its address, with the token in $JINENG_TOKEN
@@ -77,7 +77,9 @@ impl Hub {
             }
             Self::Publish { path, hub } => {
                 let answers =
-                    global.runtime_without_skills()?.publish(&path, hub.as_ref(), &|text| status.show(text))?;
+                    global
+                        .runtime_without_skills()?
+                        .publish(&global.locate(&path)?, hub.as_ref(), &|text| status.show(text))?;
                 let stored: Vec<_> =
                     answers.iter().filter_map(|answer| answer["skills"].as_array()).flatten().collect();
                 let line = |skill: &&serde_json::Value| {

@@ -66,12 +66,14 @@ pub(super) enum Command {
     Check(check::Check),
     Convert(author::Convert),
     Pack(author::Pack),
+    #[command(alias = "install")]
     Add(add::Add),
     Sync(upkeep::Sync),
     Update(upkeep::Update),
     /// Return skills to the version that this machine had before
     Rollback(upkeep::Named),
     /// Uninstall skills and end their grants. Files that they generated stay
+    #[command(alias = "uninstall")]
     Remove(upkeep::Named),
     Verify(upkeep::Verify),
     Import(upkeep::Import),

@@ -31,6 +31,9 @@ impl Runs {
         let width = runs.iter().map(|run| run.skill.width()).max().unwrap_or(0);
         match &runs[..] {
             _ if global.json => output::json(&json!({"runs": runs}))?,
+            [] if self.name.is_some() => {
+                output::aside("No run of that skill is on the record. `--id N` shows a run by its number.")
+            }
             [] => output::aside("No run is on the record."),
             [run] if self.id.is_some() => output::styled(&(summary(run, width) + details(run).as_str()))?,
             _ => output::styled(&runs.iter().map(|run| summary(run, width)).collect::<String>())?,

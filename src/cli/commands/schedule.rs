@@ -1,3 +1,4 @@
+use jiff::tz::TimeZone;
 use jineng_runtime::{Plan, When};
 use jineng_text::one_line;
 use serde_json::{Value, json};
@@ -85,11 +86,20 @@ impl Schedule {
 }
 
 fn line(schedule: &jineng_runtime::Schedule) -> String {
-    let next = schedule.next_at.map_or("done".into(), |time| {
-        format!("next {}", time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %T %Z"))
-    });
+    let Plan { args, prompt, .. } = &schedule.plan;
+    let zone =
+        schedule.plan.when.tz.as_ref().and_then(|name| TimeZone::get(name).ok()).unwrap_or_else(TimeZone::system);
+    let task = prompt.clone().or_else(|| (!args.is_empty()).then(|| json!(args).to_string()));
+    let task = task.map(|task| format!("\n    {}", output::fit(&one_line(&task), 4))).unwrap_or_default();
+    let next = schedule
+        .next_at
+        .map_or("done".into(), |time| format!("next {}", time.to_zoned_datetime(zone).strftime("%F %T %Z")));
     let failure =
         schedule.last_error.as_ref().map(|cause| format!("\n  {ERROR}last run failed{ERROR:#}: {}", one_line(cause)));
     let (name, when) = (one_line(&schedule.plan.skill), one_line(&schedule.plan.when.to_string()));
-    format!("{:3} {NAME}{name}{NAME:#}  {when}  {FAINT}{next}{FAINT:#}{}\n", schedule.id, failure.unwrap_or_default())
+    format!(
+        "{:3} {NAME}{name}{NAME:#}  {when}  {FAINT}{next}{FAINT:#}{task}{}\n",
+        schedule.id,
+        failure.unwrap_or_default()
+    )
 }

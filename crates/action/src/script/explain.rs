@@ -28,7 +28,8 @@ pub(super) fn failure(error: &EvalAltResult, path: &Path, arguments: &Map<String
     let fault = match error.unwrap_inner() {
         EvalAltResult::ErrorRuntime(thrown, _) => {
             let message = to_text(thrown).unwrap_or_else(|cause| format!("what was thrown {cause}"));
-            let hint = if message.contains("cannot be compared") { typed_argument(arguments) } else { None };
+            let compares_text = message.contains("cannot be compared") && message.contains("text");
+            let hint = typed_argument(arguments).filter(|_| compares_text);
             failed(message, hint.unwrap_or_default())
         }
         EvalAltResult::ErrorFunctionNotFound(signature, _) => {

@@ -27,7 +27,16 @@ impl Runtime {
             let namesake =
                 snapshot.get(&key).filter(|(entry, _)| self.upload_origin(entry).is_none() && !self.is_built_in(entry));
             let in_index = |other: &Upload| other.skill != key && name::slug(&other.skill) == name::slug(&key);
-            if namesake.is_some() || self.hosted().state().uploads.iter().any(in_index) {
+            if namesake.is_some() {
+                let message = format!("this server already serves `{}` from a folder", package.skill.name);
+                return Err(Error::new(
+                    ErrorKind::Refused,
+                    "conflict",
+                    message,
+                    "edit it there, or rename one of them",
+                ));
+            }
+            if self.hosted().state().uploads.iter().any(in_index) {
                 let message = format!("another skill on this server has the name `{}`", package.skill.name);
                 return Err(Error::new(ErrorKind::Refused, "conflict", message, "rename one of them"));
             }

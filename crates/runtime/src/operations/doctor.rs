@@ -6,7 +6,7 @@ use jineng_sandbox::{Job, Program};
 use jineng_text::counted;
 use serde::Serialize;
 
-use crate::Runtime;
+use crate::{Runtime, Schedule};
 
 /// More are left to `list`.
 const MAX_SKIPPED: usize = 10;
@@ -55,6 +55,9 @@ impl Runtime {
             .equipment()
             .database
             .read(async |store| Ok((store.has_server().await?, store.schedules(false).await?)));
+        let schedules =
+            stored.iter().flat_map(|(_, schedules)| schedules).filter(|schedule| schedule.next_at.is_some());
+        findings.extend(schedules.flat_map(|schedule| self.schedule_findings(&schedule.clone().into())));
         findings.push(match stored {
             Ok((false, schedules)) if schedules.iter().any(|schedule| schedule.next_at.is_some()) => Finding::new(
                 "database",
@@ -65,6 +68,24 @@ impl Runtime {
         });
         findings.push(self.sandbox_finding());
         let config = self.config();
+        for (name, channel) in &config.notify {
+            findings.push(Finding::of(
+                "notify",
+                channel
+                    .check()
+                    .map(|()| format!("{name} is set up; nothing was sent"))
+                    .map_err(|fault| format!("{name}: {fault}")),
+            ));
+        }
+        for (name, hub) in &config.hubs {
+            let filled = hub.url.url("").and(hub.token.iter().try_for_each(|token| token.get().map(drop)));
+            findings.push(Finding::of(
+                "hub",
+                filled
+                    .map(|()| format!("{name} is set up; it was not asked"))
+                    .map_err(|fault| format!("{name}: {fault}")),
+            ));
+        }
         for (name, server) in &config.servers {
             progress(&format!("starting {name}"));
             findings.push(match server.disabled {
@@ -118,6 +139,23 @@ impl Runtime {
             findings.push(Finding::new("skill", Health::Warning, format!("{more} more; see `jineng list`")));
         }
         findings
+    }
+
+    fn schedule_findings(&self, schedule: &Schedule) -> Vec<Finding> {
+        let actor = self.snapshot().get(&schedule.plan.skill).and_then(|(entry, _)| self.actor(entry).ok());
+        // One from another project or an upload is not in sight here.
+        let obstacles = actor
+            .filter(|actor| actor.origin == schedule.origin)
+            .and_then(|actor| self.unattended_obstacles(&actor).ok());
+        let failure = schedule.last_error.iter().map(|cause| format!("its last run failed: {cause}"));
+        let finding = |problem| {
+            Finding::new(
+                "schedule",
+                Health::Warning,
+                format!("{} of `{}`: {problem}", schedule.id, schedule.plan.skill),
+            )
+        };
+        obstacles.into_iter().flatten().chain(failure).map(finding).collect()
     }
 
     fn sandbox_finding(&self) -> Finding {

@@ -112,6 +112,8 @@ impl Runtime {
             });
         }
         missing.retain(|wanted| *wanted != Permission::ReadOnly && !granted.iter().any(|held| held.includes(wanted)));
+        // Whoever granted single hosts has chosen not to grant them all.
+        missing.retain(|wanted| *wanted != Permission::Network || !granted.iter().any(|held| wanted.includes(held)));
         missing.sort();
         missing.dedup();
         let opens_something = |held: &Permission| {

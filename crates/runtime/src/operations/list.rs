@@ -81,6 +81,11 @@ impl Metadata {
 }
 
 impl Runtime {
+    /// The folder of the skill of this name.
+    pub fn folder_of(&self, name: &str) -> Option<std::path::PathBuf> {
+        self.snapshot().get(name).map(|(entry, _)| entry.path.parent().unwrap_or(&entry.folder).into())
+    }
+
     /// The skills in use; with `all`, the shadowed and disabled ones too.
     pub fn list(&self, all: bool) -> Listing {
         let snapshot = self.snapshot();

@@ -173,8 +173,8 @@ impl Reader<'_> {
         let files = self.bundle.files();
         let (kind, code, hint) = match error {
             BundleError::Missing => {
-                let same_name =
-                    files.iter().find(|file| Path::new(&file.path).file_name() == Path::new(path).file_name());
+                let ending_in = |end: &Path| files.iter().find(|file| Path::new(&file.path).ends_with(end));
+                let same_name = ending_in(Path::new(path)).or_else(|| ending_in(Path::new(path).file_name()?.as_ref()));
                 let near =
                     did_you_mean(same_name.map_or(path, |file| &file.path), files.iter().map(|file| &*file.path));
                 (ErrorKind::NotFound, "no_such_file", near)

@@ -4,7 +4,7 @@ mod scheduler;
 mod when;
 
 use jiff::Timestamp;
-use jineng_action::SCRIPT_FILE;
+use jineng_action::{Actor, SCRIPT_FILE};
 use jineng_store::StoredSchedule;
 pub(crate) use scheduler::Scheduler;
 use schemars::JsonSchema;
@@ -103,10 +103,6 @@ impl Session {
                 format!("add [notify.{channel}] to config.toml"),
             ));
         }
-        let grant = runtime
-            .standing(&actor)?
-            .command
-            .map(|command| format!("a grant is missing, and no one can be asked when it runs: {command}"));
         let has_server = runtime.equipment().database.read(async |store| store.has_server().await)?;
         let server = (!has_server).then(|| "no server is running, so nothing runs until `jineng serve` does".into());
         let model = plan
@@ -114,7 +110,7 @@ impl Session {
             .as_ref()
             .and_then(|_| runtime.model_problem())
             .map(|error| format!("{}; see [model] in config.toml", error.message()));
-        let warnings = grant.into_iter().chain(server).chain(model).collect();
+        let warnings = runtime.unattended_obstacles(&actor)?.into_iter().chain(server).chain(model).collect();
         Ok(Schedule {
             id: 0,
             plan,
@@ -143,6 +139,18 @@ impl Session {
 }
 
 impl Runtime {
+    /// What will stop a skill when no one is there.
+    pub(crate) fn unattended_obstacles(&self, actor: &Actor) -> Result<Vec<String>, Error> {
+        let standing = self.standing(actor)?;
+        let grant = standing
+            .command
+            .map(|command| format!("a grant is missing, and no one can be asked when it runs: {command}"));
+        let notifies = standing.script_tools.iter().any(|tool| tool == "notification");
+        let channel = (notifies && self.config().notify.is_empty())
+            .then(|| "it can send messages, and config.toml has no channel under [notify]".into());
+        Ok(grant.into_iter().chain(channel).collect())
+    }
+
     pub(crate) fn keep_schedule(&self, draft: Schedule) -> Result<Schedule, Error> {
         let mut stored = json!(draft.plan);
         stored["origin"] = draft.origin.clone().into();

@@ -17,7 +17,7 @@ pub(super) struct RunSkill {
     /// The skill's name.
     skill: String,
     /// As its skill_parameters say.
-    #[serde(default, deserialize_with = "object")]
+    #[serde(default, alias = "arguments", deserialize_with = "object")]
     args: Map<String, Value>,
 }
 
@@ -50,7 +50,7 @@ pub(super) struct RunScript {
     /// Its path in the skill, such as scripts/fill.py.
     script: String,
     /// One item for each word.
-    #[serde(default, deserialize_with = "words")]
+    #[serde(default, alias = "arguments", deserialize_with = "words")]
     args: Vec<String>,
     /// Give it no network, whatever was granted.
     #[serde(default)]
@@ -80,7 +80,7 @@ pub(super) struct CallTool {
     skill: String,
     /// A name from its skill_tools.
     tool: String,
-    #[serde(default, deserialize_with = "object")]
+    #[serde(default, alias = "args", deserialize_with = "object")]
     arguments: Map<String, Value>,
 }
 

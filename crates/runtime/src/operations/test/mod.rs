@@ -59,13 +59,9 @@ impl Session {
     /// skill. With none, those of every installed skill.
     pub fn test(&self, paths: &[PathBuf]) -> Result<TestReport, Error> {
         let installed = self.snapshot();
-        let locate = |path: &PathBuf| match installed.get(&path.to_string_lossy()).filter(|_| !path.exists()) {
-            Some((entry, _)) => skills_folder(entry.path.parent().unwrap_or(&entry.folder)),
-            None => skills_folder(path),
-        };
         let scan = match paths {
             [] => Scan { entries: installed.active().to_vec(), diagnostics: installed.diagnostics().to_vec() },
-            _ => Scanner::default().scan(&paths.iter().map(locate).collect::<Result<Vec<_>, _>>()?),
+            _ => Scanner::default().scan(&paths.iter().map(|path| skills_folder(path)).collect::<Result<Vec<_>, _>>()?),
         };
         // A skill that does not load has not passed its tests.
         let broken = scan.diagnostics.iter().filter(|found| found.is_error());

@@ -40,7 +40,7 @@ pub(super) fn router(app: &Arc<App>) -> Router {
             StatusCode::METHOD_NOT_ALLOWED,
             "wrong_method",
             "the route has no such method",
-            "see /openapi.json",
+            "the Allow header names those that it has; see /openapi.json",
         )
     };
     (api.router.merge(dashboard::routes()))
