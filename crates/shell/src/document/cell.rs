@@ -9,6 +9,8 @@ use rusqlite::types::Value;
 const BLANKS: [&str; 10] = ["", "-", "--", "—", "——", "–", "－", "/", "N/A", "n/a"];
 /// A longer run of digits is an identifier, and would not survive as a number.
 const MAX_DIGITS: usize = 15;
+/// How far a full-width character is from its ASCII one.
+const FULL_WIDTH: u32 = 0xFEE0;
 
 static AMOUNT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^([-+−(]?)([¥￥$€£]?) ?(-?[0-9.,' \u{a0}\u{202f}]*[0-9](?:[eE][-+]?[0-9]{1,2})?) ?(%|元|€)?(\)?)$")
@@ -16,19 +18,20 @@ static AMOUNT: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// How one column's cells are read.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Reading {
     /// It holds codes such as `007`, so nothing in it is a number.
     Codes,
     /// `1,234.5`
+    #[default]
     Point,
     /// `1.234,5`
     Comma,
 }
 
 impl Reading {
-    /// `1,234` alone could be either; it is a decimal comma only if some cell can be nothing else.
-    pub fn of<'a>(cells: impl Iterator<Item = &'a str>) -> Self {
+    /// `1,234` alone could be either, and is read as `self` unless some cell can be only the other.
+    pub fn of<'a>(self, cells: impl Iterator<Item = &'a str>) -> Self {
         let (mut only_point, mut only_comma) = (false, false);
         for cell in cells {
             if cell.bytes().all(|b| b.is_ascii_digit())
@@ -41,7 +44,11 @@ impl Reading {
                 (only_point, only_comma) = (only_point || point && !comma, only_comma || comma && !point);
             }
         }
-        if only_comma && !only_point { Self::Comma } else { Self::Point }
+        match (only_point, only_comma) {
+            (true, _) => Self::Point,
+            (false, true) => Self::Comma,
+            (false, false) => self,
+        }
     }
 
     pub fn value(self, cell: &str) -> Value {
@@ -62,6 +69,12 @@ impl Reading {
         };
         if let Ok(whole) = cell.parse::<i32>() {
             return Some(whole.into());
+        }
+        if cell.contains(|c| ('０'..='９').contains(&c)) {
+            let narrow = |c: char| {
+                char::from_u32(u32::from(c).wrapping_sub(FULL_WIDTH)).filter(char::is_ascii_graphic).unwrap_or(c)
+            };
+            return self.number(&String::from_iter(cell.chars().map(narrow)));
         }
         let found = AMOUNT.captures(cell)?;
         let [sign, digits, closing] = [1, 3, 5].map(|at| found.get(at).map_or("", |part| part.as_str()));

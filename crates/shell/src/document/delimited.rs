@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::cell::Reading;
 use super::{Row, Table, split_tables};
 
 /// Of two that fit equally, the later wins: a comma is the likeliest to be part of a value.
@@ -10,7 +11,14 @@ const SEPARATORS: [u8; 4] = [b',', b'|', b';', b'\t'];
 pub(super) fn tables(text: &str) -> Vec<Table> {
     let declared = text.lines().next().and_then(|line| line.trim_matches('"').strip_prefix("sep=")?.bytes().next());
     let separator = declared.or_else(|| SEPARATORS.into_iter().max_by_key(|&separator| agreement(text, separator)));
-    split_tables(rows(text, separator.unwrap_or(b',')).skip(usize::from(declared.is_some())).collect())
+    let mut tables =
+        split_tables(rows(text, separator.unwrap_or(b',')).skip(usize::from(declared.is_some())).collect());
+    // Spreadsheets use semicolons where the comma is decimal, so there one column speaks for all. Elsewhere `1,2` may be a list.
+    for table in tables.iter_mut().filter(|_| separator == Some(b';')) {
+        let cells = table.rows.iter().flat_map(|row| &row.cells).filter(|cell| cell.contains(['.', ',']));
+        table.reading = Reading::Point.of(cells.map(String::as_str));
+    }
+    tables
 }
 
 /// How many of the first rows have the same number of cells, if that is more than one.

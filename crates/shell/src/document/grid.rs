@@ -41,7 +41,7 @@ fn rows(table: Table) -> Vec<GridRow> {
         [table.header].into_iter().chain(table.rows).map(|row| row.cells.into_iter().map(plain).collect()).collect();
     let width = grid.iter().map(Vec::len).max().unwrap_or(0);
     let readings: Vec<Reading> =
-        (0..width).map(|at| Reading::of(grid.iter().filter_map(|row| Some(row.get(at)?.as_str())))).collect();
+        (0..width).map(|at| table.reading.of(grid.iter().filter_map(|row| Some(row.get(at)?.as_str())))).collect();
     let typed = |cells: Vec<String>| GridRow {
         numbers: cells.iter().zip(&readings).map(|(cell, reading)| reading.number(cell)).collect(),
         cells,

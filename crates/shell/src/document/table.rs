@@ -1,5 +1,7 @@
 //! Rows as people lay them out, cut into tables: titles above, empty rows between, one table below another.
 
+use super::cell::Reading;
+
 /// How many rows are looked at to learn how wide a table is.
 const SAMPLE: usize = 50;
 
@@ -24,6 +26,8 @@ pub(crate) struct Table {
     pub caption: String,
     pub header: Row,
     pub rows: Vec<Row>,
+    /// How a column is read whose own cells do not tell.
+    pub reading: Reading,
 }
 
 impl Table {

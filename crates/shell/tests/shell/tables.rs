@@ -22,7 +22,7 @@ fn one_query_spans_files_and_headings_with_numbers_as_numbers() {
 fn a_table_gives_the_same_answers_however_it_was_saved() {
     let clean = "窑,fee\n甲,\"11,964\"\n乙,5.5\n";
     let utf16: Vec<u8> = "\u{FEFF}窑\tfee\r\n甲\t11,964\r\n乙\t5.5".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let variants: [(&str, &[u8]); 11] = [
+    let variants: [(&str, &[u8]); 12] = [
         ("a.csv", clean.as_bytes()),
         ("a.CSV", &[b"\xEF\xBB\xBF", clean.replace('\n', "\r\n").as_bytes()].concat()),
         ("a.csv", &clean.replace('\n', "\r").into_bytes()),
@@ -30,6 +30,7 @@ fn a_table_gives_the_same_answers_however_it_was_saved() {
         ("a.csv", "sep=;\n窑;fee\n甲;11.964\n乙;5,5\n".as_bytes()),
         ("a.csv", "Fees for 2026,\n\n,\n窑 , fee\n\n甲,$11964\n,\n乙, 5.5\n\n".as_bytes()),
         ("a.csv", "Fees\n,窑,fee,\n,甲,11 964,\n,乙,5.50,\n".as_bytes()),
+        ("a.csv", "窑,fee\n甲,１１，９６４\n乙,５．５\n".as_bytes()),
         ("a.tsv", &utf16),
         (
             "a.md",
@@ -43,6 +44,13 @@ fn a_table_gives_the_same_answers_however_it_was_saved() {
             Folder::with(&[(name, bytes)]).out("sql 'select group_concat(窑) k, sum(fee) s, count(*) n from a'");
         assert_eq!(answer, "k|s|n\n甲,乙|11969.5|2\n", "{}", String::from_utf8_lossy(bytes));
     }
+}
+
+#[test]
+fn a_decimal_comma_holds_for_a_whole_table_only_with_semicolons() {
+    let sum = |name, text: &str| Folder::with(&[(name, text.as_bytes())]).out("sql 'select sum(held) s from a'");
+    assert_eq!(sum("a.csv", "held;cost\n1.200;11,25\n300;2,5\n"), "s\n1500\n");
+    assert_eq!(sum("a.tsv", "held\tshelves\n1,200\t1,2\n300\t2,5\n"), "s\n1500\n");
 }
 
 #[test]

@@ -66,7 +66,7 @@ impl Relation {
                 self.columns.len() - 1
             });
             let cells = || table.rows.iter().filter_map(|row| row.cells.get(index)).map(String::as_str);
-            let (reading, column) = (Reading::of(cells()), &mut self.columns[at]);
+            let (reading, column) = (table.reading.of(cells()), &mut self.columns[at]);
             column.has_codes |= reading == Reading::Codes;
             column.unit = column.unit.take().or_else(|| cells().take(10).find_map(unit).map(Into::into));
             places.push((at, reading));
