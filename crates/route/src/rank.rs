@@ -55,11 +55,7 @@ impl Index {
         let terms: Vec<Weighed<'_>> = query.terms.iter().map(|term| self.weigh(term, query, &mut typos_left)).collect();
         for term in &terms {
             for ((_, first, _), postings) in self.segments.iter().zip(&term.postings) {
-                let scores = &mut scores[*first..];
-                postings
-                    .iter()
-                    .map(|bytes| Posting(*bytes))
-                    .for_each(|posting| scores[posting.slot()] += term.weight * posting.weight());
+                add(&mut scores[*first..], postings, term.weight);
             }
         }
         let languages = [false, true].map(|chinese| {
@@ -206,6 +202,13 @@ impl Ranking<'_> {
     }
 }
 
+fn add(scores: &mut [f32], postings: &[[u8; 4]], weight: f32) {
+    postings
+        .iter()
+        .map(|bytes| Posting(*bytes))
+        .for_each(|posting| scores[posting.slot()] += posting.weight_times(weight));
+}
+
 fn standardised(mut values: Vec<f32>) -> Vec<f32> {
     let spread = Spread::of(&Vec::from_iter(values.iter().copied().filter(|value| value.is_finite())));
     values
@@ -223,21 +226,14 @@ pub(crate) struct Spread {
 }
 
 impl Spread {
-    /// In eight lanes, which is vectorised.
     fn of(scores: &[f32]) -> Self {
-        let ((whole, rest), [mut sums, mut squares, mut bests]) = (scores.as_chunks::<8>(), [[0.0_f32; 8]; 3]);
-        for chunk in whole.iter().chain([&std::array::from_fn(|lane| rest.get(lane).copied().unwrap_or(0.0))]) {
-            for (lane, &score) in chunk.iter().enumerate() {
-                sums[lane] += score;
-                squares[lane] += score * score;
-                bests[lane] = if score > bests[lane] { score } else { bests[lane] };
-            }
-        }
         Self {
             count: scores.len() as f32,
-            sum: sums.iter().sum(),
-            squares: squares.iter().sum(),
-            best: bests.into_iter().fold(0.0, f32::max),
+            sum: in_lanes(scores, |sum, score| sum + score).iter().sum(),
+            squares: in_lanes(scores, |sum, score| sum + score * score).iter().sum(),
+            best: in_lanes(scores, |best, score| if score > best { score } else { best })
+                .into_iter()
+                .fold(0.0, f32::max),
         }
     }
 
@@ -257,4 +253,15 @@ impl Spread {
     fn deviation(self) -> f32 {
         (self.squares / self.count.max(1.0) - self.mean().powi(2)).max(0.0).sqrt() + 1e-3
     }
+}
+
+/// Folds from 0 in sixteen lanes. Inlined, the compiler mixes one fold's lanes with another's, at twice the cost.
+#[inline(never)]
+fn in_lanes(scores: &[f32], step: impl Fn(f32, f32) -> f32) -> [f32; 16] {
+    let ((whole, rest), mut lanes) = (scores.as_chunks::<16>(), [0.0; 16]);
+    for chunk in whole {
+        lanes = std::array::from_fn(|lane| step(lanes[lane], chunk[lane]));
+    }
+    lanes.iter_mut().zip(rest).for_each(|(lane, &score)| *lane = step(*lane, score));
+    lanes
 }

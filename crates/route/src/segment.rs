@@ -33,12 +33,32 @@ impl Posting {
     }
 
     pub fn weight(self) -> f32 {
-        (u32::from_le_bytes(self.0) >> 2 & 0x3FFF) as f32 * (1.0 / STEPS)
+        self.weight_times(1.0)
+    }
+
+    /// In a loop, this is one multiplication.
+    pub fn weight_times(self, factor: f32) -> f32 {
+        (u32::from_le_bytes(self.0) >> 2 & 0x3FFF) as f32 * (factor / STEPS)
     }
 
     pub fn field(self) -> usize {
         usize::from(self.0[0] & 3)
     }
+}
+
+/// Terms are hashes, spread evenly, so two guesses come within a few of the place. A binary search would miss the
+/// processor's cache at most of its steps.
+fn find(terms: &[[u8; 8]], wanted: Term) -> Option<usize> {
+    let (last, term) = (terms.len().checked_sub(1)?, |at: usize| u64::from_le_bytes(terms[at]));
+    let place = |term: Term| ((u128::from(term) * terms.len() as u128) >> 64) as usize;
+    let mut at = (2 * place(wanted)).saturating_sub(place(term(place(wanted)))).min(last);
+    while at > 0 && term(at) > wanted {
+        at -= 1;
+    }
+    while at < last && term(at) < wanted {
+        at += 1;
+    }
+    (term(at) == wanted).then_some(at)
 }
 
 impl Segment {
@@ -106,7 +126,7 @@ impl Segment {
 
     /// By slot.
     pub fn postings(&self, term: Term) -> &[[u8; 4]] {
-        let Ok(at) = self.terms().binary_search_by_key(&term, |term| u64::from_le_bytes(*term)) else { return &[] };
+        let Some(at) = find(self.terms(), term) else { return &[] };
         let start = |at: usize| u32::from_le_bytes(self.bytes[self.parts[1]..].as_chunks().0[at]) as usize;
         &self.bytes[self.parts[2]..].as_chunks().0[start(at)..start(at + 1)]
     }
