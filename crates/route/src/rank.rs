@@ -255,7 +255,7 @@ impl Spread {
     }
 }
 
-/// Folds from 0 in sixteen lanes. Inlined, the compiler mixes one fold's lanes with another's, at twice the cost.
+/// Folds from 0 in sixteen lanes. Inlined, the compiler mixes one fold's lanes with another's, which is slower.
 #[inline(never)]
 fn in_lanes(scores: &[f32], step: impl Fn(f32, f32) -> f32) -> [f32; 16] {
     let ((whole, rest), mut lanes) = (scores.as_chunks::<16>(), [0.0; 16]);
