@@ -51,12 +51,14 @@ fn score(set: &Path, home: &Path, model: &str) -> Outcome<()> {
     let percent = |values: &[f64]| 100.0 * values.iter().sum::<f64>() / values.len() as f64;
     let wins =
         needed.iter().flat_map(|high| unneeded.iter().map(move |low| f64::from(high.total_cmp(low) as i8 + 1) / 2.0));
+    // It needs requests of both kinds.
+    let auroc =
+        if unneeded.is_empty() { String::new() } else { format!("{:.3}", percent(&Vec::from_iter(wins)) / 100.0) };
     println!(
-        "{:12} {:5.1}  {:8.1}  {:5.3}  {:8.0}%  {:6.0}%",
+        "{:12} {:5.1}  {:8.1}  {auroc:5}  {:8.0}%  {:6.0}%",
         set.file_name().unwrap_or_default().to_string_lossy(),
         percent(&hits),
         percent(&recalls),
-        percent(&Vec::from_iter(wins)) / 100.0,
         100.0 * activated.len() as f64 / queries.len() as f64,
         percent(&activated),
     );

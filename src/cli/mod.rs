@@ -73,14 +73,9 @@ impl Global {
         Runtime::open(self.options()).map(|runtime| &*Box::leak(Box::new(runtime)))
     }
 
-    /// A path that does not exist may be the name of an installed skill.
+    /// For a command that takes one skill's folder or name.
     fn locate(&self, path: &Path) -> Result<PathBuf, Error> {
-        let named = if path.exists() { None } else { self.runtime()?.folder_of(&path.to_string_lossy()) };
-        Ok(named.unwrap_or_else(|| path.into()))
-    }
-
-    fn locate_all(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
-        paths.iter().map(|path| self.locate(path)).collect()
+        Ok(jineng_runtime::locate(&[path.into()], self.options())?.remove(0))
     }
 
     /// For commands that need only the settings, and should not wait for a large library.

@@ -202,6 +202,15 @@ fn a_schedule_that_cannot_send_its_message_is_pointed_out() {
 }
 
 #[test]
+fn a_schedule_that_repeats_another_is_pointed_out() {
+    let world = World::new();
+    world.script("bell", "", "1");
+    let warnings = |every| world.json(&["schedule", "add", "bell", "--every", every])["warnings"].to_string();
+    assert!(!warnings("1h").contains("is the same") && !warnings("2h").contains("is the same"));
+    assert!(warnings("2h").contains("schedule 2 is the same"));
+}
+
+#[test]
 fn an_installed_skill_can_be_named_where_a_folder_is_asked_for() {
     let world = World::new();
     world.script("bell", "", "let a = ，;");

@@ -29,7 +29,7 @@ impl Ranking<'_> {
                 + 1e-3
         };
         let (size, rarest) = (self.index.positions.len() as f32 + UNSEEN_DOCUMENTS, self.index.rarity(0));
-        let score: f32 = self.shared(first).iter().map(|(term, posting)| term.weight * posting.weight()).sum();
+        let score: f32 = self.shared(first).iter().map(|(term, posting)| posting.weight_times(term.weight)).sum();
         // How much matched, counted in rare words.
         let (evidence, most_evidence) = ((score / rarest).ln_1p(), (self.words.best / rarest).ln_1p());
         // How much of the request that is. An English document can hold only its translation.

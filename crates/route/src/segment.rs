@@ -32,10 +32,6 @@ impl Posting {
         (u32::from_le_bytes(self.0) >> 16) as usize
     }
 
-    pub fn weight(self) -> f32 {
-        self.weight_times(1.0)
-    }
-
     /// In a loop, this is one multiplication.
     pub fn weight_times(self, factor: f32) -> f32 {
         (u32::from_le_bytes(self.0) >> 2 & 0x3FFF) as f32 * (factor / STEPS)

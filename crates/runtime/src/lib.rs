@@ -43,7 +43,7 @@ pub use operations::grant::Standing;
 pub use operations::hub::build_hub;
 pub use operations::inspect::{Detail, Prompt};
 pub use operations::install::{Destination, Installer, Upkeep};
-pub use operations::list::{Listing, Metadata, SkillInfo};
+pub use operations::list::{Listing, Metadata, SkillInfo, locate};
 pub use operations::load::Loaded;
 pub use operations::read::{Content, FileRead, Lines};
 pub use operations::run::RunOptions;

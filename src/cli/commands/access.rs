@@ -101,7 +101,7 @@ impl Agent {
         };
         let (value, text) = match self {
             Self::Set { name, skills } => {
-                for skill in skills.iter().filter(|skill| runtime.folder_of(skill).is_none()) {
+                for skill in skills.iter().filter(|skill| runtime.snapshot().get(skill).is_none()) {
                     output::aside(&format!("{WARNING}warning{WARNING:#}: no skill is named `{}` yet", one_line(skill)));
                 }
                 runtime.set_agent(&name, skills).map(|agent| (json!(agent), line(&agent)))?

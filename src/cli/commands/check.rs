@@ -52,7 +52,7 @@ impl From<Target> for jineng_runtime::Target {
 
 impl Check {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        let paths = global.locate_all(&self.paths)?;
+        let paths = jineng_runtime::locate(&self.paths, global.options())?;
         let fixed = if self.fix { jineng_runtime::fix(&paths)? } else { Vec::new() };
         let report = jineng_runtime::check(&paths, self.target.map(Into::into).unwrap_or_default())?;
         if global.json && self.fix {

@@ -20,7 +20,7 @@ pub struct Test {
 
 impl Test {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        let report = global.session(Role::User)?.test(&global.locate_all(&self.paths)?)?;
+        let report = global.session(Role::User)?.test(&self.paths)?;
         if global.json {
             output::json(&report)?;
             return answer(report.failed == 0);

@@ -78,11 +78,10 @@ impl Runtime {
             ));
         }
         for (name, hub) in &config.hubs {
-            let filled = hub.url.url("").and(hub.token.iter().try_for_each(|token| token.get().map(drop)));
             findings.push(Finding::of(
                 "hub",
-                filled
-                    .map(|()| format!("{name} is set up; it was not asked"))
+                hub.filled(name)
+                    .map(|_| format!("{name} is set up; it was not asked"))
                     .map_err(|fault| format!("{name}: {fault}")),
             ));
         }

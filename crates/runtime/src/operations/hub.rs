@@ -6,11 +6,13 @@ use std::sync::Arc;
 use jineng_library::{Caller, Entry, Scan, Snapshot};
 use jineng_package::hub::{self, Hub, Offer};
 use jineng_package::{Fetcher, Listing, Progress};
+use jineng_tools::Setting;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::config::HubConfig;
 use crate::places::{absolute, real};
-use crate::{Error, ErrorKind, Runtime};
+use crate::{Error, ErrorKind, Fault, Runtime};
 
 /// The skills of hubs that fit a request.
 #[derive(Debug, Clone, Serialize)]
@@ -45,19 +47,19 @@ pub fn build_hub(folder: &Path, site: &Path) -> Result<Vec<Offer>, Error> {
     Ok(hub::build(&listing.packages()?, &site)?)
 }
 
+impl HubConfig {
+    /// With the environment's variables filled in.
+    pub(crate) fn filled(&self, name: &str) -> Result<Hub, Fault> {
+        Ok(Hub { name: name.into(), url: self.url.url("")?, token: self.token.as_ref().map(Setting::get).transpose()? })
+    }
+}
+
 impl Runtime {
     /// One whose address or token is not usable is left out, with a warning.
     pub(crate) fn hubs(&self) -> Vec<Hub> {
         let config = self.config();
         let hubs = config.hubs.iter().map(|(name, hub)| {
-            let usable = || {
-                Ok(Hub {
-                    name: name.clone(),
-                    url: hub.url.url("")?,
-                    token: hub.token.as_ref().map(|token| token.get()).transpose()?,
-                })
-            };
-            usable().inspect_err(|fault: &jineng_action::Fault| tracing::warn!("[hubs.{name}] is not used: {fault}"))
+            hub.filled(name).inspect_err(|fault| tracing::warn!("[hubs.{name}] is not used: {fault}"))
         });
         hubs.flatten().collect()
     }

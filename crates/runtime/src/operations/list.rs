@@ -8,7 +8,7 @@ use jineng_skill::Diagnostic;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::{Runtime, Session};
+use crate::{Error, Options, Runtime, Session};
 
 /// The skills of a library, by name.
 #[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
@@ -80,10 +80,20 @@ impl Metadata {
     }
 }
 
+/// The folders that `paths` mean, each a path or a skill's name. The library is opened only if a name needs it.
+pub fn locate(paths: &[PathBuf], options: Options) -> Result<Vec<PathBuf>, Error> {
+    if paths.iter().all(|path| path.exists()) { Ok(paths.into()) } else { Ok(Runtime::open(options)?.locate(paths)) }
+}
+
 impl Runtime {
-    /// The folder of the skill of this name.
-    pub fn folder_of(&self, name: &str) -> Option<std::path::PathBuf> {
-        self.snapshot().get(name).map(|(entry, _)| entry.path.parent().unwrap_or(&entry.folder).into())
+    /// The paths, of which one that does not exist may be the name of an installed skill.
+    pub(crate) fn locate(&self, paths: &[PathBuf]) -> Vec<PathBuf> {
+        let snapshot = self.snapshot();
+        let folder = |path: &PathBuf| match snapshot.get(&path.to_string_lossy()).filter(|_| !path.exists()) {
+            Some((entry, _)) => entry.path.parent().unwrap_or(&entry.folder).into(),
+            None => path.clone(),
+        };
+        paths.iter().map(folder).collect()
     }
 
     /// The skills in use; with `all`, the shadowed and disabled ones too.

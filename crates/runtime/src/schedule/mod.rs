@@ -16,7 +16,7 @@ use crate::session::Purpose;
 use crate::{Error, Runtime, Session};
 
 /// What to run, and when. This is a stored format: fields may be added, with a default, and never changed.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Plan {
     /// The skill's name.
     pub skill: String,
@@ -110,7 +110,11 @@ impl Session {
             .as_ref()
             .and_then(|_| runtime.model_problem())
             .map(|error| format!("{}; see [model] in config.toml", error.message()));
-        let warnings = runtime.unattended_obstacles(&actor)?.into_iter().chain(server).chain(model).collect();
+        let is_twin = |other: &Schedule| other.plan == plan && other.origin == actor.origin;
+        let twin = self.schedules()?.into_iter().find(is_twin);
+        let twin = twin.map(|twin| format!("schedule {} is the same, so it will run twice each time", twin.id));
+        let warnings =
+            runtime.unattended_obstacles(&actor)?.into_iter().chain(server).chain(model).chain(twin).collect();
         Ok(Schedule {
             id: 0,
             plan,

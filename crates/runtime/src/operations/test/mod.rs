@@ -58,7 +58,7 @@ impl Session {
     /// Runs the tests of the skills at or below `paths`; a path that does not exist may be the name of an installed
     /// skill. With none, those of every installed skill.
     pub fn test(&self, paths: &[PathBuf]) -> Result<TestReport, Error> {
-        let installed = self.snapshot();
+        let (installed, paths) = (self.snapshot(), &self.runtime.locate(paths)[..]);
         let scan = match paths {
             [] => Scan { entries: installed.active().to_vec(), diagnostics: installed.diagnostics().to_vec() },
             _ => Scanner::default().scan(&paths.iter().map(|path| skills_folder(path)).collect::<Result<Vec<_>, _>>()?),
