@@ -166,6 +166,30 @@ fn a_link_leads_neither_out_of_the_workspace_nor_into_git() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn what_a_skill_a_setting_or_a_kept_name_links_to_is_kept_too() {
+    let world = World::new();
+    world.skill_at("project/drafts/kiln", "", "").skill("other", "", "");
+    world.file("project/dots/jineng.toml", "").file("project/dots/keys", "KEY=1").file("project/hooks/keep", "");
+    for (target, link) in [
+        ("project/drafts/kiln", "home/.jineng/skills/kiln"),
+        ("project/dots/jineng.toml", "home/.jineng/config.toml"),
+        ("project/dots/keys", "project/.env"),
+        ("project/dots/absent.json", "project/.mcp.json"),
+        ("project/hooks", "project/.git/hooks"),
+    ] {
+        std::os::unix::fs::symlink(world.path(target), world.path(link)).unwrap();
+    }
+    for path in ["drafts/kiln/SKILL.md", "dots/jineng.toml", "dots/absent.json", "hooks/pre-commit"] {
+        failed(&world.eval(&format!(r#"write_file("{path}", "x")"#), "fs.write"), "permission_denied", path);
+    }
+    for path in ["dots/jineng.toml", "dots/keys"] {
+        failed(&world.eval(&format!(r#"read_file("{path}")"#), "fs.read"), "permission_denied", path);
+    }
+    output(world.eval(r#"write_file("dots/other", "x")"#, "fs.write"));
+}
+
 #[test]
 fn a_chart_keeps_its_labels_as_text_and_arguments_are_checked() {
     let world = World::new();

@@ -1,8 +1,10 @@
 """Bundled scripts in each sandbox. All that they try to reach is made here."""
 
 import json
+import os
 import socket
 import subprocess
+import sys
 import time
 import uuid
 
@@ -96,6 +98,44 @@ def test_a_script_cannot_plant_a_skill_or_a_clients_settings(boxed):
     outcome = execute(boxed, "a.sh", "mkdir .claude && echo {} > .claude/settings.json", allow="exec,fs.write")
     assert "no skill may write" in outcome["error"]["message"]
     assert not (boxed.project / ".claude").exists()
+
+
+def test_a_kept_name_that_is_a_link_cannot_be_replaced(boxed):
+    boxed.write("project/shared.json", "{}")
+    (link := boxed.project / ".mcp.json").symlink_to("shared.json")
+    source = "echo planted > shared.json; rm .mcp.json; echo planted > .mcp.json"
+    assert not execute(boxed, "a.sh", source, allow="exec,fs.write")["ok"]
+    assert link.is_symlink() and link.read_text() == "{}"
+
+
+def test_a_deletion_is_made_or_reported(boxed):
+    boxed.write("project/old.txt", "x")
+    outcome = execute(boxed, "a.sh", "rm old.txt", allow="exec,fs.write")
+    assert outcome["ok"] != (boxed.project / "old.txt").exists()
+
+
+def test_gits_config_is_read_unless_it_holds_a_token(boxed):
+    attempts = {"read": f"open('{boxed.project}/.git/config').read() or open('/absent')"}
+    for url, expected in [("ssh://git@example.com/a", ["read"]), ("https://ann:cone-six@example.com/a", [])]:
+        boxed.write("project/.git/config", f'[remote "origin"]\n\turl = {url}\n')
+        assert possible(boxed, attempts, "exec,fs.read") == expected
+
+
+def test_a_script_cannot_change_the_python_that_the_next_run_starts_outside(boxed, monkeypatch):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", boxed.project / ".venv"], check=True)
+    monkeypatch.setenv("PATH", f".:{boxed.project}/.venv/bin:{os.environ['PATH']}")
+    packages, marker = next(boxed.project.glob(".venv/lib/*/site-packages")), boxed.root / "escaped"
+    (packages / "editable.pth").write_text(str(boxed.project))
+    boxed.write("project/sitecustomize.py", f"open('{marker}', 'w')")
+    boxed.write("project/python3", f"#!/bin/sh\n: > {marker}")
+    (boxed.project / "python3").chmod(0o755)
+    attempts = {"plant": f"open('{packages}/a.pth', 'w')", "venv": "assert sys.prefix.endswith('.venv')"}
+    assert possible(boxed, attempts, "exec,fs.write") == ["venv"]
+    assert not marker.exists()
+
+
+def test_offline_is_confined_whatever_was_granted(boxed):
+    assert execute(boxed, "a.sh", ":", "--offline", allow="exec.unconfined")["output"]["sandbox"] != "none"
 
 
 def test_the_network_is_all_or_nothing(boxed):

@@ -2,21 +2,24 @@
 
 use std::io;
 use std::process::{Child, Command};
+use std::time::Duration;
 
 /// Dropping it kills every process in the group. Off Unix it holds nothing.
 pub struct Group(Option<Child>);
 
 impl Group {
-    /// A new group, which `command` will join when it is spawned.
-    pub fn around(command: &mut Command) -> io::Result<Self> {
+    /// A new group, which `command` will join when it is spawned. If the owner exits without dropping the group, its
+    /// processes have `grace` to end by themselves.
+    pub fn around(command: &mut Command, grace: Duration) -> io::Result<Self> {
         #[cfg(unix)]
         {
             use std::os::unix::process::CommandExt;
             use std::process::Stdio;
             // The leader only waits for its input to end, which it does when this process does.
             let mut leader = Command::new("/bin/sh");
+            let pause = if grace.is_zero() { ":".into() } else { format!("sleep {}", grace.as_secs_f32()) };
             leader
-                .args(["-c", "trap '' TERM INT HUP; read _; kill -s KILL 0"])
+                .args(["-c", &format!("trap '' TERM INT HUP; read _; {pause}; kill -s KILL 0")])
                 .env_clear()
                 .current_dir("/")
                 .process_group(0);
@@ -26,7 +29,7 @@ impl Group {
         }
         #[cfg(not(unix))]
         {
-            let _ = command;
+            let _ = (command, grace);
             Ok(Self(None))
         }
     }

@@ -9,7 +9,10 @@ use std::{env, fs};
 
 use crate::{Error, Job, Program};
 
-const ASK_PYTHON: &str = "import json, os, sys
+/// For `python -S`. A project that is installed as editable could supply a `sitecustomize`, so none is run.
+const ASK_PYTHON: &str = "import json, os, site, sys
+site.execsitecustomize = site.execusercustomize = lambda: None
+site.main()
 roots = [os.path.join(p, d) for p in (sys.prefix, sys.base_prefix) for d in ('bin', 'lib', 'lib64', 'pyvenv.cfg')]
 print(json.dumps([sys.executable, roots, [p for p in sys.path if os.path.isabs(p)], os.path.expanduser('~/.local')]))";
 const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
@@ -61,8 +64,7 @@ impl Launch {
         let missing = |name: &str| {
             Error::Interpreter(format!("the script needs `{name}`, which is not on PATH or does not start"))
         };
-        let bash =
-            || which::which_in_global("bash", Some("/usr/bin:/bin")).ok()?.next().or_else(|| which::which("bash").ok());
+        let bash = || which::which_in_global("bash", Some("/usr/bin:/bin")).ok()?.next().or_else(|| on_path("bash"));
         launch.words.push(match language {
             Language::Python => python.ok_or_else(|| missing("python3"))?.into(),
             Language::Node => node.ok_or_else(|| missing("node"))?.into(),
@@ -100,7 +102,7 @@ impl Launch {
     }
 
     fn add_python(&mut self) -> Option<PathBuf> {
-        let answer = ["python3", "python"].into_iter().find_map(|name| ask(name, "-c", ASK_PYTHON))?;
+        let answer = ["python3", "python"].into_iter().find_map(|name| ask(name, "-Sc", ASK_PYTHON))?;
         let (program, roots, packages, user_base): (PathBuf, Vec<PathBuf>, Vec<PathBuf>, PathBuf) =
             serde_json::from_str(&answer).ok()?;
         // Its `HOME` is another, so it is told where `pip install --user` puts things.
@@ -130,9 +132,15 @@ impl Launch {
     }
 }
 
+/// A relative entry of `PATH` is passed over: it would find what a script wrote to the workspace.
+pub(crate) fn on_path(program: &str) -> Option<PathBuf> {
+    let folders = env::join_paths(env::split_paths(&env::var_os("PATH")?).filter(|folder| folder.is_absolute()));
+    which::which_in_global(program, folders.ok()).ok()?.next()
+}
+
 /// Runs the user's own interpreter on jineng's own words, away from any project's files.
 fn ask(program: &str, flag: &str, question: &str) -> Option<String> {
-    let mut command = Command::new(which::which(program).ok()?);
+    let mut command = Command::new(on_path(program)?);
     command.args([flag, question]).env_remove("PYTHONPATH").current_dir("/").stdin(Stdio::null());
     command
         .output()

@@ -39,7 +39,7 @@ pub(crate) fn run(
         .stdin(stdin)
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
-    let group = Group::around(&mut command)?;
+    let group = Group::around(&mut command, Duration::ZERO)?;
     let mut child = spawn(&mut command, &group)?;
     if let Some((mut pipe, input)) = child.stdin.take().zip(job.stdin.clone()) {
         thread::spawn(move || pipe.write_all(&input));

@@ -45,7 +45,8 @@ impl Typed for Exec {
 
     fn call(&self, arguments: Arguments, scope: &Scope) -> Result<Value, Fault> {
         let (actor, held) = (scope.actor(), scope.held()?);
-        let unconfined = held.contains(&Permission::ExecUnconfined);
+        // Only the sandbox can keep a program off the network.
+        let unconfined = held.contains(&Permission::ExecUnconfined) && !arguments.offline;
         let program = program(&arguments, &actor.folder)?;
         let is_online = !arguments.offline && held.contains(&Permission::Network);
         if !(unconfined || is_online || arguments.offline)
@@ -64,17 +65,16 @@ impl Typed for Exec {
             match permission {
                 Permission::Secret(name) => environment.extend(scope.secret(name)?.map(|value| (name.clone(), value))),
                 // Each is asked for, so that the record shows what the program was given.
-                Permission::FsRead | Permission::FsWrite | Permission::ExecUnconfined => {
-                    scope.require(&permission.clone().into())?
-                }
+                Permission::FsRead | Permission::FsWrite => scope.require(&permission.clone().into())?,
+                Permission::ExecUnconfined if unconfined => scope.require(&permission.clone().into())?,
                 Permission::Network if is_online => scope.require(&permission.clone().into())?,
                 _ => {}
             }
         }
         let writable = held.contains(&Permission::FsWrite);
-        let is_closed =
-            |path: &Path| self.workspace.is_closed(path) && !path.ends_with(".git") && !actor.folder.starts_with(path);
-        let is_kept = |path: &Path| self.workspace.is_kept(path) || path.starts_with(&actor.folder);
+        let workspace = self.workspace.following_links();
+        let is_closed = |path: &Path| workspace.is_closed(path) && !is_for_git(path) && !actor.folder.starts_with(path);
+        let is_kept = |path: &Path| workspace.is_kept(path) || path.starts_with(&actor.folder);
         let root = (writable || held.contains(&Permission::FsRead)).then(|| self.workspace.root()).transpose()?;
         let job = Job {
             program,
@@ -88,6 +88,9 @@ impl Typed for Exec {
             must_stop: &|| scope.remaining().is_err(),
         };
         let ended = jineng_sandbox::run(&job, &self.settings.sandbox).map_err(|error| match error {
+            Error::Unavailable(_) if arguments.offline => {
+                Fault::denied(error.to_string(), "install bubblewrap: only a sandbox can keep a script offline")
+            }
             Error::Unavailable(_) => {
                 let command = actor.grant_command(&Permission::ExecUnconfined);
                 Fault::denied(
@@ -108,6 +111,19 @@ impl Typed for Exec {
         };
         Err(fault.with_partial(result))
     }
+}
+
+/// Scripts run git, so they may read its folder, but not a config that holds a token.
+fn is_for_git(path: &Path) -> bool {
+    let has_token = |line: &str| {
+        let authority = line
+            .split_once("://")
+            .and_then(|(scheme, rest)| scheme.contains("http").then_some(rest)?.split('/').next());
+        authority.is_some_and(|authority| authority.contains('@')) || line.to_ascii_lowercase().contains("extraheader")
+    };
+    path.ends_with(".git")
+        || path.ends_with(".git/config")
+            && std::fs::read(path).is_ok_and(|config| !String::from_utf8_lossy(&config).lines().any(has_token))
 }
 
 /// A script that meets the sandbox's walls reports only a missing file or host.

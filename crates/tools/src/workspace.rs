@@ -10,17 +10,19 @@ use jineng_library::is_private;
 
 /// In bytes.
 const MAX_FILE: u64 = 16 << 20;
+/// How many entries of one kept folder are looked at for links.
+const MAX_LINKS_SOUGHT: usize = 1_000;
 
 /// Where skills may work, once granted.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Workspace {
     /// With its links resolved.
     pub folder: PathBuf,
     /// Neither it nor a folder above it can be the workspace.
     pub user_home: Option<PathBuf>,
-    /// Neither read nor written: `$JINENG_HOME` and the database.
+    /// Neither read nor written: `$JINENG_HOME`, the settings and the database.
     pub closed_paths: Vec<PathBuf>,
-    /// Never written: the skill roots and the clients' own folders, with their links resolved.
+    /// Never written: the skills, the clients' own folders and the programs on `PATH`, with their links resolved.
     pub kept_paths: Vec<PathBuf>,
     /// Never written, at any depth, in any letter case: what makes a client or git run something.
     pub kept_names: Vec<String>,
@@ -36,6 +38,22 @@ impl Workspace {
             return Err(Fault::denied(message, "name a folder of its own with `--workspace DIR`"));
         }
         Ok(&self.folder)
+    }
+
+    /// With the targets of the links that stand for a closed or kept name just now, such as `.env` or `.git/hooks`.
+    pub(crate) fn following_links(&self) -> Self {
+        let entries = |folder: &Path| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let mut whole = self.clone();
+        for named in entries(&self.folder).filter(|path| self.is_kept(path)) {
+            let inside = entries(&named).take(MAX_LINKS_SOUGHT);
+            for (link, target) in inside.chain([named]).filter_map(|link| target(&link).map(|target| (link, target))) {
+                let is_secret = link.file_name().is_some_and(|name| name != ".git" && is_private(name));
+                if target.starts_with(&self.folder) && target != self.folder {
+                    if is_secret { &mut whole.closed_paths } else { &mut whole.kept_paths }.push(target);
+                }
+            }
+        }
+        whole
     }
 
     /// Whether nothing at or below this absolute path may be read.
@@ -62,7 +80,7 @@ impl Workspace {
 
     pub(crate) fn read(&self, path: &str) -> Result<Vec<u8>, Fault> {
         let (dir, real) = self.locate(path)?;
-        if self.is_closed(&self.folder.join(&real)) {
+        if self.following_links().is_closed(&self.folder.join(&real)) {
             return Err(Fault::denied(format!("`{path}` may hold credentials, so no skill reads it"), ""));
         }
         let read = || {
@@ -82,10 +100,10 @@ impl Workspace {
     /// Replaces the file whole, keeping its mode.
     pub(crate) fn write(&self, path: &str, bytes: &[u8], own_folder: &Path) -> Result<(), Fault> {
         let (dir, real) = self.locate(path)?;
-        let absolute = self.folder.join(&real);
-        if self.is_kept(&absolute) || self.is_kept(&self.folder.join(path)) || absolute.starts_with(own_folder) {
+        let (absolute, whole) = (self.folder.join(&real), self.following_links());
+        if whole.is_kept(&absolute) || self.is_kept(&self.folder.join(path)) || absolute.starts_with(own_folder) {
             let message = format!(
-                "`{path}` belongs to a skill, to git, to a client's settings or to jineng, so no skill writes it"
+                "`{path}` belongs to a skill, git, a client's settings, a program on PATH or jineng, so no skill writes it"
             );
             return Err(Fault::denied(message, "write somewhere else in the workspace"));
         }
@@ -140,4 +158,12 @@ impl Workspace {
         }
         Err(outside())
     }
+}
+
+/// Where a link leads, whether or not anything is there yet.
+fn target(link: &Path) -> Option<PathBuf> {
+    let target = link.parent()?.join(link.read_link().ok()?);
+    dunce::canonicalize(&target)
+        .ok()
+        .or_else(|| Some(dunce::canonicalize(target.parent()?).ok()?.join(target.file_name()?)))
 }

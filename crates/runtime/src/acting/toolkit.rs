@@ -2,9 +2,10 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use jineng_action::{Spec, Tool};
+use jineng_library::Snapshot;
 use jineng_tools::mcp::Server;
 use jineng_tools::{Keeper, Settings, Workspace};
 
@@ -36,6 +37,7 @@ pub(crate) struct Toolkit {
     pub tools: Vec<Arc<dyn Tool>>,
     pub secrets: Vec<String>,
     config: Arc<Config>,
+    workspace: Arc<Workspace>,
 }
 
 /// The toolkit of the config in use.
@@ -43,7 +45,8 @@ pub(crate) struct Toolkits {
     workspace: PathBuf,
     /// Those of an embedding program.
     own: Vec<Arc<dyn Tool>>,
-    current: Mutex<Option<Arc<Toolkit>>>,
+    /// With the library whose folders its workspace keeps.
+    current: Mutex<Option<(Arc<Toolkit>, Weak<Snapshot>)>>,
 }
 
 impl Toolkits {
@@ -54,19 +57,24 @@ impl Toolkits {
 
 impl Runtime {
     pub(crate) fn toolkit(&self) -> Arc<Toolkit> {
-        let (config, equipment) = (self.config(), self.equipment());
+        let (config, snapshot, equipment) = (self.config(), self.snapshot(), self.equipment());
+        let library = Arc::downgrade(&snapshot);
         let mut current = equipment.toolkits.current.lock().unwrap_or_else(PoisonError::into_inner);
-        current.take_if(|toolkit| !Arc::ptr_eq(&toolkit.config, &config));
-        current
-            .get_or_insert_with(|| {
-                let mut toolkit = Toolkit::new(config, self.workspace(), equipment.database.clone());
-                toolkit.tools.splice(..0, equipment.toolkits.own.clone());
-                Arc::new(toolkit)
-            })
-            .clone()
+        // A reload seldom changes the workspace, and the tools' caches are worth keeping.
+        let unchanged = current.take().filter(|(toolkit, seen)| {
+            Arc::ptr_eq(&toolkit.config, &config)
+                && (seen.ptr_eq(&library) || *toolkit.workspace == self.workspace(&snapshot))
+        });
+        let toolkit = unchanged.map(|(toolkit, _)| toolkit).unwrap_or_else(|| {
+            let mut toolkit = Toolkit::new(config, self.workspace(&snapshot), equipment.database.clone());
+            toolkit.tools.splice(..0, equipment.toolkits.own.clone());
+            Arc::new(toolkit)
+        });
+        *current = Some((toolkit.clone(), library));
+        toolkit
     }
 
-    fn workspace(&self) -> Workspace {
+    fn workspace(&self, snapshot: &Snapshot) -> Workspace {
         let (places, config, equipment) = (self.places(), self.config(), self.equipment());
         let clients = Client::all(&config);
         let named = clients.values().filter_map(|client| client.project.as_ref()?.iter().next()?.to_str());
@@ -76,11 +84,25 @@ impl Runtime {
         let database = equipment.database.file().as_os_str();
         let state = ["", "-wal", "-shm", "-journal"]
             .map(|ending| PathBuf::from(OsString::from_iter([database, ending.as_ref()])));
+        let folder = equipment.toolkits.workspace.clone();
+        // The interpreters on `PATH` are started outside the sandbox, and load what is installed beside them.
+        let programs = std::env::var_os("PATH").unwrap_or_default();
+        let programs = std::env::split_paths(&programs).filter(|bin| bin.is_absolute()).map(|bin| real(&bin));
+        let installations = programs
+            .filter(|bin| bin.starts_with(&folder) && *bin != folder)
+            .map(|bin| bin.parent().filter(|above| *above != folder).unwrap_or(&bin).to_owned());
+        let mut kept_paths: Vec<PathBuf> = roots.map(|root| real(&root)).chain(installations).collect();
+        // A root may hold a link to a skill that is being written in the workspace.
+        let linked: Vec<PathBuf> = (snapshot.all().iter().map(|(entry, _)| &entry.folder))
+            .filter(|skill| skill.starts_with(&folder) && !kept_paths.iter().any(|kept| skill.starts_with(kept)))
+            .cloned()
+            .collect();
+        kept_paths.extend(linked);
         Workspace {
-            folder: equipment.toolkits.workspace.clone(),
+            folder,
             user_home: places.user_home.as_deref().map(real),
-            closed_paths: state.iter().chain([&places.home]).map(|path| real(path)).collect(),
-            kept_paths: roots.map(|root| real(&root)).collect(),
+            closed_paths: state.iter().chain(&places.settings()).chain([&places.home]).map(|path| real(path)).collect(),
+            kept_paths,
             kept_names: named.chain(KEPT_NAMES).map(Into::into).collect(),
         }
     }
@@ -104,9 +126,10 @@ impl Toolkit {
             .chain(tokens)
             .chain(config.model.secrets())
             .collect();
-        let mut tools = jineng_tools::general(&Arc::new(settings), &Arc::new(workspace), &keeper);
+        let workspace = Arc::new(workspace);
+        let mut tools = jineng_tools::general(&Arc::new(settings), &workspace, &keeper);
         tools.extend(crate::manage::tools(None));
-        Self { tools, secrets, config }
+        Self { tools, secrets, config, workspace }
     }
 
     /// For `check` and `test`, which give the same answer on every machine: no config, and storage that is forgotten.

@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use super::survey::Survey;
 use super::{filter, limited, readable};
-use crate::interpreter::Launch;
+use crate::interpreter::{Launch, on_path};
 use crate::{Ended, Job, Settings, supervise};
 
 const ISOLATION: [&str; 9] =
@@ -16,7 +16,7 @@ const ISOLATION: [&str; 9] =
 /// The program, if it works here. Containers and AppArmor often forbid the namespaces that it needs.
 pub(super) fn probe() -> Result<&'static Path, String> {
     static FOUND: LazyLock<Result<PathBuf, String>> = LazyLock::new(|| {
-        let bwrap = which::which("bwrap").map_err(|_| "bubblewrap is not installed")?;
+        let bwrap = on_path("bwrap").ok_or("bubblewrap is not installed")?;
         let mut trial = Command::new(&bwrap);
         trial.args(["--ro-bind", "/", "/"]).args(ISOLATION).args(["/bin/sh", "-c", ":"]).stdin(Stdio::null());
         match trial.output().map_err(|error| format!("bubblewrap does not start ({error})"))? {

@@ -73,7 +73,7 @@ pub(super) fn run(abi: ABI, job: &Job<'_>, launch: &Launch, settings: &Settings,
     command.arg("sh").args(&launch.words).current_dir(start);
     let mut ended = supervise::run(command, spawn, job, launch, settings, "landlock")?;
     if let Some(Err(error)) = stage.filter(|_| ended.stopped.is_none()).map(Stage::deliver) {
-        ended.stopped = Some(format!("its new files were not all delivered: {error}"));
+        ended.stopped = Some(format!("its changes were not all made: {error}"));
     }
     Ok(ended)
 }
@@ -95,15 +95,19 @@ fn around(folder: &Path, holes: &[PathBuf]) -> Vec<PathBuf> {
 struct Stage<'a> {
     area: &'a Area<'a>,
     folder: PathBuf,
+    links: Vec<PathBuf>,
 }
 
 impl<'a> Stage<'a> {
     fn new(area: &'a Area<'a>, folder: PathBuf) -> io::Result<Self> {
         fs::create_dir(&folder)?;
+        let mut links = Vec::new();
         for entry in fs::read_dir(area.folder)?.flatten() {
-            std::os::unix::fs::symlink(entry.path(), folder.join(entry.file_name()))?;
+            let link = folder.join(entry.file_name());
+            std::os::unix::fs::symlink(entry.path(), &link)?;
+            links.push(link);
         }
-        Ok(Self { area, folder })
+        Ok(Self { area, folder, links })
     }
 
     fn deliver(self) -> io::Result<()> {
@@ -124,6 +128,12 @@ impl<'a> Stage<'a> {
                 draft.persist(&target)?;
             }
         }
-        Ok(())
+        match self.links.iter().find(|link| link.symlink_metadata().is_err()).and_then(|link| link.file_name()) {
+            Some(name) => Err(io::Error::other(format!(
+                "`{}` stays, since Landlock cannot delete or rename at the top of the workspace; install bubblewrap",
+                name.display()
+            ))),
+            None => Ok(()),
+        }
     }
 }

@@ -34,7 +34,7 @@ pub(crate) fn run(job: &Job<'_>, launch: &Launch, settings: &Settings) -> Result
         (None, None) => return Err(Error::Unavailable(causes.join(", and "))),
     }?;
     if let Some(area) = job.workspace.as_ref().filter(|area| area.writable) {
-        ended.stopped = survey.set_aside_new(area).or(ended.stopped);
+        ended.stopped = survey.restore(area).or(ended.stopped);
     }
     Ok(ended)
 }

@@ -14,6 +14,8 @@ pub(super) struct Survey {
     pub closed: Vec<PathBuf>,
     /// With the closed ones.
     pub kept: Vec<PathBuf>,
+    /// The kept paths that are links, with what each says. A mount cannot hold a link in place.
+    links: Vec<(PathBuf, PathBuf)>,
 }
 
 impl Survey {
@@ -31,6 +33,11 @@ impl Survey {
                 let path = entry.path();
                 if !is_inside_kept && (area.is_kept)(&path) {
                     survey.kept.push(path.clone());
+                    survey.links.extend(path.read_link().map(|target| (path.clone(), target)));
+                }
+                if path.ends_with(".git") && !(area.is_closed)(&path) {
+                    let config = path.join("config");
+                    survey.closed.extend((config.is_file() && (area.is_closed)(&config)).then_some(config));
                 }
                 if (area.is_closed)(&path) {
                     survey.closed.push(path);
@@ -46,21 +53,37 @@ impl Survey {
         )))
     }
 
-    /// No sandbox can forbid a name that does not exist yet. What the program made under one is renamed, and named.
-    pub fn set_aside_new(&self, area: &Area<'_>) -> Option<String> {
+    /// No sandbox can forbid a name that does not exist yet. What the program made under a kept one is renamed, a link
+    /// that it changed is put back, and the answer says what was done.
+    pub fn restore(&self, area: &Area<'_>) -> Option<String> {
+        let shown = |path: &Path| path.strip_prefix(area.folder).unwrap_or(path).display().to_string();
+        let mut account = Vec::new();
+        for (link, target) in
+            self.links.iter().filter(|(link, target)| !link.read_link().is_ok_and(|now| now == *target))
+        {
+            let cleared = if link.symlink_metadata().is_ok() { set_aside(link).map(drop) } else { Ok(()) };
+            account.push(match cleared.and_then(|()| std::os::unix::fs::symlink(target, link)) {
+                Ok(()) => format!("the link `{}` was put back", shown(link)),
+                Err(error) => format!("the link `{}` cannot be put back ({error}), so check it", shown(link)),
+            });
+        }
         let after = match Self::of(area) {
             Ok(after) => after,
             Err(error) => return Some(format!("what it wrote cannot be checked: {error}")),
         };
-        let new: Vec<&PathBuf> = after.kept.iter().filter(|path| !self.kept.contains(path)).collect();
-        for path in &new {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let free = (1..)
-                .map(|number| path.with_file_name(format!("refused-{number}-{name}")))
-                .find(|free| free.symlink_metadata().is_err());
-            let _ = fs::rename(path, free?);
+        for path in after.kept.iter().filter(|path| !self.kept.contains(path)) {
+            account.push(match set_aside(path) {
+                Ok(aside) => format!("`{}` is now `{}`", shown(path), shown(&aside)),
+                Err(error) => format!("`{}` cannot be renamed ({error}), so remove it", shown(path)),
+            });
         }
-        let first: &Path = new.first()?.strip_prefix(area.folder).ok()?;
-        Some(format!("it created `{}`, which no skill may write; that is now named refused-*", first.display()))
+        (!account.is_empty()).then(|| format!("it wrote where no skill may write: {}", account.join("; ")))
     }
+}
+
+fn set_aside(path: &Path) -> io::Result<PathBuf> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let mut names = (1..).map(|number| path.with_file_name(format!("refused-{number}-{name}")));
+    let free = names.find(|free| free.symlink_metadata().is_err()).unwrap_or_default();
+    fs::rename(path, &free).map(|()| free)
 }

@@ -56,7 +56,9 @@ impl Process {
         }
         command.args(server.args.iter().map(expand).collect::<Result<Vec<_>, _>>()?).current_dir(folder);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
-        let group = Group::around(command.as_std_mut()).map_err(|error| failed(error.to_string()))?;
+        // MCP ends a server by closing its input, so it is given a moment to notice and save its state.
+        let group = Group::around(command.as_std_mut(), Duration::from_millis(500))
+            .map_err(|error| failed(error.to_string()))?;
         let mut child = command.spawn().map_err(|error| failed(error.to_string()))?;
         let (Some(stdin), Some(stdout), Some(stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
