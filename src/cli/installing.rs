@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use jineng_runtime::{Action, Change, Destination, Installer, Step};
+use jineng_runtime::{Action, Change, Destination, Installer, Step, in_words};
 use jineng_text::{clip, one_line};
 use serde_json::json;
 
@@ -110,8 +110,9 @@ fn describe(change: &Change, is_done: bool, in_detail: bool) -> String {
         output::relative(&change.path)
     );
     let kept = if change.action == Action::None { &[][..] } else { &change.kept };
+    let asks: Vec<String> = change.new_asks.iter().map(|ask| in_words(ask)).collect();
     for (style, label, items) in [
-        (WARNING, if change.from.is_some() { "now asks for" } else { "asks for" }, &change.new_asks[..]),
+        (WARNING, if change.from.is_some() { "now asks for" } else { "asks for" }, &asks[..]),
         (FAINT, "changed", &change.changed),
         (FAINT, "added", &change.added),
         (FAINT, "removed", &change.removed),

@@ -218,3 +218,47 @@ fn connecting_a_client_keeps_the_rest_of_its_config() {
     }
     world.file("home/.claude.json", "{\"a\": ").run(&["connect", "claude-code"]).says(1, "nothing was changed");
 }
+
+#[test]
+fn removing_a_skill_ends_its_storage_and_schedules_and_keeps_a_repository_in_it() {
+    let world = World::new();
+    let swap = r#"let old = call_tool("storage", #{action: "get", key: "k"}).value;
+        call_tool("storage", #{action: "set", key: "k", value: 1}); old ?? 0"#;
+    let url = commit(&world, &[("SKILL.md", ENTRY), ("SKILL.rhai", swap)]);
+    let stored = || world.json(&["run", "kiln", "--allow", "storage"])["output"].clone();
+    world.run(&["add", &url]).says(0, "has a SKILL.rhai");
+    assert_eq!(lock(&world)["skills"]["kiln"]["asks"][0], "has:rhai");
+    assert_eq!([stored(), stored()], [0, 1]);
+    world.run(&["schedule", "add", "kiln", "--every", "1h"]).says(0, "");
+    world.file(&format!("{KILN}/.git/HEAD"), "mine").run(&["remove", "kiln"]).says(0, "yours, and kept: .git\n");
+    assert_eq!(world.text(&format!("{KILN}/.git/HEAD")), "mine");
+    world.run(&["add", &url]).says(0, "Installed");
+    assert_eq!(stored(), 0);
+    assert_eq!(world.json(&["schedule", "list"])["schedules"], json!([]));
+}
+
+#[test]
+fn a_skill_is_not_installed_over_its_own_source() {
+    let world = World::new();
+    world.file(&format!("{KILN}/SKILL.md"), ENTRY);
+    failed(&world.json(&["add", "./.agents/skills/kiln"]), "conflict", "cannot be its source");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_in_the_work_folder_brings_no_files_into_the_project() {
+    let world = installed();
+    world.file("private/diary", "mine").file("project/.agents/.jineng-work/x", "");
+    std::os::unix::fs::symlink(world.path("private"), world.path("project/.agents/.jineng-work/aside")).unwrap();
+    world.run(&["remove", "kiln"]).says(0, "Removed");
+    assert_eq!(world.text("private/diary"), "mine");
+}
+
+#[test]
+fn a_newer_history_stops_a_change_before_it_is_made() {
+    let world = installed();
+    let scope = std::fs::read_dir(world.path("home/.jineng/installs")).unwrap().next().unwrap().unwrap().path();
+    std::fs::write(scope.join("history.json"), r#"{"version": 2, "skills": []}"#).unwrap();
+    failed(&world.json(&["remove", "kiln"]), "lock_too_new", "upgrade");
+    assert_eq!(world.text(&format!("{KILN}/a.md")), "one\n");
+}

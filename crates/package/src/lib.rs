@@ -19,6 +19,6 @@ mod web;
 pub use error::Error;
 pub use fetch::{Fetched, Fetcher, Pin, Progress};
 pub use listing::Listing;
-pub use package::{Candidate, Package};
+pub use package::{Candidate, Package, in_words};
 pub use source::{Request, Source};
 pub use tree::{File, MAX_BYTES, Tree, replace_file, sha256};

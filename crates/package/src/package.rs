@@ -122,17 +122,18 @@ impl Tree {
 
 impl Package {
     /// What a user should know before granting it anything: its permissions, then its tools and scripts.
+    /// These are stored in the lock; [`in_words`] is for showing them.
     pub fn asks(&self) -> Vec<String> {
         let (skill, paths) = (&self.skill, || self.tree.0.keys().map(|path| path.to_lowercase()));
         let has_rhai = paths().any(|path| path == "skill.rhai");
         let has_scripts = paths()
             .any(|path| [".py", ".sh", ".js", ".mjs", ".cjs", ".ts"].iter().any(|ending| path.ends_with(ending)));
-        let tools = skill.tools.iter().flatten().chain(&skill.allowed_tools).map(|tool| format!("tool {tool}"));
+        let tools = skill.tools.iter().flatten().chain(&skill.allowed_tools).map(|tool| format!("tool:{tool}"));
         let notes = [
-            (has_rhai, "has a SKILL.rhai"),
-            (has_scripts || self.tree.0.values().any(|file| file.executable), "has scripts"),
-            (skill.metadata.contains_key("hooks"), "has hooks, which Claude Code runs"),
-            (skill.permissions.is_none() && (has_rhai || has_scripts || skill.tools.is_some()), "declares no limit"),
+            (has_rhai, "has:rhai"),
+            (has_scripts || self.tree.0.values().any(|file| file.executable), "has:scripts"),
+            (skill.metadata.contains_key("hooks"), "has:hooks"),
+            (skill.permissions.is_none() && (has_rhai || has_scripts || skill.tools.is_some()), "unlimited"),
         ];
         let notes = notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note.to_owned());
         skill
@@ -144,6 +145,17 @@ impl Package {
             .chain(notes)
             .map(|ask| jineng_text::one_line(&ask))
             .collect()
+    }
+}
+
+/// One of [`Package::asks`], for a person.
+pub fn in_words(ask: &str) -> String {
+    match ask {
+        "has:rhai" => "has a SKILL.rhai".into(),
+        "has:scripts" => "has scripts".into(),
+        "has:hooks" => "has hooks, which Claude Code runs".into(),
+        "unlimited" => "declares no limit".into(),
+        other => other.strip_prefix("tool:").map_or(other.into(), |tool| format!("tool {tool}")),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use jineng_text::clip;
+use jineng_text::{clip, names_credential};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -189,13 +189,14 @@ pub(crate) fn without_credentials(address: &str) -> String {
     if url.scheme() != "ssh" {
         let _ = url.set_username("");
     }
-    let is_secret = |name: &str| {
-        ["token", "key", "sig", "secret", "credential", "password", "auth"]
-            .iter()
-            .any(|part| name.to_lowercase().contains(part))
-    };
-    if url.query_pairs().any(|(name, _)| is_secret(&name)) {
+    let (secret, plain): (Vec<_>, Vec<_>) =
+        url.query_pairs().into_owned().partition(|(name, _)| names_credential(name) || name == "code");
+    if !secret.is_empty() {
         url.set_query(None);
+        // The other pairs of a signed address are parts of its signature.
+        if !plain.is_empty() && !secret.iter().any(|(name, _)| name.to_lowercase().contains("sig")) {
+            url.query_pairs_mut().extend_pairs(plain);
+        }
     }
     url.into()
 }
@@ -252,6 +253,8 @@ mod tests {
             ("https://ann:hush@example.com/r.git", "git https://example.com/r.git"),
             ("https://github.com/o/r/archive/main.zip", "url https://github.com/o/r/archive/main.zip"),
             ("https://example.com/a@1.zip?token=hush", "url https://example.com/a@1.zip"),
+            ("https://example.com/a.zip?author=ann&apiKey=hush", "url https://example.com/a.zip?author=ann"),
+            ("https://example.com/a.zip?X-Amz-Date=1&X-Amz-Signature=hush", "url https://example.com/a.zip"),
             ("example.com", "url https://example.com/"),
             ("a.zip", "path a.zip"),
             ("tides", " only tides"),

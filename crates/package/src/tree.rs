@@ -175,7 +175,7 @@ pub(crate) fn is_executable(metadata: &fs::Metadata) -> Option<bool> {
 /// `sha256:` and the digest of the pieces, in hex.
 pub fn sha256<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> String {
     let digest = pieces.into_iter().fold(Sha256::new(), Sha256::chain_update).finalize();
-    std::iter::once("sha256:".into()).chain(digest.iter().map(|byte| format!("{byte:02x}"))).collect()
+    format!("sha256:{}", hex::encode(digest))
 }
 
 /// Creates or replaces a file whole. If it is a link, as into someone's dotfiles, it stays one; and it keeps its mode.

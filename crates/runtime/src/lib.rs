@@ -31,6 +31,7 @@ pub use hosting::{Access, Agent, MAX_UPLOAD, Principal, Service, Token};
 pub use jineng_action::{Approver, Call, CallStatus, Fault, Log, Mocks, Outcome, Question, Spec, Task, Verdict};
 pub use jineng_library::catalog::Catalog;
 pub use jineng_library::{Caller, Decision, Found, Match, Status};
+pub use jineng_package::in_words;
 pub use jineng_package::install::{Action, Change, Drift, Step};
 pub use jineng_package::{Candidate, Fetched};
 pub use jineng_shell::{Answer, THREAD_NAME as SHELL_THREAD};

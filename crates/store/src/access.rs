@@ -24,7 +24,7 @@ pub struct StoredToken {
 impl Store {
     /// Returns false if the name is taken.
     pub async fn add_token(&self, token: &StoredToken) -> Result<bool, Error> {
-        let insert = sqlx::query("INSERT INTO tokens VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING")
+        let insert = sqlx::query("INSERT INTO tokens (hash, name, scope, agent, created_at) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING")
             .bind(&token.hash)
             .bind(&token.name);
         self.change_by(insert.bind(&token.scope).bind(token.agent.clone()).bind(token.created_at.as_millisecond()))
@@ -49,15 +49,19 @@ impl Store {
 
     /// Creates or replaces it.
     pub async fn set_agent(&self, name: &str, skills: &[String]) -> Result<(), Error> {
-        let upsert =
-            sqlx::query("INSERT INTO agents VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET skills = excluded.skills");
+        let upsert = sqlx::query(
+            "INSERT INTO agents (name, skills) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET skills = excluded.skills",
+        );
         self.change_by(upsert.bind(name).bind(serde_json::json!(skills).to_string())).await.map(drop)
     }
 
     /// Deletes it with its tokens, which a later namesake must not inherit. Returns whether there was one.
     pub async fn delete_agent(&self, name: &str) -> Result<bool, Error> {
-        self.change_by(sqlx::query("DELETE FROM tokens WHERE agent = $1").bind(name)).await?;
-        self.change_by(sqlx::query("DELETE FROM agents WHERE name = $1").bind(name)).await
+        let mut transaction = self.change().await?;
+        sqlx::query("DELETE FROM tokens WHERE agent = $1").bind(name).execute(&mut *transaction).await?;
+        let done = sqlx::query("DELETE FROM agents WHERE name = $1").bind(name).execute(&mut *transaction).await?;
+        transaction.commit().await?;
+        Ok(done.rows_affected() > 0)
     }
 
     /// Each with its skills.

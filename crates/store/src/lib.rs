@@ -147,3 +147,13 @@ fn now() -> i64 {
 fn time(milliseconds: i64) -> jiff::Timestamp {
     jiff::Timestamp::from_millisecond(milliseconds).unwrap_or_default()
 }
+
+/// sqlx refuses a database whose migration has since changed by one character, in either dialect.
+#[test]
+fn a_released_migration_is_never_edited() {
+    let checksum = |dialect: Dialect| {
+        let sql = sqlx::AssertSqlSafe(dialect.sql(MIGRATIONS[0].1)).into_sql_str();
+        Migration::new(1, "".into(), MigrationType::Simple, sql, false).checksum[..4].to_vec()
+    };
+    assert_eq!([Dialect::Sqlite, Dialect::Postgres("".into())].map(checksum), [[63, 20, 20, 211], [200, 122, 185, 50]]);
+}

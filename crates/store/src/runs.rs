@@ -46,11 +46,13 @@ impl Store {
             started.as_millisecond() - SignedDuration::from_hours(24 * i64::from(keep.days)).as_millis() as i64;
         sqlx::query(
             "DELETE FROM runs WHERE started_at < $1 \
-             OR skill = $2 AND id <= (SELECT id FROM runs WHERE skill = $2 ORDER BY id DESC LIMIT 1 OFFSET $3)",
+             OR skill = $2 AND origin = $4 \
+             AND id <= (SELECT id FROM runs WHERE skill = $2 AND origin = $4 ORDER BY id DESC LIMIT 1 OFFSET $3)",
         )
         .bind(oldest)
         .bind(owner.skill)
         .bind(i64::from(keep.runs))
+        .bind(owner.origin)
         .execute(&mut *transaction)
         .await?;
         transaction.commit().await?;

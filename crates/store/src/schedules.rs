@@ -100,7 +100,7 @@ impl Store {
     /// Notes that a server is running, or that it has stopped.
     pub async fn heartbeat(&self, server: &str, is_running: bool) -> Result<(), Error> {
         let upsert = sqlx::query(
-            "INSERT INTO servers VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET seen_at = excluded.seen_at",
+            "INSERT INTO servers (id, seen_at) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET seen_at = excluded.seen_at",
         );
         upsert.bind(server).bind(if is_running { now() } else { 0 }).execute(&self.0).await?;
         Ok(sqlx::query("DELETE FROM servers WHERE seen_at < $1")

@@ -30,6 +30,15 @@ impl Store {
         Ok(query.bind(owner.skill).bind(owner.origin).bind(key).execute(&self.0).await?.rows_affected() > 0)
     }
 
+    /// Deletes all that was stored by the skills whose origin is `chosen`.
+    pub async fn clear_storage(&self, chosen: impl Fn(&str) -> bool) -> Result<(), Error> {
+        let origins: Vec<String> = sqlx::query_scalar("SELECT DISTINCT origin FROM storage").fetch_all(&self.0).await?;
+        for origin in origins.iter().filter(|origin| chosen(origin)) {
+            sqlx::query("DELETE FROM storage WHERE origin = $1").bind(origin).execute(&self.0).await?;
+        }
+        Ok(())
+    }
+
     /// The keys, in order.
     pub async fn keys(&self, owner: Owner<'_>) -> Result<Vec<String>, Error> {
         let query = sqlx::query_scalar("SELECT key FROM storage WHERE skill = $1 AND origin = $2");

@@ -60,7 +60,9 @@ impl Store {
             // PostgreSQL's text cannot hold a NUL.
             let text = |text: &str| text.replace('\0', "");
             let insert = sqlx::query(
-                "INSERT INTO revisions VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) ON CONFLICT DO NOTHING",
+                "INSERT INTO revisions (skill, revision, name, description, version, display_name, category, \
+                 argument_hint, disable_model_invocation, user_invocable, metadata, digest, uploaded_at, archive) \
+                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) ON CONFLICT DO NOTHING",
             );
             let insert = insert.bind(skill).bind(revision).bind(text(&new.name)).bind(text(&new.description));
             let optional = [&new.version, &new.display_name, &new.category, &new.argument_hint];
@@ -71,7 +73,7 @@ impl Store {
                 .bind(new.metadata.to_string());
             insert.bind(&new.digest).bind(crate::now()).bind(archive).execute(&mut *transaction).await?;
             let point = sqlx::query(
-                "INSERT INTO uploads VALUES ($1, $2, $3) ON CONFLICT (skill) DO UPDATE SET revision = excluded.revision",
+                "INSERT INTO uploads (skill, origin, revision) VALUES ($1, $2, $3) ON CONFLICT (skill) DO UPDATE SET revision = excluded.revision",
             );
             point.bind(skill).bind(origin).bind(revision).execute(&mut *transaction).await?;
             sqlx::query("DELETE FROM revisions WHERE skill = $1 AND revision <= $2")

@@ -32,11 +32,12 @@ fn a_busy_skill_pushes_out_only_its_own_runs_and_old_runs_expire() {
     };
     record("quiet", now - SignedDuration::from_hours(25), "stale");
     record("quiet", now, "q");
+    wait(store.record(Owner { skill: "busy", ..NAMESAKE }, now, &json!("n"), Retention { runs: 2, days: 1 })).unwrap();
     for label in ["1", "2", "3"] {
         record("busy", now, label);
     }
     let kept: Vec<_> = wait(store.runs(None, 10)).unwrap().into_iter().map(|run| run.record).collect();
-    assert_eq!(kept, ["3", "2", "q"]);
+    assert_eq!(kept, ["3", "2", "n", "q"]);
 }
 
 #[test]

@@ -2,11 +2,13 @@
 //!
 //! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
 
+mod credential;
 mod decode;
 mod markup;
 mod phrase;
 pub mod tokens;
 
+pub use credential::names_credential;
 pub use decode::{Binary, Decoded, decode, parse_json};
 pub use markup::{escape, escape_attribute, neutralise};
 pub use phrase::{clip, counted, nearest, one_line};

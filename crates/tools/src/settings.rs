@@ -60,6 +60,13 @@ impl Settings {
 }
 
 impl Setting {
+    /// The variables that fill it, with their values.
+    pub(crate) fn variables(&self) -> impl Iterator<Item = (String, String)> {
+        let names =
+            self.0.split("${").skip(1).filter_map(|piece| piece.trim_start_matches("env:").split([':', '}']).next());
+        names.filter_map(|name| Some((name.into(), std::env::var(name).ok()?)))
+    }
+
     /// The text, filled in.
     pub fn get(&self) -> Result<String, Fault> {
         // A bare `$` may be part of a password, so only the braced form is expanded.

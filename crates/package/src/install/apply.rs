@@ -48,7 +48,7 @@ pub struct Change {
     pub to: Option<String>,
     /// What this version asks for and the one before did not.
     pub new_asks: Vec<String>,
-    /// All that it asks for.
+    /// All that it asks for: permissions, `tool:NAME`, `has:rhai`, `has:scripts`, `has:hooks` and `unlimited`.
     pub asks: Vec<String>,
     /// Files that only the new version has.
     pub added: Vec<String>,
@@ -64,6 +64,8 @@ pub struct Change {
     pub backup: Option<String>,
     /// The folder now holds another publisher's skill, or none, so what was granted to it must go.
     pub ends_grants: bool,
+    /// The skill is uninstalled or replaced for good, so its storage and its schedules go too.
+    pub ends_state: bool,
     /// Something for the user to know.
     pub note: Option<String>,
     /// Why it is not done.
@@ -84,7 +86,7 @@ struct Assessed<'a> {
 impl Scope {
     /// What [`Self::apply`] would do.
     pub fn preview(&self, steps: &[Step], force: bool) -> Result<Vec<Change>, Error> {
-        let (lock, history) = (Lock::read(&self.lock)?.unwrap_or_default(), History::read(&self.history));
+        let (lock, history) = (Lock::read(&self.lock)?.unwrap_or_default(), History::read(&self.history)?);
         Ok(steps.iter().map(|step| self.assess(step, &lock, &history, force).change).collect())
     }
 
@@ -97,7 +99,7 @@ impl Scope {
     ) -> Result<Vec<Change>, Error> {
         [&self.root, &self.lock].into_iter().try_for_each(|path| self.stay_inside(path))?;
         let workshop = Workshop::enter(self)?;
-        let (mut lock, mut history) = (Lock::read(&self.lock)?.unwrap_or_default(), History::read(&self.history));
+        let (mut lock, mut history) = (Lock::read(&self.lock)?.unwrap_or_default(), History::read(&self.history)?);
         let mut changes = Vec::new();
         for step in steps {
             let mut assessed = self.assess(step, &lock, &history, force);
@@ -157,11 +159,13 @@ impl Scope {
             (Some(_), _) if old.is_some() => Action::Update,
             _ => Action::Install,
         };
-        change.ends_grants = match (history.of(&name).last().or(old), new) {
-            (Some(before), Some(new)) => !is_whole && !before.source.is_same_place(&new.source),
-            _ => !is_whole,
-        };
-        change.kept = kept.iter().filter(|path| !path.split('/').any(is_junk)).map(|path| (*path).into()).collect();
+        let moves =
+            history.of(&name).last().or(old).zip(new).map(|(before, new)| !before.source.is_same_place(&new.source));
+        change.ends_grants = moves.unwrap_or(!is_whole);
+        // A skill that `sync` drops may be back with the next branch.
+        change.ends_state = moves.unwrap_or(old.is_some() && new.is_none());
+        change.kept = kept.iter().filter_map(|path| worth_keeping(path)).map(Into::into).collect();
+        change.kept.dedup();
         change.edits = edits.iter().map(|path| (*path).into()).collect();
         *extras = kept.iter().map(|path| disk.0[*path].path.clone()).collect();
         *in_the_way = edits.iter().map(|path| (disk.0[*path].path.clone(), path.into())).collect();
@@ -266,6 +270,18 @@ impl Scope {
             _ => Ok(()),
         }
     }
+}
+
+/// How an added file is named to the user, unless a tool can make it again. A repository counts as one.
+fn worth_keeping(path: &str) -> Option<&str> {
+    let mut end = 0;
+    for part in path.split('/') {
+        end += part.len() + 1;
+        if is_junk(part) {
+            return [".git", ".hg", ".svn"].contains(&part).then(|| &path[..end - 1]);
+        }
+    }
+    Some(path)
 }
 
 impl Change {

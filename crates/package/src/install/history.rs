@@ -25,10 +25,14 @@ pub(super) struct History {
 
 impl History {
     /// Without one, jineng is only more careful: what differs from the lock counts as an edit.
-    pub fn read(folder: &Path) -> Self {
-        let read =
-            fs::read(folder.join("history.json")).ok().and_then(|bytes| serde_json::from_slice::<Self>(&bytes).ok());
-        Self { folder: folder.into(), ..read.unwrap_or(Self { version: VERSION, ..Self::default() }) }
+    pub fn read(folder: &Path) -> Result<Self, Error> {
+        let bytes = fs::read(folder.join("history.json")).unwrap_or_default();
+        let file: serde_json::Value = serde_json::from_slice(&bytes).unwrap_or_default();
+        if file["version"].as_u64().is_some_and(|version| version > VERSION.into()) {
+            let message = format!("a newer jineng wrote {}", folder.display());
+            return Err(Error::new("lock_too_new", message, "upgrade jineng"));
+        }
+        Ok(Self { version: VERSION, folder: folder.into(), ..serde_json::from_value(file).unwrap_or_default() })
     }
 
     pub fn of(&self, name: &str) -> &[Locked] {
@@ -60,13 +64,6 @@ impl History {
     }
 
     fn write(&self) -> Result<(), Error> {
-        if self.version > VERSION {
-            return Err(Error::new(
-                "lock_too_new",
-                format!("a newer jineng wrote {}", self.folder.display()),
-                "upgrade jineng",
-            ));
-        }
         replace_file(&self.folder.join("history.json"), serde_json::json!(self).to_string().as_bytes())?;
         let wanted: Vec<PathBuf> = self.skills.values().flatten().map(|version| self.archive(version)).collect();
         let all = fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path());

@@ -36,6 +36,14 @@ impl Scope {
             if steps.iter().any(|step| name::key(&step.name) == name::key(&folder)) {
                 return Err(Error::package(format!("two of its skills would be installed as `{folder}`")));
             }
+            if let Source::Path { path } = &fetched.source
+                && let Ok(place) = dunce::canonicalize(self.root.join(&folder))
+                && dunce::canonicalize(fetcher.base.join(path).join(&package.path)).is_ok_and(|from| from == place)
+            {
+                let message =
+                    format!("`{folder}` is in {} already, which cannot be its source too", self.root.display());
+                return Err(Error::new("conflict", message, "use it as it is, or move it out and add it from there"));
+            }
             let note = (!package.left_out.is_empty())
                 .then(|| format!("left out as credentials: {}", package.left_out.join(", ")));
             steps.push(Step { note, ..Step::new(&folder, Ok(Target::Version(locked.into(), package.tree))) });
@@ -45,7 +53,7 @@ impl Scope {
 
     /// Makes the disk what the lock says, and takes away what this machine installed and the lock no longer has.
     pub fn plan_sync(&self, fetcher: &Fetcher<'_>) -> Result<Vec<Step>, Error> {
-        let (lock, history, mut sources) = (self.locked()?, History::read(&self.history), Sources::default());
+        let (lock, history, mut sources) = (self.locked()?, History::read(&self.history)?, Sources::default());
         let dropped = history.skills.keys().filter(|name| lock.find(name).is_none() && self.root.join(name).exists());
         let mut steps: Vec<Step> = dropped.map(|name| Step::new(name, Ok(Target::Absent))).collect();
         for (name, locked) in &lock.0 {
@@ -89,7 +97,7 @@ impl Scope {
 
     /// Returns the named skills to the version that this machine had before.
     pub fn plan_rollback(&self, names: &[String]) -> Result<Vec<Step>, Error> {
-        let history = History::read(&self.history);
+        let history = History::read(&self.history)?;
         let step = |(name, current): (String, Locked)| {
             let earlier = history.of(&name).iter().rfind(|version| version.content_id() != current.content_id());
             let target = earlier.and_then(|earlier| {

@@ -29,12 +29,10 @@ impl Workshop {
         let root = dunce::canonicalize(&scope.root).unwrap_or_else(|_| scope.root.clone());
         let workshop = Self { folder: root.with_file_name(".jineng-work"), _held: held };
         // Where folders cannot be exchanged, a kill may have come between the two renames.
-        for aside in fs::read_dir(workshop.folder.join("aside"))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter(|_| !workshop.folder.is_symlink())
-        {
+        let aside = workshop.folder.join("aside");
+        // A project may hold a link here, to have someone's other files moved into it.
+        let is_own = !workshop.folder.is_symlink() && !aside.is_symlink();
+        for aside in fs::read_dir(aside).into_iter().flatten().flatten().filter(|_| is_own) {
             let place = root.join(aside.file_name());
             if place.symlink_metadata().is_err() {
                 fs::rename(aside.path(), &place).map_err(Error::io(&place))?;

@@ -67,7 +67,8 @@ impl Typed for CommunityHub {
             return Ok(about);
         }
         planned.error.map_or(Ok(()), |error| Err(Error::from(error)))?;
-        let asks = if planned.asks.is_empty() { "nothing".into() } else { planned.asks.join(", ") };
+        let asks: Vec<String> = planned.asks.iter().map(|ask| jineng_package::in_words(ask)).collect();
+        let asks = if asks.is_empty() { "nothing".into() } else { asks.join(", ") };
         let replaces = planned.from.map(|from| format!(", in place of {from}")).unwrap_or_default();
         scope.confirm(&format!(
             "install `{}` from {}{replaces}\n{description}\nIt asks for: {asks}. None of that is granted by this.",

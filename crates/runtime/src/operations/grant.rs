@@ -83,15 +83,19 @@ impl Runtime {
         self.equipment().database.read(async |store| store.grants(None).await)
     }
 
-    /// Revokes what was granted to any skill at or below a folder.
-    pub(crate) fn end_grants_within(&self, folder: &std::path::Path) -> Result<(), Error> {
-        let mut grants = self.grants()?;
-        grants.retain(|grant| std::path::Path::new(&grant.origin).starts_with(folder));
-        if grants.is_empty() {
-            Ok(())
-        } else {
-            self.equipment().database.write(async |store| store.revoke(&grants).await)
+    /// Takes from any skill at or below a folder what the change says must not pass to the next one there.
+    pub(crate) fn vacate(&self, folder: &std::path::Path, change: &crate::Change) -> Result<(), Error> {
+        let database = &self.equipment().database;
+        let is_within = |origin: &str| std::path::Path::new(origin).starts_with(folder);
+        if change.ends_grants {
+            let grants: Vec<Grant> = self.grants()?.into_iter().filter(|grant| is_within(&grant.origin)).collect();
+            database.read(async |store| store.revoke(&grants).await)?;
         }
+        if change.ends_state {
+            database.read(async |store| store.clear_storage(is_within).await)?;
+            self.remove_schedules(|schedule| is_within(&schedule.origin))?;
+        }
+        Ok(())
     }
 
     pub(crate) fn standing(&self, actor: &Actor) -> Result<Standing, Error> {

@@ -129,7 +129,7 @@ impl Installer<'_> {
     /// Carries out each step that can be. A grant belongs to a folder, so it ends before another skill takes that folder.
     pub fn apply(&self, steps: &[Step], force: bool) -> Result<Vec<Change>, Error> {
         let end_grants = |change: &Change| {
-            let ended = if change.ends_grants { self.runtime.end_grants_within(&real(&change.path)) } else { Ok(()) };
+            let ended = self.runtime.vacate(&real(&change.path), change);
             ended.map_err(|error| jineng_package::Error {
                 code: error.code(),
                 message: error.message().into(),

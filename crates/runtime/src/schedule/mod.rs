@@ -111,7 +111,7 @@ impl Session {
             .and_then(|_| runtime.model_problem())
             .map(|error| format!("{}; see [model] in config.toml", error.message()));
         let is_twin = |other: &Schedule| other.plan == plan && other.origin == actor.origin;
-        let twin = self.schedules()?.into_iter().find(is_twin);
+        let twin = runtime.all_schedules()?.into_iter().find(is_twin);
         let twin = twin.map(|twin| format!("schedule {} is the same, so it will run twice each time", twin.id));
         let warnings =
             runtime.unattended_obstacles(&actor)?.into_iter().chain(server).chain(model).chain(twin).collect();
@@ -163,6 +163,20 @@ impl Runtime {
             .database
             .write(async |store| store.add_schedule(&stored, draft.next_at.unwrap_or_default()).await)?;
         Ok(Schedule { id, ..draft })
+    }
+
+    /// Every schedule, with its arguments as they were given.
+    fn all_schedules(&self) -> Result<Vec<Schedule>, Error> {
+        let all = self.equipment().database.read(async |store| store.schedules(false).await)?;
+        Ok(all.into_iter().map(Schedule::from).collect())
+    }
+
+    pub(crate) fn remove_schedules(&self, chosen: impl Fn(&Schedule) -> bool) -> Result<(), Error> {
+        let database = &self.equipment().database;
+        for schedule in self.all_schedules()?.into_iter().filter(chosen) {
+            database.read(async |store| store.delete_schedule(schedule.id).await)?;
+        }
+        Ok(())
     }
 
     /// Removes a schedule. A run of it that is going is cancelled.

@@ -45,8 +45,7 @@ impl Format {
             .chain_update([self as u8])
             .chain_update(&bytes)
             .finalize();
-        let cached =
-            cache.map(|folder| folder.join(digest.iter().map(|byte| format!("{byte:02x}")).collect::<String>()));
+        let cached = cache.map(|folder| folder.join(hex::encode(digest)));
         if let Some(text) = cached.as_ref().and_then(|path| std::fs::read(path).ok()) {
             return Ok(text);
         }

@@ -81,7 +81,7 @@ impl Typed for ChartGenerate {
         let svg = draw::svg(&Chart::new(arguments)?)
             .map_err(|error| Fault::failed(format!("the chart cannot be drawn: {error}"), ""))?;
         let folder = self.0.output_folder(scope.actor());
-        let name: String = Sha256::digest(&svg).iter().take(6).map(|byte| format!("{byte:02x}")).collect();
+        let name = hex::encode(&Sha256::digest(&svg)[..6]);
         let path = folder.join(format!("chart-{name}.svg"));
         let save = || -> io::Result<()> {
             fs::create_dir_all(&folder)?;

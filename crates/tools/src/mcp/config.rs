@@ -37,14 +37,35 @@ impl Server {
         }
     }
 
-    /// The values that must never be shown: those of variables and headers that are named like credentials.
+    /// The values that must never be shown: whatever is named like a credential, and the passwords in addresses.
     pub fn secrets(&self) -> Vec<String> {
-        let is_sensitive = |name: &str| {
-            ["key", "token", "secret", "pass", "auth", "cookie", "credential"].iter().any(|part| name.contains(part))
-        };
-        let sensitive = self.env.iter().chain(&self.headers).filter(|(name, _)| is_sensitive(&name.to_lowercase()));
-        let values = sensitive.filter_map(|(_, value)| value.get().ok());
+        let settings = || self.env.values().chain(self.headers.values()).chain(&self.args).chain(&self.url);
+        let filled = |(name, value): (&String, &Setting)| Some((name.clone(), value.get().ok()?));
+        let mut named: Vec<(String, String)> = self.env.iter().chain(&self.headers).filter_map(filled).collect();
+        named.extend(settings().flat_map(Setting::variables));
+        let words: Vec<String> = self.args.iter().filter_map(|word| word.get().ok()).collect();
+        for (at, word) in words.iter().enumerate() {
+            let next = words.get(at + 1).filter(|next| word.starts_with("--") && !next.starts_with('-'));
+            let pair = word.split_once('=').or(word.split_once(": ")).or(next.map(|next| (&**word, &**next)));
+            named.extend(pair.map(|(name, value)| (name.into(), value.into())));
+        }
+        for url in settings().filter_map(|setting| url::Url::parse(&setting.get().ok()?).ok()) {
+            named.extend(url.password().map(|password| ("password".into(), password.into())));
+            named.extend(url.query_pairs().into_owned());
+        }
+        named.retain(|(name, value)| jineng_text::names_credential(name) && value.parse::<bool>().is_err());
         let urls = self.url.iter().filter_map(|url| url.get().ok()).filter(|url| url.contains(['?', '@']));
-        values.map(|value| value.trim_start_matches("Bearer ").to_owned()).chain(urls).collect()
+        named.iter().map(|(_, value)| value.trim_start_matches("Bearer ").to_owned()).chain(urls).collect()
     }
+}
+
+#[test]
+fn a_credential_is_found_wherever_a_server_is_given_it() {
+    let server = serde_json::json!({
+        "args": ["--api-key", "one", "--token=two", "postgres://ann:three@db/a", "--header", "Authorization: Bearer four"],
+        "env": {"AUTHOR": "ann", "USE_AUTH": "true", "PGPASSWORD": "five"},
+    });
+    let mut secrets = serde_json::from_value::<Server>(server).map(|server| server.secrets()).unwrap_or_default();
+    secrets.sort();
+    assert_eq!(secrets, ["five", "four", "one", "three", "two"]);
 }
