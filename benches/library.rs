@@ -73,7 +73,7 @@ fn measure(folder: &Path) -> Outcome<()> {
     }
     let (edit, memory) =
         (start.elapsed(), memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem / 1_000_000));
-    let catalog = jineng_text::tokens::count(&session.catalog(Some("review"), 2_000).text);
+    let catalog = jineng_text::tokens::count(&session.catalog(Some("review"), Some(2_000)).text);
     println!(
         "{:6} skills: ready in {ready:.2?}, {memory} MB, query p95 {:.2} ms, an edit live in {edit:.2?}, a catalog of {catalog} tokens",
         fs::read_dir(folder.join("skills"))?.count(),

@@ -17,7 +17,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let found = session.search(request, 1);
     match found.matches.first().filter(|_| found.decision == Decision::Activate) {
         Some(best) => println!("{}", session.load(&best.name, request)?.content),
-        None => println!("{}", session.catalog(Some(request), 500).text),
+        None => println!("{}", session.catalog(Some(request), Some(500)).text),
     }
     Ok(())
 }

@@ -18,19 +18,21 @@
 //! # }
 //! ```
 //!
-//! What this crate exports is the whole public API. The `jineng-*` crates behind it are internal, and the only type of
-//! another crate in it is `serde_json`'s JSON. Use `default-features = false` to leave out the program, the server, the agent
-//! and local embedding models; the `embeddings` feature brings the last back.
+//! What this crate exports is the whole public API. The `jineng-*` crates behind it are internal, as are items that
+//! are hidden from these docs and the `schemars` implementations. The only other crates in it are `serde` and
+//! `serde_json`. Use `default-features = false` to leave out the program, the server, the agent and local embedding
+//! models; the `embeddings` feature brings the last back.
 
 mod built_in;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 pub use jineng_runtime::{
-    Answer, Call, CallStatus, Caller, Catalog, Content, Decision, Diagnostic, Error, ErrorKind, Fault, FileRead, Found,
-    Lines, Listing, Loaded, Log, Match, Metadata, Outcome, Severity, SkillInfo, Status, Tool,
+    Answer, Approval, Call, CallStatus, Caller, Catalog, Content, Decision, Diagnostic, Error, ErrorKind, Fallback,
+    Fault, FileRead, Found, Lines, Listing, Loaded, Log, Match, Metadata, Outcome, Severity, SkillInfo, Status, Tool,
 };
-use jineng_runtime::{Identity, Options, RunOptions, Runtime, ShellOptions, Task};
+use jineng_runtime::{Identity, Options, Runtime, ShellOptions, Task};
 
 /// A library of skills, with the user's settings. It is cheap to clone and can be shared between threads.
 #[derive(Debug, Clone)]
@@ -44,6 +46,25 @@ pub struct Builder(Options);
 /// One conversation with a library, as a user or as a model.
 #[derive(Debug, Clone)]
 pub struct Session(jineng_runtime::Session);
+
+/// The terms of one [`Session::run`]. By default: the lasting grants alone, and the configured time limit.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct RunOptions(jineng_runtime::RunOptions);
+
+impl RunOptions {
+    /// Adds a permission for this run. It must be a person's choice, and never a model's.
+    pub fn allow(mut self, permission: impl Into<String>) -> Self {
+        self.0.allow.push(permission.into());
+        self
+    }
+
+    /// Ends the run after this long.
+    pub fn timeout(mut self, limit: Duration) -> Self {
+        self.0.timeout = Some(limit);
+        self
+    }
+}
 
 impl Jineng {
     /// Starts from the defaults: the roots and the config that the `jineng` command uses.
@@ -96,7 +117,7 @@ impl Builder {
     /// Adds a tool that skills can call.
     ///
     /// ```
-    /// use jineng::{Caller, Jineng, Tool};
+    /// use jineng::{Caller, Jineng, RunOptions, Tool};
     /// use serde_json::json;
     ///
     /// # fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -109,8 +130,9 @@ impl Builder {
     ///
     /// // The skill's script is `call_tool("stock_level", #{item: "clay"})`.
     /// let session = jineng.session(Caller::User);
-    /// assert!(!session.run("restock", Default::default(), &[])?.ok);
-    /// assert_eq!(session.run("restock", Default::default(), &["tool:stock_level"])?.output, 12);
+    /// assert!(!session.run("restock", Default::default(), RunOptions::default())?.ok);
+    /// let allowed = RunOptions::default().allow("tool:stock_level");
+    /// assert_eq!(session.run("restock", Default::default(), allowed)?.output, 12);
     /// # Ok(())
     /// # }
     /// ```
@@ -158,10 +180,10 @@ impl Session {
         self
     }
 
-    /// The `<available_skills>` block for a system prompt, within `budget` tokens. If not every skill fits, those
-    /// most relevant to `query` are kept.
-    pub fn catalog(&self, query: Option<&str>, budget: usize) -> Catalog {
-        self.0.catalog(query, Some(budget))
+    /// The `<available_skills>` block for a system prompt, within `budget` tokens or the configured number. If not
+    /// every skill fits, those most relevant to `query` are kept.
+    pub fn catalog(&self, query: Option<&str>, budget: Option<usize>) -> Catalog {
+        self.0.catalog(query, budget)
     }
 
     /// The best `limit` skills for a request, each with why it matched.
@@ -186,15 +208,13 @@ impl Session {
     }
 
     /// Runs a skill's SKILL.rhai with a JSON object of `arguments`, and records the run. It may do what the user has
-    /// granted it, and what `allow` adds for this run, which must be a person's choice and never a model's. A run that
-    /// fails or is denied is still an [`Outcome`].
+    /// granted it, and what `options` allows. A run that fails or is denied is still an [`Outcome`].
     pub fn run(
         &self,
         name: &str,
         arguments: serde_json::Map<String, serde_json::Value>,
-        allow: &[&str],
+        options: RunOptions,
     ) -> Result<Outcome, Error> {
-        let allow = allow.iter().map(|permission| (*permission).to_owned()).collect();
-        self.0.act(name, Task::Script(arguments), RunOptions { allow, ..RunOptions::default() })
+        self.0.act(name, Task::Script(arguments), options.0)
     }
 }

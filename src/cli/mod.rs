@@ -45,8 +45,8 @@ struct Global {
     /// The folder that `fs.read` and `fs.write` open [default: the current one]
     #[arg(long, global = true, value_name = "DIR")]
     workspace: Option<PathBuf>,
-    /// Keep state in this SQLite file or postgres:// database [default: jineng.db in $JINENG_HOME]
-    #[arg(long, global = true, value_name = "URL", env = "JINENG_DATABASE", hide_env_values = true)]
+    /// Keep state in this SQLite file or postgres:// database [default: $JINENG_DATABASE, else jineng.db in $JINENG_HOME]
+    #[arg(long, global = true, value_name = "URL")]
     database: Option<String>,
     /// Also search by meaning: a model on Hugging Face, a folder, URL#MODEL for an endpoint, or none
     #[arg(long, global = true, value_name = "MODEL")]

@@ -134,7 +134,7 @@ fn a_batch_answers_line_for_line_even_past_a_bad_one() {
     assert_eq!(answers.len(), 3);
     assert_eq!(
         [&answers[0]["matches"][0]["name"], &answers[1]["error"]["code"], &answers[2]["matches"][0]["name"]],
-        ["kiln", "invalid_argument", "rota"]
+        ["kiln", "invalid_arguments", "rota"]
     );
 }
 

@@ -216,6 +216,10 @@ fn connecting_a_client_keeps_the_rest_of_its_config() {
         );
         assert_eq!(world.run(&["connect", client]).out + world.text(file).as_str(), once);
     }
+    world.run(&["connect", "cursor", "--workspace", ".", "--database", "own.db"]).says(0, "Registered");
+    let flags = json!(["--workspace", world.path("project"), "--database", world.path("project").join("own.db")]);
+    assert!(world.text("home/.cursor/mcp.json").replace(' ', "").contains(&flags.to_string()[1..]));
+    world.run(&["connect", "cursor", "--database", "postgres://ann:pw@127.0.0.1:1/a"]).says(2, "config.toml");
     world.file("home/.claude.json", "{\"a\": ").run(&["connect", "claude-code"]).says(1, "nothing was changed");
 }
 

@@ -63,3 +63,11 @@ fn a_recorded_run_replays_offline_without_its_secrets() {
     assert_eq!(column(&world.json(&["test", "a"])["tests"], "name"), ["recorded-1"]);
     assert_eq!(world.run(&["test", "a"]).code, 1);
 }
+
+#[test]
+fn a_test_sees_the_knowledge_that_the_skill_ships() {
+    let world = World::new();
+    world.skill("a", "x", "").bundled("a/knowledge/own.md", "").file("home/papers/private.md", "");
+    world.bundled("a/tests/ls.json", json!({"shell": "ls /knowledge", "expected_output": "own.md"}).to_string());
+    assert_eq!(world.config("[knowledge.a]\npath = '~/papers'").json(&["test", "a"])["passed"], 1);
+}

@@ -269,3 +269,71 @@ fn a_schedule_warns_keeps_to_its_origin_never_overlaps_and_reports_a_failure_onc
     eventually(|| runs().iter().filter(|run| run["ok"] == false).count() >= 3);
     assert!(matches!(&hook.asked()[..], [only] if only.body.contains("no longer at")));
 }
+
+#[test]
+fn an_agents_token_is_offered_only_its_own_prompts() {
+    let world = World::new();
+    let server = Server::start(world.skill("kiln", "x", "").skill("payroll", "x", ""));
+    server.admin("PUT /v1/agents/potter", json!({"skills": ["kiln"]}));
+    let list = json!({"jsonrpc": "2.0", "id": 1, "method": "prompts/list"});
+    let listed = server.ask(&server.token("read", Some("potter")), "POST /mcp", list).1;
+    assert_eq!(column(&listed["result"]["prompts"], "name"), ["kiln"]);
+}
+
+#[test]
+fn the_hub_follows_the_config_and_leaves_out_what_is_disabled() {
+    let world = World::new();
+    let server = Server::start(world.config("[serve]\npublic_hub = true\n"));
+    server.upload("kiln", 1);
+    let index = || server.ask("", "GET /.well-known/agent-skills/index.json", Value::Null);
+    assert_eq!(column(&index().1["skills"], "name"), ["kiln"]);
+    world.run(&["disable", "kiln"]).says(0, "disabled");
+    eventually(|| index().1["skills"] == json!([]));
+    world.config("");
+    eventually(|| index().0 == 401);
+}
+
+#[test]
+fn a_schedule_hides_its_credentials_and_ends_with_its_upload() {
+    let world = World::new();
+    let server = Server::start(&world);
+    server.upload("kiln", 1);
+    let add = ["schedule", "add", "kiln", "--every", "1h", "--arg", "api_key=cone-six"];
+    assert_eq!(world.json(&add)["args"]["api_key"], "[redacted]");
+    assert!(!server.admin("GET /v1/schedules", Value::Null).to_string().contains("cone-six"));
+    world.run(&[&add[..], &["--workspace", "."]].concat()).says(2, "jineng serve");
+    server.admin("DELETE /v1/skills/kiln", Value::Null);
+    assert_eq!(server.admin("GET /v1/schedules", Value::Null)["schedules"], json!([]));
+}
+
+#[test]
+fn only_loading_a_skill_for_users_opens_it_to_the_model() {
+    let world = World::new();
+    let server = Server::start(world.script("wipe", "disable-model-invocation: true", "7"));
+    let by_model = || server.tool(OWNER, "run_skill", json!({"skill": "wipe"}));
+    server.admin("POST /v1/skills/wipe/run", json!({}));
+    assert!(by_model().contains("only by the user"));
+    server.admin("POST /mcp", json!({"jsonrpc": "2.0", "id": 1, "method": "prompts/get", "params": {"name": "wipe"}}));
+    assert_eq!(by_model(), "7");
+}
+
+#[test]
+fn runs_over_mcp_count_towards_the_limit() {
+    let world = World::new();
+    let server = Server::start(world.script("stuck", "", "sleep(600)").script("quick", "", "7"));
+    let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "run_skill", "arguments": {"skill": "stuck"}}});
+    let head = format!(
+        "POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {OWNER}\r\nContent-Type: application/json\r\n\
+         Accept: application/json, text/event-stream\r\nContent-Length: {}\r\n\r\n",
+        call.to_string().len()
+    );
+    let mut held = Vec::new();
+    eventually(|| {
+        held.extend((0..16).map(|_| {
+            let mut stream = std::net::TcpStream::connect(&server.url["http://".len()..]).unwrap();
+            write!(stream, "{head}{call}").map(|()| stream).unwrap()
+        }));
+        assert!(held.len() < 500);
+        server.tool(OWNER, "run_skill", json!({"skill": "quick"})).contains("too many runs")
+    });
+}

@@ -1,6 +1,7 @@
 //! Why a call or a run failed.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use serde::Serialize;
 
@@ -15,18 +16,22 @@ pub struct Fault {
     /// What to try. It may be empty.
     pub hint: String,
     /// The script in which it happened.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub path: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "lossy")]
+    pub path: Option<PathBuf>,
     /// The line of that script, from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub line: Option<u32>,
+    pub line: Option<usize>,
     /// The column in that line, in characters from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub column: Option<u32>,
+    pub column: Option<usize>,
     /// What a failed tool gave all the same, such as a program's output.
     #[serde(skip)]
     #[doc(hidden)]
     pub partial: Option<Box<serde_json::Value>>,
+}
+
+fn lossy<S: serde::Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
+    path.as_ref().map(|path| path.to_string_lossy()).serialize(serializer)
 }
 
 #[doc(hidden)]

@@ -4,7 +4,7 @@
 
 use std::fmt;
 
-use crate::{Actor, Decision, Fault, Need, Permission, Scope};
+use crate::{Actor, Approval, Fault, Need, Permission, Scope};
 
 /// A person who can be asked.
 pub trait Approver: Send + Sync {
@@ -92,7 +92,7 @@ impl Scope {
                 Some(by) => by,
                 None => scope.ask(need)?,
             };
-            self.run.decide(Decision { permission: need.permission.to_string(), by });
+            self.run.decide(Approval { permission: need.permission.to_string(), by });
         }
         Ok(())
     }
@@ -113,7 +113,7 @@ impl Scope {
         };
         let hint = match options.approver.as_ref().map(|approver| self.run.off_the_clock(|| approver.ask(&question))) {
             Some(Verdict::Once | Verdict::Always) => {
-                self.run.decide(Decision { permission: Permission::Manage.to_string(), by: "prompt" });
+                self.run.decide(Approval { permission: Permission::Manage.to_string(), by: "prompt" });
                 return self.remaining().map(drop);
             }
             Some(Verdict::No) => self.run.word("", "the user did not agree, so do not retry"),

@@ -21,7 +21,7 @@ pub struct Outcome {
     pub logs: Vec<Log>,
     /// Set if the skill's `fallback` was used.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub fallback: Option<Fallen>,
+    pub fallback: Option<Fallback>,
 }
 
 /// One tool call.
@@ -41,7 +41,7 @@ pub struct Call {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
     /// What let it through the gate.
-    pub decisions: Vec<Decision>,
+    pub decisions: Vec<Approval>,
     /// Whether a mock answered in the tool's place.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub mocked: bool,
@@ -72,7 +72,7 @@ pub enum CallStatus {
 /// Why the gate opened.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
-pub struct Decision {
+pub struct Approval {
     /// What was needed.
     pub permission: String,
     /// `grant`, `allow`, `prompt`, `built-in` or `test`.
@@ -92,7 +92,7 @@ pub struct Log {
 /// The use of a skill's `fallback`.
 #[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
-pub struct Fallen {
+pub struct Fallback {
     /// The skill that ran instead.
     pub skill: Option<String>,
     /// What the skill's author wants the user told.

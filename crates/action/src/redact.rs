@@ -77,7 +77,7 @@ impl Secrets {
 }
 
 /// Blanks what looks like a credential by its name: a field, a header, a query parameter or a URL's password.
-pub(crate) fn by_name(arguments: &mut Value) {
+pub fn by_name(arguments: &mut Value) {
     static IN_URL: LazyLock<Regex> = LazyLock::new(|| {
         let names = SENSITIVE_ENDINGS.join("|");
         Regex::new(&format!(r"(?i)([?&](?:key|[\w-]*(?:{names}))=)[^&#\s]+|(://[^/\s:@]*:)[^/\s]+(@)"))

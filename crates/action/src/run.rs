@@ -10,7 +10,7 @@ use jineng_text::clip;
 use serde_json::{Map, Value};
 
 use crate::redact::{self, Secrets};
-use crate::{Actor, Approver, Call, Decision, Fallen, Fault, Log, Mocks, Outcome, Permission, Scope, Tool};
+use crate::{Actor, Approval, Approver, Call, Fallback, Fault, Log, Mocks, Outcome, Permission, Scope, Tool};
 
 const MAX_LOGS: usize = 1_000;
 /// In characters.
@@ -76,7 +76,7 @@ pub(crate) struct Run {
     pub secrets: RefCell<Secrets>,
     /// Whether the call in progress is to a data tool.
     pub is_reading_data: Cell<bool>,
-    pub fallen: RefCell<Option<Fallen>>,
+    pub fallen: RefCell<Option<Fallback>>,
     logs: RefCell<Vec<Log>>,
     deadline: Cell<Instant>,
 }
@@ -135,7 +135,7 @@ impl Run {
     }
 
     /// Notes why the call in progress was let through.
-    pub fn decide(&self, decision: Decision) {
+    pub fn decide(&self, decision: Approval) {
         if let Some(call) = self.calls.borrow_mut().last_mut().filter(|call| !call.decisions.contains(&decision)) {
             call.decisions.push(decision);
         }

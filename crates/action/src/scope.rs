@@ -9,7 +9,7 @@ use jineng_text::clip;
 use serde_json::{Map, Value};
 
 use crate::run::Run;
-use crate::{Actor, Call, CallStatus, Fallen, Fault, Permission, SCRIPT_FILE, canonical_name};
+use crate::{Actor, Call, CallStatus, Fallback, Fault, Permission, SCRIPT_FILE, canonical_name};
 
 const MAX_CALLS: usize = 1_000;
 const MAX_DEPTH: usize = 8;
@@ -256,7 +256,7 @@ impl Scope {
             None => (Value::Null, Some(cause.clone())),
         };
         if self.caller.is_none() {
-            self.run.fallen.replace(Some(Fallen { skill: other.cloned(), message: plan.message.clone(), cause }));
+            self.run.fallen.replace(Some(Fallback { skill: other.cloned(), message: plan.message.clone(), cause }));
         }
         match (ended, &plan.message) {
             ((_, Some(fault)), Some(message)) => (message.as_str().into(), Some(fault)),

@@ -44,7 +44,7 @@ impl Error {
     }
 
     pub(crate) fn invalid(message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Invalid, "invalid_argument", message, hint)
+        Self::new(ErrorKind::Invalid, "invalid_arguments", message, hint)
     }
 
     /// The broad cause.

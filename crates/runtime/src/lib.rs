@@ -28,7 +28,9 @@ pub use built_in::BuiltIn;
 pub use config::ServeConfig;
 pub use error::{Error, ErrorKind};
 pub use hosting::{Access, Agent, MAX_UPLOAD, Principal, Service, Token};
-pub use jineng_action::{Approver, Call, CallStatus, Fault, Log, Mocks, Outcome, Question, Spec, Task, Verdict};
+pub use jineng_action::{
+    Approval, Approver, Call, CallStatus, Fallback, Fault, Log, Mocks, Outcome, Question, Spec, Task, Verdict,
+};
 pub use jineng_library::catalog::Catalog;
 pub use jineng_library::{Caller, Decision, Found, Match, Status};
 pub use jineng_package::in_words;
@@ -40,7 +42,7 @@ pub use jineng_store::{Grant, Revision};
 pub use operations::author::{Template, Written, convert, pack, scaffold};
 pub use operations::check::{Cost, Report, check, fix};
 pub use operations::doctor::{Finding, Health};
-pub use operations::grant::Standing;
+pub use operations::grant::{Revocation, Standing};
 pub use operations::hub::build_hub;
 pub use operations::inspect::{Detail, Prompt};
 pub use operations::install::{Destination, Installer, Upkeep};

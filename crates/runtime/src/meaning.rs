@@ -62,8 +62,8 @@ impl Meaning {
         }))
     }
 
-    /// Returns false if it failed, or if `go_on` ended it.
-    fn learn(&self, snapshot: &Snapshot, progress: Progress<'_>, go_on: &dyn Fn() -> bool) -> bool {
+    /// Returns false if it failed, or if `go_on` ended it. A trial library's vectors join those of the real one.
+    fn learn(&self, snapshot: &Snapshot, is_trial: bool, progress: Progress<'_>, go_on: &dyn Fn() -> bool) -> bool {
         let mut store = self.store.lock().unwrap_or_else(PoisonError::into_inner);
         let mut compute = || {
             let model = match self.model.get() {
@@ -79,8 +79,11 @@ impl Meaning {
             })
         };
         let Ok(Some(vectors)) = compute().map_err(|cause| self.fail(&cause)) else { return false };
-        let ready = snapshot.active().iter().map(|entry| entry.key.clone()).zip(vectors).collect();
-        *self.ready.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(ready);
+        let mut ready = self.ready.write().unwrap_or_else(PoisonError::into_inner);
+        if !is_trial {
+            *ready = Arc::default();
+        }
+        Arc::make_mut(&mut ready).extend(snapshot.active().iter().map(|entry| entry.key.clone()).zip(vectors));
         *self.failure() = None;
         true
     }
@@ -126,12 +129,12 @@ impl Runtime {
 
     /// Waits until every skill has its vector, if a model is configured. A runtime that watches does this by itself.
     pub fn learn_meanings(&self, progress: Progress<'_>) {
-        self.meaning().inspect(|meaning| _ = meaning.learn(&self.snapshot(), progress, &|| true));
+        self.meaning().inspect(|meaning| _ = meaning.learn(&self.snapshot(), false, progress, &|| true));
     }
 
-    /// The same for another library than the runtime's own, which is then the one that has vectors.
+    /// The same for another library than the runtime's own.
     pub(crate) fn learn_meanings_of(&self, snapshot: &Snapshot) {
-        self.meaning().inspect(|meaning| _ = meaning.learn(snapshot, &|_| {}, &|| true));
+        self.meaning().inspect(|meaning| _ = meaning.learn(snapshot, true, &|_| {}, &|| true));
     }
 
     /// Keeps the vectors current from a thread, which ends with the runtime.
@@ -148,7 +151,7 @@ impl Runtime {
             };
             loop {
                 let snapshot = changes.borrow_and_update().clone();
-                let is_done = meaning.learn(&snapshot, &progress, &|| changes.has_changed().is_ok());
+                let is_done = meaning.learn(&snapshot, false, &progress, &|| changes.has_changed().is_ok());
                 drop(snapshot);
                 let patience = if is_done { Duration::from_secs(86_400) } else { PAUSE };
                 if let Ok(Err(_)) = jineng_net::wait(async { tokio::time::timeout(patience, changes.changed()).await })

@@ -22,7 +22,7 @@ pub struct Options {
     pub home: Option<PathBuf>,
     /// The folder that `fs.read` and `fs.write` open. By default, the current one.
     pub workspace: Option<PathBuf>,
-    /// Stands in for `database` in the config.
+    /// Stands in for `$JINENG_DATABASE`, and for `database` in the config.
     pub database: Option<String>,
     /// Stands in for `model` under `[embed]` in the config.
     pub embed: Option<String>,
@@ -66,6 +66,9 @@ struct Selector {
 impl Runtime {
     /// Reads the config and finds the skills.
     pub fn open(options: Options) -> Result<Self, Error> {
+        // A program that names a home of its own does not mean the user's state.
+        let of_user = || std::env::var("JINENG_DATABASE").ok().filter(|url| !url.is_empty() && options.home.is_none());
+        let given_database = options.database.or_else(of_user);
         let places = Places::discover(options.home)?;
         let explicit_roots = options.skills.iter().map(|root| skills_folder(root)).collect::<Result<_, _>>()?;
         let config = Config::read(&places)?;
@@ -73,7 +76,7 @@ impl Runtime {
         let database = database
             .map_err(|fault| Error::new(crate::ErrorKind::Setup, "config_invalid", fault.message, fault.hint))?;
         let equipment = Equipment {
-            database: Database::new(options.database.as_deref(), database.as_deref(), &places)?.into(),
+            database: Database::new(given_database.as_deref(), database.as_deref(), &places)?.into(),
             scripts: Default::default(),
             toolkits: Toolkits::new(
                 workspace(options.workspace.as_deref().unwrap_or(&places.current))?,

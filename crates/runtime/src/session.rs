@@ -1,8 +1,10 @@
 //! One conversation with the runtime, and the one place that decides who may reach which skill.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use jineng_action::Approver;
 use jineng_library::{Bundle, Caller, Entry, Hidden, Snapshot, Status};
@@ -59,8 +61,31 @@ pub struct Session {
     pub(crate) may_author: bool,
     /// Stands in for the runtime's library.
     pub(crate) view: Option<Arc<Snapshot>>,
-    /// Skills that the user invoked here. The model that follows their instructions may use their files.
-    pub(crate) invoked: Arc<Mutex<HashSet<String>>>,
+    pub(crate) invoked: Arc<Invoked>,
+}
+
+/// The skills that the user loaded. The model that follows their instructions may use their files.
+#[derive(Debug, Default)]
+pub(crate) struct Invoked {
+    /// By the entry file, so that it does not pass to a namesake.
+    at: Mutex<HashMap<PathBuf, Instant>>,
+    /// With none, it lasts as long as the conversation.
+    lifetime: Option<Duration>,
+}
+
+impl Invoked {
+    pub fn lasting(lifetime: Duration) -> Self {
+        Self { lifetime: Some(lifetime), ..Self::default() }
+    }
+
+    pub fn add(&self, entry: &Entry) {
+        self.at.lock().unwrap_or_else(PoisonError::into_inner).insert(entry.path.clone(), Instant::now());
+    }
+
+    fn has(&self, entry: &Entry) -> bool {
+        let at = self.at.lock().unwrap_or_else(PoisonError::into_inner).get(&entry.path).copied();
+        at.is_some_and(|at| self.lifetime.is_none_or(|lifetime| at.elapsed() < lifetime))
+    }
 }
 
 /// What a caller wants of a skill.
@@ -117,6 +142,11 @@ impl Session {
         self.view.clone().unwrap_or_else(|| self.runtime.snapshot())
     }
 
+    /// The skills that a user may invoke here.
+    pub fn invocable(&self) -> Vec<Arc<Entry>> {
+        self.snapshot().active().iter().filter(|entry| entry.is_open_to(Caller::User)).cloned().collect()
+    }
+
     /// Chooses the wording for the one who is reading: a model has tools where a user has commands.
     pub(crate) fn word<T>(&self, for_user: T, for_model: T) -> T {
         if self.reader == Caller::Model { for_model } else { for_user }
@@ -131,8 +161,7 @@ impl Session {
                 format!("{} `jineng enable {}`", self.word("switch it on with", "ask the user to run"), entry.key);
             return Err(Error::new(ErrorKind::Refused, "skill_disabled", format!("`{name}` is disabled"), hint));
         }
-        let mut invoked = self.invoked.lock().unwrap_or_else(PoisonError::into_inner);
-        let may_use_files = self.caller == Caller::User || invoked.contains(&entry.key);
+        let may_use_files = self.caller == Caller::User || self.invoked.has(entry);
         if !(entry.is_open_to(self.caller) || purpose == Purpose::UseFiles && may_use_files) {
             let (code, cause, hint) = match self.caller {
                 Caller::Model => {
@@ -145,9 +174,6 @@ impl Session {
                 ),
             };
             return Err(Error::new(ErrorKind::Refused, code, format!("`{name}` {cause}"), hint));
-        }
-        if (self.caller, purpose) == (Caller::User, Purpose::Invoke) {
-            invoked.insert(entry.key.clone());
         }
         Ok(entry.clone())
     }

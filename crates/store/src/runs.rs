@@ -59,18 +59,6 @@ impl Store {
         Ok(id)
     }
 
-    /// The newest `limit` records of the skills of that name, or of all skills.
-    pub async fn runs(&self, skill: Option<&str>, limit: u32) -> Result<Vec<StoredRun>, Error> {
-        let query = match skill {
-            Some(skill) => sqlx::query_as(
-                "SELECT id, record FROM runs WHERE skill = $1 ORDER BY started_at DESC, id DESC LIMIT $2",
-            )
-            .bind(skill),
-            None => sqlx::query_as("SELECT id, record FROM runs ORDER BY started_at DESC, id DESC LIMIT $1"),
-        };
-        query.bind(i64::from(limit)).fetch_all(&self.0).await?.into_iter().map(stored).collect()
-    }
-
     /// Up to `limit` records that were added before the one with this id, newest first.
     pub async fn runs_before(&self, skill: Option<&str>, id: i64, limit: u32) -> Result<Vec<StoredRun>, Error> {
         let query = match skill {

@@ -36,7 +36,7 @@ fn a_busy_skill_pushes_out_only_its_own_runs_and_old_runs_expire() {
     for label in ["1", "2", "3"] {
         record("busy", now, label);
     }
-    let kept: Vec<_> = wait(store.runs(None, 10)).unwrap().into_iter().map(|run| run.record).collect();
+    let kept: Vec<_> = wait(store.runs_before(None, i64::MAX, 10)).unwrap().into_iter().map(|run| run.record).collect();
     assert_eq!(kept, ["3", "2", "n", "q"]);
 }
 

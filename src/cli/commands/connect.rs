@@ -23,7 +23,12 @@ impl Connect {
         } else {
             std::env::current_exe()?
         };
-        let path = global.runtime_without_skills()?.connect(&self.client, self.config.as_deref(), &program)?;
+        let path = global.runtime_without_skills()?.connect(
+            &self.client,
+            self.config.as_deref(),
+            &program,
+            &global.options(),
+        )?;
         match global.json {
             true => output::json(&json!({"path": path.to_string_lossy()}))?,
             false => output::raw(format!(

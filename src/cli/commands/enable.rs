@@ -12,7 +12,7 @@ pub struct Names {
 
 impl Names {
     pub(super) fn run(self, global: &Global, enabled: bool) -> Outcome {
-        let names = global.session(Role::User)?.set_enabled(&self.names, enabled)?;
+        let names = global.session_with_uploads(Role::User)?.set_enabled(&self.names, enabled)?;
         let done = if enabled { "enabled" } else { "disabled" };
         match global.json {
             true => output::json(&json!({done: names}))?,

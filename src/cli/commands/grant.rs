@@ -82,13 +82,12 @@ impl Revoke {
     pub(super) fn run(self, global: &Global) -> Outcome {
         let session = global.session_with_uploads(Role::User)?;
         let taken = session.revoke(&self.name, &self.permissions)?;
-        let left = session.grant(&self.name, &[]).map(|standing| standing.granted).unwrap_or_default();
         match global.json {
-            true => output::json(&json!({"revoked": taken, "granted": left}))?,
+            true => output::json(&taken)?,
             false => output::raw(format!(
                 "Revoked: {}\nStill granted: {}\n",
-                list(&taken, "nothing"),
-                list(&left, "nothing")
+                list(&taken.revoked, "nothing"),
+                list(&taken.granted, "nothing")
             ))?,
         }
         answer(true)

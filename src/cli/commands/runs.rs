@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use super::{Global, Outcome, answer};
+use crate::cli::Role;
 use crate::cli::output::{self, ERROR, FAINT, GOOD, NAME};
 
 /// Show what skills have done, newest first
@@ -26,7 +27,9 @@ impl Runs {
         let runtime = global.runtime_without_skills()?;
         let runs = match self.id {
             Some(id) => vec![runtime.recorded_run(id)?],
-            None => runtime.runs(self.name.as_deref(), self.limit)?,
+            None => {
+                runtime.session(Role::User.into(), Default::default()).runs(self.name.as_deref(), None, self.limit)?.0
+            }
         };
         let width = runs.iter().map(|run| run.skill.width()).max().unwrap_or(0);
         match &runs[..] {

@@ -1,5 +1,5 @@
 use jiff::tz::TimeZone;
-use jineng_runtime::{Plan, When};
+use jineng_runtime::{Error, Plan, When};
 use jineng_text::one_line;
 use serde_json::{Value, json};
 
@@ -47,6 +47,10 @@ pub enum Schedule {
 
 impl Schedule {
     pub(super) fn run(self, global: &Global) -> Outcome {
+        if global.workspace.is_some() && matches!(self, Self::Add { .. }) {
+            let hint = "give `--workspace` to `jineng serve`";
+            return Err(Error::invalid("a schedule runs in the server's workspace", hint).into());
+        }
         let session = global.session_with_uploads(Role::User)?;
         let (value, text) = match self {
             Self::Add { name, cron, every, at, tz, arguments, prompt, notify } => {

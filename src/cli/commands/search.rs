@@ -52,7 +52,7 @@ impl Search {
                 }
                 Err(_) if line.trim().is_empty() => {}
                 Err(error) => output::json(&json!({"error": {
-                    "code": "invalid_argument",
+                    "code": "invalid_arguments",
                     "message": format!("request {}: {error}", index + 1),
                     "hint": r#"write one {"query": "..."} a line, in UTF-8"#,
                 }}))?,

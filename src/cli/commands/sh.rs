@@ -55,6 +55,7 @@ impl Sh {
             encoding: self.encoding.clone(),
             timeout: self.timeout.map(|seconds| Duration::from_secs(seconds.into())),
             budget: self.budget.map(|tokens| tokens as usize),
+            as_shipped: false,
         };
         let mut shell = match (&self.root, &self.name) {
             (Some(folder), _) => Shell::over_folder(folder, options)?,

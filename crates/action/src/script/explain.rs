@@ -91,11 +91,5 @@ fn innermost(error: &EvalAltResult) -> Position {
 }
 
 fn at(fault: Fault, position: Position, path: &Path) -> Fault {
-    let number = |count: Option<usize>| count.map(|count| count as u32);
-    Fault {
-        path: Some(path.to_string_lossy().into_owned()),
-        line: number(position.line()),
-        column: number(position.position()),
-        ..fault
-    }
+    Fault { path: Some(path.into()), line: position.line(), column: position.position(), ..fault }
 }

@@ -148,8 +148,7 @@ impl Conversation {
 
     /// The skills that `/name` can invoke.
     pub fn commands(&self) -> Vec<String> {
-        let snapshot = self.session.snapshot();
-        snapshot.active().iter().filter(|entry| entry.is_open_to(Caller::User)).map(|entry| entry.key.clone()).collect()
+        self.session.invocable().iter().map(|entry| entry.key.clone()).collect()
     }
 
     /// The skill's content, unless the model has it already.

@@ -36,7 +36,8 @@ impl Session {
         let content = conversation.load(Caller::User, skill, prompt, &mut |_| {})?;
         let turn = conversation.answer(content, prompt, &mut |_| {})?;
         let mut outcome = match turn.failures.into_values().next() {
-            Some(cause) => Outcome::from(Fault::failed(cause, "")),
+            // Before the last bracket stands what the tool or program gave, which is never recorded.
+            Some(cause) => Outcome::from(Fault::failed(&cause[cause.rfind("\n[").map_or(0, |at| at + 1)..], "")),
             None => Outcome::of(Default::default()),
         };
         outcome.output = turn.answer.into();

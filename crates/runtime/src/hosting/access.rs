@@ -1,8 +1,8 @@
 //! Who may do what over HTTP: tokens, and the agents that a token can be held to.
 
-use std::collections::HashSet;
-use std::io::Write;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::io::{self, Write};
+use std::sync::{Arc, PoisonError};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use jineng_package::sha256;
@@ -10,9 +10,12 @@ use jineng_store::StoredToken;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::session::Invoked;
 use crate::{Caller, Error, ErrorKind, Identity, Runtime, Session};
 
 const SHORTEST_SECRET: usize = 16;
+/// HTTP has no conversations, so what a user invokes is remembered for the token, for this long.
+const INVOKED_FOR: Duration = Duration::from_secs(3_600);
 
 /// What a token may do. Each includes those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -54,14 +57,13 @@ pub struct Agent {
 pub struct Principal {
     /// That token.
     pub token: Token,
-    /// HTTP has no conversations, so what a user invokes is remembered for the token.
-    invoked: Arc<Mutex<HashSet<String>>>,
+    invoked: Arc<Invoked>,
 }
 
 impl Principal {
     /// The holder of a token.
     pub fn new(token: Token) -> Self {
-        Self { token, invoked: Arc::default() }
+        Self { token, invoked: Invoked::lasting(INVOKED_FOR).into() }
     }
 }
 
@@ -78,21 +80,27 @@ impl Runtime {
         let unusable = |cause: String| {
             Error::new(ErrorKind::Setup, "token_invalid", cause, "set JINENG_TOKEN to a long random text")
         };
-        let kept = || std::fs::read_to_string(&path).ok();
-        match std::env::var("JINENG_TOKEN").ok().filter(|secret| !secret.is_empty()).or_else(kept) {
-            Some(secret) if secret.trim().len() >= SHORTEST_SECRET => Ok((secret.trim().into(), false)),
-            Some(_) => Err(unusable(format!("the admin token has fewer than {SHORTEST_SECRET} characters"))),
-            None => {
-                let secret = new_secret();
-                let write = || {
-                    std::fs::create_dir_all(&self.places().home)?;
-                    let mut private = tempfile::NamedTempFile::new_in(&self.places().home)?;
-                    private.write_all(secret.as_bytes())?;
-                    private.persist(&path).map_err(|failed| failed.error)
-                };
-                write().map_err(|error| unusable(format!("{} cannot be written: {error}", path.display())))?;
-                Ok((secret, true))
-            }
+        let write = || {
+            std::fs::create_dir_all(&self.places().home)?;
+            let mut private = tempfile::NamedTempFile::new_in(&self.places().home)?;
+            private.write_all(new_secret().as_bytes())?;
+            private.persist_noclobber(&path).map_err(|failed| failed.error)
+        };
+        let kept = || {
+            // Of two servers that start together, one writes it and both read it.
+            let is_new = match path.symlink_metadata().is_err().then(write).transpose() {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => false,
+                written => written?.is_some(),
+            };
+            io::Result::Ok((std::fs::read_to_string(&path)?, is_new))
+        };
+        let (secret, is_new) = match std::env::var("JINENG_TOKEN").ok().filter(|secret| !secret.is_empty()) {
+            Some(secret) => (secret, false),
+            None => kept().map_err(|error| unusable(format!("{} cannot be used: {error}", path.display())))?,
+        };
+        match secret.trim() {
+            secret if secret.chars().count() >= SHORTEST_SECRET => Ok((secret.into(), is_new)),
+            _ => Err(unusable(format!("the admin token has fewer than {SHORTEST_SECRET} characters"))),
         }
     }
 

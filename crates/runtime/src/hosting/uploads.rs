@@ -1,5 +1,8 @@
 //! Uploaded skills. The database has them; each replica unpacks them to its cache, so that every skill is a folder.
 
+use std::sync::Arc;
+
+use jineng_library::{Entry, Status};
 use jineng_package::hub::{self, Offer};
 use jineng_package::{Package, archive, sha256};
 use jineng_skill::name;
@@ -69,9 +72,15 @@ impl Runtime {
         self.catch_up().map(|()| Revision { current: true, ..wanted })
     }
 
-    /// Deletes an uploaded skill, with its revisions, grants and storage.
+    /// Deletes an uploaded skill, with its revisions, grants, storage and schedules.
     pub fn delete_upload(&self, skill: &str) -> Result<(), Error> {
-        match self.equipment().database.write(async |store| store.delete_upload(&name::key(skill)).await)? {
+        let (key, uploads) = (name::key(skill), self.equipment().database.read(async |store| store.uploads().await)?);
+        if let Some(upload) = uploads.iter().find(|upload| upload.skill == key) {
+            self.remove_schedules(|schedule| {
+                schedule.origin == upload.origin && name::key(&schedule.plan.skill) == key
+            })?;
+        }
+        match self.equipment().database.write(async |store| store.delete_upload(&key).await)? {
             true => self.catch_up(),
             false if self.snapshot().get(skill).is_some() => Err(Error::new(
                 ErrorKind::Refused,
@@ -117,25 +126,24 @@ impl Runtime {
 impl Session {
     /// The well-known index of the uploaded skills that this session may see.
     pub fn hub_index(&self) -> Value {
-        let (snapshot, state) = (self.snapshot(), self.runtime.hosted().state());
-        let offer = |upload: &Upload| {
-            let (entry, _) =
-                snapshot.get(&upload.skill).filter(|(entry, _)| self.runtime.upload_origin(entry).is_some())?;
-            Some(Offer::new(&entry.skill, upload.digest.clone()))
-        };
+        let state = self.runtime.hosted().state();
+        let offer = |upload: &Upload| Some(Offer::new(&self.offered(&upload.skill)?.skill, upload.digest.clone()));
         hub::index(&Vec::from_iter(state.uploads.iter().filter_map(offer)))
+    }
+
+    fn offered(&self, skill: &str) -> Option<Arc<Entry>> {
+        let (entry, status) = self.snapshot().get(skill)?.clone();
+        (status == Status::Active && self.runtime.upload_origin(&entry).is_some()).then_some(entry)
     }
 
     /// An archive that the index names, or once named.
     pub fn hub_archive(&self, file: &str) -> Result<Vec<u8>, Error> {
         let digest = format!("sha256:{}", file.trim_end_matches(".zip").replace('\0', ""));
         let found = self.runtime.equipment().database.read(async |store| store.archive(&digest).await)?;
-        let visible = found.filter(|(skill, _)| {
-            self.snapshot().get(skill).is_some_and(|(entry, _)| self.runtime.upload_origin(entry).is_some())
-        });
-        visible
+        found
+            .filter(|(skill, _)| self.offered(skill).is_some())
             .map(|(_, bytes)| bytes)
-            .ok_or_else(|| Error::missing("not-found", "there is no such archive", "read the index again"))
+            .ok_or_else(|| Error::missing("no_such_file", "there is no such archive", "read the index again"))
     }
 }
 

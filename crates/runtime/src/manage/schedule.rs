@@ -77,7 +77,7 @@ impl Typed for ScheduleSkill {
 
 fn add(session: &Session, plan: Plan, old: Option<&Schedule>, scope: &Scope) -> Result<Value, Fault> {
     let draft = session.draft_schedule(plan)?;
-    let missing = Vec::from_iter(session.grant(&draft.plan.skill, &[])?.missing.iter().map(ToString::to_string));
+    let missing = Vec::from_iter(session.standing(&draft.plan.skill)?.missing.iter().map(ToString::to_string));
     let mut proposal = format!("schedule {}\nfrom: {}", describe(&draft.plan), one_line(&draft.origin));
     if let Some(old) = old {
         let _ = write!(proposal, "\nin place of schedule {}: {}", old.id, describe(&old.plan));

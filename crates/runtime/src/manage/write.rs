@@ -111,7 +111,7 @@ impl Typed for WriteSkill {
         session.runtime.reload(vec![real(&site.folder)]);
         Ok(
             json!({"status": if site.exists { "changed" } else { "created" }, "path": origin, "tests_passed": trial.passed, "warnings": trial.warnings,
-            "previous_version": previous.map(|path| path.to_string_lossy().into_owned()), "missing_grants": session.grant(&name, &[])?.missing}),
+            "previous_version": previous.map(|path| path.to_string_lossy().into_owned()), "missing_grants": session.standing(&name)?.missing}),
         )
     }
 }

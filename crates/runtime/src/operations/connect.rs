@@ -8,11 +8,18 @@ use toml_edit::{Array, DocumentMut, Item, Table, value};
 use crate::clients::Client;
 use crate::config::{misread, text};
 use crate::places::absolute;
-use crate::{Error, ErrorKind, Runtime};
+use crate::{Error, ErrorKind, Options, Runtime};
 
 impl Runtime {
-    /// Has `client` start `program` as an MCP server, in `file` or else in its user-level config. Returns that file.
-    pub fn connect(&self, client: &str, file: Option<&Path>, program: &Path) -> Result<PathBuf, Error> {
+    /// Has `client` start `program` as an MCP server, in `file` or else in its user-level config. The server is
+    /// given the `options` that this runtime was opened with. Returns that file.
+    pub fn connect(
+        &self,
+        client: &str,
+        file: Option<&Path>,
+        program: &Path,
+        options: &Options,
+    ) -> Result<PathBuf, Error> {
         let (known, client) = (Client::named(client, &self.config())?, jineng_skill::name::key(client));
         let unknown = || {
             Error::invalid(
@@ -26,8 +33,7 @@ impl Runtime {
         )?;
         let (program, mut arguments) =
             (program.to_string_lossy(), ["mcp", "--client", &client].map(String::from).to_vec());
-        arguments
-            .extend(self.explicit_roots().iter().flat_map(|root| ["--skills".into(), root.to_string_lossy().into()]));
+        arguments.extend(self.flags(options)?);
         let advise = |error: Error| {
             Error::new(ErrorKind::Refused, error.code(), error.message(), "nothing was changed; mend the file first")
         };
@@ -41,6 +47,27 @@ impl Runtime {
             jineng_package::replace_file(&path, new.as_bytes())?;
         }
         Ok(path)
+    }
+
+    /// A client starts its servers from any folder, so each path is absolute.
+    fn flags(&self, options: &Options) -> Result<Vec<String>, Error> {
+        if options.database.as_ref().is_some_and(|url| url.starts_with("postgres") && url.contains("://")) {
+            return Err(Error::invalid(
+                "a PostgreSQL address may hold a password, so it is not written to a client's config",
+                "set `database` in config.toml",
+            ));
+        }
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        let mut flags = Vec::from_iter(self.explicit_roots().iter().map(|root| ("--skills", text(root))));
+        if let Some(folder) = &options.workspace {
+            flags.push(("--workspace", text(&absolute(folder)?)));
+        }
+        flags.extend(options.database.as_ref().map(|_| ("--database", text(self.equipment().database.file()))));
+        if let Some(model) = &options.embed {
+            let is_folder = Path::new(model).is_dir();
+            flags.push(("--embed", if is_folder { text(&absolute(model.as_ref())?) } else { model.clone() }));
+        }
+        Ok(flags.into_iter().flat_map(|(flag, value)| [flag.into(), value]).collect())
     }
 }
 

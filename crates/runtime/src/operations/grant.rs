@@ -33,7 +33,21 @@ pub struct Standing {
     pub command: Option<String>,
 }
 
+/// What was taken back from a skill.
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
+pub struct Revocation {
+    /// What it no longer has.
+    pub revoked: Vec<String>,
+    /// What it still has.
+    pub granted: Vec<Permission>,
+}
+
 impl Session {
+    /// What a skill asks for, and what it has.
+    pub fn standing(&self, name: &str) -> Result<Standing, Error> {
+        self.runtime.standing(&self.grantee(name)?)
+    }
+
     /// Adds lasting grants, all or none. With none it only reports.
     pub fn grant(&self, name: &str, written: &[String]) -> Result<Standing, Error> {
         let (actor, permissions) = (self.grantee(name)?, permissions(written, &self.runtime)?);
@@ -43,8 +57,8 @@ impl Session {
         self.runtime.standing(&actor)
     }
 
-    /// Takes back those grants, or all, from every skill of that name, installed or not. Returns what was taken.
-    pub fn revoke(&self, name: &str, written: &[String]) -> Result<Vec<String>, Error> {
+    /// Takes back those grants, or all, from every skill of that name, installed or not.
+    pub fn revoke(&self, name: &str, written: &[String]) -> Result<Revocation, Error> {
         let (database, named) = (&self.runtime.equipment().database, permissions(written, &self.runtime)?);
         let mut grants = database.read(async |store| store.grants(Some(&name::key(name))).await)?;
         let origin = match self.grantee(name) {
@@ -66,7 +80,7 @@ impl Session {
         let mut taken: Vec<String> = grants.into_iter().map(|grant| grant.permission).collect();
         taken.sort();
         taken.dedup();
-        Ok(taken)
+        Ok(Revocation { revoked: taken, granted: self.standing(name).map(|left| left.granted).unwrap_or_default() })
     }
 
     /// A disabled skill, or one that is only for models, is granted like any other.

@@ -70,7 +70,7 @@ impl Session {
             parameters: entry.skill.parameters.clone(),
             files: files.collect(),
             tokens: Cost::of(&entry),
-            permissions: self.grant(name, &[])?,
+            permissions: self.standing(name)?,
             revisions: if runtime.upload_origin(&entry).is_some() { runtime.revisions(name)? } else { Vec::new() },
             diagnostics: snapshot
                 .diagnostics()
@@ -87,7 +87,7 @@ impl Session {
         let entry = self.resolve(&snapshot, name, Purpose::UseFiles)?;
         let missing = |error: jineng_library::BundleError| {
             Error::missing(
-                error.code(),
+                if matches!(error, jineng_library::BundleError::Missing) { "no_such_file" } else { "file_refused" },
                 format!("`{}` {error}", jineng_text::clip(path, 200)),
                 "see the skill's `files`",
             )

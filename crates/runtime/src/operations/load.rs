@@ -46,6 +46,9 @@ impl Session {
     pub fn load(&self, name: &str, arguments: &str, budget: Option<usize>) -> Result<Loaded, Error> {
         let snapshot = self.snapshot();
         let entry = self.resolve(&snapshot, name, Purpose::Invoke)?;
+        if self.caller == crate::Caller::User {
+            self.invoked.add(&entry);
+        }
         let budget = budget.unwrap_or(self.runtime.config().budget.load);
         // The body is cut before it is rendered, so that the cut has a line number in the file.
         let mut body = tokens::head(entry.skill.body(), budget);

@@ -26,6 +26,12 @@ pub struct Lines {
 impl Lines {
     /// The whole file.
     pub const ALL: Self = Self { first: 1, last: usize::MAX };
+
+    /// From `first` to `last`, or to the end. `None` if `first` is 0 or after `last`.
+    pub fn new(first: usize, last: Option<usize>) -> Option<Self> {
+        let last = last.unwrap_or(usize::MAX);
+        (1..=last).contains(&first).then_some(Self { first, last })
+    }
 }
 
 impl FromStr for Lines {
@@ -35,9 +41,9 @@ impl FromStr for Lines {
         let (first, last) = text.split_once([':', '-', ',']).unwrap_or((text, text));
         let number =
             |text: &str, default| if text.trim().is_empty() { Some(default) } else { text.trim().parse().ok() };
-        match (number(first, 1), number(last, usize::MAX)) {
-            (Some(first @ 1..), Some(last)) if first <= last => Ok(Self { first, last }),
-            _ => Err(Error::invalid(
+        match number(first, 1).zip(number(last, usize::MAX)).and_then(|(first, last)| Self::new(first, Some(last))) {
+            Some(lines) => Ok(lines),
+            None => Err(Error::invalid(
                 format!("`{}` is not a range of lines", clip(text, 40)),
                 "write FIRST:LAST, counting from 1, as in `10:40` or `41:`",
             )),

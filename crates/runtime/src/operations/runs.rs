@@ -114,13 +114,6 @@ impl Runtime {
         self.equipment().database.write(async |store| store.record(owner, record.started_at, &value, retention).await)
     }
 
-    /// The newest runs of all skills, or of those of one name, which need not be installed any more.
-    pub fn runs(&self, skill: Option<&str>, limit: u32) -> Result<Vec<Record>, Error> {
-        let key = skill.map(name::key);
-        let runs = self.equipment().database.read(async |store| store.runs(key.as_deref(), limit).await)?;
-        Ok(runs.into_iter().map(Record::stored).collect())
-    }
-
     /// One run.
     pub fn recorded_run(&self, id: i64) -> Result<Record, Error> {
         self.equipment()
@@ -160,7 +153,7 @@ impl Session {
         let bytes = path.and_then(|path| Bundle::open(outputs, Hidden::default()).ok()?.read(path, MAX_FILE).ok());
         bytes.ok_or_else(|| {
             Error::missing(
-                "not-found",
+                "no_such_file",
                 "that call has no file on this server",
                 "old charts are deleted, and each replica has only its own",
             )

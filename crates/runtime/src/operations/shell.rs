@@ -32,6 +32,8 @@ pub struct ShellOptions {
     pub timeout: Option<Duration>,
     /// The tokens of one answer.
     pub budget: Option<usize>,
+    /// Leave out what the config says of the skill's knowledge, so that a test gives the same on every machine.
+    pub as_shipped: bool,
 }
 
 /// An open shell. It keeps its folder and variables between command lines.
@@ -45,7 +47,8 @@ impl Session {
     pub fn shell(&self, name: &str, options: ShellOptions) -> Result<Shell, Error> {
         let snapshot = self.snapshot();
         let entry = self.resolve(&snapshot, name, Purpose::UseFiles)?;
-        let knowledge = options.applied_to(self.runtime.knowledge(&entry));
+        let configured = if options.as_shipped { Knowledge::default() } else { self.runtime.knowledge(&entry) };
+        let knowledge = options.applied_to(configured);
         // A user in the shell is there to see what the model would.
         let in_skill = knowledge.hide_in(&entry, snapshot.closed_within(&entry, Caller::Model))?;
         let skill = open(&entry.folder)?;

@@ -48,7 +48,7 @@ impl Runtime {
 
 impl Session {
     /// The `<skill_tools>` block, if the skill lists tools or was granted some. An MCP server is asked for its schemas,
-    /// and so started, only once the user has granted it to this skill.
+    /// and so started, only once the user has granted it to this skill, and for a session that may act.
     pub(crate) fn offered_tools(&self, actor: &Actor) -> Option<String> {
         let granted = self.runtime.equipment().database.grants(actor).unwrap_or_default();
         if actor.tools.is_none() && actor.servers().next().is_none() && granted.is_empty() {
@@ -59,7 +59,7 @@ impl Session {
             |name: &str| actor.lists(name) || actor.tools.is_none() && granted.contains(&Permission::Tool(name.into()));
         let mut specs: Vec<Spec> = toolkit.specs().into_iter().filter(|spec| is_named(&spec.name)).cloned().collect();
         let by_grant = granted.iter().filter(|held| actor.may_hold(held)).filter_map(Permission::server);
-        for server in std::collections::BTreeSet::from_iter(actor.servers().chain(by_grant)) {
+        for server in std::collections::BTreeSet::from_iter(actor.servers().chain(by_grant).filter(|_| self.may_act)) {
             if granted.iter().all(|held| held.server() != Some(server)) {
                 let command = actor.grant_command(&Permission::Mcp(server.into(), None));
                 notes.push(format!("The tools of `{server}` need the user's permission: `{command}`. Until then a call asks, or is refused."));

@@ -77,7 +77,11 @@ impl Session {
     pub(crate) fn draft_schedule(&self, mut plan: Plan) -> Result<Schedule, Error> {
         let (runtime, first) = (&self.runtime, Timestamp::now());
         let purpose = if self.caller == crate::Caller::User { Purpose::Invoke } else { Purpose::UseFiles };
-        let actor = runtime.actor(&*self.resolve(&self.snapshot(), &plan.skill, purpose)?)?;
+        let snapshot = self.snapshot();
+        self.resolve(&snapshot, &plan.skill, purpose)?;
+        // It will be run in the user's name.
+        let as_user = Self { caller: crate::Caller::User, ..self.clone() };
+        let actor = runtime.actor(&*as_user.resolve(&snapshot, &plan.skill, Purpose::Invoke)?)?;
         let (when, first) = plan.when.settle(first)?;
         (plan.when, plan.skill) = (when, actor.name.clone());
         if actor.script.is_none() && plan.prompt.is_none() {
@@ -133,12 +137,18 @@ impl Session {
 
     /// Those that this session may see, oldest first.
     pub fn schedules(&self) -> Result<Vec<Schedule>, Error> {
-        let all = self.runtime.equipment().database.read(async |store| store.schedules(false).await)?;
-        Ok(all
-            .into_iter()
-            .map(Schedule::from)
-            .filter(|schedule| self.may_see(&schedule.plan.skill, &schedule.origin))
-            .collect())
+        let all = self.runtime.all_schedules()?.into_iter();
+        Ok(all.filter(|schedule| self.may_see(&schedule.plan.skill, &schedule.origin)).map(Schedule::shown).collect())
+    }
+}
+
+impl Schedule {
+    /// Without the arguments that are named like credentials.
+    fn shown(mut self) -> Self {
+        let mut args = Value::Object(std::mem::take(&mut self.plan.args));
+        jineng_action::redact_by_name(&mut args);
+        self.plan.args = serde_json::from_value(args).unwrap_or_default();
+        self
     }
 }
 
@@ -162,7 +172,7 @@ impl Runtime {
             .equipment()
             .database
             .write(async |store| store.add_schedule(&stored, draft.next_at.unwrap_or_default()).await)?;
-        Ok(Schedule { id, ..draft })
+        Ok(Schedule { id, ..draft }.shown())
     }
 
     /// Every schedule, with its arguments as they were given.

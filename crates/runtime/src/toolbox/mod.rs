@@ -80,6 +80,11 @@ pub fn definitions(session: &Session) -> Vec<Definition> {
     TOOLS.iter().map(|tool| (tool.define)(&session)).collect()
 }
 
+/// Whether a call of this tool may hold its thread for seconds.
+pub fn may_take_long(name: &str) -> bool {
+    ["shell", "run_skill", "run_script", "call_tool"].contains(&name)
+}
+
 /// Calls a tool on a model's behalf.
 pub fn call(session: &Session, name: &str, arguments: Value) -> Result<String, Failure> {
     let tool = TOOLS.iter().find(|tool| tool.name == name).ok_or_else(|| {

@@ -20,7 +20,7 @@ pub(super) const HUB: &str = "/.well-known/agent-skills/";
 
 pub(super) struct Guard {
     owner: (Vec<u8>, Arc<Principal>),
-    public: Option<Arc<Principal>>,
+    public: Arc<Principal>,
     hosts: Vec<String>,
     rate: DefaultKeyedRateLimiter<String>,
     /// Of looking in the database for a token that is not known here yet.
@@ -40,7 +40,7 @@ impl Guard {
         };
         Self {
             owner: (Sha256::digest(owner_secret).to_vec(), principal("owner", Access::Admin)),
-            public: config.public_hub.then(|| principal("(anyone)", Access::Read)),
+            public: principal("(anyone)", Access::Read),
             hosts: config.hosts,
             rate: governor::RateLimiter::keyed(Quota::per_second(config.rate)),
             lookups: governor::RateLimiter::direct(Quota::per_second(const { std::num::NonZeroU32::new(10).unwrap() })),
@@ -122,7 +122,8 @@ impl App {
         let (is_page, in_hub) = (path == "/", path.starts_with(HUB));
         let secret: Arc<str> = guard.secret_in(request.headers()).unwrap_or_default().into();
         let holder = if secret.is_empty() { None } else { self.identify(&secret).await };
-        let Some(principal) = holder.or_else(|| guard.public.clone().filter(|_| in_hub)) else {
+        let anyone = || (in_hub && self.runtime.serve_config().public_hub).then(|| guard.public.clone());
+        let Some(principal) = holder.or_else(anyone) else {
             // The page exchanges a link's token for a cookie, or else asks for one.
             return if is_page { Ok(()) } else { Err(unauthorized()) };
         };

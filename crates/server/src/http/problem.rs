@@ -33,7 +33,7 @@ impl Problem {
     pub fn invalid(cause: impl std::fmt::Display) -> Self {
         Self::new(
             StatusCode::BAD_REQUEST,
-            "invalid_argument",
+            "invalid_arguments",
             jineng_text::clip(&cause.to_string(), 300),
             "see /openapi.json",
         )

@@ -13,7 +13,7 @@ use jineng_runtime::{Approver, Attendance, Question, Session, Verdict};
 use rmcp::ErrorData;
 use rmcp::model::*;
 use serde_json::{Value, json};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 
 use super::{Context, Visitor};
 
@@ -59,7 +59,13 @@ impl Calls {
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
         let mut running = match &request.request_state {
-            None => Running::start(visitor.session, request, visitor.may_grant && can_ask(&context)),
+            None => {
+                let heavy = visitor.heavy.filter(|_| toolbox::may_take_long(&request.name));
+                let Ok(place) = heavy.map(Semaphore::try_acquire_owned).transpose() else {
+                    return Ok(result(Err(Failure("too many runs and commands are going; try again shortly".into()))));
+                };
+                Running::start(visitor.session, request, visitor.may_grant && can_ask(&context), place)
+            }
             Some(state) => {
                 let Some(Waiting { running, answer }) =
                     visitor.may_grant.then(|| self.waiting().remove(state)).flatten()
@@ -111,11 +117,17 @@ impl Calls {
 }
 
 impl Running {
-    fn start(mut session: Session, request: CallToolRequestParams, can_ask: bool) -> Self {
+    fn start(
+        mut session: Session,
+        request: CallToolRequestParams,
+        can_ask: bool,
+        place: Option<OwnedSemaphorePermit>,
+    ) -> Self {
         let ((sender, events), cancel) = (mpsc::unbounded_channel(), Arc::<AtomicBool>::default());
         let approver = can_ask.then(|| Arc::new(Relay(sender.clone())) as Arc<dyn Approver>);
         session.attendance = Attendance { approver, cancel: Some(cancel.clone()), ..Attendance::default() };
         tokio::task::spawn_blocking(move || {
+            let _place = place;
             let _ = sender.send(Event::Done(toolbox::call(
                 &session,
                 &request.name,

@@ -64,6 +64,8 @@ pub(crate) struct Server {
 pub(crate) struct Visitor {
     pub session: Session,
     pub may_grant: bool,
+    /// The places for runs and shell commands, which the API shares.
+    pub heavy: Option<std::sync::Arc<tokio::sync::Semaphore>>,
 }
 
 impl Server {
@@ -77,7 +79,7 @@ impl Server {
 
     fn visitor(&self, context: &Context) -> Result<Visitor, ErrorData> {
         if !self.is_http {
-            return Ok(Visitor { session: self.session.clone(), may_grant: true });
+            return Ok(Visitor { session: self.session.clone(), may_grant: true, heavy: None });
         }
         let attached =
             context.extensions.get::<axum::http::request::Parts>().and_then(|parts| parts.extensions.get::<Visitor>());

@@ -11,8 +11,8 @@ use super::page;
 const ARGUMENTS: &str = "arguments";
 
 pub(super) fn list(session: &Session, cursor: Option<String>) -> ListPromptsResult {
-    let snapshot = session.runtime().snapshot();
-    let mut open: Vec<_> = snapshot.active().iter().filter(|entry| entry.is_open_to(Caller::User)).collect();
+    let invocable = session.invocable();
+    let mut open = Vec::from_iter(&invocable);
     open.sort_by_key(|entry| &entry.key);
     let (entries, next_cursor) = page::after(open, |entry| &entry.key, cursor);
     let prompts = entries.into_iter().map(|entry| {

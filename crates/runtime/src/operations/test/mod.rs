@@ -155,7 +155,8 @@ impl Session {
 
     /// What a test of the instructions or of the knowledge gives, if it is one.
     fn as_text(&self, name: &str, case: &Case) -> Option<Result<String, Fault>> {
-        let in_shell = |command: &String| match self.shell(name, ShellOptions::default())?.answer(command)? {
+        let options = ShellOptions { as_shipped: true, ..ShellOptions::default() };
+        let in_shell = |command: &String| match self.shell(name, options.clone())?.answer(command)? {
             answer if answer.exit_code == 0 => Ok(answer.stdout),
             answer => Err(Fault::new(
                 "exit_code",

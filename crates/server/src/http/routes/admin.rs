@@ -77,12 +77,7 @@ pub(super) fn add(api: &mut Api) {
     );
     api.add(
         admin(Method::POST, "/v1/skills/{name}/revoke", "Revokes permissions"),
-        |call, Json(asked): Json<Permissions>| {
-            call.session
-                .revoke(call.text("name"), &asked.permissions)
-                .and_then(|_| call.session.grant(call.text("name"), &[]))
-                .map(Json)
-        },
+        |call, Json(asked): Json<Permissions>| call.session.revoke(call.text("name"), &asked.permissions).map(Json),
     );
     api.add(admin(Method::GET, "/v1/agents", "The agents"), |call, ()| {
         Ok(Json(Agents { agents: call.session.runtime().agents() }))

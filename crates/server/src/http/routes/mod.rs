@@ -91,7 +91,8 @@ fn mcp(app: &Arc<App>) -> axum::routing::MethodRouter<Arc<App>> {
                     Extension(Holder(principal, _)): Extension<Holder>,
                     mut request: Request| {
             let session = app.runtime.session_of(&principal, Caller::Model)?;
-            request.extensions_mut().insert(Visitor { session, may_grant: principal.token.scope == Access::Admin });
+            let may_grant = principal.token.scope == Access::Admin;
+            request.extensions_mut().insert(Visitor { session, may_grant, heavy: Some(app.heavy.clone()) });
             Ok::<_, Problem>(service.handle(request).await)
         },
     )
