@@ -138,10 +138,11 @@ pub fn fault(fault: &Fault) {
     let title = Level::ERROR.primary_title(&fault.message).id(fault.code);
     let mut group = Group::with_title(title);
     if let Some((path, number)) = fault.path.as_deref().zip(fault.line) {
-        let line = source_line(path, number).unwrap_or_default();
-        let start = line.char_indices().nth(fault.column.unwrap_or(1).saturating_sub(1)).map_or(0, |(at, _)| at);
+        let line = source_line(path, number as usize).unwrap_or_default();
+        let start =
+            line.char_indices().nth(fault.column.unwrap_or(1).saturating_sub(1) as usize).map_or(0, |(at, _)| at);
         let mark = AnnotationKind::Primary.span(start..start);
-        group = group.element(Snippet::source(line).line_start(number).path(relative(path)).annotation(mark));
+        group = group.element(Snippet::source(line).line_start(number as usize).path(relative(path)).annotation(mark));
     }
     let help = (!fault.hint.is_empty()).then(|| Level::HELP.message(harmless(&fault.hint)));
     aside(&Renderer::styled().render(&[group.elements(help)]));

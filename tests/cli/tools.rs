@@ -77,6 +77,13 @@ fn each_channel_gets_its_own_shape_and_a_refusal_with_status_200_is_a_failure() 
 }
 
 #[test]
+fn a_message_that_feishu_turned_away_under_load_is_sent_again() {
+    let service = StandIn::start(|asked| Reply::json(json!({"code": if asked.turn == 0 { 11232 } else { 0 }})));
+    output(World::new().config(format!("[notify.feishu]\nurl = '{}'", service.url)).eval(r#"message("热")"#, "notify"));
+    assert_eq!(service.asked().len(), 2);
+}
+
+#[test]
 fn a_webhook_gets_no_markup_that_rings_a_channel() {
     let (world, hook) = (World::new(), StandIn::start(|_| Reply::new(200, "")));
     world.config(format!("[notify.webhook]\nurl = '{}'", hook.url));

@@ -20,10 +20,10 @@ pub struct Fault {
     pub path: Option<PathBuf>,
     /// The line of that script, from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub line: Option<usize>,
+    pub line: Option<u32>,
     /// The column in that line, in characters from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub column: Option<usize>,
+    pub column: Option<u32>,
     /// What a failed tool gave all the same, such as a program's output.
     #[serde(skip)]
     #[doc(hidden)]

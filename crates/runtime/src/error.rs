@@ -43,7 +43,8 @@ impl Error {
         Self::new(ErrorKind::NotFound, code, message, hint)
     }
 
-    pub(crate) fn invalid(message: impl Into<String>, hint: impl Into<String>) -> Self {
+    #[doc(hidden)]
+    pub fn invalid(message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self::new(ErrorKind::Invalid, "invalid_arguments", message, hint)
     }
 

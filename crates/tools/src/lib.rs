@@ -6,6 +6,7 @@ mod chart;
 mod exec;
 mod files;
 mod finance;
+mod html;
 mod http;
 pub mod mcp;
 mod notify;

@@ -1,6 +1,7 @@
 //! `notification`: a message to a recipient that the user configured.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use base64::Engine;
 use hmac::{Hmac, KeyInit, Mac};
@@ -16,10 +17,13 @@ use url::Url;
 use crate::http::{Chooser, Request, Response};
 use crate::{Setting, Settings, Typed};
 
-/// Telegram takes 4,096 UTF-16 units, and Feishu and DingTalk 20 kB, which 4,096 characters never exceed.
+/// In UTF-16 units, the strictest reading of Telegram's 4,096 characters. It is within Feishu's and DingTalk's 20 kB.
 const MAX_LENGTH: usize = 4_096;
 /// A longer message goes in this many parts at most.
 const MAX_PARTS: usize = 5;
+/// Feishu turns messages away under load, most often on the hour, which is when schedules run.
+const FEISHU_BUSY: i64 = 11_232;
+const DINGTALK_TOO_FAST: [i64; 2] = [130_101, 410_100];
 
 /// `[notify.NAME]` in the config.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -102,9 +106,7 @@ impl Typed for Notification {
             ));
         }
         for (sent, part) in parts.iter().enumerate() {
-            let (url, body) = recipient.envelope(part, &arguments, scope)?;
-            let request = Request { method: Method::POST, ..Request::get(url, Chooser::User) }.with_json(&body);
-            request.send(scope).and_then(|response| recipient.accepted(&response)).map_err(|mut fault| {
+            recipient.send(part, &arguments, scope).map_err(|mut fault| {
                 if sent > 0 {
                     fault.message += &format!(" (after {sent} of {} parts were sent)", parts.len());
                 }
@@ -180,6 +182,21 @@ impl Notification {
 }
 
 impl Recipient<'_> {
+    fn send(&self, text: &str, arguments: &Arguments, scope: &Scope) -> Result<(), Fault> {
+        let mut tries = 1;
+        loop {
+            let (url, body) = self.envelope(text, arguments, scope)?;
+            let request = Request { method: Method::POST, ..Request::get(url, Chooser::User) }.with_json(&body);
+            let response = request.send(scope)?;
+            let reply: Value = serde_json::from_slice(&response.body).unwrap_or_default();
+            if self.kind != Kind::Feishu || reply["code"] != FEISHU_BUSY || tries == 3 {
+                return self.accepted(&response, &reply);
+            }
+            scope.sleep(Duration::from_secs(2))?;
+            tries += 1;
+        }
+    }
+
     fn envelope(&self, text: &str, arguments: &Arguments, scope: &Scope) -> Result<(Url, Value), Fault> {
         let (mut url, now) = (self.url.clone(), jiff::Timestamp::now());
         let body = match self.kind {
@@ -214,8 +231,7 @@ impl Recipient<'_> {
     }
 
     /// Feishu and DingTalk refuse a message with status 200.
-    fn accepted(&self, response: &Response) -> Result<(), Fault> {
-        let reply: Value = serde_json::from_slice(&response.body).unwrap_or_default();
+    fn accepted(&self, response: &Response, reply: &Value) -> Result<(), Fault> {
         let (is_taken, reason) = match self.kind {
             Kind::Webhook => return response.success(self.name),
             Kind::Telegram => (reply["ok"] == true, &reply["description"]),
@@ -228,10 +244,12 @@ impl Recipient<'_> {
         let reason = reason
             .as_str()
             .map_or_else(|| format!("it answered {}", response.status), |reason| clip(reason, 300).into());
-        Err(Fault::failed(
-            format!("{} did not take the message: {reason}", self.name),
-            format!("check [notify.{}] in config.toml", self.name),
-        ))
+        let is_busy = response.status == 429
+            || reply["code"] == FEISHU_BUSY
+            || DINGTALK_TOO_FAST.iter().any(|code| reply["errcode"] == *code);
+        let hint =
+            if is_busy { "try again later".into() } else { format!("check [notify.{}] in config.toml", self.name) };
+        Err(Fault::failed(format!("{} did not take the message: {reason}", self.name), hint))
     }
 }
 

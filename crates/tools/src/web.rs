@@ -13,9 +13,6 @@ use url::Url;
 use crate::http::{Chooser, Request, need, parse_url};
 use crate::{Setting, Settings, Typed};
 
-/// The converter recurses, and a browser gives up at the same depth.
-const MAX_HTML_DEPTH: usize = 512;
-
 pub(crate) struct HttpRequest;
 
 #[derive(Deserialize, JsonSchema)]
@@ -131,7 +128,7 @@ impl Typed for WebFetch {
         if text.contains('\0') || response.content_type().contains("pdf") {
             return Err(Fault::failed(format!("the page is not text but {}", response.content_type()), ""));
         }
-        let text = if response.content_type().contains("html") { markdown(&text)? } else { text };
+        let text = if response.content_type().contains("html") { crate::html::markdown(&text)? } else { text };
         let mut rest = text.chars().skip(arguments.offset);
         let shown: String = rest.by_ref().take(arguments.max_chars.unwrap_or(20_000)).collect();
         Ok(json!({
@@ -139,45 +136,6 @@ impl Typed for WebFetch {
             "truncated": rest.next().is_some() || response.truncated, "text": shown,
         }))
     }
-}
-
-fn markdown(html: &str) -> Result<String, Fault> {
-    let unreadable =
-        |cause: String| Fault::failed(format!("the page cannot be converted: {cause}"), "fetch it with http_request");
-    if nesting(html) > MAX_HTML_DEPTH {
-        return Err(unreadable(format!("it is nested more than {MAX_HTML_DEPTH} deep")));
-    }
-    let skipped = vec!["script", "style", "noscript", "svg", "template", "iframe", "nav"];
-    htmd::HtmlToMarkdown::builder()
-        .skip_tags(skipped)
-        .build()
-        .convert(html)
-        .map_err(|error| unreadable(error.to_string()))
-}
-
-/// How deep elements nest, leaving out those that need no end tag. Counted first, since parsing is slow by depth too.
-fn nesting(html: &str) -> usize {
-    const UNCLOSED: &str =
-        "a area base br col dd dt embed hr img input li link meta option p source td th tr track wbr";
-    let (mut open, mut deepest) = (Vec::new(), 0);
-    for tag in html.split('<').skip(1) {
-        let (is_end, rest) = tag.strip_prefix('/').map_or((false, tag), |rest| (true, rest));
-        let name = rest.split(|c: char| c.is_whitespace() || "/>".contains(c)).next().unwrap_or_default();
-        let is_empty = rest.split_once('>').is_none_or(|(inside, _)| inside.ends_with('/') && name != "div");
-        if is_end {
-            open.truncate(open.iter().rposition(|above: &&str| above.eq_ignore_ascii_case(name)).unwrap_or(open.len()));
-        } else if name.starts_with(char::is_alphabetic)
-            && !is_empty
-            && !UNCLOSED.split(' ').any(|n| n.eq_ignore_ascii_case(name))
-        {
-            open.push(name);
-        }
-        deepest = deepest.max(open.len());
-        if deepest > MAX_HTML_DEPTH {
-            break;
-        }
-    }
-    deepest
 }
 
 /// `[search]` in the config.

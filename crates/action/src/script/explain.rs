@@ -91,5 +91,6 @@ fn innermost(error: &EvalAltResult) -> Position {
 }
 
 fn at(fault: Fault, position: Position, path: &Path) -> Fault {
-    Fault { path: Some(path.into()), line: position.line(), column: position.position(), ..fault }
+    let number = |count: Option<usize>| count.map(|count| count as u32);
+    Fault { path: Some(path.into()), line: number(position.line()), column: number(position.position()), ..fault }
 }

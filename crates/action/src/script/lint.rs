@@ -112,7 +112,7 @@ impl Script {
         let error = |line, code, message: String| Diagnostic::error(&self.path, line, code, message);
         let ast = match &self.compiled {
             Ok(ast) => ast,
-            Err(fault) => return vec![error(fault.line.unwrap_or(1), "script-syntax", fault.message.clone())],
+            Err(fault) => return vec![error(fault.line.unwrap_or(1) as usize, "script-syntax", fault.message.clone())],
         };
         let mut found: Vec<Diagnostic> = (self.survey.imports.iter())
             .map(|&line| error(line, "script-import", "a script cannot import another; use `call_skill`".into()))

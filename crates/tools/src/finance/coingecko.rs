@@ -17,6 +17,8 @@ pub(super) const COINGECKO: Service = Service {
     pause: Duration::from_secs(2),
     fresh_for: Duration::from_secs(60),
 };
+/// Which coin a name means changes slowly, and asking costs a turn.
+const NAMES: Service = Service { fresh_for: Duration::from_secs(3_600), ..COINGECKO };
 /// Anyone can name a coin BTC. Among the coins ranked this high, a ticker means what people take it to mean.
 const WELL_KNOWN: u32 = 200;
 
@@ -111,7 +113,7 @@ fn resolve(feed: &Feed, written: &str) -> Result<String, Fault> {
         coins: Vec<Hit>,
     }
     let (name, shown) = (written.trim(), clip(written.trim(), 40));
-    let mut hits = feed.json::<Found>(&COINGECKO, "/api/v3/search", &[("query", name)])?.coins;
+    let mut hits = feed.json::<Found>(&NAMES, "/api/v3/search", &[("query", name)])?.coins;
     // An id becomes part of a path.
     hits.retain(|hit| hit.id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)));
     let describe = |hits: &[Hit]| {

@@ -1,6 +1,7 @@
 //! DefiLlama: the value locked in protocols and chains, and the yields of pools, in US dollars. It answers with whole
 //! lists, so they are filtered here.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use jineng_action::Fault;
@@ -17,6 +18,17 @@ pub(super) const DEFILLAMA: Service = Service {
     fresh_for: Duration::from_secs(300),
 };
 pub(super) const YIELDS: Service = Service { endpoint: "defillama_yields", ..DEFILLAMA };
+
+/// Its lists disagree on the names of chains that were renamed.
+const SAME_CHAINS: [(&str, &str); 7] = [
+    ("binance", "bsc"),
+    ("optimism", "op mainnet"),
+    ("xdai", "gnosis"),
+    ("klaytn", "kaia"),
+    ("ripple", "xrpl"),
+    ("rsk", "rootstock"),
+    ("cosmos", "cosmoshub"),
+];
 
 /// An empty text matches all.
 pub(super) struct Wanted<'a> {
@@ -65,6 +77,7 @@ struct Pool {
 /// Largest first. The `tvl` is that on all of a protocol's chains.
 pub(super) fn protocols(feed: &Feed, wanted: &Wanted) -> Result<Value, Fault> {
     let mut all = list(feed, &DEFILLAMA, "/protocols", |all: Vec<Protocol>| all, |protocol| protocol.tvl)?;
+    wanted.chain_among(all.iter().flat_map(|protocol| &protocol.chains))?;
     all.retain(|protocol| {
         // An exchange's reserves are listed too, and are no DeFi.
         protocol.category.as_deref() != Some("CEX")
@@ -76,6 +89,7 @@ pub(super) fn protocols(feed: &Feed, wanted: &Wanted) -> Result<Value, Fault> {
 
 pub(super) fn chains(feed: &Feed, wanted: &Wanted) -> Result<Value, Fault> {
     let mut all = list(feed, &DEFILLAMA, "/v2/chains", |all: Vec<Chain>| all, |chain| chain.tvl)?;
+    wanted.chain_among(all.iter().map(|chain| &chain.name))?;
     all.retain(|chain| wanted.names(&chain.name) && wanted.is_on(&chain.name));
     Ok(wanted.first("chains", &all))
 }
@@ -87,6 +101,7 @@ pub(super) fn yields(feed: &Feed, wanted: &Wanted, min_tvl: f64) -> Result<Value
         data: Vec<Pool>,
     }
     let mut all = list(feed, &YIELDS, "/pools", |answer: Answer| answer.data, |pool| pool.apy)?;
+    wanted.chain_among(all.iter().map(|pool| &pool.chain))?;
     all.retain(|pool| {
         pool.tvl >= min_tvl && wanted.is_on(&pool.chain) && (wanted.names(&pool.symbol) || wanted.names(&pool.project))
     });
@@ -114,12 +129,34 @@ impl Wanted<'_> {
     }
 
     fn is_on(&self, chain: &str) -> bool {
-        // Its lists disagree on the name of one chain.
-        let plain = |name: &str| name.trim().to_lowercase().replace("binance", "bsc");
+        let plain = |name: &str| {
+            let name = name.trim().to_lowercase();
+            SAME_CHAINS.iter().find(|(old, _)| *old == name).map_or(name, |(_, new)| (*new).into())
+        };
         self.chain.is_empty() || plain(chain) == plain(self.chain)
+    }
+
+    /// A misspelt chain must not pass for one with nothing on it.
+    fn chain_among<'a>(&self, listed: impl Iterator<Item = &'a String>) -> Result<(), Fault> {
+        let listed: BTreeSet<&str> = listed.map(String::as_str).collect();
+        if self.chain.is_empty() || listed.iter().any(|chain| self.is_on(chain)) {
+            return Ok(());
+        }
+        let near = jineng_text::nearest(self.chain, listed.into_iter());
+        let hint =
+            near.first().map_or("`defi_chains` gives the names".into(), |near| format!("did you mean `{near}`?"));
+        let shown = jineng_text::clip(self.chain, 40);
+        Err(Fault::new("unknown_symbol", format!("DefiLlama lists nothing on a chain `{shown}`"), hint))
     }
 
     fn first<T: Serialize>(&self, key: &str, all: &[T]) -> Value {
         json!({key: all[..self.limit.min(all.len())], "matching": all.len()})
     }
+}
+
+#[test]
+fn a_chain_is_known_by_either_name_and_a_misspelt_one_is_an_error() {
+    let on = |chain| Wanted { name: "", chain, limit: 1 };
+    assert!(on("Optimism").is_on("OP Mainnet") && on("bsc").is_on("Binance") && !on("Gnosis").is_on("Kaia"));
+    assert!(on("Etherium").chain_among(["Ethereum".into()].iter()).is_err_and(|fault| fault.hint.contains("Ethereum")));
 }

@@ -24,7 +24,7 @@ pub(super) fn quote(feed: &Feed, symbol: &Symbol) -> Result<Quote, Fault> {
         Market::HongKong => "hk",
         Market::UnitedStates => "us",
     };
-    feed.get(&TENCENT, &format!("/q={prefix}{}", symbol.code), &[], |response| {
+    feed.get(&TENCENT, &format!("/q={prefix}{}", symbol.code.replace(['-', '_'], ".")), &[], |response| {
         response.success(TENCENT.name)?;
         read(symbol, &encoding_rs::GBK.decode(&response.body).0)
     })

@@ -1,5 +1,6 @@
 //! Yahoo's chart service, for quotes and history.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -127,6 +128,17 @@ impl Chart {
                 volume: columns.volume.get(at).copied().flatten(),
             })
         };
-        self.timestamp.iter().enumerate().filter_map(candle).collect()
+        // While the market is open, the day may come twice, and the later row is the live one.
+        let by_day: BTreeMap<Date, Candle> =
+            self.timestamp.iter().enumerate().filter_map(candle).map(|candle| (candle.date, candle)).collect();
+        by_day.into_values().collect()
     }
+}
+
+#[test]
+fn a_day_that_comes_twice_is_one_candle() -> serde_json::Result<()> {
+    let chart = r#"{"meta": {"gmtoffset": 0}, "timestamp": [0, 86400, 90000], "indicators": {"quote": [{"close": [1, 2, 3]}]}}"#;
+    let candles = serde_json::from_str::<Chart>(chart)?.candles();
+    assert_eq!(Vec::from_iter(candles.iter().map(|candle| candle.close)), [1.0, 3.0]);
+    Ok(())
 }
