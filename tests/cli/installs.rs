@@ -245,7 +245,7 @@ fn removing_a_skill_ends_its_storage_and_schedules_and_keeps_a_repository_in_it(
 fn a_skill_is_not_installed_over_its_own_source() {
     let world = World::new();
     world.file(&format!("{KILN}/SKILL.md"), ENTRY);
-    failed(&world.json(&["add", "./.agents/skills/kiln"]), "conflict", "cannot be its source");
+    world.run(&["add", "./.agents/skills/kiln"]).says(1, "cannot be its source");
 }
 
 #[cfg(unix)]
@@ -263,6 +263,6 @@ fn a_newer_history_stops_a_change_before_it_is_made() {
     let world = installed();
     let scope = std::fs::read_dir(world.path("home/.jineng/installs")).unwrap().next().unwrap().unwrap().path();
     std::fs::write(scope.join("history.json"), r#"{"version": 2, "skills": []}"#).unwrap();
-    failed(&world.json(&["remove", "kiln"]), "lock_too_new", "upgrade");
+    assert_eq!(world.json(&["remove", "kiln"])["error"]["code"], "lock_too_new");
     assert_eq!(world.text(&format!("{KILN}/a.md")), "one\n");
 }

@@ -177,7 +177,7 @@ fn a_link_leads_neither_out_of_the_workspace_nor_into_git() {
 #[test]
 fn what_a_skill_a_setting_or_a_kept_name_links_to_is_kept_too() {
     let world = World::new();
-    world.skill_at("project/drafts/kiln", "", "").skill("other", "", "");
+    world.skill_at("project/drafts/kiln", "x", "").skill("other", "x", "");
     world.file("project/dots/jineng.toml", "").file("project/dots/keys", "KEY=1").file("project/hooks/keep", "");
     for (target, link) in [
         ("project/drafts/kiln", "home/.jineng/skills/kiln"),

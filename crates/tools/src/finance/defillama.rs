@@ -142,7 +142,7 @@ impl Wanted<'_> {
         if self.chain.is_empty() || listed.iter().any(|chain| self.is_on(chain)) {
             return Ok(());
         }
-        let near = jineng_text::nearest(self.chain, listed.into_iter());
+        let near = jineng_text::nearest(self.chain, listed);
         let hint =
             near.first().map_or("`defi_chains` gives the names".into(), |near| format!("did you mean `{near}`?"));
         let shown = jineng_text::clip(self.chain, 40);
