@@ -125,6 +125,9 @@ fn describe(change: &Change, is_done: bool, in_detail: bool) -> String {
             let _ = writeln!(text, "  {style}{label}{style:#}: {}", clip(&one_line(&items.join(", ")), limit));
         }
     }
+    if in_detail && change.ends_state {
+        let _ = writeln!(text, "  {FAINT}with any grants, storage and schedules{FAINT:#}");
+    }
     text.extend(change.backup.iter().map(|backup| format!("  {WARNING}backup{WARNING:#}: {backup}\n")));
     text
 }

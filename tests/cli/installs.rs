@@ -234,6 +234,8 @@ fn removing_a_skill_ends_its_storage_and_schedules_and_keeps_a_repository_in_it(
     assert_eq!(lock(&world)["skills"]["kiln"]["asks"][0], "has:rhai");
     assert_eq!([stored(), stored()], [0, 1]);
     world.run(&["schedule", "add", "kiln", "--every", "1h"]).says(0, "");
+    world.run(&["add", "../repo", "--force"]).says(0, "kiln");
+    assert_eq!(stored(), 1, "another source may be the next version");
     world.file(&format!("{KILN}/.git/HEAD"), "mine").run(&["remove", "kiln"]).says(0, "yours, and kept: .git\n");
     assert_eq!(world.text(&format!("{KILN}/.git/HEAD")), "mine");
     world.run(&["add", &url]).says(0, "Installed");

@@ -301,6 +301,7 @@ fn a_schedule_hides_its_credentials_and_ends_with_its_upload() {
     let add = ["schedule", "add", "kiln", "--every", "1h", "--arg", "api_key=cone-six"];
     assert_eq!(world.json(&add)["args"]["api_key"], "[redacted]");
     assert!(!server.admin("GET /v1/schedules", Value::Null).to_string().contains("cone-six"));
+    world.run(&[&add[..], &["--arg", "token=[redacted]"]].concat()).says(2, "real value");
     world.run(&[&add[..], &["--workspace", "."]].concat()).says(2, "jineng serve");
     server.admin("DELETE /v1/skills/kiln", Value::Null);
     assert_eq!(server.admin("GET /v1/schedules", Value::Null)["schedules"], json!([]));

@@ -116,7 +116,7 @@ def test_a_deletion_is_made_or_reported(boxed):
 
 def test_gits_config_is_read_unless_it_holds_a_token(boxed):
     attempts = {"read": f"open('{boxed.project}/.git/config').read() or open('/absent')"}
-    for url, expected in [("ssh://git@example.com/a", ["read"]), ("https://ann:cone-six@example.com/a", [])]:
+    for url, expected in [("https://ann@example.com/a", ["read"]), ("https://ann:cone-six@example.com/a", [])]:
         boxed.write("project/.git/config", f'[remote "origin"]\n\turl = {url}\n')
         assert possible(boxed, attempts, "exec,fs.read") == expected
 

@@ -14,6 +14,7 @@ use crate::{Settings, Typed, Workspace};
 
 /// In bytes.
 const MAX_SCRIPT: u64 = 32 << 20;
+const SHORTEST_TOKEN: usize = 20;
 
 pub(crate) struct Exec {
     pub settings: Arc<Settings>,
@@ -119,7 +120,10 @@ fn is_for_git(path: &Path) -> bool {
         let authority = line
             .split_once("://")
             .and_then(|(scheme, rest)| scheme.contains("http").then_some(rest)?.split('/').next());
-        authority.is_some_and(|authority| authority.contains('@')) || line.to_ascii_lowercase().contains("extraheader")
+        // A token may stand in the user's place, but Bitbucket and Azure put a plain name there.
+        let user = authority.and_then(|authority| authority.rsplit_once('@')).map(|(user, _)| user);
+        user.is_some_and(|user| user.contains(':') || user.len() >= SHORTEST_TOKEN)
+            || line.to_ascii_lowercase().contains("extraheader")
     };
     path.ends_with(".git")
         || path.ends_with(".git/config")

@@ -72,7 +72,7 @@ pub(super) enum Command {
     Update(upkeep::Update),
     /// Return skills to the version that this machine had before
     Rollback(upkeep::Named),
-    /// Uninstall skills and end their grants. Files that they generated stay
+    /// Uninstall skills, with their grants, storage and schedules. Files that they generated stay
     #[command(alias = "uninstall")]
     Remove(upkeep::Named),
     Verify(upkeep::Verify),

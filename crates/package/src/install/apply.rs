@@ -64,7 +64,7 @@ pub struct Change {
     pub backup: Option<String>,
     /// The folder now holds another publisher's skill, or none, so what was granted to it must go.
     pub ends_grants: bool,
-    /// The skill is uninstalled or replaced for good, so its storage and its schedules go too.
+    /// The skill is uninstalled for good, so its storage and its schedules go too.
     pub ends_state: bool,
     /// Something for the user to know.
     pub note: Option<String>,
@@ -162,8 +162,8 @@ impl Scope {
         let moves =
             history.of(&name).last().or(old).zip(new).map(|(before, new)| !before.source.is_same_place(&new.source));
         change.ends_grants = moves.unwrap_or(!is_whole);
-        // A skill that `sync` drops may be back with the next branch.
-        change.ends_state = moves.unwrap_or(old.is_some() && new.is_none());
+        // A skill that `sync` drops may be back with the next branch, and another source may be the next version.
+        change.ends_state = old.is_some() && new.is_none();
         change.kept = kept.iter().filter_map(|path| worth_keeping(path)).map(Into::into).collect();
         change.kept.dedup();
         change.edits = edits.iter().map(|path| (*path).into()).collect();

@@ -88,9 +88,10 @@ impl Runtime {
         // The interpreters on `PATH` are started outside the sandbox, and load what is installed beside them.
         let programs = std::env::var_os("PATH").unwrap_or_default();
         let programs = std::env::split_paths(&programs).filter(|bin| bin.is_absolute()).map(|bin| real(&bin));
-        let installations = programs
-            .filter(|bin| bin.starts_with(&folder) && *bin != folder)
-            .map(|bin| bin.parent().filter(|above| *above != folder).unwrap_or(&bin).to_owned());
+        let installations = programs.filter(|bin| bin.starts_with(&folder) && *bin != folder).map(|bin| {
+            let has_interpreter = ["python3", "python", "node"].iter().any(|name| bin.join(name).exists());
+            bin.parent().filter(|above| has_interpreter && *above != folder).unwrap_or(&bin).to_owned()
+        });
         let mut kept_paths: Vec<PathBuf> = roots.map(|root| real(&root)).chain(installations).collect();
         // A root may hold a link to a skill that is being written in the workspace.
         let linked: Vec<PathBuf> = (snapshot.all().iter().map(|(entry, _)| &entry.folder))

@@ -84,6 +84,9 @@ impl Session {
         let actor = runtime.actor(&*as_user.resolve(&snapshot, &plan.skill, Purpose::Invoke)?)?;
         let (when, first) = plan.when.settle(first)?;
         (plan.when, plan.skill) = (when, actor.name.clone());
+        if json!(plan.args).to_string().contains(jineng_action::REDACTED) {
+            return Err(Error::invalid("an argument was copied from a list that hides it", "give its real value"));
+        }
         if actor.script.is_none() && plan.prompt.is_none() {
             return Err(Error::invalid(
                 format!("`{}` has no {SCRIPT_FILE}", actor.name),

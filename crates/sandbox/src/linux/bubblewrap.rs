@@ -62,11 +62,11 @@ pub(super) fn run(
             );
             mounts.push(bind("--ro-bind", kept));
         }
-        let empty = launch.private.join("empty");
-        fs::create_dir(&empty)?;
-        let cover = |path: &PathBuf| {
-            ("--ro-bind", if path.is_dir() { empty.clone() } else { "/dev/null".into() }, path.clone())
-        };
+        // A closed file reads as empty, which git and the readers of `.env` take better than a refusal.
+        let [no_files, no_text] = ["no-files", "no-text"].map(|name| launch.private.join(name));
+        fs::create_dir(&no_files).and_then(|()| fs::write(&no_text, ""))?;
+        let cover =
+            |path: &PathBuf| ("--ro-bind", if path.is_dir() { &no_files } else { &no_text }.clone(), path.clone());
         mounts.extend(survey.closed.iter().filter(|path| !is_link(path)).map(cover));
     }
     mounts.sort_by(|a, b| a.2.cmp(&b.2));

@@ -47,13 +47,16 @@ impl Server {
         for (at, word) in words.iter().enumerate() {
             let next = words.get(at + 1).filter(|next| word.starts_with("--") && !next.starts_with('-'));
             let pair = word.split_once('=').or(word.split_once(": ")).or(next.map(|next| (&**word, &**next)));
-            named.extend(pair.map(|(name, value)| (name.into(), value.into())));
+            // The last word says what a flag takes: `--token-limit` takes no token.
+            named.extend(pair.and_then(|(name, value)| Some((name.rsplit('-').next()?.into(), value.into()))));
         }
         for url in settings().filter_map(|setting| url::Url::parse(&setting.get().ok()?).ok()) {
             named.extend(url.password().map(|password| ("password".into(), password.into())));
             named.extend(url.query_pairs().into_owned());
         }
-        named.retain(|(name, value)| jineng_text::names_credential(name) && value.parse::<bool>().is_err());
+        let is_mode =
+            |value: &str| ["true", "false", "none", "oauth", "basic", "bearer"].contains(&&*value.to_lowercase());
+        named.retain(|(name, value)| jineng_text::names_credential(name) && !is_mode(value));
         let urls = self.url.iter().filter_map(|url| url.get().ok()).filter(|url| url.contains(['?', '@']));
         named.iter().map(|(_, value)| value.trim_start_matches("Bearer ").to_owned()).chain(urls).collect()
     }
@@ -62,7 +65,8 @@ impl Server {
 #[test]
 fn a_credential_is_found_wherever_a_server_is_given_it() {
     let server = serde_json::json!({
-        "args": ["--api-key", "one", "--token=two", "postgres://ann:three@db/a", "--header", "Authorization: Bearer four"],
+        "args": ["${PWD:-.}", "--token-limit", "4096", "--auth", "none",
+            "--api-key", "one", "--token=two", "postgres://ann:three@db/a", "--header", "Authorization: Bearer four"],
         "env": {"AUTHOR": "ann", "USE_AUTH": "true", "PGPASSWORD": "five"},
     });
     let mut secrets = serde_json::from_value::<Server>(server).map(|server| server.secrets()).unwrap_or_default();
