@@ -104,6 +104,17 @@ fn a_model_that_repeats_itself_or_never_ends_is_stopped() {
 }
 
 #[test]
+fn endless_reasoning_or_arguments_are_cut_off_as_text_is() {
+    let part = "窑".repeat(100_000);
+    let call = json!({"tool_calls": [{"index": 0, "function": {"arguments": part}}]});
+    for delta in [json!({"content": part}), json!({"reasoning_content": part}), call] {
+        let world = World::new();
+        let _model = Model::start(&world, vec![events(vec![chunk(delta); 11])]);
+        world.run(&["ask", "hello", "--json"]).says(1, "more than 1000000 characters");
+    }
+}
+
+#[test]
 fn a_context_that_overflows_is_trimmed_and_asked_again() {
     let world = World::new();
     world.skill("notes", "Keeps notes.", "").bundled("notes/long.md", "line of words\n".repeat(1_000));

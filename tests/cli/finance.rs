@@ -79,6 +79,13 @@ fn a_source_that_refuses_or_has_changed_gives_way_to_the_next() {
 }
 
 #[test]
+fn an_answer_that_is_too_long_is_called_that() {
+    let world = World::new();
+    let _services = markets(&world, |_| Some(Reply::new(200, vec![b' '; 65 << 20])));
+    refused(&run(&world, "defi-analysis view=yields"), "longer than 64 MiB");
+}
+
+#[test]
 fn an_empty_or_changed_reply_is_a_failure_for_every_skill() {
     let world = World::new();
     for body in ["", "{}", "[]"] {

@@ -338,3 +338,22 @@ fn runs_over_mcp_count_towards_the_limit() {
         server.tool(OWNER, "run_skill", json!({"skill": "quick"})).contains("too many runs")
     });
 }
+
+#[cfg(unix)]
+#[test]
+fn a_run_over_mcp_may_finish_after_sigterm() {
+    let world = World::new();
+    let server = Server::start(&world);
+    let (process, url) = (server.process.id().to_string(), server.url["http://".len()..].to_owned());
+    // The run waits for this answer, which comes only once the server takes no more connections.
+    let service = StandIn::start(move |_| {
+        assert!(std::process::Command::new("sh").args(["-c", "kill $0", &process]).status().unwrap().success());
+        eventually(|| std::net::TcpStream::connect(&url).is_err());
+        Reply::new(200, "finished")
+    });
+    world.script("late", "", &format!(r#"http_request(#{{url: "{}"}}).body"#, service.url));
+    eventually(|| {
+        server.ask(OWNER, "POST /v1/skills/late/grant", json!({"permissions": [service.permission()]})).0 == 200
+    });
+    assert_eq!(server.tool(OWNER, "run_skill", json!({"skill": "late"})), "finished");
+}

@@ -119,6 +119,17 @@ fn a_page_comes_as_markdown_after_a_pause_that_the_server_asked_for() {
 }
 
 #[test]
+fn an_answer_of_too_many_objects_is_not_parsed() {
+    let site = StandIn::start(|asked| {
+        let objects = vec!["{}"; [1_000, 200_001][asked.turn]].join(",");
+        Reply::new(200, format!("[{objects}]")).header("Content-Type", "application/json")
+    });
+    let (world, source) = (World::new(), format!(r#"http_request(#{{url: "{}"}}).body.len()"#, site.url));
+    assert_eq!(output(world.eval(&source, &site.permission())), 1_000);
+    failed(&world.eval(&source, &site.permission()), "tool_failed", "more than 200000 JSON objects");
+}
+
+#[test]
 fn both_search_services_give_one_shape() {
     let hit = json!({"title": "T", "url": "https://example.com/", "content": "S", "description": "S"});
     let (world, service) =

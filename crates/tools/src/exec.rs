@@ -104,7 +104,10 @@ impl Typed for Exec {
         let [stdout, stderr] = [&ended.stdout, &ended.stderr].map(|bytes| String::from_utf8_lossy(bytes));
         let result = json!({"exit_code": ended.code, "stdout": stdout, "stderr": stderr, "sandbox": ended.sandbox});
         let fault = match ended.stopped {
-            Some(cause) => Fault::failed(format!("the script was stopped: {cause}"), ""),
+            Some(cause) => Fault::failed(
+                format!("the script was stopped: {cause}"),
+                "give it less to do at once, and have it write long output to a file",
+            ),
             None if ended.code != 0 => {
                 Fault::new("exit_code", format!("the script exited with code {}", ended.code), lacking(scope, &held))
             }

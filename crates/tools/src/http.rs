@@ -70,7 +70,8 @@ impl Request {
             let next = self.url.join(&String::from_utf8_lossy(location.as_bytes())).map(String::from);
             self.follow(parse_url(&next.unwrap_or_default())?, response.status);
         }
-        Err(Fault::failed(format!("{} redirects more than {MAX_REDIRECTS} times", self.host()), ""))
+        let hint = "check the address; a page that wants a login or a cookie often does this";
+        Err(Fault::failed(format!("{} redirects more than {MAX_REDIRECTS} times", self.host()), hint))
     }
 
     fn follow(&mut self, next: Url, status: StatusCode) {

@@ -13,6 +13,9 @@ use url::Url;
 use crate::http::{Chooser, Request, need, parse_url};
 use crate::{Setting, Settings, Typed};
 
+/// Once parsed, even an empty object takes up to a kilobyte.
+const MAX_OBJECTS: usize = 200_000;
+
 pub(crate) struct HttpRequest;
 
 #[derive(Deserialize, JsonSchema)]
@@ -82,8 +85,12 @@ impl Typed for HttpRequest {
         let headers: Map<String, Value> = (response.headers.iter())
             .map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into()))
             .collect();
-        let text = response.text();
-        let parsed = response.content_type().contains("json").then(|| serde_json::from_str(&text).ok()).flatten();
+        let (text, is_json) = (response.text(), response.content_type().contains("json"));
+        if is_json && text.matches('{').count() > MAX_OBJECTS {
+            let message = format!("the answer ({}) has more than {MAX_OBJECTS} JSON objects", response.status);
+            return Err(Fault::failed(message, "ask the service for a page at a time"));
+        }
+        let parsed = is_json.then(|| serde_json::from_str(&text).ok()).flatten();
         let body = parsed.unwrap_or(Value::String(text));
         Ok(
             json!({"status": response.status.as_u16(), "headers": headers, "body": body, "truncated": response.truncated}),

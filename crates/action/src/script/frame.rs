@@ -136,7 +136,7 @@ impl Frame {
         if self.grown.get() > MAX_MEMORY {
             return Err(Fault::limit(
                 format!("the script used more than {} MiB", MAX_MEMORY >> 20),
-                "keep less at once",
+                "keep less at once; if other scripts ran in this process at the same moment, try again",
             ));
         }
         Ok(())

@@ -170,7 +170,7 @@ impl Conversation {
         let request = Message::User { skill, text: text.into() };
         // Before anything is given up to make room for it.
         if History(vec![request.clone()]).size() > self.room {
-            return Err(overflow());
+            return Err(overflow("the request does not fit the model's context"));
         }
         self.history.0.push(request);
         let (mut turn, mut repeats) = (Turn::default(), Repeats::new());
@@ -212,7 +212,7 @@ impl Conversation {
 
     fn next_reply(&mut self, total: &mut Usage, show: &mut dyn FnMut(Event<'_>)) -> Result<history::Reply, Error> {
         if !self.history.fit(self.room) {
-            return Err(overflow());
+            return Err(overflow("the request and the model's own replies to it do not fit its context"));
         }
         let mut ask = |history: &History| self.model.reply((&self.system, &self.tools), &history.0, &self.cancel, show);
         let (reply, usage) = match ask(&self.history) {
@@ -291,7 +291,7 @@ fn stopped(code: &'static str, message: String) -> Error {
     Error::new(ErrorKind::Refused, code, message, "ask again in other words, or use a stronger model")
 }
 
-fn overflow() -> Error {
-    let hint = "shorten it, or raise `context` under [model] if the model takes more";
-    Error::new(ErrorKind::Refused, "context_overflow", "the request does not fit the model's context", hint)
+fn overflow(message: &str) -> Error {
+    let hint = "ask for less at once, or raise `context` under [model] if the model takes more";
+    Error::new(ErrorKind::Refused, "context_overflow", message, hint)
 }

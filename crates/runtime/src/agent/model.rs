@@ -1,5 +1,6 @@
 //! One request to a model, streamed and retried. Nothing else knows genai, whose API changes often.
 
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -44,8 +45,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 const PATIENCE: Duration = Duration::from_secs(300);
 /// How often a wait looks whether it was cancelled.
 const TICK: Duration = Duration::from_millis(50);
-/// In characters. A reply that goes on for longer is a model that is stuck.
-const MAX_REPLY: usize = 500_000;
+/// In characters, with reasoning and calls. A reply that goes on for longer is a model that is stuck.
+const MAX_REPLY: usize = 1_000_000;
 
 /// What stands in for `[model]` in the config.
 #[derive(Debug, Clone, Default)]
@@ -192,6 +193,7 @@ impl Model {
         let started =
             patiently(self.client.exec_chat_stream(self.target.clone(), request, Some(&options)), cancel).await?;
         let (mut stream, mut length) = (started.map_err(|error| self.setback(&error))?.stream, 0);
+        let mut call_lengths = HashMap::new();
         while length <= MAX_REPLY {
             let event = patiently(stream.next(), cancel)
                 .await?
@@ -201,12 +203,21 @@ impl Model {
                     show(Event::Text(&chunk.content));
                     chunk.content.chars().count()
                 }
+                ChatStreamEvent::ReasoningChunk(chunk) | ChatStreamEvent::ThoughtSignatureChunk(chunk) => {
+                    chunk.content.chars().count()
+                }
+                // It holds all of the call's arguments so far.
+                ChatStreamEvent::ToolCallChunk(chat::ToolChunk { tool_call }) => {
+                    let so_far = tool_call.fn_arguments.as_str().map_or(0, |text| text.chars().count());
+                    so_far.saturating_sub(call_lengths.insert(tool_call.call_id, so_far).unwrap_or(0)).max(1)
+                }
                 ChatStreamEvent::End(end) => return Ok(end),
                 _ => 1,
             };
         }
         Err(Setback {
             may_pass: false,
+            hint: "ask again in other words, or use a stronger model",
             ..Setback::passing(format!("the model wrote more than {MAX_REPLY} characters without an end"))
         })
     }

@@ -38,6 +38,7 @@ pub fn serve(
         heavy,
         stopping: Default::default(),
         cancel: Default::default(),
+        cancel_mcp: Default::default(),
     });
     let served = executor.block_on(async {
         listener.set_nonblocking(true)?;
@@ -65,6 +66,7 @@ pub fn serve(
         let idle = || async { drop(tokio::join!(connections.wait(), app.heavy.acquire_many(MAX_HEAVY as u32))) };
         let _ = tokio::time::timeout(GRACE[0], idle()).await;
         app.cancel.store(true, Ordering::Relaxed);
+        app.cancel_mcp.cancel();
         let _ = tokio::time::timeout(GRACE[1], idle()).await;
         Ok(())
     });

@@ -30,4 +30,6 @@ struct App {
     stopping: CancellationToken,
     /// The runs that are still going must end.
     cancel: Arc<AtomicBool>,
+    /// The same, for the runs of MCP clients.
+    cancel_mcp: CancellationToken,
 }

@@ -13,6 +13,7 @@ use jineng_runtime::{Diagnostic, Runtime, Session};
 use rmcp::model::*;
 use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use tokio_util::sync::CancellationToken;
 
 type Context = RequestContext<RoleServer>;
 type Paging = Option<PaginatedRequestParams>;
@@ -24,7 +25,8 @@ pub fn serve_stdio(session: Session) -> io::Result<()> {
     executor.spawn_blocking(move || snapshot.warm(None));
     executor.spawn(log_reloads(session.runtime().clone()));
     let outcome = executor.block_on(async {
-        match (Server { session, calls: Default::default(), is_http: false }).serve(rmcp::transport::stdio()).await {
+        let server = Server { session, calls: Default::default(), is_http: false, stopping: Default::default() };
+        match server.serve(rmcp::transport::stdio()).await {
             Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(io::Error::other(error)),
@@ -57,6 +59,8 @@ pub(crate) struct Server {
     session: Session,
     calls: calls::Calls,
     is_http: bool,
+    /// Ends the subscriptions, which would keep a stopping server waiting.
+    stopping: CancellationToken,
 }
 
 /// What the HTTP guard attaches to a request.
@@ -69,11 +73,12 @@ pub(crate) struct Visitor {
 }
 
 impl Server {
-    pub fn over_http(runtime: &Runtime) -> Self {
+    pub fn over_http(runtime: &Runtime, stopping: CancellationToken) -> Self {
         Self {
             session: runtime.session(jineng_runtime::Caller::Model, Default::default()),
             calls: Default::default(),
             is_http: true,
+            stopping,
         }
     }
 
@@ -190,6 +195,7 @@ impl ServerHandler for Server {
         loop {
             tokio::select! {
                 () = subscription.cancelled() => return Ok(()),
+                () = self.stopping.cancelled() => return Ok(()),
                 _ = changes.changed() => {
                     // The sink refuses the kinds that the client did not ask for.
                     let _ = tokio::join!(

@@ -126,6 +126,10 @@ impl Feed<'_> {
             request.headers.insert("x-cg-demo-api-key", key);
         }
         let response = request.send(self.scope)?;
+        if response.truncated {
+            let message = format!("{}'s answer is longer than {} MiB", service.name, MAX_ANSWER >> 20);
+            return Err(Fault::failed(message, "ask for less at once"));
+        }
         if response.status == 429 && service.endpoint == "coingecko" && self.feeds.settings.coingecko_key.is_none() {
             let hint = "try again in a minute, or put a free key in config.toml as `coingecko_key`";
             return Err(Fault::failed("coingecko limits the rate of requests that have no key (429)", hint));
