@@ -1,5 +1,5 @@
 # Builds a binary for each system when a version is tagged, and attaches them to a draft release.
-# This workflow has not been run, and jineng has not been built for macOS or Windows.
+# This workflow has not been run. Nothing has been linked for macOS, and for Windows only with MinGW, not with MSVC.
 name: Release
 
 on:

@@ -161,6 +161,7 @@ fn files_are_written_edited_and_read_within_the_workspace() {
         ".claude/settings.json",
         ".agents/skills/a/SKILL.md",
         ".mcp.json",
+        ".ssh./config",
     ] {
         failed(&world.eval(&format!(r#"write_file("{path}", "x")"#), "fs.write"), "permission_denied", path);
     }

@@ -28,7 +28,8 @@ pub fn is_private(name: &OsStr) -> bool {
         "id_ecdsa",
         "id_ed25519",
     ];
-    let name = name.to_string_lossy().to_ascii_lowercase();
+    // Windows drops dots and spaces from the end of a name.
+    let name = name.to_string_lossy().trim_end_matches(['.', ' ']).to_ascii_lowercase();
     let is_sample = |suffix: &str| ["example", "sample", "template"].iter().any(|sample| suffix.ends_with(sample));
     NAMES.contains(&name.as_str()) || name.strip_prefix(".env.").is_some_and(|suffix| !is_sample(suffix))
 }

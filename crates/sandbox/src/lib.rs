@@ -133,15 +133,16 @@ pub enum Error {
 
 /// Runs a job to its end. Nothing that it started outlives it.
 pub fn run(job: &Job<'_>, settings: &Settings) -> Result<Ended, Error> {
+    if !cfg!(target_os = "linux") && !job.unconfined {
+        return Err(Error::Unavailable(format!("jineng has none for {}", std::env::consts::OS)));
+    }
     let scratch = tempfile::Builder::new().prefix("jineng-").tempdir()?;
     let launch = Launch::prepare(job, &dunce::canonicalize(scratch.path())?)?;
-    if job.unconfined {
-        let mut command = Command::new(&launch.words[0]);
-        command.args(&launch.words[1..]).current_dir(job.workspace.as_ref().map_or(&*launch.home, |area| area.folder));
-        return Ok(supervise::run(command, |command, _| command.spawn(), job, &launch, settings, "none")?);
-    }
     #[cfg(target_os = "linux")]
-    return linux::run(job, &launch, settings);
-    #[cfg(not(target_os = "linux"))]
-    Err(Error::Unavailable(format!("jineng has none for {}", std::env::consts::OS)))
+    if !job.unconfined {
+        return linux::run(job, &launch, settings);
+    }
+    let mut command = Command::new(&launch.words[0]);
+    command.args(&launch.words[1..]).current_dir(job.workspace.as_ref().map_or(&*launch.home, |area| area.folder));
+    Ok(supervise::run(command, |command, _| command.spawn(), job, &launch, settings, "none")?)
 }

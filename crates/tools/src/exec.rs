@@ -94,9 +94,10 @@ impl Typed for Exec {
             }
             Error::Unavailable(_) => {
                 let command = actor.grant_command(&Permission::ExecUnconfined);
+                let first = if cfg!(target_os = "linux") { "install bubblewrap, or " } else { "" };
                 Fault::denied(
                     error.to_string(),
-                    format!("install bubblewrap, or let it run with all of the user's rights: `{command}`"),
+                    format!("{first}let it run with all of the user's rights: `{command}`"),
                 )
             }
             other => Fault::failed(other.to_string(), ""),

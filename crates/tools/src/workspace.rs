@@ -146,6 +146,13 @@ impl Workspace {
                     let rest = relative.strip_prefix(existing).unwrap_or(&relative);
                     let parts = real.components().chain(rest.components()).filter(|part| *part != Component::CurDir);
                     let real: PathBuf = parts.collect();
+                    // `a.json::$DATA` is `a.json` under another name.
+                    if cfg!(windows) && real.to_string_lossy().contains(':') {
+                        return Err(Fault::invalid(
+                            format!("`{path}` has a `:` in a name"),
+                            "choose a name without one",
+                        ));
+                    }
                     let is_plain = real.components().all(|part| matches!(part, Component::Normal(_)));
                     return if is_plain { Ok((dir, real)) } else { Err(outside()) };
                 }
