@@ -32,6 +32,8 @@ pub struct Entry {
     pub key: String,
     /// Whether its folder held more than the entry file when it was read.
     pub has_files: bool,
+    /// Whether the entry file held the skill's text byte for byte when it was read.
+    pub is_verbatim: bool,
     /// A hash of all that is indexed.
     pub(crate) fingerprint: u64,
 }
@@ -45,7 +47,7 @@ impl Entry {
             hash.update(&[0xFF]);
         }
         let fingerprint = hash.digest();
-        Self { key: name::key(&skill.name), skill, path, folder, has_files: true, fingerprint }
+        Self { key: name::key(&skill.name), skill, path, folder, has_files: true, is_verbatim: false, fingerprint }
     }
 
     /// Whether `caller` may invoke the skill.

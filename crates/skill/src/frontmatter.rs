@@ -61,7 +61,7 @@ pub(crate) fn split(text: &str) -> Result<Layout<'_>, Unclosed> {
 /// Where a body begins inside `yaml`, which then ran on to a horizontal rule: a title that stands alone, with
 /// something below it that is not a key.
 fn swallowed_title(yaml: &str) -> Option<usize> {
-    let at = yaml.find("\n\n#")? + 2;
+    let at = memchr::memmem::find(yaml.as_bytes(), b"\n\n#")? + 2;
     let (_, below) = yaml[at..].split_once("\n\n").filter(|(title, _)| !title.contains('\n'))?;
     let is_key = |line: &str| line.split_once(':').is_some_and(|(key, _)| key.bytes().all(|b| b.is_ascii_graphic()));
     let first = below.lines().find(|line| !line.is_empty() && !line.starts_with('#'))?;
@@ -70,8 +70,9 @@ fn swallowed_title(yaml: &str) -> Option<usize> {
 }
 
 fn is_fence(line: &str) -> bool {
-    let dashes = line.split_once(" #").map_or(line, |(before_comment, _)| before_comment.trim_end());
-    dashes.len() >= 3 && dashes.bytes().all(|byte| byte == b'-')
+    let rest = line.trim_start_matches('-');
+    line.starts_with("---")
+        && rest.split_once(" #").map_or(rest, |(before_comment, _)| before_comment.trim_end()).is_empty()
 }
 
 fn names_a_skill(yaml: &str) -> bool {

@@ -87,7 +87,11 @@ pub fn references(markdown: &str) -> Vec<Reference> {
             && !path.contains([':', '{', '$', '<', '*', '@']);
         is_file.then(|| (path.into_owned(), span.start, false))
     };
-    let has_links = markdown.contains("](") || markdown.contains("]: ");
+    // Most texts link only to the web, and need not be parsed.
+    let has_links = memchr::memchr_iter(b']', markdown.as_bytes()).any(|at| {
+        let target = ["](", "]:"].iter().find_map(|opening| markdown[at..].strip_prefix(opening)).map(str::trim_start);
+        target.is_some_and(|target| !["http://", "https://", "#"].iter().any(|start| target.starts_with(start)))
+    });
     let links = has_links.then(|| Parser::new(markdown).into_offset_iter().filter_map(link)).into_iter().flatten();
     let scripts = SCRIPT.find_iter(markdown).filter(|found| {
         let before = &markdown[..found.start()];
@@ -105,5 +109,5 @@ pub fn references(markdown: &str) -> Vec<Reference> {
 }
 
 fn line_of(text: &str, offset: usize) -> usize {
-    text[..offset].matches('\n').count() + 1
+    memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count() + 1
 }

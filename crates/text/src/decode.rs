@@ -17,10 +17,11 @@ pub struct Binary;
 /// Reads UTF-8, or the encoding that a byte order mark names.
 pub fn decode(bytes: &[u8]) -> Result<Decoded, Binary> {
     let (text, _, damaged) = encoding_rs::UTF_8.decode(bytes);
-    if text.contains('\0') {
+    let has = |byte| memchr::memchr(byte, text.as_bytes()).is_some();
+    if has(b'\0') {
         return Err(Binary);
     }
-    let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() };
+    let text = if has(b'\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() };
     let damaged_line = damaged.then(|| text.lines().take_while(|line| !line.contains('\u{FFFD}')).count() + 1);
     Ok(Decoded { text, damaged_line })
 }

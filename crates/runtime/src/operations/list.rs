@@ -5,10 +5,14 @@ use std::sync::Arc;
 
 use jineng_library::{Entry, Snapshot, Status};
 use jineng_skill::Diagnostic;
+use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::{Error, Options, Runtime, Session};
+
+/// Fewer skills than this are not worth handing to another thread.
+const PER_THREAD: usize = 500;
 
 /// The skills of a library, by name.
 #[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
@@ -107,7 +111,12 @@ impl Runtime {
             |(entry, status): &&(Arc<Entry>, Status)| (all || *status == Status::Active) && *entry.key > *after;
         let mut listed: Vec<_> = snapshot.all().iter().filter(is_listed).collect();
         listed.sort_by(|(a, _), (b, _)| a.key.cmp(&b.key));
-        listed.into_iter().take(limit).map(|(entry, status)| self.describe(entry, *status)).collect()
+        listed
+            .into_par_iter()
+            .with_min_len(PER_THREAD)
+            .take(limit)
+            .map(|(entry, status)| self.describe(entry, *status))
+            .collect()
     }
 
     pub(crate) fn describe(&self, entry: &Entry, status: Status) -> SkillInfo {

@@ -59,7 +59,8 @@ pub fn check(skill: &Skill, source: &Source<'_>, target: Target, diagnostics: &m
     if path.file_name().is_some_and(|file| file != "SKILL.md") {
         rules.warn(1, "file-name", "some clients look only for `SKILL.md`, in that case; rename the file");
     }
-    let lines = skill.body().lines().count();
+    let lines =
+        memchr::memchr_iter(b'\n', skill.body().as_bytes()).count() + usize::from(!skill.body().ends_with('\n'));
     if lines > ADVISED_LINES {
         let message =
             format!("the body has {lines} lines, and {ADVISED_LINES} are advised; move detail to other files");

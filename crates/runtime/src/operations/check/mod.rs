@@ -132,10 +132,10 @@ fn check_folders(roots: &[PathBuf], target: Target) -> Report {
         skills.par_iter().filter(|_| skills.len() <= MAX_COSTED).map(|(entry, _)| Cost::of(entry)).collect();
     let mut diagnostics: Vec<Diagnostic> =
         tokens.iter().zip(&skills).filter_map(|(cost, (entry, _))| cost.advice(entry)).collect();
-    diagnostics.par_extend(
-        skills.into_par_iter().flat_map_iter(|(entry, found)| check_skill(entry, target, found.unwrap_or_default())),
-    );
-    diagnostics.extend(by_folder.into_values().flatten().chain(near_duplicates(&snapshot)));
+    let checked =
+        skills.into_par_iter().flat_map_iter(|(entry, found)| check_skill(entry, target, found.unwrap_or_default()));
+    let (alike, ()) = rayon::join(|| near_duplicates(&snapshot), || diagnostics.par_extend(checked));
+    diagnostics.extend(by_folder.into_values().flatten().chain(alike));
     for root in roots {
         let real = dunce::canonicalize(root).unwrap_or_else(|_| root.clone());
         let has_skill =
@@ -195,11 +195,9 @@ fn check_skill(entry: &Entry, target: Target, mut found: Vec<Diagnostic>) -> Vec
 
 /// The entry file and the sidecars, as they are stored.
 fn defining_files(entry: &Entry) -> Tree {
-    let own = entry
-        .path
-        .file_name()
-        .zip(fs::read(&entry.path).ok())
-        .map(|(name, bytes)| (name.to_string_lossy().into(), File::plain(bytes)));
+    let stored = if entry.is_verbatim { Some(entry.skill.text().into()) } else { fs::read(&entry.path).ok() };
+    let own =
+        entry.path.file_name().zip(stored).map(|(name, bytes)| (name.to_string_lossy().into(), File::plain(bytes)));
     let bundle = entry.has_files.then(|| Bundle::open(&entry.folder, Hidden::default()).ok()).flatten();
     let read =
         |name: &str| Some((name.to_owned(), File::plain(bundle.as_ref()?.read(Path::new(name), MAX_BYTES).ok()?)));
