@@ -24,8 +24,8 @@ const STOP_WORDS: &str = "a about above after again all also am an and any are a
     which while who whom why will with would you your yours";
 
 thread_local! {
-    /// Each word's term, or `None` for a stop word. Stemming is most of the cost of indexing.
-    static STEMS: RefCell<FxHashMap<Box<str>, Option<Term>>> = RefCell::default();
+    /// The term of each word's hash, or `None` for a stop word. Stemming is most of the cost of indexing.
+    static STEMS: RefCell<FxHashMap<u64, Option<Term>>> = RefCell::default();
 }
 
 /// Lower case, with full-width forms made ordinary and traditional characters simplified.
@@ -73,19 +73,14 @@ pub(crate) fn each_term(folded: &str, mut found: impl FnMut(Term, std::ops::Rang
     });
 }
 
-fn word_term(word: &str, stems: &mut FxHashMap<Box<str>, Option<Term>>) -> Option<Term> {
+fn word_term(word: &str, stems: &mut FxHashMap<u64, Option<Term>>) -> Option<Term> {
     if word.len() > MAX_WORD {
         return None;
     }
     if stems.is_empty() || stems.len() > MAX_REMEMBERED {
-        *stems = STOP_WORDS.split_whitespace().map(|word| (word.into(), None)).collect();
+        *stems = STOP_WORDS.split_whitespace().map(|word| (hash(word), None)).collect();
     }
-    if let Some(&known) = stems.get(word) {
-        return known;
-    }
-    let term = Some(hash(&stem(word)));
-    stems.insert(word.into(), term);
-    term
+    *stems.entry(hash(word)).or_insert_with(|| Some(hash(&stem(word))))
 }
 
 pub(crate) fn stem(word: &str) -> Cow<'_, str> {
