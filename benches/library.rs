@@ -54,6 +54,8 @@ fn main() -> Outcome<()> {
 }
 
 fn measure(folder: &Path) -> Outcome<()> {
+    // A home folder that appears is a change too, and the edit would wait behind its reload.
+    fs::create_dir_all(folder.join("home"))?;
     let start = Instant::now();
     let jineng = Jineng::builder().skills(folder.join("skills")).home(folder.join("home")).watch(true).open()?;
     let session = jineng.session(Caller::Model);

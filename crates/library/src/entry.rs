@@ -110,6 +110,9 @@ fn with_words_apart(title: &str) -> String {
     if apart == title { apart } else { format!("{title} {apart}") }
 }
 
+/// With this, two `Arc`s of one entry are equal at once, and a reload does not compare every skill's text.
+impl Eq for Entry {}
+
 impl PartialEq for Entry {
     fn eq(&self, other: &Self) -> bool {
         self.fingerprint == other.fingerprint

@@ -1,6 +1,6 @@
 //! The operating system's side of watching: which folders are registered, and which events matter.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::Sender;
 use std::time::Duration;
@@ -16,14 +16,15 @@ use super::Message;
 const PER_FOLDER: bool = cfg!(target_os = "linux");
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
+/// A real path has one spelling, so folders are kept as plain text, which hashes far faster than a `Path`.
 pub(super) struct Observer {
     sender: Sender<Message>,
     native: Option<Box<dyn Watcher + Send>>,
     /// For the folders that the system refuses to watch, as when the user's watches run out.
     polling: Option<PollWatcher>,
-    watched: FxHashSet<PathBuf>,
+    watched: FxHashSet<OsString>,
     /// The folders of the last scan.
-    scanned: FxHashSet<PathBuf>,
+    scanned: FxHashSet<OsString>,
     /// Single paths that matter outside those folders: settings files, and the way to each root and link target.
     anchors: FxHashSet<PathBuf>,
 }
@@ -38,14 +39,14 @@ impl Observer {
     pub fn watch(&mut self, folders: &[&Path]) {
         for &folder in folders {
             let is_covered = match PER_FOLDER {
-                true => self.watched.contains(folder),
-                false => folder.ancestors().any(|above| self.scanned.contains(above) && self.watched.contains(above)),
+                true => self.watched.contains(folder.as_os_str()),
+                false => upwards(folder).any(|above| self.scanned.contains(above) && self.watched.contains(above)),
             };
             if !is_covered {
                 self.register(folder, if PER_FOLDER { RecursiveMode::NonRecursive } else { RecursiveMode::Recursive });
             }
-            if !self.scanned.contains(folder) {
-                self.scanned.insert(folder.to_owned());
+            if !self.scanned.contains(folder.as_os_str()) {
+                self.scanned.insert(folder.into());
             }
         }
     }
@@ -53,15 +54,15 @@ impl Observer {
     /// Watches exactly these folders, and these anchors through the folders that hold them.
     /// Returns whether that took a new watch.
     pub fn keep_only<'a>(&mut self, folders: impl Iterator<Item = &'a PathBuf>, anchors: FxHashSet<PathBuf>) -> bool {
-        let folders: FxHashSet<&Path> = folders.map(PathBuf::as_path).collect();
-        let holders: FxHashSet<&Path> = anchors.iter().filter_map(|anchor| anchor.parent()).collect();
-        self.scanned.retain(|folder| folders.contains(folder.as_path()));
+        let folders: FxHashSet<&OsStr> = folders.map(|folder| folder.as_os_str()).collect();
+        let holders: FxHashSet<&OsStr> = anchors.iter().filter_map(|anchor| upwards(anchor).nth(1)).collect();
+        self.scanned.retain(|folder| folders.contains(folder.as_os_str()));
         self.unregister(|folder| !folders.contains(folder) && !holders.contains(folder));
         let before = self.watched.len();
-        self.watch(&Vec::from_iter(folders));
+        self.watch(&Vec::from_iter(folders.into_iter().map(Path::new)));
         for holder in holders {
             if !self.watched.contains(holder) {
-                self.register(holder, RecursiveMode::NonRecursive);
+                self.register(holder.as_ref(), RecursiveMode::NonRecursive);
             }
         }
         self.anchors = anchors;
@@ -70,15 +71,16 @@ impl Observer {
 
     /// A folder at or below a changed path may be a new one with the old name, which needs a new watch.
     pub fn forget(&mut self, changed: &FxHashSet<PathBuf>) {
-        self.unregister(|folder| folder.ancestors().any(|above| changed.contains(above)));
+        let changed: FxHashSet<&OsStr> = changed.iter().map(|path| path.as_os_str()).collect();
+        self.unregister(|folder| upwards(folder.as_ref()).any(|above| changed.contains(above)));
     }
 
     pub fn cares_about(&self, path: &Path) -> bool {
-        path.ancestors().take(2).any(|folder| self.scanned.contains(folder)) || self.anchors.contains(path)
+        upwards(path).take(2).any(|folder| self.scanned.contains(folder)) || self.anchors.contains(path)
     }
 
     fn register(&mut self, folder: &Path, mode: RecursiveMode) {
-        self.watched.insert(folder.to_owned());
+        self.watched.insert(folder.into());
         let outcome = self.native.as_mut().map(|native| native.watch(folder, mode));
         if matches!(outcome, Some(Ok(()))) || std::fs::read_dir(folder).is_err() {
             return;
@@ -93,13 +95,17 @@ impl Observer {
         }
     }
 
-    fn unregister(&mut self, unwanted: impl Fn(&Path) -> bool) {
-        for folder in self.watched.extract_if(|folder| unwanted(folder)) {
+    fn unregister(&mut self, unwanted: impl Fn(&OsStr) -> bool) {
+        for folder in self.watched.extract_if(|folder| unwanted(folder)).map(PathBuf::from) {
             // Only one of the two has it, and neither does if the folder is gone.
             let _ = self.native.as_mut().map(|native| native.unwatch(&folder));
             let _ = self.polling.as_mut().map(|polling| polling.unwatch(&folder));
         }
     }
+}
+
+fn upwards(path: &Path) -> impl Iterator<Item = &OsStr> {
+    path.ancestors().map(Path::as_os_str)
 }
 
 fn forward(sender: Sender<Message>) -> impl EventHandler {
