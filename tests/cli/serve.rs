@@ -266,8 +266,12 @@ fn a_schedule_warns_keeps_to_its_origin_never_overlaps_and_reports_a_failure_onc
             && start(&pair[0]) >= start(&pair[1]) + pair[1]["duration_ms"].as_i64().unwrap())
     );
     std::fs::remove_dir_all(world.path("project/.agents")).unwrap();
-    eventually(|| runs().iter().filter(|run| run["ok"] == false).count() >= 3);
-    assert!(matches!(&hook.asked()[..], [only] if only.body.contains("no longer at")));
+    let causes = || Vec::from_iter(runs().iter().filter_map(|run| run["error"]["message"].as_str().map(String::from)));
+    eventually(|| causes().iter().filter(|cause| cause.contains("no longer at")).count() >= 3);
+    eventually(|| !hook.asked().is_empty());
+    // A run that starts while the folder is being deleted misses only its script.
+    let (first, alerts) = (causes().pop().unwrap(), Vec::from_iter(hook.asked().into_iter().map(|alert| alert.body)));
+    assert!(matches!(&alerts[..], [only] if only.contains(&first)), "{first}: {alerts:?}");
 }
 
 #[test]
