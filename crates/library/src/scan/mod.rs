@@ -4,7 +4,7 @@ mod folder;
 mod source;
 
 use std::collections::VecDeque;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -58,17 +58,15 @@ impl Scanner {
     }
 
     /// Forgets whatever the creation, edit or removal of these real paths may have changed.
-    pub(crate) fn invalidate(&mut self, changed: &FxHashSet<PathBuf>) {
-        let changed: FxHashSet<_> = changed.iter().map(|path| path.as_os_str()).collect();
+    pub(crate) fn invalidate(&mut self, changed: &FxHashSet<&OsStr>) {
         // Two levels up, because `agents/openai.yaml` belongs to the folder above its own.
         let holders = changed.iter().map(Path::new).flat_map(|path| {
             let levels = if path.parent().is_some_and(|parent| parent.ends_with("agents")) { 2 } else { 1 };
-            path.ancestors().skip(1).take(levels).map(Path::as_os_str)
+            upwards(path).skip(1).take(levels)
         });
         let holders: FxHashSet<_> = holders.collect();
-        let is_touched = |real: &Path| {
-            holders.contains(real.as_os_str()) || real.ancestors().any(|above| changed.contains(above.as_os_str()))
-        };
+        let is_touched =
+            |real: &Path| holders.contains(real.as_os_str()) || upwards(real).any(|above| changed.contains(above));
         for Remembered { folder, is_stale } in self.folders.values_mut() {
             *is_stale |= is_touched(&folder.place.real)
                 || folder.linked_folder.as_deref().is_some_and(is_touched)
@@ -92,6 +90,11 @@ impl Scanner {
     pub(crate) fn waypoints(&self) -> impl Iterator<Item = &PathBuf> {
         self.folders.values().flat_map(|known| &known.folder.waypoints)
     }
+}
+
+/// A real path and each folder above it, as the plain text that sets of folders are keyed by.
+pub(crate) fn upwards(path: &Path) -> impl Iterator<Item = &OsStr> {
+    path.ancestors().map(Path::as_os_str)
 }
 
 struct Walk<'a> {

@@ -109,6 +109,7 @@ impl<S: FnMut() -> Selection, P: FnMut(Arc<Snapshot>)> Reloader<S, P> {
                 }
             }
             if !changed.is_empty() || !waiting.is_empty() {
+                let changed = changed.iter().map(|path| path.as_os_str()).collect();
                 self.observer.forget(&changed);
                 self.scanner.invalidate(&changed);
                 self.reload();

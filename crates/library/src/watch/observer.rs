@@ -10,6 +10,7 @@ use notify::{Config, Event, EventHandler, EventKind, PollWatcher, RecursiveMode,
 use rustc_hash::FxHashSet;
 
 use super::Message;
+use crate::scan::upwards;
 
 /// inotify has no recursion of its own, and notify's would spend watches on `.git` and `node_modules`.
 /// The other systems watch a whole tree for the price of one folder.
@@ -70,8 +71,7 @@ impl Observer {
     }
 
     /// A folder at or below a changed path may be a new one with the old name, which needs a new watch.
-    pub fn forget(&mut self, changed: &FxHashSet<PathBuf>) {
-        let changed: FxHashSet<&OsStr> = changed.iter().map(|path| path.as_os_str()).collect();
+    pub fn forget(&mut self, changed: &FxHashSet<&OsStr>) {
         self.unregister(|folder| upwards(folder.as_ref()).any(|above| changed.contains(above)));
     }
 
@@ -102,10 +102,6 @@ impl Observer {
             let _ = self.polling.as_mut().map(|polling| polling.unwatch(&folder));
         }
     }
-}
-
-fn upwards(path: &Path) -> impl Iterator<Item = &OsStr> {
-    path.ancestors().map(Path::as_os_str)
 }
 
 fn forward(sender: Sender<Message>) -> impl EventHandler {
