@@ -269,8 +269,9 @@ fn a_schedule_warns_keeps_to_its_origin_never_overlaps_and_reports_a_failure_onc
     let causes = || Vec::from_iter(runs().iter().filter_map(|run| run["error"]["message"].as_str().map(String::from)));
     eventually(|| causes().iter().filter(|cause| cause.contains("no longer at")).count() >= 3);
     eventually(|| !hook.asked().is_empty());
-    // A run that starts while the folder is being deleted misses only its script.
     let (first, alerts) = (causes().pop().unwrap(), Vec::from_iter(hook.asked().into_iter().map(|alert| alert.body)));
+    // A run that starts while the folder is being deleted misses only its script.
+    assert!(first.contains("no longer at") || first == "`slow` has no SKILL.rhai", "{first}");
     assert!(matches!(&alerts[..], [only] if only.contains(&first)), "{first}: {alerts:?}");
 }
 
