@@ -8,7 +8,8 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 
 use crate::glossary::each_gloss;
-use crate::terms::{Term, each_term, fold, is_ideograph};
+use crate::negation::{split_negated, without_negated_sections};
+use crate::terms::{Term, each_term, fold, is_ideograph, negated};
 
 /// Title, summary, body.
 type ByField = [f32; 3];
@@ -38,6 +39,8 @@ pub struct Document {
 impl Document {
     /// The title counts most and the body least.
     pub fn new(title: &str, summary: &str, body: &str) -> Self {
+        let (summary, unwanted) = split_negated(summary);
+        let (summary, body) = (&*summary, &*without_negated_sections(body));
         let terms = COUNTS.with_borrow_mut(|counts| {
             let mut bm25f = BM25F;
             for (field, text) in [title, summary, body].into_iter().enumerate() {
@@ -60,7 +63,8 @@ impl Document {
                 let cosine = weighted(&counts, COSINE).ln_1p() / norm;
                 (term, frequency * (K1 + 1.0) / (frequency + K1) + COSINE_SHARE * cosine, field.unwrap_or(0) as u8)
             };
-            let terms = counts.drain().map(weigh).collect();
+            let mut terms = turned_away(&unwanted, |term| counts.get(&term).is_some_and(|by| by[0] + by[1] > 0.0));
+            terms.extend(counts.drain().map(weigh));
             counts.shrink_to(1_024);
             terms
         });
@@ -68,4 +72,14 @@ impl Document {
         let ideographs = summary.chars().filter(|&character| is_ideograph(character)).count();
         Self { terms, is_chinese: ideographs * 4 > summary.chars().filter(char::is_ascii_alphabetic).count() }
     }
+}
+
+/// The terms of what a document says it is not for, except those by which it also says what it is for.
+fn turned_away(unwanted: &str, is_wanted: impl Fn(Term) -> bool) -> Vec<(Term, f32, u8)> {
+    let (folded, mut terms) = (fold(unwanted), Vec::new());
+    each_term(&folded, |term, _| terms.push(term));
+    each_gloss(&folded, |term, _, _| terms.push(term));
+    terms.sort_unstable();
+    terms.dedup();
+    terms.into_iter().filter(|term| !is_wanted(*term)).map(|term| (negated(term), 1.0, 1)).collect()
 }

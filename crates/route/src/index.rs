@@ -16,11 +16,12 @@ const SEGMENT_SIZE: usize = 4_096;
 /// Analysing fewer is quicker than a file is worth.
 const MIN_CACHED: usize = 200;
 /// Whatever changes how text is analysed or stored changes every segment's id.
-const RECIPE: [&str; 6] = [
+const RECIPE: [&str; 7] = [
     env!("CARGO_PKG_VERSION"),
     include_str!("document.rs"),
     include_str!("glossary.rs"),
     include_str!("glossary.txt"),
+    include_str!("negation.rs"),
     include_str!("segment.rs"),
     include_str!("terms.rs"),
 ];

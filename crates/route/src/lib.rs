@@ -4,8 +4,11 @@
 
 mod confidence;
 mod document;
+mod filler;
 mod glossary;
+mod history;
 mod index;
+mod negation;
 mod query;
 mod rank;
 mod segment;
@@ -15,8 +18,10 @@ mod typo;
 
 pub use confidence::Confidence;
 pub use document::Document;
+pub use history::{History, Likeness};
 pub use index::{Cache, Corpus, Index};
+pub use negation::split_negated;
 pub use query::Query;
 pub use rank::Ranking;
-pub use similar::near_duplicates;
+pub use similar::{Wording, near_duplicates};
 pub use terms::{fold, is_ideograph};

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use crate::query::QueryTerm;
+use crate::query::{QueryTerm, Source};
 use crate::segment::Posting;
-use crate::terms::Term;
+use crate::terms::{Term, negated};
 use crate::{Index, Query, typo};
 
 /// Rarity is judged as if there were this many more documents, so that it means something in a library of three.
@@ -15,6 +15,8 @@ const MIN_GROUP: usize = 20;
 const LEVELLING: f32 = 0.6;
 /// What the meaning of a text counts for, beside its words.
 const MEANING: f32 = 1.25;
+/// The share of its score that a document loses for each word of the request that it says it is not for.
+const TURNED_AWAY: f32 = 0.25;
 const TYPO: f32 = 0.6;
 const MAX_TYPOS: usize = 16;
 
@@ -43,6 +45,13 @@ pub(crate) struct Weighed<'a> {
     postings: Vec<&'a [[u8; 4]]>,
 }
 
+impl Weighed<'_> {
+    /// Whether no document holds it.
+    pub fn is_unknown(&self) -> bool {
+        self.postings.iter().all(|postings| postings.is_empty())
+    }
+}
+
 impl Index {
     /// Scores every document by its words.
     pub fn rank<'a>(&'a self, query: &'a Query) -> Ranking<'a> {
@@ -58,6 +67,7 @@ impl Index {
                 add(&mut scores[*first..], postings, term.weight);
             }
         }
+        self.turn_away(query, &mut scores);
         let languages = [false, true].map(|chinese| {
             self.slots_of(chinese).map(|slots| Spread::of(&scores[slots])).fold(Spread::default(), Spread::with)
         });
@@ -76,16 +86,28 @@ impl Index {
         Ranking { index: self, query, terms, scores, unit: if unit > 0.0 { unit } else { 1.0 }, words, meaning }
     }
 
+    /// Lowers the score of each document that says it is not for a word of the request.
+    fn turn_away(&self, query: &Query, scores: &mut [f32]) {
+        for term in query.terms.iter().filter(|term| term.source != Source::Character) {
+            for (_, first, segment) in &self.segments {
+                for bytes in segment.postings(negated(term.term)) {
+                    scores[first + Posting(*bytes).slot()] *= 1.0 - TURNED_AWAY * term.weight.min(1.0);
+                }
+            }
+        }
+    }
+
     pub(crate) fn rarity(&self, holders: usize) -> f32 {
         let (total, holders) = (self.positions.len() as f32 + UNSEEN_DOCUMENTS, holders as f32);
-        ((total - holders + 0.5) / (holders + 0.5)).ln_1p()
+        // Flatter than BM25's, so that one rare word in passing does not outweigh several that are to the point.
+        1.6 * ((total - holders + 0.5) / (holders + 0.5)).ln_1p().powf(0.7)
     }
 
     fn weigh<'a>(&'a self, of: &'a QueryTerm, query: &Query, typos_left: &mut usize) -> Weighed<'a> {
         let find = |term: Term| Vec::from_iter(self.segments.iter().map(|(.., segment)| segment.postings(term)));
         let holders = |postings: &Vec<&[[u8; 4]]>| postings.iter().map(|postings| postings.len()).sum::<usize>();
         let (mut postings, mut weight) = (find(of.term), of.weight);
-        if holders(&postings) == 0 && of.is_english && *typos_left > 0 {
+        if holders(&postings) == 0 && of.source == Source::Word && *typos_left > 0 {
             *typos_left -= 1;
             let near = typo::near_terms(&query.text()[of.place.clone()])
                 .into_iter()
@@ -124,6 +146,12 @@ impl Ranking<'_> {
     /// Adds to a document's score, on a scale where the best match has 1.
     pub fn boost(&mut self, document: usize, amount: f32) {
         self.scores[self.index.slots[document] as usize] += amount * self.unit;
+    }
+
+    /// Changes a document's score, on that same scale.
+    pub fn rescore(&mut self, document: usize, change: impl FnOnce(f32) -> f32) {
+        let score = &mut self.scores[self.index.slots[document] as usize];
+        *score = change(*score / self.unit) * self.unit;
     }
 
     /// The best `limit` documents among those `allowed`, with their scores. One that shares nothing has 0.
@@ -220,7 +248,7 @@ fn standardised(mut values: Vec<f32>) -> Vec<f32> {
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Spread {
     count: f32,
-    pub sum: f32,
+    sum: f32,
     squares: f32,
     pub best: f32,
 }

@@ -40,6 +40,11 @@ impl Posting {
     pub fn field(self) -> usize {
         usize::from(self.0[0] & 3)
     }
+
+    /// Whether the term is in the title or the summary, and not only in the body.
+    pub fn is_stated(self) -> bool {
+        self.field() < 2
+    }
 }
 
 /// Terms are hashes, spread evenly, so two guesses come within a few of the place. A binary search would miss the

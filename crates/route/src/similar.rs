@@ -31,11 +31,28 @@ pub fn near_duplicates(texts: &[&str]) -> Vec<Vec<usize>> {
     groups.into_iter().filter(|group| group.len() > 1).collect()
 }
 
+/// The distinct terms of a text.
+#[derive(Debug, Clone)]
+pub struct Wording(Vec<Term>);
+
+impl Wording {
+    /// Analyses a text.
+    pub fn new(text: &str) -> Self {
+        let mut terms = Vec::new();
+        each_term(&fold(text), |term, _| terms.push(term));
+        terms.sort_unstable();
+        terms.dedup();
+        Self(terms)
+    }
+
+    /// Whether the two texts have nearly the same words.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.0 == other.0 && !self.0.is_empty() || overlap(&self.0, &other.0) >= ALIKE
+    }
+}
+
 fn sketch(text: &str) -> (Vec<Term>, Vec<u64>) {
-    let mut terms = Vec::new();
-    each_term(&fold(text), |term, _| terms.push(term));
-    terms.sort_unstable();
-    terms.dedup();
+    let Wording(terms) = Wording::new(text);
     let least = |seed: u64| {
         terms.iter().map(|term| term.rotate_left(2 * seed as u32).wrapping_mul(0x9E37_79B9_7F4A_7C15)).min()
     };

@@ -87,6 +87,11 @@ pub(crate) fn stem(word: &str) -> Cow<'_, str> {
     Stemmer::create(Algorithm::English).stem(word)
 }
 
+/// The term under which a document is indexed for a word that it says it is not for.
+pub(crate) fn negated(term: Term) -> Term {
+    !term
+}
+
 pub(crate) fn hash(text: &str) -> Term {
     xxhash_rust::xxh3::xxh3_64(text.as_bytes())
 }

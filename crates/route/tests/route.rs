@@ -154,3 +154,54 @@ mod segments {
         assert_eq!(top(&edited)[0].0, 5);
     }
 }
+
+#[test]
+fn filler_is_no_evidence() {
+    let chatty = Document::new("chatty", "帮我看看这个是什么，请问怎么办。Hey, thanks: actually something.", "");
+    let index = Index::new(&[&chatty, &Document::new("goals", "梳理项目的目的", "")]);
+    let matching = |request: &str| {
+        let top = index.rank(&Query::new(request)).top(2, |_| true);
+        Vec::from_iter(top.into_iter().filter(|(_, score)| *score > 0.0).map(|(at, _)| at))
+    };
+    assert!(
+        matching("请问，帮我看看这个是什么").is_empty() && matching("hey, thanks, actually do something").is_empty()
+    );
+    assert_eq!(matching("帮我看看目的是什么"), [1]);
+}
+
+#[test]
+fn an_english_word_finds_its_usual_other_names() {
+    let slides = Document::new("pptx", "Edits .pptx files.", "");
+    let index = Index::new(&[&Document::new("pots", "Edits pots.", ""), &slides]);
+    for request in ["PPT", "帮我做个PPT", "a PowerPoint"] {
+        assert_eq!(index.rank(&Query::new(request)).top(1, |_| true), [(1, 1.0)], "{request}");
+    }
+}
+
+#[test]
+fn a_description_is_split_into_what_it_is_for_and_what_it_is_not_for() {
+    for (description, wanted, unwanted) in [
+        ("Crops photos. Do NOT use for GIFs, e.g. memes. Fast.", "Crops photos. . Fast.", "for GIFs, e.g. memes"),
+        ("Not for video; use for stills", "; use for stills", "video"),
+        ("裁剪照片，不适用于动图。支持批量", "裁剪照片， 。支持批量", "于动图"),
+        (
+            "Use when asked \"do not use jargon\". I cannot use it",
+            "Use when asked \"do not use jargon\". I cannot use it",
+            "",
+        ),
+        ("Ties a knot for sailors", "Ties a knot for sailors", ""),
+    ] {
+        let (kept, dropped) = jineng_route::split_negated(description);
+        let plain = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
+        assert_eq!((&*plain(&kept), &*plain(&dropped)), (wanted, unwanted));
+    }
+}
+
+#[test]
+fn what_a_document_is_not_for_counts_against_it() {
+    let still = Document::new("resize", "Resizes photos. Do not use for animated GIFs.", "## When not to use\nWebM\n");
+    let index = Index::new(&[&still, &Document::new("resize", "Resizes moving pictures and videos.", "")]);
+    let first = |request: &str| index.rank(&Query::new(request)).top(1, |_| true)[0];
+    assert_eq!([first("resize it"), first("resize this animated GIF")], [(0, 1.0), (1, 1.0)]);
+    assert_eq!(first("GIF or WebM").1, 0.0);
+}

@@ -1,0 +1,82 @@
+//! What a text says that its skill is not for. Indexed like the rest, those words would attract the very requests that
+//! the author meant to turn away.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+
+/// Each begins a clause that lasts to the end of its sentence. A bare "not" is too often part of a request that the
+/// skill is for, as in "my page is not converting".
+const CUES: &str = "do not use|don't use|don’t use|never use|do not trigger|don't trigger|does not trigger|do not activate|\
+    do not invoke|do not load|not for |not intended for|not meant for|not suitable for|not designed for|not to be used|\
+    not be used|not be triggered|avoid using|skip for|skip when|skip if|skip this skill|does not handle|does not cover|\
+    does not support|does not apply|when not to use|out of scope|不适用|不适合|不用于|不要用于|不要用来|不要使用|不要触发|\
+    不应触发|不触发|请勿|勿用于|不能用于|不处理|不负责|不支持|不包含|不包括";
+
+static FINDER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+    AhoCorasick::builder()
+        .ascii_case_insensitive(true)
+        .match_kind(MatchKind::LeftmostLongest)
+        .build(CUES.split('|'))
+        .ok()
+});
+
+/// Splits a description into what it is for, and what it is not for.
+pub fn split_negated(description: &str) -> (Cow<'_, str>, String) {
+    let (mut wanted, mut unwanted, mut done) = (String::new(), String::new(), 0);
+    for cue in FINDER.iter().flat_map(|finder| finder.find_iter(description)) {
+        let before = &description[..cue.start()];
+        // Inside quotes, the words are a request that the skill is for.
+        let is_quoted = before.matches(['"', '“', '”']).count() % 2 == 1;
+        if cue.start() < done || is_quoted || before.ends_with(|letter: char| letter.is_ascii_alphabetic()) {
+            continue;
+        }
+        let end = cue.end() + clause_length(&description[cue.end()..]);
+        wanted.extend([&description[done..cue.start()], "\n"]);
+        unwanted.extend([&description[cue.end()..end], "\n"]);
+        done = end;
+    }
+    (if done == 0 { description.into() } else { (wanted + &description[done..]).into() }, unwanted)
+}
+
+/// The length in bytes of the rest of a sentence. A list below it is part of it, and "Use when" begins another.
+fn clause_length(text: &str) -> usize {
+    let ends_here = |&(at, character): &(usize, char)| {
+        let after = &text[at + character.len_utf8()..];
+        let next = after.trim_start();
+        let turns = || {
+            ["use when", "use for", "use it ", "use this", "适用于", "用于"].iter().any(|cue| starts_with(next, cue))
+        };
+        match character {
+            '。' | '！' | '？' => true,
+            '.' | '!' | '?' => after.starts_with(char::is_whitespace) && !text[..at].ends_with(".g"),
+            '\n' => !next.starts_with(['-', '*']),
+            ',' | ';' | '，' | '；' => turns(),
+            _ => false,
+        }
+    };
+    text.char_indices().find(ends_here).map_or(text.len(), |(at, _)| at)
+}
+
+fn starts_with(text: &str, start: &str) -> bool {
+    text.get(..start.len()).is_some_and(|text| text.eq_ignore_ascii_case(start))
+}
+
+/// Markdown without its sections on when not to use the skill.
+pub(crate) fn without_negated_sections(body: &str) -> Cow<'_, str> {
+    let is_negated = |line: &str| {
+        let title = line.trim_start_matches('#').trim_start();
+        line.starts_with('#')
+            && FINDER.as_ref().and_then(|finder| finder.find(title)).is_some_and(|cue| cue.start() == 0)
+    };
+    if !body.lines().any(is_negated) {
+        return body.into();
+    }
+    let mut is_inside = false;
+    let is_kept = |line: &&str| {
+        is_inside = if line.starts_with('#') { is_negated(line) } else { is_inside };
+        !is_inside
+    };
+    body.split_inclusive('\n').filter(is_kept).collect::<String>().into()
+}
