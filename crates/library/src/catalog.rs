@@ -1,5 +1,7 @@
 //! The first stage of disclosure: names and descriptions, within a budget.
 
+use std::cmp::Reverse;
+
 use jineng_skill::standard::MAX_DESCRIPTION;
 use jineng_text::{clip, counted, escape, one_line, tokens};
 use serde::Serialize;
@@ -8,6 +10,8 @@ use crate::{Caller, Entry, Snapshot, Wish};
 
 /// Descriptions are cut to each of these lengths in turn before any skill is left out.
 const DESCRIPTION_LENGTHS: [usize; 3] = [MAX_DESCRIPTION, 300, 150];
+/// Barely enough to recognise a skill by.
+const SHORTEST_DESCRIPTION: usize = 40;
 const OPEN: &str = "<available_skills>\n";
 const CLOSE: &str = "</available_skills>";
 
@@ -30,8 +34,10 @@ pub struct Request<'a> {
     pub way_out: &'a str,
     /// Skills for which this is false are not part of the catalog at all.
     pub include: &'a dyn Fn(&Entry) -> bool,
-    /// Skills for which this is true get only the room that the others leave.
-    pub yields: &'a dyn Fn(&Entry) -> bool,
+    /// Descriptions are cut even shorter, if that leaves no skill out.
+    pub prefers_whole: bool,
+    /// How often a skill was used. Without a query, the least used are the ones left out.
+    pub uses: &'a dyn Fn(&Entry) -> u64,
 }
 
 /// The block that tells a model which skills there are.
@@ -48,7 +54,8 @@ pub struct Catalog {
 }
 
 impl Snapshot {
-    /// The skills that a model may use: `always` skills first, then by relevance, else by precedence.
+    /// The skills that a model may use: `always` skills first, then by relevance, else by use and
+    /// precedence. Built-in skills get only the room that the others leave.
     pub fn catalog(&self, request: &Request<'_>) -> Catalog {
         let listed = |entry: &Entry| entry.is_open_to(Caller::Model) && (request.include)(entry);
         let mut entries: Vec<&Entry> = match request.query.clone() {
@@ -60,14 +67,18 @@ impl Snapshot {
             None => self.active().iter().map(|entry| &**entry).collect(),
         };
         entries.retain(|entry| listed(entry));
-        entries.sort_by_cached_key(|entry| ((request.yields)(entry), !entry.skill.always));
+        let uses = |entry: &Entry| if request.query.is_some() { 0 } else { (request.uses)(entry) };
+        entries.sort_by_cached_key(|entry| (self.gives_way(entry), !entry.skill.always, Reverse(uses(entry))));
         let mut attempts = DESCRIPTION_LENGTHS.into_iter().map(|length| fill(&entries, length, request));
         let mut catalog = Catalog { text: String::new(), skills: Vec::new(), omitted: entries.len() };
         while catalog.omitted > 0 {
             let Some(shorter) = attempts.next() else { break };
             catalog = shorter;
         }
-        catalog
+        if catalog.omitted == 0 || !request.prefers_whole {
+            return catalog;
+        }
+        Some(fill(&entries, SHORTEST_DESCRIPTION, request)).filter(|whole| whole.omitted == 0).unwrap_or(catalog)
     }
 }
 

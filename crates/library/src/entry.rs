@@ -1,8 +1,9 @@
 //! A skill at its place on disk.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
-use jineng_route::Document;
+use jineng_route::{Document, Wording, split_negated};
 use jineng_skill::{Skill, name};
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -36,6 +37,9 @@ pub struct Entry {
     pub is_verbatim: bool,
     /// A hash of all that is indexed.
     pub(crate) fingerprint: u64,
+    /// The length of the `PLUGIN:` at the start of `key`, if the skill goes by a qualified name.
+    qualifier: usize,
+    wording: OnceLock<Wording>,
 }
 
 impl Entry {
@@ -46,8 +50,31 @@ impl Entry {
             field.for_each(|text| [text.as_bytes(), &[0xFE]].into_iter().for_each(|bytes| hash.update(bytes)));
             hash.update(&[0xFF]);
         }
-        let fingerprint = hash.digest();
-        Self { key: name::key(&skill.name), skill, path, folder, has_files: true, is_verbatim: false, fingerprint }
+        Self {
+            key: name::key(&skill.name),
+            skill,
+            path,
+            folder,
+            has_files: true,
+            is_verbatim: false,
+            fingerprint: hash.digest(),
+            qualifier: 0,
+            wording: OnceLock::new(),
+        }
+    }
+
+    /// The same skill under the name `PREFIX:NAME`.
+    pub(crate) fn qualified(&self, prefix: &str) -> Self {
+        let mut skill = self.skill.clone();
+        skill.name = format!("{prefix}:{}", skill.name);
+        let renamed = Self::new(skill, self.path.clone(), self.folder.clone());
+        Self { has_files: self.has_files, qualifier: name::key(prefix).len() + 1, ..renamed }
+    }
+
+    /// The key of its own name, without any `PLUGIN:`. Its grants and storage are kept under this, so they are the same
+    /// whether or not it is shadowed.
+    pub fn own_key(&self) -> &str {
+        &self.key[self.qualifier..]
     }
 
     /// Whether `caller` may invoke the skill.
@@ -68,7 +95,9 @@ impl Entry {
         let variables = (requires.env.iter())
             .filter(|name| std::env::var_os(name).is_none_or(|value| value.is_empty()))
             .map(|name| format!("the environment variable `{name}`"));
-        let missing: Vec<String> = programs.chain(alternatives).chain(variables).collect();
+        let systems = (!requires.systems.is_empty() && !requires.systems.iter().any(|system| system.is_current()))
+            .then(|| Vec::from_iter(requires.systems.iter().map(|system| system.name())).join(" or "));
+        let missing: Vec<String> = systems.into_iter().chain(programs).chain(alternatives).chain(variables).collect();
         (!missing.is_empty()).then(|| format!("needs {}", missing.join(" and ")))
     }
 
@@ -78,13 +107,24 @@ impl Entry {
         Document::new(&with_words_apart(&title), &summary, &jineng_text::clip(self.skill.body(), INDEXED_BODY))
     }
 
+    /// Whether the two are described in nearly the same words.
+    pub(crate) fn is_near_duplicate_of(&self, other: &Self) -> bool {
+        let [own, others] =
+            [self, other].map(|entry| entry.wording.get_or_init(|| Wording::new(&entry.skill.description)));
+        own.is_like(others)
+    }
+
     /// What an embedding model is given.
     pub fn summary(&self) -> String {
         let skill = &self.skill;
         let rest = Vec::from_iter(
             [&skill.description].into_iter().chain(&skill.when_to_use).chain(&skill.examples).map(String::as_str),
         );
-        jineng_text::clip(&format!("{}: {}", skill.name.replace(['-', '_'], " "), rest.join(" ")), 2_000).into()
+        jineng_text::clip(
+            &format!("{}: {}", skill.name.replace(['-', '_'], " "), split_negated(&rest.join(" ")).0),
+            2_000,
+        )
+        .into()
     }
 }
 

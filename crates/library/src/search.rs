@@ -1,12 +1,12 @@
-//! Routing a request to a skill: an explicit `/name`, then declared triggers, then words.
+//! Routing a request to a skill: an explicit `/name`, then declared triggers, then words and earlier requests.
 
-use std::sync::Arc;
-
-use jineng_route::{Confidence, Query, Ranking, is_ideograph};
+use jineng_route::{Confidence, Query, Ranking};
 use jineng_text::clip;
 use serde::Serialize;
 
-use crate::{Caller, Snapshot, Status};
+use crate::learned::Recalled;
+use crate::request::slash_names;
+use crate::{Caller, Snapshot, Wish};
 
 /// How much of a request is read, in characters.
 const MAX_QUERY: usize = 10_000;
@@ -14,8 +14,11 @@ const MAX_QUERY: usize = 10_000;
 const TRIGGER_BOOST: f32 = 1.0;
 const EXPLICIT_BOOST: f32 = 10.0;
 /// The lowest at which every routing set is right 85% of the time.
-const ACTIVATE_FROM: f32 = 0.87;
-const SHORTLIST_FROM: f32 = 0.25;
+const ACTIVATE_FROM: f32 = 0.85;
+/// The highest at which at most 5% of the requests that need a skill are told that there is none.
+const SHORTLIST_FROM: f32 = 0.2;
+/// Leaving out the matches that are less likely than this loses the right one for about one request in a hundred.
+const PLAUSIBLE_FROM: f32 = 0.001;
 
 /// What to do with a search's matches.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, schemars::JsonSchema)]
@@ -56,45 +59,39 @@ pub struct Match {
     pub description: String,
     /// What the skill requires and this machine lacks.
     pub unavailable: Option<String>,
-}
-
-/// A request, and if a model is there to tell, how near each active skill is to it in meaning.
-#[derive(Debug, Clone)]
-pub struct Wish<'a> {
-    /// As it was written.
-    pub text: &'a str,
-    /// By position among the active skills. NaN stands for unknown.
-    pub similarity: Option<Vec<f32>>,
-}
-
-impl<'a> From<&'a str> for Wish<'a> {
-    fn from(text: &'a str) -> Self {
-        Self { text, similarity: None }
-    }
+    /// Whether it is likely enough to be worth naming to a model that did not ask.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub is_plausible: bool,
 }
 
 /// One request, scored against every active skill.
 pub(crate) struct Routed<'a> {
     pub ranking: Ranking<'a>,
     /// The skill that the request names as `/name`.
-    named: Option<usize>,
+    pub named: Option<usize>,
     /// The triggers in the request, with their skills' positions.
     fired: Vec<(usize, &'a str)>,
+    /// How like the request is to those that led to each skill, by the skill's position.
+    pub recalled: Recalled,
 }
 
 impl Snapshot {
     /// The best `limit` skills for a request, among those that `caller` may see.
     pub fn search<'a>(&self, request: impl Into<Wish<'a>>, limit: usize, caller: Caller) -> Found {
-        self.route(request.into(), caller, |routed| {
+        self.route(request.into(), caller, |mut routed| {
             // A user sees every skill; being closed to users stops only invoking one by name.
             let visible = |at: usize| caller == Caller::User || self.active()[at].is_open_to(caller);
-            let mut top = routed.ranking.top(limit.max(5), visible);
-            let confidence = routed.confidence(&top);
+            // Confidence is judged before the list is arranged, which says nothing of how well the skills fit.
+            let by_evidence = routed.ranking.top(limit.max(5), visible);
+            let confidence = routed.confidence(&by_evidence);
+            let first = by_evidence.first().map(|(at, _)| *at);
+            let top = self.arrange(&mut routed, by_evidence, limit, &visible);
             let may_activate = |&(at, _): &(usize, f32)| {
                 let entry = &self.active()[at];
                 // Unless it is named, activating a skill is a model's choice, not the user's.
                 let chooser = if routed.named == Some(at) { caller } else { Caller::Model };
-                entry.is_open_to(chooser) && entry.unavailable().is_none()
+                first == Some(at) && entry.is_open_to(chooser) && entry.unavailable().is_none()
             };
             let decision = match confidence {
                 Confidence { first_fits: ACTIVATE_FROM.., .. } if top.first().is_some_and(may_activate) => {
@@ -103,22 +100,22 @@ impl Snapshot {
                 Confidence { any_fits: SHORTLIST_FROM.., .. } => Decision::Shortlist,
                 _ => Decision::None,
             };
-            top.truncate(limit);
+            let best = top.first().map_or(0.0, |(_, score)| *score);
             let describe = |(at, score): (usize, f32)| {
                 let entry = &self.active()[at];
-                let (name, description) = (entry.skill.name.clone(), entry.skill.description.clone());
                 Match {
-                    name,
+                    name: entry.skill.name.clone(),
                     score: rounded(score),
                     why: routed.why(at),
-                    description,
+                    description: entry.skill.description.clone(),
                     unavailable: entry.unavailable(),
+                    is_plausible: score > 0.0 && routed.ranking.chance(at, score / best) >= PLAUSIBLE_FROM,
                 }
             };
             Found {
                 decision,
                 confidence: rounded(confidence.any_fits),
-                matches: top.into_iter().map(describe).collect(),
+                matches: top.into_iter().take(limit).map(describe).collect(),
             }
         })
     }
@@ -127,54 +124,36 @@ impl Snapshot {
         let (router, text) = (self.router(), clip(request.text, MAX_QUERY));
         let query = Query::new(&text);
         let (mut ranking, fired) = (router.index.rank_with(&query, request.similarity), router.fired(&query));
+        let recalled = request.learned.map(|learned| learned.recall(&ranking, self)).unwrap_or_default();
+        recalled.firm.iter().for_each(|&(at, likeness)| ranking.blend(at, likeness));
         for same_skill in fired.chunk_by(|a, b| a.0 == b.0) {
             ranking.boost(same_skill[0].0, TRIGGER_BOOST);
         }
-        let named = self.named_in(&text);
+        let named = slash_names(&text).find_map(|name| self.position(name));
         if let Some(at) = named.filter(|&at| self.active()[at].is_open_to(caller)) {
-            ranking.boost(at, EXPLICIT_BOOST);
+            // Earlier requests can lift another skill far above the best match of words.
+            let best = ranking.top(1, |_| true).first().map_or(0.0, |(_, score)| *score);
+            ranking.boost(at, EXPLICIT_BOOST.max(best));
         }
-        read(Routed { ranking, named, fired })
+        read(Routed { ranking, named, fired, recalled })
     }
-
-    /// The first `/name` that names an active skill.
-    fn named_in(&self, request: &str) -> Option<usize> {
-        let (entry, _) =
-            slash_names(request).find_map(|name| self.get(name).filter(|(_, status)| *status == Status::Active))?;
-        self.active().iter().position(|active| Arc::ptr_eq(active, entry))
-    }
-}
-
-/// What may be meant by each `/word` that does not read as a path, as in "fix the /status endpoint".
-fn slash_names(request: &str) -> impl Iterator<Item = &str> {
-    const BEFORE_A_PATH: &str = "the a our my this in at to from under into on of get post put patch delete";
-    const AFTER_A_PATH: [&str; 8] = ["endpoint", "route", "page", "folder", "directory", "接口", "目录", "页面"];
-    request.match_indices(['/', '／']).flat_map(|(at, slash)| {
-        let (before, rest) = (&request[..at], &request[at + slash.len()..]);
-        let word = rest.split(|c: char| !c.is_alphanumeric() && !"-_./".contains(c)).next().unwrap_or_default();
-        // Chinese may follow the name with no space.
-        let names = [word, word.split(is_ideograph).next().unwrap_or(word)].map(|name| name.trim_end_matches('.'));
-        let previous = before.trim_end_matches('`').split_whitespace().next_back().unwrap_or_default();
-        let follows_path = before.ends_with(|c: char| c.is_ascii_alphanumeric() || "./:~".contains(c))
-            || BEFORE_A_PATH.split(' ').any(|cue| previous.eq_ignore_ascii_case(cue));
-        names.into_iter().filter(move |name| {
-            let next = rest[name.len()..].trim_start_matches([' ', '`']);
-            at == 0 || !follows_path && !AFTER_A_PATH.iter().any(|cue| next.starts_with(cue))
-        })
-    })
 }
 
 impl Routed<'_> {
+    /// Whether the request itself calls for the skill, by its name or by a trigger.
+    pub fn calls_for(&self, at: usize) -> bool {
+        self.named == Some(at) || self.fired.iter().any(|(skill, _)| *skill == at)
+    }
+
     fn confidence(&self, top: &[(usize, f32)]) -> Confidence {
         let by_words = self.ranking.confidence(top);
-        match top.first() {
-            Some((_, EXPLICIT_BOOST..)) => Confidence { any_fits: 1.0, first_fits: 1.0 },
-            // Its author said that this phrase calls for it.
-            Some((first, _)) if self.fired.iter().any(|(at, _)| at == first) => {
-                Confidence { any_fits: 0.5 + by_words.any_fits / 2.0, ..by_words }
-            }
-            _ => by_words,
+        let Some(&(first, _)) = top.first() else { return by_words };
+        if self.named == Some(first) {
+            return Confidence { any_fits: 1.0, first_fits: 1.0 };
         }
+        // Its author said that this phrase calls for it, or a request like this one did before.
+        let vouched = if self.calls_for(first) { 0.5 } else { self.recalled.nearest_firm(first).powi(2) * 0.9 };
+        Confidence { any_fits: vouched + (1.0 - vouched) * by_words.any_fits, ..by_words }
     }
 
     fn why(&self, at: usize) -> String {
@@ -193,6 +172,7 @@ impl Routed<'_> {
             .into_iter()
             .chain(triggers)
             .chain(words)
+            .chain(self.recalled.speaks_for(at).then(|| "like earlier requests".into()))
             .chain(self.ranking.is_near_in_meaning(at).then(|| "near in meaning".into()))
             .collect();
         if reasons.is_empty() { "no word in common".into() } else { reasons.join("; ") }

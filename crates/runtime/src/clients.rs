@@ -49,7 +49,11 @@ impl Client {
         let project =
             self.project.iter().flat_map(|folder| places.project_folders().map(move |base| base.join(folder)));
         let user = self.user.iter().filter_map(|folder| places.expand(folder));
-        let plugins = if self.has_plugins { places.plugin_roots() } else { Vec::new() };
+        let plugins = if self.has_plugins {
+            crate::plugins::roots(places).into_iter().map(|root| root.folder).collect()
+        } else {
+            Vec::new()
+        };
         let children = project.chain(user).chain(plugins).filter_map(|root| root.read_dir().ok()).flatten().flatten();
         children.filter_map(|child| dunce::canonicalize(child.path()).ok()).collect()
     }

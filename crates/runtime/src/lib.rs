@@ -15,6 +15,7 @@ mod manage;
 mod meaning;
 mod operations;
 mod places;
+mod plugins;
 mod runtime;
 mod schedule;
 pub mod served;

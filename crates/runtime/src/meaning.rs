@@ -163,6 +163,6 @@ impl Runtime {
     }
 
     pub(crate) fn wish<'a>(&self, snapshot: &Snapshot, text: &'a str) -> Wish<'a> {
-        Wish { text, similarity: self.meaning().and_then(|meaning| meaning.similarity(snapshot, text)) }
+        Wish { text, learned: None, similarity: self.meaning().and_then(|meaning| meaning.similarity(snapshot, text)) }
     }
 }

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::config::Config;
+use crate::plugins::PluginRoot;
 use crate::{Error, ErrorKind};
 
 #[derive(Debug, Clone)]
@@ -52,11 +52,10 @@ impl Places {
         self.cache().join("uploads")
     }
 
-    /// The files that say which roots there are.
+    /// The user's files that say which roots there are.
     pub fn settings(&self) -> Vec<PathBuf> {
-        let claude =
-            self.claude.iter().flat_map(|claude| [claude.join(INSTALLED_PLUGINS), claude.join("settings.json")]);
-        claude.chain([self.config_file(), self.servers_file()]).collect()
+        let of_claude = ["plugins/installed_plugins.json", "settings.json"].map(|file| Some(self.claude()?.join(file)));
+        of_claude.into_iter().flatten().chain([self.config_file(), self.servers_file()]).collect()
     }
 
     /// From the current folder up to the project's root.
@@ -65,7 +64,7 @@ impl Places {
     }
 
     /// In order of precedence.
-    pub fn default_roots(&self, config: &Config) -> Vec<PathBuf> {
+    pub fn default_roots(&self, config: &Config, plugins: &[PluginRoot]) -> Vec<PathBuf> {
         let project =
             self.project_folders().flat_map(|folder| [".agents/skills", ".claude/skills"].map(|f| folder.join(f)));
         let expand = |path: &str| self.expand(Path::new(path));
@@ -74,7 +73,7 @@ impl Places {
             .chain(config.roots.iter().filter_map(|root| self.expand(root)))
             .chain(expand("~/.agents/skills"))
             .chain(expand("~/.claude/skills"))
-            .chain(self.plugin_roots())
+            .chain(plugins.iter().map(|root| root.folder.clone()))
             .chain(expand("~/.blockcell/workspace/skills"))
             .collect()
     }
@@ -98,26 +97,11 @@ impl Places {
         }
     }
 
-    /// The skills of Claude Code's plugins that are installed, switched on, and meant for this project.
-    pub fn plugin_roots(&self) -> Vec<PathBuf> {
-        let Some(claude) = &self.claude else { return Vec::new() };
-        let Some(installed) = read_json(&claude.join(INSTALLED_PLUGINS)) else {
-            return vec![claude.join("plugins/cache")];
-        };
-        let settings = read_json(&claude.join("settings.json")).unwrap_or_default();
-        let plugins = installed["plugins"].as_object().into_iter().flatten();
-        plugins
-            .filter(|(name, _)| settings["enabledPlugins"][name.as_str()] != false)
-            // Version 1 of the file has one installation a plugin, and version 2 a list.
-            .flat_map(|(_, entry)| entry.as_array().map_or(std::slice::from_ref(entry), Vec::as_slice))
-            .filter(|install| install["projectPath"].as_str().is_none_or(|project| self.current.starts_with(project)))
-            .filter_map(|install| Some(claude.join(install["installPath"].as_str()?)))
-            .map(|plugin| Some(plugin.join("skills")).filter(|skills| skills.is_dir()).unwrap_or(plugin))
-            .collect()
+    /// Claude Code's folder.
+    pub fn claude(&self) -> Option<&Path> {
+        self.claude.as_deref()
     }
 }
-
-const INSTALLED_PLUGINS: &str = "plugins/installed_plugins.json";
 
 /// An absolute path that keeps the user's links, unless a `..` makes that meaningless.
 pub(crate) fn absolute(path: &Path) -> Result<PathBuf, Error> {
@@ -164,11 +148,6 @@ pub(crate) fn digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
         .into_iter()
         .fold(Sha256::new(), |hash, part| hash.chain_update((part.len() as u64).to_le_bytes()).chain_update(part));
     hex::encode(&hash.finalize()[..6])
-}
-
-fn read_json(path: &Path) -> Option<Value> {
-    let text = jineng_text::decode(&std::fs::read(path).ok()?).ok()?.text;
-    serde_json::from_str(&text).inspect_err(|error| tracing::warn!("{} is ignored: {error}", path.display())).ok()
 }
 
 /// The path with its links resolved, as far as it exists.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use jineng_library::{Entry, Scanner, Selection, Snapshot, Watch};
+use jineng_library::{Entry, Namespace, Scanner, Selection, Snapshot, Watch};
 use tokio::sync::watch;
 
 use crate::acting::{Database, Equipment, Toolkits};
@@ -11,6 +11,7 @@ use crate::config::Config;
 use crate::hosting::Hosted;
 use crate::meaning::Meaning;
 use crate::places::{Places, skills_folder, workspace};
+use crate::plugins::{self, BUILT_IN_PREFIX};
 use crate::{BuiltIn, Error};
 
 /// How to open a [`Runtime`].
@@ -192,7 +193,7 @@ impl Selector {
 
     fn scan(&self) -> Arc<Snapshot> {
         let (selection, mut scanner) = (self.selection(), Scanner::default());
-        let snapshot = Snapshot::new(scanner.scan(&selection.roots), &selection.disabled).cached_in(selection.cache);
+        let snapshot = Snapshot::of(scanner.scan(&selection.roots), &selection);
         // Freeing what it remembers of a large library takes a while, and nothing needs to wait for that.
         rayon::spawn(move || drop(scanner));
         snapshot.into()
@@ -200,11 +201,32 @@ impl Selector {
 
     fn selection(&self) -> Selection {
         let config = self.config.borrow().clone();
-        let (own, settings) = match self.explicit_roots.is_empty() {
-            true => (self.places.default_roots(&config), self.places.settings()),
-            false => (self.explicit_roots.clone(), vec![self.places.config_file(), self.places.servers_file()]),
+        let (own, plugins, settings) = match self.explicit_roots.is_empty() {
+            true => {
+                let plugins = plugins::roots(&self.places);
+                let settings = self.places.settings().into_iter().chain(plugins::project_switches(&self.places));
+                (self.places.default_roots(&config, &plugins), plugins, settings.collect())
+            }
+            false => {
+                (self.explicit_roots.clone(), Vec::new(), vec![self.places.config_file(), self.places.servers_file()])
+            }
         };
-        let roots = own.into_iter().chain(self.uploads.borrow().clone()).chain(self.built_in_root.clone()).collect();
-        Selection { roots, settings, disabled: config.disabled.clone(), cache: Some(self.places.cache().join("index")) }
+        let of_plugins = plugins.into_iter().filter_map(|root| {
+            Some(Namespace { prefix: root.plugin?, root: root.folder, is_built_in: false, adopted: Vec::new() })
+        });
+        let bound = config.knowledge.iter().filter(|(_, knowledge)| knowledge.path.is_some());
+        let built_in = self.built_in_root.clone().map(|root| Namespace {
+            prefix: BUILT_IN_PREFIX.into(),
+            root,
+            is_built_in: true,
+            adopted: bound.map(|(skill, _)| jineng_skill::name::key(skill)).collect(),
+        });
+        Selection {
+            roots: own.into_iter().chain(self.uploads.borrow().clone()).chain(self.built_in_root.clone()).collect(),
+            namespaces: of_plugins.chain(built_in).collect(),
+            disabled: config.disabled.clone(),
+            settings,
+            cache: Some(self.places.cache().join("index")),
+        }
     }
 }

@@ -142,6 +142,11 @@ impl Session {
         self.view.clone().unwrap_or_else(|| self.runtime.snapshot())
     }
 
+    /// The key under which the grants and runs of the skill with this name are stored, whether or not it is installed.
+    pub(crate) fn stored_key(&self, name: &str) -> String {
+        self.snapshot().get(name).map_or_else(|| name::key(name), |(entry, _)| entry.own_key().into())
+    }
+
     /// The skills that a user may invoke here.
     pub fn invocable(&self) -> Vec<Arc<Entry>> {
         self.snapshot().active().iter().filter(|entry| entry.is_open_to(Caller::User)).cloned().collect()

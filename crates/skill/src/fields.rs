@@ -6,7 +6,7 @@ use std::path::Path;
 use jineng_text::{clip, one_line};
 
 use crate::yaml::{self, Node, Pair, same_key};
-use crate::{Diagnostic, Fallback, Skill};
+use crate::{Diagnostic, Fallback, Skill, System};
 
 /// Far above the standard's 64, and low enough that a name cannot crowd out a catalog.
 const MAX_NAME: usize = 256;
@@ -91,6 +91,10 @@ impl Fields<'_> {
                 self.require(value);
                 return false;
             }
+            "os" | "platforms" => {
+                self.require_system(value);
+                return false;
+            }
             _ => return false,
         }
         true
@@ -115,11 +119,24 @@ impl Fields<'_> {
             if let Some(requires) = requires {
                 self.require(requires);
             }
+            if let Some(systems) = if same_key(&pair.key, "os") { Some(&pair.value) } else { pair.value.get("os") } {
+                self.require_system(systems);
+            }
             self.skill.metadata.insert(pair.key.clone(), pair.value.to_json());
         }
     }
 
+    /// A list with any other word in it is about something else, such as `platforms: [ios, web]`, and is no requirement.
+    fn require_system(&mut self, node: &Node) {
+        if let Some(systems) = words(node).iter().map(|name| System::named(name)).collect() {
+            self.skill.requires.systems = systems;
+        }
+    }
+
     fn require(&mut self, node: &Node) {
+        if let Some(systems) = node.get("os") {
+            self.require_system(systems);
+        }
         let requires = &mut self.skill.requires;
         for (key, list) in
             [("bins", &mut requires.bins), ("any-bins", &mut requires.any_bins), ("env", &mut requires.env)]

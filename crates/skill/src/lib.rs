@@ -20,7 +20,7 @@ mod yaml;
 pub use convert::{Converted, convert};
 pub use diagnostic::{Diagnostic, Severity, serialize_path};
 pub use fix::fix;
-pub use model::{Fallback, Requirements, Skill};
+pub use model::{Fallback, Requirements, Skill, System};
 pub use parse::{CODEX_FILE, File, META_FILES, Parsed, Sidecar, Source, parse};
 pub use render::{Context, TooLarge, join_arguments, render};
 pub use target::Target;

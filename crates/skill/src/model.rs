@@ -87,6 +87,43 @@ pub struct Requirements {
     pub any_bins: Vec<String>,
     /// Environment variables that must be set.
     pub env: Vec<String>,
+    /// Operating systems, of which this must be one. Empty stands for any.
+    pub systems: Vec<System>,
+}
+
+/// An operating system that a skill can ask for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub enum System {
+    Linux,
+    MacOs,
+    Windows,
+}
+
+impl System {
+    /// The system of this name, as people, Node.js or Python spell it.
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        match name.to_lowercase().replace([' ', '-', '_'], "").as_str() {
+            "linux" => Some(Self::Linux),
+            "darwin" | "macos" | "mac" | "osx" | "macosx" => Some(Self::MacOs),
+            "win32" | "windows" | "win" => Some(Self::Windows),
+            _ => None,
+        }
+    }
+
+    /// Its usual name.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Linux => "Linux",
+            Self::MacOs => "macOS",
+            Self::Windows => "Windows",
+        }
+    }
+
+    /// Whether jineng is running on it.
+    pub fn is_current(self) -> bool {
+        Self::named(std::env::consts::OS) == Some(self)
+    }
 }
 
 /// blockcell's plan for a failed run.

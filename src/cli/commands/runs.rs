@@ -24,7 +24,11 @@ pub struct Runs {
 
 impl Runs {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        let runtime = global.runtime_without_skills()?;
+        // Only the library can tell which skill a qualified name means.
+        let runtime = match self.name.as_ref().is_some_and(|name| name.contains(':')) {
+            true => global.runtime()?.clone(),
+            false => global.runtime_without_skills()?,
+        };
         let runs = match self.id {
             Some(id) => vec![runtime.recorded_run(id)?],
             None => {

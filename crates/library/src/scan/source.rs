@@ -86,10 +86,11 @@ impl Read {
         let entry = File { path, bytes: &bytes };
         let parsed = parse(&Source { entry, meta: as_sidecar(meta.as_ref()), codex: as_sidecar(codex.as_ref()) });
         self.diagnostics.extend(parsed.diagnostics);
-        self.entry = parsed.skill.map(|skill| Entry {
-            has_files: siblings.len() > 1,
-            is_verbatim: skill.text().as_bytes() == bytes,
-            ..Entry::new(skill, path.to_owned(), folder.to_owned())
+        self.entry = parsed.skill.map(|skill| {
+            let mut entry = Entry::new(skill, path.to_owned(), folder.to_owned());
+            entry.has_files = siblings.len() > 1;
+            entry.is_verbatim = entry.skill.text().as_bytes() == bytes;
+            entry
         });
         Ok(())
     }

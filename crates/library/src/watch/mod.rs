@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 
 use self::observer::Observer;
 use crate::waypoints::waypoints;
-use crate::{Scan, Scanner, Snapshot};
+use crate::{Namespace, Scan, Scanner, Snapshot};
 
 /// An editor's save is several events; a reload waits for this much quiet, but no longer than `MAX_WAIT`.
 const QUIET: Duration = Duration::from_millis(40);
@@ -23,6 +23,8 @@ const MAX_WAIT: Duration = Duration::from_millis(300);
 pub struct Selection {
     /// Absolute, in order of precedence. They need not exist yet.
     pub roots: Vec<PathBuf>,
+    /// The roots whose skills also have qualified names.
+    pub namespaces: Vec<Namespace>,
     /// The names of skills that are switched off.
     pub disabled: Vec<String>,
     /// Files whose change can change this selection.
@@ -133,7 +135,7 @@ impl<S: FnMut() -> Selection, P: FnMut(Arc<Snapshot>)> Reloader<S, P> {
         };
         let now = (scan, selection);
         if self.last.as_ref() != Some(&now) {
-            let snapshot = Arc::new(Snapshot::new(now.0.clone(), &now.1.disabled).cached_in(now.1.cache.clone()));
+            let snapshot = Arc::new(Snapshot::of(now.0.clone(), &now.1));
             // Start-up is not held up for the index, but a reload brings its own.
             self.snapshot.iter().for_each(|previous| snapshot.warm(Some(previous)));
             (self.publish)(snapshot.clone());

@@ -4,12 +4,13 @@ use jineng_text::tokens;
 use crate::Tree;
 
 fn catalog(tree: &Tree, format: Format, query: Option<&str>) -> Catalog {
-    tree.snapshot(&["."]).catalog(&Request {
+    tree.snapshot_with_built_ins().catalog(&Request {
         format,
         query: query.map(Into::into),
         way_out: "Search.",
         include: &|_| true,
-        yields: &|entry| entry.key == "zinc-built-in",
+        prefers_whole: false,
+        uses: &|entry| u64::from(entry.key == "filler-41"),
     })
 }
 
@@ -66,8 +67,13 @@ fn descriptions_are_shortened_before_a_skill_is_dropped() {
 }
 
 #[test]
-fn a_skill_that_yields_displaces_no_other_however_relevant() {
+fn a_built_in_skill_displaces_no_other_however_relevant() {
     let tree = crowded();
-    tree.skill("zinc-built-in", "Zinc, zinc and zinc.");
+    tree.skill("built-in/zinc-built-in", "Zinc, zinc and zinc.");
     assert!(!catalog(&tree, Format::Standard(400), Some("zinc")).text.contains("built-in"));
+}
+
+#[test]
+fn without_a_query_the_most_used_come_first() {
+    assert_eq!(catalog(&crowded(), Format::Compact(600), None).skills[..2], ["filler-41", "filler-00"]);
 }

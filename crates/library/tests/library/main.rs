@@ -1,16 +1,18 @@
 //! Discovery, watching, routing and the catalog, on real folders.
 #![allow(clippy::unwrap_used)]
 
+mod arranging;
 mod bundle;
 mod catalog;
 mod discovery;
+mod learning;
 mod reload;
 mod search;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use jineng_library::{Scanner, Snapshot};
+use jineng_library::{Namespace, Scanner, Selection, Snapshot};
 
 struct Tree {
     _guard: tempfile::TempDir,
@@ -47,6 +49,15 @@ impl Tree {
 
     fn snapshot(&self, roots: &[&str]) -> Snapshot {
         Snapshot::new(Scanner::default().scan(&roots.iter().map(|root| self.path(root)).collect::<Vec<_>>()), &[])
+    }
+
+    /// The whole tree, in which the skills under `built-in` come with the program.
+    fn snapshot_with_built_ins(&self) -> Snapshot {
+        let root = self.path("built-in");
+        let namespace = Namespace { prefix: "jineng".into(), root, is_built_in: true, adopted: Vec::new() };
+        let selection =
+            Selection { roots: vec![self.root.clone()], namespaces: vec![namespace], ..Selection::default() };
+        Snapshot::of(Scanner::default().scan(&selection.roots), &selection)
     }
 
     /// Each diagnostic as `code path`.

@@ -25,7 +25,7 @@ impl Runtime {
     /// For what does not run its script, and so must not fail on it.
     pub(crate) fn scriptless_actor(&self, entry: &Entry) -> Actor {
         let actor = Actor::new(&entry.skill, entry.folder.clone(), self.is_built_in(entry), None);
-        Actor { origin: self.upload_origin(entry).unwrap_or(actor.origin), ..actor }
+        Actor { key: entry.own_key().into(), origin: self.upload_origin(entry).unwrap_or(actor.origin), ..actor }
     }
 
     /// The tools of an MCP server, which is started if it is not running.

@@ -80,7 +80,11 @@ impl Runtime {
         let named = clients.values().filter_map(|client| client.project.as_ref()?.iter().next()?.to_str());
         let of_clients = clients.values().filter_map(|client| places.expand(client.user.as_ref()?));
         // With `--skills`, the default roots are still what the next command will read.
-        let roots = self.roots().into_iter().chain(places.default_roots(&config)).chain(of_clients);
+        let roots = self
+            .roots()
+            .into_iter()
+            .chain(places.default_roots(&config, &crate::plugins::roots(places)))
+            .chain(of_clients);
         let database = equipment.database.file().as_os_str();
         let state = ["", "-wal", "-shm", "-journal"]
             .map(|ending| PathBuf::from(OsString::from_iter([database, ending.as_ref()])));

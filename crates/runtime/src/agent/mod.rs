@@ -258,7 +258,10 @@ impl Conversation {
                 clip(&call.arguments.to_string(), 200)
             )));
         }
-        let skill = call.arguments["skill"].as_str().map(name::key);
+        // `PLUGIN:NAME` and the bare name can be one skill.
+        let snapshot = self.session.snapshot();
+        let key = |name: &str| snapshot.get(name).map_or_else(|| name::key(name), |(entry, _)| entry.key.clone());
+        let skill = call.arguments["skill"].as_str().map(key);
         if let Some(skill) = skill.as_ref().filter(|skill| self.acts(call) && !self.loaded.contains(*skill)) {
             return Err(Failure(format!(
                 "`{}` is not loaded; call load_skill and read its instructions first",

@@ -16,10 +16,9 @@ impl Session {
         let clients_own =
             self.client.as_ref().map(|client| client.own_skills(self.runtime.places())).unwrap_or_default();
         let include = &|entry: &Entry| !clients_own.contains(&entry.folder);
-        let yields = &|entry: &Entry| self.runtime.is_built_in(entry);
         let snapshot = self.snapshot();
         let query = query.map(|text| self.runtime.wish(&snapshot, text));
-        snapshot.catalog(&Request { format, query, way_out, include, yields })
+        snapshot.catalog(&Request { format, query, way_out, include, prefers_whole: self.view.is_some(), uses: &|_| 0 })
     }
 
     /// The best `limit` skills for a request.

@@ -1,7 +1,6 @@
 //! `grant` and `revoke`. Only a person calls these.
 
 use jineng_action::{Actor, Permission, canonical_name};
-use jineng_skill::name;
 use jineng_store::Grant;
 use serde::Serialize;
 
@@ -60,7 +59,7 @@ impl Session {
     /// Takes back those grants, or all, from every skill of that name, installed or not.
     pub fn revoke(&self, name: &str, written: &[String]) -> Result<Revocation, Error> {
         let (database, named) = (&self.runtime.equipment().database, permissions(written, &self.runtime)?);
-        let mut grants = database.read(async |store| store.grants(Some(&name::key(name))).await)?;
+        let mut grants = database.read(async |store| store.grants(Some(&self.stored_key(name))).await)?;
         let origin = match self.grantee(name) {
             Err(error) if grants.is_empty() => return Err(error),
             found => found.ok().map(|actor| actor.origin),

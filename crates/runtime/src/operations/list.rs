@@ -139,7 +139,7 @@ impl Session {
                 skills: self.runtime.page(&snapshot, false, &jineng_skill::name::key(after), limit),
                 diagnostics,
             },
-            snapshot.active().len(),
+            snapshot.all().iter().filter(|(_, status)| *status == Status::Active).count(),
         )
     }
 }

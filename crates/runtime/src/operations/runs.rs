@@ -5,7 +5,6 @@ use std::path::Path;
 use jiff::Timestamp;
 use jineng_action::{Actor, Outcome, Task};
 use jineng_library::{Bundle, Hidden};
-use jineng_skill::name;
 use jineng_store::{Retention, StoredRun};
 use jineng_text::clip;
 use serde::{Deserialize, Serialize};
@@ -132,7 +131,7 @@ impl Session {
         before: Option<i64>,
         limit: u32,
     ) -> Result<(Vec<Record>, Option<i64>), Error> {
-        let (key, database) = (skill.map(name::key), &self.runtime.equipment().database);
+        let (key, database) = (skill.map(|name| self.stored_key(name)), &self.runtime.equipment().database);
         let page =
             database.read(async |store| store.runs_before(key.as_deref(), before.unwrap_or(i64::MAX), limit).await)?;
         let next = page.last().filter(|_| page.len() == limit as usize).map(|run| run.id);

@@ -144,7 +144,7 @@ impl Session {
         let is_it =
             |entry: &Arc<jineng_library::Entry>| entry.key == key && runtime.scriptless_actor(entry).origin == origin;
         let library = runtime.snapshot();
-        if library.get(name).is_some_and(|(entry, _)| is_it(entry)) {
+        if library.get(name).is_some_and(|(entry, _)| runtime.scriptless_actor(entry).origin == origin) {
             return Ok(self.clone());
         }
         let folder = Vec::from_iter(Path::new(origin).is_absolute().then(|| PathBuf::from(origin)));

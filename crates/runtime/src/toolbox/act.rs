@@ -17,7 +17,7 @@ pub(super) struct RunSkill {
     /// The skill's name.
     skill: String,
     /// As its skill_parameters say.
-    #[serde(default, alias = "arguments", deserialize_with = "object")]
+    #[serde(default, alias = "arguments")]
     args: Map<String, Value>,
 }
 
@@ -80,7 +80,7 @@ pub(super) struct CallTool {
     skill: String,
     /// A name from its skill_tools.
     tool: String,
-    #[serde(default, alias = "args", deserialize_with = "object")]
+    #[serde(default, alias = "args")]
     arguments: Map<String, Value>,
 }
 
@@ -133,21 +133,11 @@ fn text(value: &Value) -> String {
     }
 }
 
-/// Some models send an object as its JSON text.
-fn object<'de, D: Deserializer<'de>>(given: D) -> Result<Map<String, Value>, D::Error> {
-    match Value::deserialize(given)? {
-        Value::String(text) if text.trim().is_empty() => Ok(Map::new()),
-        Value::String(text) => serde_json::from_str(&text),
-        other => serde_json::from_value(other),
-    }
-    .map_err(serde::de::Error::custom)
-}
-
-/// Some send numbers among the words, or all of them as one text.
+/// Some models send numbers among the words, or all of them as one text.
 fn words<'de, D: Deserializer<'de>>(given: D) -> Result<Vec<String>, D::Error> {
     match Value::deserialize(given)? {
         Value::Array(items) => Some(items.iter().map(text).collect()),
-        Value::String(line) => serde_json::from_str(&line).ok().or_else(|| shlex::split(&line)),
+        Value::String(line) => shlex::split(&line),
         _ => None,
     }
     .ok_or_else(|| serde::de::Error::custom("`args` must be an array of words"))

@@ -104,10 +104,7 @@ const fn register<T: Tool>() -> Registered {
             read_only: T::READ_ONLY,
         },
         call: |session, mut arguments| {
-            // Some models fill every optional argument with null.
-            if let Some(arguments) = arguments.as_object_mut() {
-                arguments.retain(|_, value| !value.is_null());
-            }
+            decode_json_text(&schema_of::<T>(), &mut arguments);
             let arguments = serde_json::from_value::<T>(arguments).map_err(|error| {
                 let message =
                     format!("the arguments do not fit {}: {}", T::NAME, jineng_text::clip(&error.to_string(), 200));
@@ -116,4 +113,29 @@ const fn register<T: Tool>() -> Registered {
             arguments.call(session)
         },
     }
+}
+
+/// Some clients send arrays, objects, numbers and booleans as JSON text. Some models send a number where text is
+/// wanted, and fill every optional argument with null.
+fn decode_json_text(schema: &Map<String, Value>, arguments: &mut Value) {
+    let Some(arguments) = arguments.as_object_mut() else { return };
+    for (name, value) in arguments.iter_mut() {
+        // The tools that act take `args` and `arguments` for each other.
+        let other = if name == "args" { "arguments" } else { "args" };
+        let mut names = [name.as_str()].into_iter().chain(name.starts_with("arg").then_some(other));
+        let wanted = names.find_map(|name| schema.get("properties")?[name]["type"].as_str());
+        let decoded = match (wanted, &*value) {
+            (Some("string"), Value::Number(_) | Value::Bool(_)) => Some(value.to_string().into()),
+            (None | Some("string"), _) => None,
+            (_, Value::String(text)) if text.trim().is_empty() => Some(Value::Null),
+            // A lone word such as `7` is an item of a list, and not the list.
+            (Some("array"), Value::String(text)) => serde_json::from_str(text).ok().filter(Value::is_array),
+            (_, Value::String(text)) => serde_json::from_str(text).ok(),
+            _ => None,
+        };
+        if let Some(decoded) = decoded {
+            *value = decoded;
+        }
+    }
+    arguments.retain(|_, value| !value.is_null());
 }

@@ -11,6 +11,9 @@ use crate::Session;
 
 const MATCHES: usize = 5;
 const PAGE: usize = 50;
+/// How many matches are counted, to say that there are more.
+const COUNTED: usize = 64;
+const FEW: usize = 20;
 /// In characters: enough to choose by.
 const DESCRIPTION_LENGTH: usize = 400;
 
@@ -54,7 +57,9 @@ impl Tool for SearchSkills {
         });
         let shown = &items[..within_budget.count()];
         let next = self.offset.saturating_add(shown.len());
-        let more = (next < total).then(|| format!("[{} more. Call again with offset {next}.]\n", total - next));
+        let at_least = if !is_browsing && total >= COUNTED { "At least " } else { "" };
+        let more =
+            (next < total).then(|| format!("[{at_least}{} more. Call again with offset {next}.]\n", total - next));
         Ok(format!("{heading}\n{}{}", shown.concat(), more.unwrap_or_default()))
     }
 }
@@ -72,18 +77,22 @@ impl SearchSkills {
 
     fn search(&self, session: &Session, limit: usize) -> Page {
         let snapshot = session.snapshot();
-        let mut found = session.search(&self.query, self.offset.saturating_add(limit));
-        found.matches.retain(|found| found.score > 0.0);
+        let mut found = session.search(&self.query, self.offset.saturating_add(limit + 1).max(COUNTED));
+        // Whoever is held to a few skills has them for a reason, whatever words the request uses.
+        let shows_all = session.view.is_some() && found.matches.len() <= FEW;
+        let limit = if shows_all && self.limit == 0 { FEW } else { limit };
+        found.matches.retain(|found| found.score > 0.0 || shows_all);
         let heading = match found.decision {
             _ if found.matches.is_empty() => {
                 "No skill matches. Try other words or the other language, or carry on without."
             }
             _ if self.offset > 0 => "Further matches:",
             Decision::Activate => "The first skill fits: load it with load_skill.",
+            _ if shows_all => "These are all of your skills. If one fits, load it with load_skill.",
             Decision::Shortlist => "If one of these fits, load it with load_skill.",
             _ => "Probably no skill fits; these are the nearest.",
         };
-        let items = found.matches.iter().skip(self.offset).filter_map(|found| {
+        let items = found.matches.iter().skip(self.offset).take(limit).filter_map(|found| {
             let (entry, _) = snapshot.get(&found.name)?;
             Some(format!("{}  matched: {}\n", line(entry, DESCRIPTION_LENGTH), escape(&found.why)))
         });
