@@ -38,6 +38,7 @@ pub(crate) struct Config {
     pub embed: EmbedConfig,
     pub model: ModelConfig,
     pub run: RunConfig,
+    pub learn: LearnConfig,
     pub hubs: BTreeMap<String, HubConfig>,
     pub notify: BTreeMap<String, Channel>,
     pub search: Option<Search>,
@@ -99,6 +100,19 @@ impl Default for RunConfig {
                 keep_days: NonZeroU16::new(90).unwrap(),
             }
         }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct LearnConfig {
+    /// Whether requests are stored, and search learns from them.
+    pub enabled: bool,
+}
+
+impl Default for LearnConfig {
+    fn default() -> Self {
+        Self { enabled: true }
     }
 }
 
@@ -181,6 +195,25 @@ impl Config {
         config.sandbox.read = config.sandbox.read.iter().filter_map(|path| places.expand(path)).collect();
         config.servers = servers_in(&places.servers_file())?.into_iter().chain(config.servers).collect();
         Ok(config)
+    }
+
+    /// The part of it that sets up the tools.
+    pub fn tool_settings(&self) -> Settings {
+        Settings {
+            notify: self.notify.clone(),
+            search: self.search.clone(),
+            endpoints: self.endpoints.clone(),
+            coingecko_key: self.coingecko_key.clone(),
+            sandbox: self.sandbox.clone(),
+        }
+    }
+
+    /// The values that must never be shown or stored.
+    pub fn secrets(&self) -> Vec<String> {
+        let keys = self.hubs.values().filter_map(|hub| hub.token.as_ref()).chain(&self.embed.key);
+        let of_servers = self.servers.values().flat_map(Server::secrets);
+        let others = self.tool_settings().secrets().into_iter().chain(self.model.secrets());
+        keys.filter_map(|key| key.get().ok()).chain(of_servers).chain(others).collect()
     }
 
     /// Applies `change` under a lock, then replaces the file whole.

@@ -21,6 +21,7 @@ mod schedule;
 pub mod served;
 mod session;
 pub mod toolbox;
+mod usage;
 
 pub use acting::Tool;
 #[cfg(feature = "agent")]
@@ -57,3 +58,4 @@ pub use operations::test::{Case, TestReport};
 pub use runtime::{Options, Runtime};
 pub use schedule::{Plan, Schedule, When};
 pub use session::{Attendance, Identity, Session};
+pub use usage::{SkillUsage, Unmatched, Usage};

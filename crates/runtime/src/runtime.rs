@@ -12,6 +12,7 @@ use crate::hosting::Hosted;
 use crate::meaning::Meaning;
 use crate::places::{Places, skills_folder, workspace};
 use crate::plugins::{self, BUILT_IN_PREFIX};
+use crate::usage::Memory;
 use crate::{BuiltIn, Error};
 
 /// How to open a [`Runtime`].
@@ -50,6 +51,7 @@ struct Shared {
     equipment: Equipment,
     meaning: Option<Arc<Meaning>>,
     hosted: Hosted,
+    memory: Memory,
     watch: Option<Watch>,
 }
 
@@ -105,8 +107,15 @@ impl Runtime {
             publish(selector.scan());
             None
         };
-        let runtime =
-            Self(Arc::new(Shared { selector, snapshot, equipment, meaning, hosted: Hosted::default(), watch }));
+        let runtime = Self(Arc::new(Shared {
+            selector,
+            snapshot,
+            equipment,
+            meaning,
+            hosted: Hosted::default(),
+            memory: Memory::default(),
+            watch,
+        }));
         if options.uploads {
             runtime.catch_up()?;
         }
@@ -145,6 +154,10 @@ impl Runtime {
 
     pub(crate) fn hosted(&self) -> &Hosted {
         &self.0.hosted
+    }
+
+    pub(crate) fn memory(&self) -> &Memory {
+        &self.0.memory
     }
 
     pub(crate) fn meaning(&self) -> Option<&Arc<Meaning>> {

@@ -62,6 +62,11 @@ impl Shelf {
         let bundle = self.session.bundle(&self.snapshot, entry).ok()?;
         Some(Served { form: standard::form(&entry.skill, name), bundle })
     }
+
+    /// Counts a use of the skill with this standard name, whose entry file a host has read.
+    pub fn count_load(&self, name: &str) {
+        self.skills.get(name).inspect(|entry| self.session.note_load(entry, true));
+    }
 }
 
 impl Served {

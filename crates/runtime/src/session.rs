@@ -13,6 +13,7 @@ use jineng_text::clip;
 
 use crate::clients::Client;
 use crate::error::did_you_mean;
+use crate::usage::{LOCAL_USER, Trail};
 use crate::{Error, ErrorKind, Runtime};
 
 /// The values of `${SESSION_ID}`, `${AGENT_ID}` and `${USER_ID}`.
@@ -62,6 +63,9 @@ pub struct Session {
     /// Stands in for the runtime's library.
     pub(crate) view: Option<Arc<Snapshot>>,
     pub(crate) invoked: Arc<Invoked>,
+    /// Whose requests these are: the local user's, or one token's.
+    pub(crate) asker: Arc<str>,
+    pub(crate) trail: Arc<Mutex<Trail>>,
 }
 
 /// The skills that the user loaded. The model that follows their instructions may use their files.
@@ -115,6 +119,8 @@ impl Runtime {
             may_act: true,
             may_author: false,
             invoked: Arc::default(),
+            asker: LOCAL_USER.into(),
+            trail: Arc::default(),
         }
     }
 }

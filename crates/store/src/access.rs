@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use crate::{Error, Store, time};
+use crate::{Error, Store, asker_of_token, time};
 
 /// One token.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -31,9 +31,14 @@ impl Store {
             .await
     }
 
-    /// Returns whether there was one.
+    /// Deletes it with its requests, which a later token of that name must not see. Returns whether there was one.
     pub async fn delete_token(&self, name: &str) -> Result<bool, Error> {
-        self.change_by(sqlx::query("DELETE FROM tokens WHERE name = $1").bind(name)).await
+        let mut transaction = self.change().await?;
+        let forget = sqlx::query("DELETE FROM requests WHERE asker = $1").bind(asker_of_token(name));
+        forget.execute(&mut *transaction).await?;
+        let done = sqlx::query("DELETE FROM tokens WHERE name = $1").bind(name).execute(&mut *transaction).await?;
+        transaction.commit().await?;
+        Ok(done.rows_affected() > 0)
     }
 
     /// Oldest first.
@@ -58,6 +63,9 @@ impl Store {
     /// Deletes it with its tokens, which a later namesake must not inherit. Returns whether there was one.
     pub async fn delete_agent(&self, name: &str) -> Result<bool, Error> {
         let mut transaction = self.change().await?;
+        let forget =
+            sqlx::query("DELETE FROM requests WHERE asker IN (SELECT $2 || name FROM tokens WHERE agent = $1)");
+        forget.bind(name).bind(asker_of_token("")).execute(&mut *transaction).await?;
         sqlx::query("DELETE FROM tokens WHERE agent = $1").bind(name).execute(&mut *transaction).await?;
         let done = sqlx::query("DELETE FROM agents WHERE name = $1").bind(name).execute(&mut *transaction).await?;
         transaction.commit().await?;

@@ -1,20 +1,25 @@
-//! Durable state: grants, runs, storage, uploads, agents, tokens and schedules, in SQLite or PostgreSQL.
+//! Durable state: grants, runs, storage, uploads, agents, tokens, schedules and usage, in SQLite or PostgreSQL.
 //!
 //! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
 
 mod access;
 mod changes;
+mod foreign;
 mod grants;
+mod requests;
 mod runs;
 mod schedules;
 mod storage;
 mod uploads;
+mod uses;
 
 use std::fs;
 use std::path::Path;
 
 pub use access::StoredToken;
+pub use foreign::read_foreign;
 pub use grants::Grant;
+pub use requests::{EVERYONE, Stamp, StoredRequest, asker_of_token};
 pub use runs::{Retention, StoredRun};
 pub use schedules::StoredSchedule;
 use sqlx::any::AnyPoolOptions;
@@ -22,9 +27,13 @@ use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
 use sqlx::{AnyPool, Executor, SqlSafeStr};
 pub use storage::MAX_STORED;
 pub use uploads::{Revision, Upload};
+pub use uses::Uses;
 
 /// The format's version is the number of these. A released one is never edited.
-const MIGRATIONS: [(&str, &str); 1] = [("first", include_str!("../migrations/0001_first.sql"))];
+const MIGRATIONS: [(&str, &str); 2] =
+    [("first", include_str!("../migrations/0001_first.sql")), ("usage", include_str!("../migrations/0002_usage.sql"))];
+/// In milliseconds.
+const DAY: i64 = 86_400_000;
 
 /// Why the store could not be used.
 #[derive(Debug, thiserror::Error)]
@@ -92,15 +101,17 @@ impl Store {
             std::os::unix::fs::OpenOptionsExt::mode(&mut private, 0o600);
             private.append(true).create(true).open(path)?;
         }
-        let encoded: String = url::form_urlencoded::byte_serialize(path.as_os_str().as_encoded_bytes()).collect();
         sqlx::any::install_default_drivers();
         let pool = AnyPoolOptions::new()
             .max_connections(4)
             .test_before_acquire(false)
             .after_connect(|connection, _| {
-                Box::pin(async { connection.execute("PRAGMA busy_timeout = 15000").await.map(drop) })
+                // What is deleted is overwritten, so that a forgotten request cannot be read from the file.
+                Box::pin(async {
+                    connection.execute("PRAGMA busy_timeout = 15000; PRAGMA secure_delete = ON").await.map(drop)
+                })
             })
-            .connect(&format!("sqlite:{}?mode=rw", encoded.replace('+', "%20")))
+            .connect(&sqlite_url(path, "rw"))
             .await?;
         let store = Self(pool, Dialect::Sqlite).migrated().await?;
         store.0.execute("PRAGMA journal_mode = WAL").await?;
@@ -138,6 +149,11 @@ impl Dialect {
                 .replace("BLOB", "BYTEA"),
         }
     }
+}
+
+fn sqlite_url(path: &Path, mode: &str) -> String {
+    let encoded: String = url::form_urlencoded::byte_serialize(path.as_os_str().as_encoded_bytes()).collect();
+    format!("sqlite:{}?mode={mode}", encoded.replace('+', "%20"))
 }
 
 fn now() -> i64 {

@@ -3,7 +3,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use jineng_net::wait;
-use jineng_store::{Error, MAX_STORED, Owner, Retention, Revision, Store, StoredToken};
+use jineng_store::{Error, MAX_STORED, Owner, Retention, Revision, Store, StoredRequest, StoredToken, asker_of_token};
 use serde_json::json;
 
 const KILN: Owner<'_> = Owner { skill: "kiln", origin: "/a" };
@@ -123,4 +123,60 @@ fn each_time_has_one_claimant_and_none_while_the_last_run_holds_its_lease() {
     wait(store.release(id, "lease", Some("why"))).unwrap();
     assert!(claim(second, None) && wait(store.schedules(true)).unwrap().is_empty());
     assert_eq!(wait(store.schedules(false)).unwrap()[0].last_error.as_deref(), Some("why"));
+}
+
+fn request(text: &str, skill: &str, is_weak: bool) -> StoredRequest {
+    StoredRequest { text: text.into(), skill: skill.into(), is_weak, asked_at: Timestamp::now() }
+}
+
+#[test]
+fn requests_are_bounded_and_weak_evidence_never_replaces_firm() {
+    let (_folder, store) = store();
+    let kept =
+        || Vec::from_iter(wait(store.requests("ann")).unwrap().into_iter().map(|r| (r.text, r.skill, r.is_weak)));
+    for (skill, is_weak) in [("", false), ("kiln", true), ("kiln", false), ("kiln", true)] {
+        wait(store.keep_requests("ann", &[request("烧窑", skill, is_weak)])).unwrap();
+    }
+    assert_eq!(kept(), [("烧窑".into(), "kiln".into(), false)]);
+    let old = StoredRequest {
+        asked_at: Timestamp::now() - SignedDuration::from_hours(181 * 24),
+        ..request("old", "a", false)
+    };
+    let many = (0..60).map(|number| request(&number.to_string(), "kiln", false));
+    wait(store.keep_requests("ann", &Vec::from_iter(many.chain([old])))).unwrap();
+    assert_eq!((kept().len(), &*kept()[0].0, &*kept()[49].0), (50, "59", "10"));
+    assert_eq!(wait(store.request_stamps()).unwrap()["ann"].0, 50);
+    assert_eq!((wait(store.forget_requests()).unwrap(), kept().len()), (50, 0));
+}
+
+#[test]
+fn a_tokens_requests_go_with_it_and_with_its_agent() {
+    let (_folder, store) = store();
+    for (name, agent) in [("x", Some("a".to_owned())), ("y", None), ("z", None)] {
+        let token = StoredToken {
+            hash: name.into(),
+            name: name.into(),
+            scope: "read".into(),
+            agent,
+            created_at: Timestamp::now(),
+        };
+        wait(store.add_token(&token)).unwrap();
+        wait(store.keep_requests(&asker_of_token(name), &[request("fire it", "kiln", true)])).unwrap();
+    }
+    wait(store.delete_agent("a")).unwrap();
+    wait(store.delete_token("y")).unwrap();
+    assert_eq!(Vec::from_iter(wait(store.request_stamps()).unwrap().into_keys()), ["token:z"]);
+}
+
+#[test]
+fn a_load_that_is_reported_twice_counts_once_and_the_last_is_never_dropped() {
+    let ((_folder, store), now) = (store(), Timestamp::now());
+    let days_ago = |days: i64| now - SignedDuration::from_hours(24 * days);
+    wait(store.count_use("kiln", "talk")).unwrap();
+    let report = || wait(store.count_missing_uses("kiln", "talk", &[days_ago(3), now])).unwrap();
+    assert_eq!([report(), report()], [1, 0]);
+    wait(store.count_missing_uses("rota", "old", &[days_ago(500), days_ago(400)])).unwrap();
+    wait(store.count_use("kiln", "")).unwrap();
+    let count = |skill: &str, since| wait(store.uses(since)).unwrap()[skill].count;
+    assert_eq!([count("kiln", days_ago(9)), count("kiln", days_ago(1)), count("rota", days_ago(999))], [3, 2, 1]);
 }

@@ -35,7 +35,7 @@ impl Load {
         identity.session_id = self.session_id.or(identity.session_id.take());
         identity.agent_id = self.agent_id.or(identity.agent_id.take());
         identity.user_id = self.user_id.or(identity.user_id.take());
-        let loaded = session.load(&self.name, &join_arguments(&self.arguments), self.budget)?;
+        let loaded = session.load_and_count(&self.name, &join_arguments(&self.arguments), self.budget)?;
         if global.json { output::json(&loaded) } else { output::raw(loaded.content + "\n") }?;
         answer(true)
     }

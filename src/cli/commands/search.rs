@@ -37,7 +37,7 @@ impl Search {
         if self.batch {
             return self.answer_lines(&session);
         }
-        let found = session.search(&self.text.join(" "), self.limit as usize);
+        let found = session.search_and_note(&self.text.join(" "), self.limit as usize);
         if global.json { output::json(&found) } else { output::styled(&present(&found)) }?;
         answer(true)
     }

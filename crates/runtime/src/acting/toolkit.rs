@@ -6,8 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use jineng_action::{Spec, Tool};
 use jineng_library::Snapshot;
-use jineng_tools::mcp::Server;
-use jineng_tools::{Keeper, Settings, Workspace};
+use jineng_tools::{Keeper, Workspace};
 
 use crate::Runtime;
 use crate::clients::Client;
@@ -115,22 +114,7 @@ impl Runtime {
 
 impl Toolkit {
     pub fn new(config: Arc<Config>, workspace: Workspace, keeper: Arc<dyn Keeper>) -> Self {
-        let settings = Settings {
-            notify: config.notify.clone(),
-            search: config.search.clone(),
-            endpoints: config.endpoints.clone(),
-            coingecko_key: config.coingecko_key.clone(),
-            sandbox: config.sandbox.clone(),
-        };
-        let tokens = config.hubs.values().filter_map(|hub| hub.token.as_ref()?.get().ok());
-        let secrets = config
-            .servers
-            .values()
-            .flat_map(Server::secrets)
-            .chain(settings.secrets())
-            .chain(tokens)
-            .chain(config.model.secrets())
-            .collect();
+        let (settings, secrets) = (config.tool_settings(), config.secrets());
         let workspace = Arc::new(workspace);
         let mut tools = jineng_tools::general(&Arc::new(settings), &workspace, &keeper);
         tools.extend(crate::manage::tools(None));

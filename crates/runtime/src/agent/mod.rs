@@ -18,6 +18,7 @@ use self::history::{History, Message, ToolCall, ToolResult};
 use self::model::Model;
 pub use self::model::{ModelChoice, Usage};
 use crate::toolbox::{self, Definition, Failure};
+use crate::usage::Voice;
 use crate::{Caller, Decision, Error, ErrorKind, Session};
 
 /// Requests to the model for one answer.
@@ -114,7 +115,7 @@ impl Session {
         let usable = config.model.context.map_or(DEFAULT_CONTEXT, Into::into) / 4 * 3;
         Ok(Conversation {
             room: usable.saturating_sub(tokens::count(&system) + of_tools.sum::<usize>()),
-            session: Self { may_author: self.attendance.approver.is_some(), ..self.clone() },
+            session: Self { may_author: self.attendance.approver.is_some(), trail: Arc::default(), ..self.clone() },
             cancel: self.attendance.cancel.clone().unwrap_or_default(),
             model,
             system,
@@ -135,10 +136,14 @@ impl Conversation {
         // A path is no skill.
         let command = text.strip_prefix('/').map(|rest| rest.split_once(char::is_whitespace).unwrap_or((rest, "")));
         let skill = match command.filter(|(name, _)| !name.contains('/')) {
-            Some((name, arguments)) => self.load(Caller::User, name, arguments.trim(), show)?,
+            Some((name, arguments)) => {
+                self.session.trail().begin_turn();
+                self.load(Caller::User, name, arguments.trim(), show)?
+            }
             None => {
                 let found = self.session.acting_as(Caller::Model).search(text, 1);
                 let best = found.matches.first().filter(|_| found.decision == Decision::Activate);
+                self.session.note_search(Voice::User, text, &found, usize::from(best.is_some()));
                 // If it cannot be loaded, the model still has the catalog.
                 best.and_then(|best| self.load(Caller::Model, &best.name, "", show).ok()?)
             }
@@ -162,6 +167,8 @@ impl Conversation {
         let budget = self.session.runtime.config().budget.load.min(self.room / 2);
         let loaded = self.session.acting_as(caller).load(name, arguments, Some(budget))?;
         show(Event::Skill(&loaded.name));
+        // Here the user or the router has chosen, and the router learns nothing from itself.
+        self.session.snapshot().get(name).inspect(|(entry, _)| self.session.note_load(entry, false));
         self.loaded.insert(name::key(&loaded.name));
         Ok(Some(loaded.content).filter(|content| !self.history.shows(content)))
     }

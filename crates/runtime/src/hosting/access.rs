@@ -1,16 +1,17 @@
 //! Who may do what over HTTP: tokens, and the agents that a token can be held to.
 
 use std::io::{self, Write};
-use std::sync::{Arc, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use jiff::Timestamp;
 use jineng_package::sha256;
-use jineng_store::StoredToken;
+use jineng_store::{StoredToken, asker_of_token};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::session::Invoked;
+use crate::usage::{LOCAL_USER, Trail};
 use crate::{Caller, Error, ErrorKind, Identity, Runtime, Session};
 
 const SHORTEST_SECRET: usize = 16;
@@ -58,12 +59,25 @@ pub struct Principal {
     /// That token.
     pub token: Token,
     invoked: Arc<Invoked>,
+    asker: Arc<str>,
+    trail: Arc<Mutex<Trail>>,
 }
 
 impl Principal {
     /// The holder of a token.
     pub fn new(token: Token) -> Self {
-        Self { token, invoked: Invoked::lasting(INVOKED_FOR).into() }
+        Self {
+            asker: asker_of_token(&token.name).into(),
+            token,
+            invoked: Invoked::lasting(INVOKED_FOR).into(),
+            trail: Mutex::new(Trail::shared()).into(),
+        }
+    }
+
+    /// The holder of the owner's secret, who is the user of this machine.
+    pub fn owner() -> Self {
+        let token = Token { name: "owner".into(), scope: Access::Admin, agent: None, created_at: Timestamp::default() };
+        Self { asker: LOCAL_USER.into(), ..Self::new(token) }
     }
 }
 
@@ -185,6 +199,8 @@ impl Runtime {
         let session = Session {
             may_act: token.scope >= Access::Run,
             invoked: principal.invoked.clone(),
+            asker: principal.asker.clone(),
+            trail: principal.trail.clone(),
             ..self.session(caller, identity)
         };
         token.agent.iter().try_fold(session, |session, agent| session.of_agent(agent))

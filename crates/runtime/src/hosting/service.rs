@@ -28,6 +28,7 @@ impl Runtime {
             store.heartbeat(&id, true).await?;
             Ok((store.clone(), store.last_run().await?))
         })?;
+        self.memory().tend(self)?;
         let (stop, runtime) = (Arc::<AtomicBool>::default(), self.clone());
         let bell = Arc::new(Notify::new());
         let ringing = jineng_net::spawn({
@@ -45,7 +46,7 @@ impl Runtime {
                 return Ok(());
             }
             let _ = jineng_net::wait(async { tokio::time::timeout(TICK, bell.notified()).await });
-            runtime.announce_runs(&mut last_run).and(runtime.catch_up())
+            runtime.announce_runs(&mut last_run).and(runtime.catch_up()).and(runtime.memory().tend(&runtime))
         });
         let schedule =
             repeat("the scheduler", &stop, move |is_last| if is_last { scheduler.finish() } else { scheduler.tick() });

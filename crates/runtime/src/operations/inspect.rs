@@ -96,13 +96,15 @@ impl Session {
     }
 
     /// The catalog within `budget`, and the `active` skills rendered with `arguments`. An application activates a skill
-    /// for its user or for its model, so neither's restriction stops it.
+    /// for its user or for its model, so neither's restriction stops it. It asks again on each turn, so a skill counts as
+    /// one use in each `conversation`.
     pub fn context(
         &self,
         query: Option<&str>,
         active: &[String],
         arguments: &str,
         budget: Option<usize>,
+        conversation: Option<&str>,
     ) -> Result<Prompt, Error> {
         if active.len() > MAX_ACTIVE {
             return Err(Error::invalid(
@@ -117,6 +119,7 @@ impl Session {
             let content = load(Caller::User).or_else(|error| load(Caller::Model).map_err(|_| error))?.content;
             parts.extend((!parts.contains(&content)).then_some(content));
         }
+        self.note_activation(query, active, conversation);
         let prompt = parts.join("\n\n").trim_start().to_owned();
         Ok(Prompt { tokens: tokens::count(&prompt), prompt })
     }

@@ -21,6 +21,7 @@ pub(super) struct LoadSkill {
 
 impl Tool for LoadSkill {
     const NAME: &'static str = "load_skill";
+    const COMES_FIRST: bool = true;
 
     fn description(session: &Session) -> String {
         let format = Format::Compact(MAX_DESCRIPTION - INTRODUCTION.len());
@@ -29,6 +30,6 @@ impl Tool for LoadSkill {
     }
 
     fn call(self, session: &Session) -> Result<String, Failure> {
-        Ok(session.load(&self.skill, &self.arguments, None)?.content)
+        Ok(session.load_and_count(&self.skill, &self.arguments, None)?.content)
     }
 }

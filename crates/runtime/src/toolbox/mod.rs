@@ -35,12 +35,15 @@ pub struct Definition {
     pub schema: Map<String, Value>,
     /// Whether it changes nothing and reaches nothing outside the library.
     pub read_only: bool,
+    /// Whether a model needs it before any other, so that a client should not hide it until it is searched for.
+    pub comes_first: bool,
 }
 
 /// A tool's arguments, which know how to carry themselves out.
 trait Tool: DeserializeOwned + JsonSchema {
     const NAME: &'static str;
     const READ_ONLY: bool = true;
+    const COMES_FIRST: bool = false;
 
     fn description(session: &Session) -> String;
 
@@ -102,6 +105,7 @@ const fn register<T: Tool>() -> Registered {
             description: T::description(session),
             schema: schema_of::<T>(),
             read_only: T::READ_ONLY,
+            comes_first: T::COMES_FIRST,
         },
         call: |session, mut arguments| {
             decode_json_text(&schema_of::<T>(), &mut arguments);

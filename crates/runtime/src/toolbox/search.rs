@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::{Failure, Tool};
 use crate::Session;
+use crate::usage::Voice;
 
 const MATCHES: usize = 5;
 const PAGE: usize = 50;
@@ -31,6 +32,7 @@ pub(super) struct SearchSkills {
 
 impl Tool for SearchSkills {
     const NAME: &'static str = "search_skills";
+    const COMES_FIRST: bool = true;
 
     fn description(_: &Session) -> String {
         "Search before starting any task that may have a known procedure, format or domain. Finds the user's \
@@ -81,6 +83,7 @@ impl SearchSkills {
         // Whoever is held to a few skills has them for a reason, whatever words the request uses.
         let shows_all = session.view.is_some() && found.matches.len() <= FEW;
         let limit = if shows_all && self.limit == 0 { FEW } else { limit };
+        session.note_search(Voice::Model, &self.query, &found, self.offset.saturating_add(limit));
         found.matches.retain(|found| found.score > 0.0 || shows_all);
         let heading = match found.decision {
             _ if found.matches.is_empty() => {

@@ -35,12 +35,11 @@ pub(super) struct Holder(pub Arc<Principal>, pub Arc<str>);
 
 impl Guard {
     pub fn new(owner_secret: &str, config: ServeConfig, port: u16) -> Self {
-        let principal = |name: &str, scope| {
-            Arc::new(Principal::new(Token { name: name.into(), scope, agent: None, created_at: Default::default() }))
-        };
+        let anyone =
+            Token { name: "(anyone)".into(), scope: Access::Read, agent: None, created_at: Default::default() };
         Self {
-            owner: (Sha256::digest(owner_secret).to_vec(), principal("owner", Access::Admin)),
-            public: principal("(anyone)", Access::Read),
+            owner: (Sha256::digest(owner_secret).to_vec(), Principal::owner().into()),
+            public: Principal::new(anyone).into(),
             hosts: config.hosts,
             rate: governor::RateLimiter::keyed(Quota::per_second(config.rate)),
             lookups: governor::RateLimiter::direct(Quota::per_second(const { std::num::NonZeroU32::new(10).unwrap() })),

@@ -30,7 +30,7 @@ pub(super) fn list(session: &Session, cursor: Option<String>) -> ListPromptsResu
 
 pub(super) fn get(session: &Session, request: &GetPromptRequestParams) -> Result<GetPromptResult, ErrorData> {
     let arguments = request.arguments.as_ref().and_then(|given| given.get(ARGUMENTS)?.as_str()).unwrap_or_default();
-    let loaded = session.acting_as(Caller::User).load(&request.name, arguments, None);
+    let loaded = session.acting_as(Caller::User).load_and_count(&request.name, arguments, None);
     let loaded = loaded.map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
     Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, loaded.content)]))
 }

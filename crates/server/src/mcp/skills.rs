@@ -41,9 +41,12 @@ pub(super) fn list_resources(shelf: &Shelf, cursor: Option<String>) -> ListResou
 }
 
 pub(super) fn read(shelf: &Shelf, uri: &str) -> Result<ReadResourceResult, ErrorData> {
-    let found = locate(shelf, uri).and_then(|(_, skill, path)| Some((skill.read(&path)?, path)));
-    let (bytes, path) =
+    let found = locate(shelf, uri).and_then(|(name, skill, path)| Some((name, skill.read(&path)?, path)));
+    let (name, bytes, path) =
         found.ok_or_else(|| ErrorData::resource_not_found(format!("no file is served at {uri}"), None))?;
+    if path == ENTRY {
+        shelf.count_load(name);
+    }
     // The bytes go out unchanged, because the host checks them against the digest.
     let (contents, otherwise) = match String::from_utf8(bytes) {
         Ok(text) => (ResourceContents::text(text, uri), "text/plain"),

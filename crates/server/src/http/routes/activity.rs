@@ -1,4 +1,4 @@
-//! Runs and schedules.
+//! Runs, usage and schedules.
 
 use axum::http::Method;
 use jineng_runtime::Access::{Admin, Read};
@@ -28,6 +28,12 @@ struct Schedules {
     schedules: Vec<Schedule>,
 }
 
+#[derive(Deserialize, JsonSchema)]
+struct UsageQuery {
+    /// A length of time such as `30d`, or a date.
+    since: Option<String>,
+}
+
 pub(super) fn add(api: &mut Api) {
     let get = |path, summary| Route::new(Method::GET, path, Read, summary);
     api.add(get("/v1/runs", "The record of runs, the last to end first"), |call, Json(query): Json<RunQuery>| {
@@ -39,6 +45,10 @@ pub(super) fn add(api: &mut Api) {
     api.add(get("/v1/runs/{id}/calls/{index}/file", "The chart that a call made"), |call, ()| {
         Ok(Raw("image/svg+xml", call.session.run_file(call.number("id"), call.number("index") as usize)?))
     });
+    api.add(
+        get("/v1/usage", "How often each skill was loaded, and this token's requests for which none was found"),
+        |call, Json(query): Json<UsageQuery>| call.session.usage(query.since.as_deref()).map(Json),
+    );
     api.add(get("/v1/schedules", "The schedules"), |call, ()| {
         Ok(Json(Schedules { schedules: call.session.schedules()? }))
     });

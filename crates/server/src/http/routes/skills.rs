@@ -132,13 +132,16 @@ pub(super) fn add(api: &mut Api) {
     api.add(
         post("/v1/search", "The skills that fit a request").weighing(Weight::Slight),
         |call, Json(search): Json<Search>| {
-            Ok(Json(within(call, search.agent)?.search(&search.query, search.limit.unwrap_or(5).min(MAX_PAGE))))
+            Ok(Json(
+                within(call, search.agent)?.search_and_note(&search.query, search.limit.unwrap_or(5).min(MAX_PAGE)),
+            ))
         },
     );
     api.add(
         post("/v1/context", "The catalog, and the instructions of the active skills"),
         |call, Json(asked): Json<Context>| {
             let mut session = within(call, asked.agent)?;
+            let conversation = asked.session_id.clone();
             let identity = &mut session.identity;
             for (field, given) in [
                 (&mut identity.session_id, asked.session_id),
@@ -153,6 +156,7 @@ pub(super) fn add(api: &mut Api) {
                     &asked.active_skill_names.unwrap_or_default(),
                     &asked.arguments.unwrap_or_default(),
                     asked.budget,
+                    conversation.as_deref(),
                 )
                 .map(Json)
         },

@@ -1,0 +1,14 @@
+//! Reading another program's SQLite file, without changing it.
+
+use std::path::Path;
+
+use sqlx::{AnyConnection, Connection};
+
+use crate::{Error, sqlite_url};
+
+/// The rows of a query that gives two columns of text.
+pub async fn read_foreign(file: &Path, query: &'static str) -> Result<Vec<(String, String)>, Error> {
+    sqlx::any::install_default_drivers();
+    let mut connection = AnyConnection::connect(&sqlite_url(file, "ro")).await?;
+    Ok(sqlx::query_as(query).fetch_all(&mut connection).await?)
+}

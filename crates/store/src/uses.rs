@@ -1,0 +1,76 @@
+//! How often each skill was loaded.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+use sqlx::{Any, Transaction};
+
+use crate::{DAY, Error, Store, now, time};
+
+const HOUR: i64 = DAY / 24;
+/// Older counts are dropped, except each skill's last, so that a skill that was used never seems unused.
+const KEPT: i64 = 366 * DAY;
+
+/// The loads of one skill.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Uses {
+    /// How many there were in the time that was asked for.
+    pub count: u64,
+    /// The last of all.
+    pub last_at: Timestamp,
+}
+
+impl Store {
+    /// Counts one load now. `conversation` is empty unless [`Self::count_missing_uses`] may be told of the same load.
+    pub async fn count_use(&self, skill: &str, conversation: &str) -> Result<(), Error> {
+        let mut transaction = self.0.begin().await?;
+        add(&mut transaction, skill, conversation, now()).await?;
+        let prune = "DELETE FROM uses WHERE last_at < $1 \
+                     AND EXISTS (SELECT 1 FROM uses later WHERE later.skill = uses.skill AND later.last_at > uses.last_at)";
+        sqlx::query(prune).bind(now() - KEPT).execute(&mut *transaction).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// `loads` are all of a skill's in one conversation, oldest first. Counts those that were not counted yet, and
+    /// returns how many that is.
+    pub async fn count_missing_uses(
+        &self,
+        skill: &str,
+        conversation: &str,
+        loads: &[Timestamp],
+    ) -> Result<usize, Error> {
+        let sum = "SELECT CAST(COALESCE(SUM(loads), 0) AS BIGINT) FROM uses WHERE skill = $1 AND conversation = $2";
+        let counted: i64 = sqlx::query_scalar(sum).bind(skill).bind(conversation).fetch_one(&self.0).await?;
+        // A hook that was installed during the conversation has counted its last loads.
+        let missing = &loads[..loads.len().saturating_sub(counted as usize)];
+        let mut transaction = self.0.begin().await?;
+        for at in missing {
+            add(&mut transaction, skill, conversation, at.as_millisecond()).await?;
+        }
+        transaction.commit().await?;
+        Ok(missing.len())
+    }
+
+    /// By skill, for each that was ever used. A count may include up to an hour before `since`.
+    pub async fn uses(&self, since: Timestamp) -> Result<HashMap<String, Uses>, Error> {
+        let query = sqlx::query_as(
+            "SELECT skill, CAST(SUM(CASE WHEN last_at >= $1 THEN loads ELSE 0 END) AS BIGINT), MAX(last_at) \
+             FROM uses GROUP BY skill",
+        );
+        let rows: Vec<(String, i64, i64)> = query.bind(since.as_millisecond()).fetch_all(&self.0).await?;
+        Ok(rows
+            .into_iter()
+            .map(|(skill, count, last)| (skill, Uses { count: count as u64, last_at: time(last) }))
+            .collect())
+    }
+}
+
+async fn add(transaction: &mut Transaction<'_, Any>, skill: &str, conversation: &str, at: i64) -> Result<(), Error> {
+    let upsert = sqlx::query(
+        "INSERT INTO uses (skill, conversation, hour, loads, last_at) VALUES ($1, $2, $3, 1, $4) \
+         ON CONFLICT (skill, conversation, hour) DO UPDATE SET loads = uses.loads + 1, \
+         last_at = CASE WHEN uses.last_at > $4 THEN uses.last_at ELSE $4 END",
+    );
+    upsert.bind(skill).bind(conversation).bind(at / HOUR).bind(at).execute(&mut **transaction).await?;
+    Ok(())
+}
