@@ -86,7 +86,7 @@ pub fn argument(written: &str) -> Result<(String, Value), String> {
     })
 }
 
-fn seconds(written: &str) -> Result<Duration, String> {
+pub fn seconds(written: &str) -> Result<Duration, String> {
     let seconds = written.parse::<f64>().ok().filter(|seconds| *seconds > 0.0 && *seconds <= 604_800.0);
     seconds.map(Duration::from_secs_f64).ok_or_else(|| "give a number of seconds, up to a week".into())
 }

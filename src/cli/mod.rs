@@ -7,15 +7,17 @@ mod output;
 #[cfg(feature = "agent")]
 mod talking;
 
-use std::io;
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use clap::builder::TypedValueParser;
 use clap::{ArgAction, Args, ColorChoice, Command, CommandFactory, FromArgMatches, Parser, ValueEnum};
 use jineng_runtime::{Caller, Error, ErrorKind, Identity, Options, Runtime, Session};
 
 const AFTER_HELP: &str = "\
 Examples:
+  jineng connect claude-code         give a coding agent the skills that fit each prompt
   jineng serve                       the dashboard, the API and schedules
   jineng list                        what is installed, and what is wrong with it
   jineng search \"merge two PDFs\"     which skill fits a request
@@ -42,6 +44,9 @@ struct Global {
     /// Print one JSON value instead of text
     #[arg(long, global = true)]
     json: bool,
+    /// Take the project's skills and the workspace from this folder instead of the current one
+    #[arg(long, global = true, value_name = "DIR", value_parser = clap::builder::OsStringValueParser::new().map(PathBuf::from))]
+    project: Option<PathBuf>,
     /// The folder that `fs.read` and `fs.write` open [default: the current one]
     #[arg(long, global = true, value_name = "DIR")]
     workspace: Option<PathBuf>,
@@ -60,6 +65,7 @@ impl Global {
     fn options(&self) -> Options {
         Options {
             skills: self.skills.clone(),
+            project: self.project.clone(),
             workspace: self.workspace.clone(),
             database: self.database.clone(),
             embed: self.embed.clone(),
@@ -118,7 +124,11 @@ impl From<Role> for Caller {
 
 pub fn main() -> ExitCode {
     let cli = parse();
-    output::set_up(cli.global.color);
+    match &cli.command {
+        // A client shows its user whatever a hook writes to standard error.
+        commands::Command::Hook(hook) if hook.is_quiet() => std::panic::set_hook(Box::new(|_| {})),
+        _ => output::set_up(cli.global.color),
+    }
     let error = match cli.command.run(&cli.global) {
         Ok(code) => return code,
         Err(error) => error,
@@ -144,7 +154,15 @@ fn grammar() -> Command {
 }
 
 fn parse() -> Cli {
-    let matches = grammar().get_matches();
+    let matches = grammar().try_get_matches().unwrap_or_else(|error| {
+        // To a client, a hook's exit code 2 means that the prompt is refused.
+        let is_hook =
+            grammar().ignore_errors(true).try_get_matches().is_ok_and(|read| read.subcommand_name() == Some("hook"));
+        if is_hook && error.use_stderr() && !io::stdin().is_terminal() {
+            std::process::exit(0);
+        }
+        error.exit()
+    });
     let mut cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let levels = std::iter::successors(Some(&matches), |level| level.subcommand().map(|(_, below)| below));
     cli.global.skills = levels.filter_map(|level| level.get_many::<PathBuf>("skills")).flatten().cloned().collect();

@@ -198,32 +198,6 @@ fn a_kill_at_any_point_leaves_one_version_whole() {
 }
 
 #[test]
-fn connecting_a_client_keeps_the_rest_of_its_config() {
-    let world = World::new();
-    world
-        .file("home/.codex/config.toml", "# mine\nmodel = 'm'\n")
-        .file("home/.cursor/mcp.json", "{\n  // mine\n  \"mcpServers\": {\"a\": {}},\n}\n");
-    for (client, file) in [
-        ("codex", "home/.codex/config.toml"),
-        ("cursor", "home/.cursor/mcp.json"),
-        ("claude-code", "home/.claude.json"),
-    ] {
-        let once = world.run(&["connect", client]).says(0, "Registered").out + world.text(file).as_str();
-        assert!(
-            once.contains(&format!(r#""mcp", "--client", "{client}""#))
-                && (client == "claude-code" || once.contains("mine")),
-            "{once}"
-        );
-        assert_eq!(world.run(&["connect", client]).out + world.text(file).as_str(), once);
-    }
-    world.run(&["connect", "cursor", "--workspace", ".", "--database", "own.db"]).says(0, "Registered");
-    let flags = json!(["--workspace", world.path("project"), "--database", world.path("project").join("own.db")]);
-    assert!(world.text("home/.cursor/mcp.json").replace(' ', "").contains(&flags.to_string()[1..]));
-    world.run(&["connect", "cursor", "--database", "postgres://ann:pw@127.0.0.1:1/a"]).says(2, "config.toml");
-    world.file("home/.claude.json", "{\"a\": ").run(&["connect", "claude-code"]).says(1, "nothing was changed");
-}
-
-#[test]
 fn removing_a_skill_ends_its_storage_and_schedules_and_keeps_a_repository_in_it() {
     let world = World::new();
     let swap = r#"let old = call_tool("storage", #{action: "get", key: "k"}).value;

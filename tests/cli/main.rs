@@ -5,10 +5,12 @@ mod agent;
 mod archives;
 mod authoring;
 mod commands;
+mod connect;
 #[cfg(unix)]
 mod conversations;
 mod finance;
 mod gate;
+mod hook;
 mod hubs;
 mod installs;
 #[cfg(unix)]
@@ -26,4 +28,6 @@ mod servers;
 mod shell;
 mod stand_in;
 mod tools;
+mod transcripts;
+mod usage;
 mod world;

@@ -60,7 +60,7 @@ impl Client {
         if result["isError"] == true { Err(text) } else { Ok(text) }
     }
 
-    fn catalog(&mut self) -> String {
+    pub fn catalog(&mut self) -> String {
         self.request("tools/list", json!({}))["tools"][1]["description"].as_str().unwrap().to_owned()
     }
 }
@@ -159,4 +159,34 @@ fn the_extension_gives_clashing_names_their_own_and_leaves_out_an_oversized_skil
             .unwrap()
             .contains("16 MiB")
     );
+}
+
+#[test]
+fn arguments_that_arrive_as_json_text_are_decoded() {
+    let world = World::new();
+    world.script("kiln", "", "ctx.cone + 1").bundled("kiln/a", "AAA").bundled("kiln/b", "BBB").skill(
+        "kiln-2",
+        "kiln",
+        "$ARGUMENTS!",
+    );
+    let mut client = Client::start(&world, LIBRARY);
+    let mut call = |tool: &str, arguments: Value| client.call(tool, arguments).unwrap();
+    assert!(call("read_skill_files", json!({"skill": "kiln", "paths": r#"["a", "b"]"#})).contains("BBB"));
+    assert_eq!(call("run_skill", json!({"skill": "kiln", "arguments": r#"{"cone": 5}"#})), "6");
+    assert!(call("load_skill", json!({"skill": "kiln-2", "arguments": 7})).contains("7!"));
+    assert!(call("load_skill", json!({"skill": "kiln-2", "arguments": "[1]"})).contains("[1]!"));
+    let page = call("search_skills", json!({"query": "kiln", "limit": "1", "offset": ""}));
+    assert!(page.ends_with("[1 more. Call again with offset 1.]\n"), "{page}");
+}
+
+#[test]
+fn a_server_that_starts_in_the_home_folder_asks_its_client_for_the_project() {
+    let world = World::new();
+    world.skill_at("project/.agents/skills/kiln", "x", "").config("");
+    let mut client = Client::with_capabilities(&world, &["--project", "../home"], json!({"roots": {}}));
+    let asked = client.wait_for(|message| message["method"] == "roots/list");
+    let uri = reqwest::Url::from_file_path(world.path("project")).unwrap().to_string();
+    client.send(json!({"id": asked["id"], "result": {"roots": [{"uri": uri}]}}));
+    client.wait_for(|message| message["method"] == "notifications/tools/list_changed");
+    assert!(client.catalog().contains("- kiln"));
 }

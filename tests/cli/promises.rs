@@ -102,7 +102,8 @@ fn the_json_of_each_command() {
         run kiln; runs; revoke kiln; grant; schedule add kiln --cron @daily --tz UTC; schedule list; schedule remove 1; disable odd; \
         enable odd; agent set a kiln; agent list; token add t --agent a; token list; token revoke t; agent remove a; ask hello; doctor; \
         new pot; test pot; check ../home/.jineng/skills; convert ../home/.jineng/skills/kiln --target spec -o out; \
-        pack out/kiln -o kiln.zip; hub build out -o site; add ./kiln.zip; verify; sync; update; remove kiln; connect cursor";
+        pack out/kiln -o kiln.zip; hub build out -o site; add ./kiln.zip; verify; sync; update; remove kiln; connect cursor; \
+        disconnect cursor; search zebra stripes; usage; learn --forget";
     for command in commands.split("; ") {
         let mut lines = BTreeSet::new();
         shape(&world.json_of_library(&Vec::from_iter(command.split(' '))), "", &mut lines);

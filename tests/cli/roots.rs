@@ -60,3 +60,70 @@ fn built_in_skills_come_last_meet_the_standard_and_return_if_deleted() {
     world.skill("rag-knowledge-explorer", "Mine.", "");
     assert!(column(&world.json(&["list"])["skills"], "description").contains(&"Mine."));
 }
+
+#[test]
+fn a_plugin_has_the_skills_that_its_marketplace_and_manifest_list_under_qualified_names() {
+    let (world, cache) = (World::new(), "home/.claude/plugins/cache");
+    for folder in [
+        "docs/skills/pdf",
+        "docs/skills/art",
+        "mail/skills/setup",
+        "mail/more/digest",
+        "chat/skills/setup",
+        "off/skills/x",
+    ] {
+        world.skill_at(&format!("{cache}/{folder}"), folder, folder);
+    }
+    let listed = json!({"plugins": [{"name": "docs", "source": "./", "skills": ["./skills/pdf", "../chat"]}]});
+    world.file("home/.claude/plugins/marketplaces/shop/.claude-plugin/marketplace.json", listed.to_string());
+    world.file(&format!("{cache}/mail/.claude-plugin/plugin.json"), r#"{"name": "post", "skills": "./more"}"#);
+    let installed = ["docs", "chat", "mail", "off"]
+        .map(|name| (format!("{name}@shop"), json!([{"installPath": world.path(&format!("{cache}/{name}"))}])));
+    world.file(
+        "home/.claude/plugins/installed_plugins.json",
+        json!({"plugins": serde_json::Value::from_iter(installed)}).to_string(),
+    );
+    world.file("home/.claude/settings.json", r#"{"enabledPlugins": {"off@shop": true}}"#);
+    world.file("project/.claude/settings.local.json", r#"{"enabledPlugins": {"off@shop": false}}"#);
+
+    let mut skills = world.json(&["list"])["skills"].as_array().unwrap().clone();
+    skills.retain(|skill| skill["built_in"] == false);
+    assert_eq!(column(&skills.into(), "description"), ["mail/more/digest", "docs/skills/pdf", "chat/skills/setup"]);
+    for (name, body) in [("setup", "chat/"), ("chat:setup", "chat/"), ("post:setup", "mail/"), ("Post:digest", "mail/")]
+    {
+        assert!(world.json(&["load", name])["instructions"].as_str().unwrap().starts_with(body), "{name}");
+    }
+    world.run(&["disable", "post:setup"]).says(0, "");
+    world.run(&["load", "post:setup"]).says(1, "jineng enable post:setup");
+    world.run(&["load", "setup"]).says(0, "chat/");
+}
+
+#[test]
+fn a_shadowed_built_in_skill_keeps_its_own_grants_under_its_qualified_name() {
+    let world = World::new();
+    world.run(&["grant", "skill-creator", "manage"]).says(0, "");
+    world.skill("skill-creator", "Advises on style.", "");
+    assert_eq!(world.json(&["search", "每天定时任务"])["matches"][0]["name"], "jineng:skill-creator");
+    world.run(&["load", "jineng:skill-creator"]).says(0, "write_skill");
+    let granted = |name: &str| world.json(&["grant", name])["granted"].clone();
+    assert_eq!([granted("jineng:skill-creator"), granted("skill-creator")], [json!(["manage"]), json!([])]);
+    assert_eq!(world.json(&["revoke", "jineng:skill-creator"])["revoked"], json!(["manage"]));
+}
+
+#[test]
+fn the_project_can_be_named_and_is_the_workspace_when_jineng_starts_in_the_home_folder() {
+    let world = World::new();
+    world.skill_at("project/.agents/skills/kiln", "x", "").skill_at("other/.agents/skills/rota", "x", "").config("");
+    let finds = |folder: &str, flags: &[&str], skill: &str| {
+        let mut command = world.command(&[&["load", skill], flags].concat());
+        command.current_dir(world.path(folder));
+        finish(command, "").code == 0
+    };
+    assert!(
+        finds("project", &["--project", "../other"], "rota") && finds("home", &["--workspace", "../other"], "rota")
+    );
+    assert!(finds("project", &["--workspace", "../other"], "kiln"));
+    assert!(
+        finds("project", &["--project", ""], "kiln") && finds("project", &["--project", "${workspaceFolder}"], "kiln")
+    );
+}

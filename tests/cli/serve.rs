@@ -68,14 +68,14 @@ impl Server {
         self.send(OWNER, "POST /v1/skills", &[], zip(&[("SKILL.md", &entry), ("SKILL.rhai", &script)]))
     }
 
-    fn token(&self, scope: &str, agent: Option<&str>) -> String {
+    pub fn token(&self, scope: &str, agent: Option<&str>) -> String {
         self.admin("POST /v1/tokens", json!({"name": scope, "scope": scope, "agent": agent}))["token"]
             .as_str()
             .unwrap()
             .into()
     }
 
-    fn tool(&self, token: &str, name: &str, arguments: Value) -> String {
+    pub fn tool(&self, token: &str, name: &str, arguments: Value) -> String {
         let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}});
         self.ask(token, "POST /mcp", call).1["result"]["content"][0]["text"].as_str().unwrap().into()
     }

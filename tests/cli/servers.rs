@@ -3,6 +3,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::mcp::Client;
+use crate::stand_in::{Reply, StandIn};
 use crate::world::{World, column, failed, output};
 
 /// `cargo test` builds the examples, unless it is told to run one test target.
@@ -106,5 +107,16 @@ mod misbehaving {
         world.run(&["grant", "probe", "mcp:s", "read-only"]);
         failed(&world.json(&["run", "probe"]), "permission_denied", "`jineng revoke probe read-only`");
         failed(&world.eval(r#"call_tool("t/echo")"#, "mcp:t"), "tool_failed", "[mcpServers.t]");
+    }
+}
+
+#[test]
+fn a_server_that_wants_a_sign_in_is_said_to_need_a_token() {
+    for challenge in [Some("Bearer realm=\"x\""), None] {
+        let refusal =
+            move || challenge.iter().fold(Reply::new(401, "no"), |reply, text| reply.header("WWW-Authenticate", text));
+        let (world, server) = (World::new(), StandIn::start(move |_| refusal()));
+        world.config(format!("[mcpServers.remote]\nurl = '{}/mcp'", server.url));
+        world.run(&["tools", "remote"]).says(1, "401").says(1, "cannot sign in with OAuth");
     }
 }

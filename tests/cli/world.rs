@@ -73,7 +73,11 @@ impl World {
         let mut command = Command::new(env!("CARGO_BIN_EXE_jineng"));
         command.args(arguments).current_dir(self.path("project"));
         command.env("HOME", self.path("home")).env("USERPROFILE", self.path("home")).env("USER", "ann");
-        command.env_remove("JINENG_HOME").env_remove("CLAUDE_CONFIG_DIR").env_remove("CLICOLOR_FORCE");
+        let moved = "JINENG_HOME CLAUDE_CONFIG_DIR CODEX_HOME COPILOT_HOME GEMINI_CLI_HOME KIMI_CODE_HOME QWEN_HOME \
+            XDG_CONFIG_HOME XDG_DATA_HOME APPDATA LOCALAPPDATA CLICOLOR_FORCE";
+        moved.split(' ').for_each(|name| _ = command.env_remove(name));
+        // A busy machine must not make the hook give up.
+        command.env("JINENG_HOOK_TIMEOUT", "120");
         command.env("NO_PROXY", "127.0.0.1,localhost");
         command
     }

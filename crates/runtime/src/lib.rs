@@ -27,6 +27,7 @@ pub use acting::Tool;
 #[cfg(feature = "agent")]
 pub use agent::{Conversation, Event, ModelChoice, Turn};
 pub use built_in::BuiltIn;
+pub use clients::{Connection, HookEvent, Imported, Launch};
 pub use config::ServeConfig;
 pub use error::{Error, ErrorKind};
 pub use hosting::{Access, Agent, MAX_UPLOAD, Principal, Service, Token};

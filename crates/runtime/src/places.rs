@@ -6,11 +6,11 @@ use sha2::{Digest, Sha256};
 
 use crate::config::Config;
 use crate::plugins::PluginRoot;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Options};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Places {
-    /// Where jineng was started.
+    /// Where jineng was started, or the folder that it was told is the project.
     pub current: PathBuf,
     /// The git root above `current`, else `current`.
     pub project: PathBuf,
@@ -21,17 +21,37 @@ pub(crate) struct Places {
 }
 
 impl Places {
-    pub fn discover(home: Option<PathBuf>) -> Result<Self, Error> {
+    pub fn discover(options: &Options) -> Result<Self, Error> {
         let variable = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let current = absolute(Path::new("."))?;
-        let user_home = std::env::home_dir().map(|home| current.join(home));
+        let started_in = absolute(Path::new("."))?;
+        let user_home = std::env::home_dir().map(|home| started_in.join(home));
         let in_home = |folder: &str| user_home.as_ref().map(|home| home.join(folder));
-        let home = home.or_else(|| variable("JINENG_HOME")).or_else(|| in_home(".jineng")).ok_or_else(|| {
-            Error::new(ErrorKind::Setup, "no_home", "there is no home folder to keep settings in", "set JINENG_HOME")
-        })?;
-        let claude = variable("CLAUDE_CONFIG_DIR").map(|folder| current.join(folder)).or_else(|| in_home(".claude"));
+        let home = options.home.clone().or_else(|| variable("JINENG_HOME")).or_else(|| in_home(".jineng")).ok_or_else(
+            || {
+                Error::new(
+                    ErrorKind::Setup,
+                    "no_home",
+                    "there is no home folder to keep settings in",
+                    "set JINENG_HOME",
+                )
+            },
+        )?;
+        let claude = variable("CLAUDE_CONFIG_DIR").map(|folder| started_in.join(folder)).or_else(|| in_home(".claude"));
+        // A client with no folder open gives an empty text for it, or its own placeholder.
+        let is_given =
+            |folder: &&PathBuf| !folder.as_os_str().is_empty() && !folder.to_string_lossy().starts_with("${");
+        let of_workspace = options.workspace.as_ref().filter(|_| !can_be_project(&started_in, user_home.as_deref()));
+        let current = match options.project.as_ref().filter(is_given).or(of_workspace) {
+            Some(folder) => project_folder(folder)?,
+            None => started_in,
+        };
         let project = current.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&current).to_owned();
         Ok(Self { home: absolute(&home)?, current, project, user_home, claude })
+    }
+
+    /// Whether the current folder may be a project. A desktop client starts its servers in the home folder or at the root.
+    pub fn has_project(&self) -> bool {
+        can_be_project(&self.current, self.user_home.as_deref())
     }
 
     pub fn config_file(&self) -> PathBuf {
@@ -101,6 +121,17 @@ impl Places {
     pub fn claude(&self) -> Option<&Path> {
         self.claude.as_deref()
     }
+}
+
+fn can_be_project(folder: &Path, user_home: Option<&Path>) -> bool {
+    folder.parent().is_some() && user_home.is_none_or(|home| real(home) != real(folder))
+}
+
+fn project_folder(folder: &Path) -> Result<PathBuf, Error> {
+    dunce::canonicalize(folder).ok().filter(|real| real.is_dir()).ok_or_else(|| {
+        let message = format!("`{}` is not a folder", folder.display());
+        Error::new(ErrorKind::Setup, "no_such_path", message, "create it, or name another")
+    })
 }
 
 /// An absolute path that keeps the user's links, unless a `..` makes that meaningless.

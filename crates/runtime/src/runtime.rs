@@ -22,6 +22,8 @@ pub struct Options {
     pub skills: Vec<PathBuf>,
     /// Stands in for `$JINENG_HOME`.
     pub home: Option<PathBuf>,
+    /// Stands in for the current folder, as the place where the project's skills are looked for.
+    pub project: Option<PathBuf>,
     /// The folder that `fs.read` and `fs.write` open. By default, the current one.
     pub workspace: Option<PathBuf>,
     /// Stands in for `$JINENG_DATABASE`, and for `database` in the config.
@@ -71,8 +73,8 @@ impl Runtime {
     pub fn open(options: Options) -> Result<Self, Error> {
         // A program that names a home of its own does not mean the user's state.
         let of_user = || std::env::var("JINENG_DATABASE").ok().filter(|url| !url.is_empty() && options.home.is_none());
+        let places = Places::discover(&options)?;
         let given_database = options.database.or_else(of_user);
-        let places = Places::discover(options.home)?;
         let explicit_roots = options.skills.iter().map(|root| skills_folder(root)).collect::<Result<_, _>>()?;
         let config = Config::read(&places)?;
         let database = config.database.as_ref().map(jineng_tools::Setting::get).transpose();
@@ -162,6 +164,11 @@ impl Runtime {
 
     pub(crate) fn meaning(&self) -> Option<&Arc<Meaning>> {
         self.0.meaning.as_ref()
+    }
+
+    /// Whether it was started in, or told of, a folder that may be a project.
+    pub fn has_project(&self) -> bool {
+        self.places().has_project()
     }
 
     /// Wakes at each reload.

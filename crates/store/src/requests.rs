@@ -48,7 +48,8 @@ impl Store {
             // Once a request has led to a skill, it is no longer one for which nothing was found.
             let delete =
                 "DELETE FROM requests WHERE asker = $1 AND text = $3 AND skill IN ($2, '') AND (skill = '' OR $4 = 0)";
-            let insert = "INSERT INTO requests (asker, skill, text, weak, asked_at) VALUES ($1, $2, $3, $4, $5) \
+            let insert = "INSERT INTO requests (asker, skill, text, weak, asked_at) SELECT $1, $2, $3, $4, $5 \
+                          WHERE $2 <> '' OR NOT EXISTS (SELECT 1 FROM requests WHERE asker = $1 AND text = $3) \
                           ON CONFLICT DO NOTHING";
             let bound = |sql| sqlx::query(sql).bind(asker).bind(skill).bind(text).bind(i64::from(*is_weak));
             bound(delete).execute(&mut *transaction).await?;

@@ -134,7 +134,7 @@ fn requests_are_bounded_and_weak_evidence_never_replaces_firm() {
     let (_folder, store) = store();
     let kept =
         || Vec::from_iter(wait(store.requests("ann")).unwrap().into_iter().map(|r| (r.text, r.skill, r.is_weak)));
-    for (skill, is_weak) in [("", false), ("kiln", true), ("kiln", false), ("kiln", true)] {
+    for (skill, is_weak) in [("", false), ("kiln", true), ("kiln", false), ("kiln", true), ("", false)] {
         wait(store.keep_requests("ann", &[request("烧窑", skill, is_weak)])).unwrap();
     }
     assert_eq!(kept(), [("烧窑".into(), "kiln".into(), false)]);

@@ -62,9 +62,12 @@ impl Settings {
 impl Setting {
     /// The variables that fill it, with their values.
     pub(crate) fn variables(&self) -> impl Iterator<Item = (String, String)> {
-        let names =
-            self.0.split("${").skip(1).filter_map(|piece| piece.trim_start_matches("env:").split([':', '}']).next());
-        names.filter_map(|name| Some((name.into(), std::env::var(name).ok()?)))
+        Self::names_in(&self.0).filter_map(|name| Some((name.into(), std::env::var(name).ok()?)))
+    }
+
+    /// The names of the variables that a text refers to.
+    pub fn names_in(text: &str) -> impl Iterator<Item = &str> {
+        text.split("${").skip(1).filter_map(|piece| piece.trim_start_matches("env:").split([':', '}']).next())
     }
 
     /// The text, filled in.
@@ -80,7 +83,9 @@ impl Setting {
             let (name, default) =
                 inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
             let name = name.trim_start_matches("env:");
-            filled += &std::env::var(name).ok().or(default.map(Into::into)).ok_or_else(|| {
+            // As in a shell. Some clients pass on a variable that is not set as an empty one.
+            let value = std::env::var(name).ok().filter(|value| !value.is_empty() || default.is_none());
+            filled += &value.or(default.map(Into::into)).ok_or_else(|| {
                 Fault::failed(
                     format!("the config needs the environment variable `{name}`"),
                     "set it where jineng starts",

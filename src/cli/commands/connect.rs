@@ -1,16 +1,31 @@
 use std::path::PathBuf;
 
-use serde_json::json;
+use jineng_runtime::{Connection, Launch};
 
 use super::{Global, Outcome, answer};
 use crate::cli::output;
 
-/// Register `jineng mcp` with a client, keeping the rest of its config
+/// Give a client your skills: add the MCP server, and the hook that names the skills that fit each prompt
+///
+/// The rest of the client's config stays as it is. It can be repeated, and `disconnect` undoes it.
 #[derive(clap::Args)]
 pub struct Connect {
-    /// claude-code, codex, cursor, gemini and others
+    /// claude-code, codex, gemini, qwen, opencode, cursor, vscode, claude-desktop and others
     client: String,
-    /// Write this file instead of the client's own, such as a project's .mcp.json
+    /// Add only the server, to this file instead of the client's own, such as a project's .mcp.json
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Add only the server, and remove the hook if it is there
+    #[arg(long)]
+    no_hook: bool,
+}
+
+/// Remove jineng's server and hook from a client's config
+#[derive(clap::Args)]
+pub struct Disconnect {
+    /// The client, as it was given to `connect`
+    client: String,
+    /// Remove the server from this file instead of the client's own
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 }
@@ -23,20 +38,28 @@ impl Connect {
         } else {
             std::env::current_exe()?
         };
-        let path = global.runtime_without_skills()?.connect(
-            &self.client,
-            self.config.as_deref(),
-            &program,
-            &global.options(),
-        )?;
-        match global.json {
-            true => output::json(&json!({"path": path.to_string_lossy()}))?,
-            false => output::raw(format!(
-                "Registered jineng in {}. Restart {} to use it.\n",
-                output::relative(&path),
-                self.client
-            ))?,
-        }
+        let launch = Launch { program: &program, options: &global.options(), with_hook: !self.no_hook };
+        let done = global.runtime()?.connect(&self.client, self.config.as_deref(), launch)?;
+        output::either(global.json, &done, &present(&done, "Registered jineng in", "Added its hook to"))?;
         answer(true)
     }
+}
+
+impl Disconnect {
+    pub(super) fn run(self, global: &Global) -> Outcome {
+        let done = global.runtime_without_skills()?.disconnect(&self.client, self.config.as_deref())?;
+        let text = match done.changed {
+            true => present(&done, "Removed jineng from", "Removed its hook from"),
+            false => format!("jineng is not in {}, so nothing was changed.\n", output::relative(&done.path)),
+        };
+        output::either(global.json, &done, &text)?;
+        answer(true)
+    }
+}
+
+fn present(done: &Connection, of_server: &str, of_hook: &str) -> String {
+    let mut text = format!("{of_server} {}.\n", output::relative(&done.path));
+    text.extend(done.hook.as_ref().map(|file| format!("{of_hook} {}.\n", output::relative(file.as_ref()))));
+    text.extend(done.notes.iter().map(|note| format!("\n{note}\n")));
+    text
 }

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{Global, Outcome, answer};
 use crate::cli::output::{self, ERROR, FAINT, GOOD, NAME, WARNING};
 
-/// Try the roots, the database, the sandbox, the MCP servers and the model, and exit 1 if one is broken
+/// Try the roots, the database, the sandbox, the connected clients, the MCP servers and the model, and exit 1 if one is broken
 #[derive(clap::Args)]
 pub struct Doctor {}
 

@@ -1,4 +1,4 @@
-use jineng_runtime::{Caller, Identity, Options, Runtime};
+use jineng_runtime::{Caller, Error, Identity, Options, Runtime, Session};
 
 use super::{Global, Outcome, answer};
 
@@ -14,12 +14,15 @@ pub struct Mcp {
 
 impl Mcp {
     pub(super) fn run(self, global: &Global) -> Outcome {
-        let runtime = Runtime::open(Options { watch: true, ..global.options() })?;
-        let mut session = runtime.session(Caller::Model, Identity::default());
-        if let Some(client) = &self.client {
-            session = session.inside_client(client)?;
-        }
-        jineng_server::mcp::serve_stdio(session)?;
+        let options = Options { watch: true, ..global.options() };
+        let session = self.open(options.clone())?;
+        let in_project = move |folder| self.open(Options { project: Some(folder), ..options.clone() });
+        jineng_server::mcp::serve_stdio(session, in_project)?;
         answer(true)
+    }
+
+    fn open(&self, options: Options) -> Result<Session, Error> {
+        let session = Runtime::open(options)?.session(Caller::Model, Identity::default());
+        self.client.iter().try_fold(session, |session, client| session.inside_client(client))
     }
 }

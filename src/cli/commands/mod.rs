@@ -15,7 +15,9 @@ mod doctor;
 mod enable;
 mod exec;
 mod grant;
+mod hook;
 mod hub;
+mod learn;
 mod list;
 mod load;
 #[cfg(feature = "server")]
@@ -31,6 +33,7 @@ mod sh;
 mod test;
 mod tools;
 mod upkeep;
+mod usage;
 
 use std::process::ExitCode;
 
@@ -87,6 +90,10 @@ pub(super) enum Command {
     #[cfg(feature = "server")]
     Mcp(mcp::Mcp),
     Connect(connect::Connect),
+    Disconnect(connect::Disconnect),
+    Hook(hook::Hook),
+    Usage(usage::Usage),
+    Learn(learn::Learn),
     /// Issue and revoke tokens for `jineng serve`
     #[command(subcommand)]
     Token(access::Token),
@@ -129,6 +136,10 @@ impl Command {
             Self::Import(command) => command.run(global),
             Self::Hub(command) => command.run(global),
             Self::Connect(command) => command.run(global),
+            Self::Disconnect(command) => command.run(global),
+            Self::Hook(command) => command.run(global),
+            Self::Usage(command) => command.run(global),
+            Self::Learn(command) => command.run(global),
             Self::Rollback(command) => command.rollback(global),
             Self::Remove(command) => command.remove(global),
             #[cfg(feature = "server")]

@@ -77,7 +77,7 @@ impl Runtime {
         let (places, config, equipment) = (self.places(), self.config(), self.equipment());
         let clients = Client::all(&config);
         let named = clients.values().filter_map(|client| client.project.as_ref()?.iter().next()?.to_str());
-        let of_clients = clients.values().filter_map(|client| places.expand(client.user.as_ref()?));
+        let of_clients = clients.values().flat_map(|client| client.user_paths(places));
         // With `--skills`, the default roots are still what the next command will read.
         let roots = self
             .roots()

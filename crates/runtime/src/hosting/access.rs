@@ -146,6 +146,7 @@ impl Runtime {
     /// Ends a token.
     pub fn revoke_token(&self, name: &str) -> Result<(), Error> {
         let name = label(name)?;
+        self.memory().store_deferred(self)?;
         match self.equipment().database.write(async |store| store.delete_token(&name).await)? {
             true => self.catch_up(),
             false => Err(Error::missing("unknown_token", format!("no token is named `{name}`"), "list the tokens")),
@@ -172,6 +173,7 @@ impl Runtime {
     /// Deletes an agent, and its tokens.
     pub fn remove_agent(&self, name: &str) -> Result<(), Error> {
         let name = self.agent(name)?.name;
+        self.memory().store_deferred(self)?;
         self.equipment().database.write(async |store| store.delete_agent(&name).await)?;
         self.catch_up()
     }

@@ -37,7 +37,7 @@ pub enum Health {
 }
 
 impl Finding {
-    fn new(part: &'static str, status: Health, message: impl Display) -> Self {
+    pub(crate) fn new(part: &'static str, status: Health, message: impl Display) -> Self {
         Self { part, status, message: message.to_string() }
     }
 
@@ -47,7 +47,7 @@ impl Finding {
 }
 
 impl Runtime {
-    /// Starts each MCP server, and asks the model for one word.
+    /// Starts each connected client's server and hook and each configured MCP server, and asks the model for one word.
     pub fn diagnose(&self, progress: &dyn Fn(&str)) -> Vec<Finding> {
         let mut findings = vec![self.home_finding()];
         findings.extend(self.library_findings());
@@ -67,6 +67,7 @@ impl Runtime {
             stored => Finding::of("database", stored.map(|(_, schedules)| counted(schedules.len(), "schedule"))),
         });
         findings.push(self.sandbox_finding());
+        findings.extend(self.client_findings(progress));
         let config = self.config();
         for (name, channel) in &config.notify {
             findings.push(Finding::of(

@@ -7,7 +7,7 @@ use jineng_package::hub::Hub;
 use jineng_package::install::{Change, Drift, Scope, Step};
 use jineng_package::{Candidate, Fetched, Fetcher, Progress, Request, Source, import, lockfile};
 
-use crate::clients::Client;
+use crate::clients::{Client, locate};
 use crate::places::{absolute, digest, real};
 use crate::{Error, ErrorKind, Runtime};
 
@@ -64,7 +64,7 @@ impl Runtime {
         };
         let folder = |client: Client| match destination {
             Destination::Project => Some(project.join(client.project?)),
-            Destination::Global => places.expand(&client.user?),
+            Destination::Global => locate(places, client.user?),
             Destination::Library => None,
         };
         let scope = Scope {

@@ -2,7 +2,6 @@
 
 pub mod author;
 pub mod check;
-mod connect;
 pub mod doctor;
 mod enable;
 mod find;

@@ -77,7 +77,7 @@ impl ShellOptions {
 impl Shell {
     /// A shell with `folder` at `/knowledge`, and no skill.
     pub fn over_folder(folder: &Path, options: ShellOptions) -> Result<Self, Error> {
-        let (places, knowledge) = (Places::discover(None)?, options.applied_to(Knowledge::default()));
+        let (places, knowledge) = (Places::discover(&Default::default())?, options.applied_to(Knowledge::default()));
         let hidden = knowledge.hide_below(Path::new(""), Hidden::default())?;
         let mount = mount("knowledge", open(folder)?, hidden, PathBuf::new(), &knowledge)?;
         Ok(Self::new(vec![mount], &options, &Config::read(&places)?, &places))

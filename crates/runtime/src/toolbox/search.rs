@@ -95,9 +95,12 @@ impl SearchSkills {
             Decision::Shortlist => "If one of these fits, load it with load_skill.",
             _ => "Probably no skill fits; these are the nearest.",
         };
+        // A character is at most about one token, and a name takes some too.
+        let room = session.runtime.config().budget.catalog / found.matches.len().max(1);
+        let length = if shows_all { room.saturating_sub(30).clamp(40, DESCRIPTION_LENGTH) } else { DESCRIPTION_LENGTH };
         let items = found.matches.iter().skip(self.offset).take(limit).filter_map(|found| {
-            let (entry, _) = snapshot.get(&found.name)?;
-            Some(format!("{}  matched: {}\n", line(entry, DESCRIPTION_LENGTH), escape(&found.why)))
+            let why = (found.score > 0.0).then(|| format!("  matched: {}\n", escape(&found.why)));
+            Some(line(&snapshot.get(&found.name)?.0, length) + why.as_deref().unwrap_or_default())
         });
         (heading.into(), items.collect(), found.matches.len())
     }

@@ -2,14 +2,17 @@
 
 mod calls;
 mod page;
+mod project;
 mod prompts;
 mod skills;
 
 use std::collections::HashSet;
 use std::io;
+use std::path::PathBuf;
+use std::sync::{Arc, PoisonError, RwLock};
 
 use jineng_runtime::toolbox;
-use jineng_runtime::{Diagnostic, Runtime, Session};
+use jineng_runtime::{Diagnostic, Error, Runtime, Session};
 use rmcp::model::*;
 use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -18,14 +21,25 @@ use tokio_util::sync::CancellationToken;
 type Context = RequestContext<RoleServer>;
 type Paging = Option<PaginatedRequestParams>;
 
-/// Serves one client on standard input and output, until its input ends.
-pub fn serve_stdio(session: Session) -> io::Result<()> {
+/// Serves one client on standard input and output, until its input ends. If the session has no project and the client
+/// names a folder, `in_project` opens the session that takes its place.
+pub fn serve_stdio(
+    session: Session,
+    in_project: impl Fn(PathBuf) -> Result<Session, Error> + Send + Sync + 'static,
+) -> io::Result<()> {
     let executor = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
     let snapshot = session.runtime().snapshot();
     executor.spawn_blocking(move || snapshot.warm(None));
     executor.spawn(log_reloads(session.runtime().clone()));
+    let reopen = (!session.runtime().has_project()).then(|| Arc::new(in_project) as project::Reopen);
     let outcome = executor.block_on(async {
-        let server = Server { session, calls: Default::default(), is_http: false, stopping: Default::default() };
+        let server = Server {
+            session: Arc::new(session.into()),
+            reopen,
+            calls: Default::default(),
+            is_http: false,
+            stopping: Default::default(),
+        };
         match server.serve(rmcp::transport::stdio()).await {
             Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
@@ -40,6 +54,8 @@ pub fn serve_stdio(session: Session) -> io::Result<()> {
 /// Reports each skipped skill at the start, and each new diagnostic after that.
 pub(crate) async fn log_reloads(runtime: Runtime) {
     let (mut changes, mut known) = (runtime.changes(), None::<HashSet<String>>);
+    // The log ends with the runtime, and must not keep it alive.
+    drop(runtime);
     loop {
         let snapshot = changes.borrow_and_update().clone();
         let is_news =
@@ -56,7 +72,9 @@ pub(crate) async fn log_reloads(runtime: Runtime) {
 #[derive(Clone)]
 pub(crate) struct Server {
     /// On standard input there is one conversation. Over HTTP each request brings its own.
-    session: Session,
+    session: Arc<RwLock<Session>>,
+    /// It is there if the server was not started in a project.
+    reopen: Option<project::Reopen>,
     calls: calls::Calls,
     is_http: bool,
     /// Ends the subscriptions, which would keep a stopping server waiting.
@@ -69,22 +87,27 @@ pub(crate) struct Visitor {
     pub session: Session,
     pub may_grant: bool,
     /// The places for runs and shell commands, which the API shares.
-    pub heavy: Option<std::sync::Arc<tokio::sync::Semaphore>>,
+    pub heavy: Option<Arc<tokio::sync::Semaphore>>,
 }
 
 impl Server {
     pub fn over_http(runtime: &Runtime, stopping: CancellationToken) -> Self {
         Self {
-            session: runtime.session(jineng_runtime::Caller::Model, Default::default()),
+            session: Arc::new(runtime.session(jineng_runtime::Caller::Model, Default::default()).into()),
+            reopen: None,
             calls: Default::default(),
             is_http: true,
             stopping,
         }
     }
 
+    fn session(&self) -> Session {
+        self.session.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     fn visitor(&self, context: &Context) -> Result<Visitor, ErrorData> {
         if !self.is_http {
-            return Ok(Visitor { session: self.session.clone(), may_grant: true, heavy: None });
+            return Ok(Visitor { session: self.session(), may_grant: true, heavy: None });
         }
         let attached =
             context.extensions.get::<axum::http::request::Parts>().and_then(|parts| parts.extensions.get::<Visitor>());
@@ -122,7 +145,11 @@ impl ServerHandler for Server {
     async fn list_tools(&self, _: Paging, context: Context) -> Result<ListToolsResult, ErrorData> {
         let tool = |tool: toolbox::Definition| {
             let annotations = ToolAnnotations::new().read_only(tool.read_only).open_world(!tool.read_only);
-            Tool::new(tool.name, tool.description, tool.schema).with_annotations(annotations)
+            let mut listed = Tool::new(tool.name, tool.description, tool.schema).with_annotations(annotations);
+            // Without this, Claude Code shows its model only the tool's name.
+            let always = JsonObject::from_iter([("anthropic/alwaysLoad".into(), true.into())]);
+            listed.meta = tool.comes_first.then(|| always.into());
+            listed
         };
         let tools = self.work(&context, |session| Ok(toolbox::definitions(session))).await?;
         Ok(ListToolsResult::with_all_items(tools.into_iter().map(tool).collect()))
@@ -177,8 +204,16 @@ impl ServerHandler for Server {
         if self.is_http {
             return;
         }
-        let (mut changes, peer) = (self.session.runtime().changes(), context.peer);
+        let (server, peer, mut changes) = (self.clone(), context.peer, self.session().runtime().changes());
         tokio::spawn(async move {
+            if let Some(reopen) = server.reopen
+                && let Some(session) = project::session_in(&peer, reopen).await
+            {
+                changes = session.runtime().changes();
+                changes.mark_changed();
+                tokio::spawn(log_reloads(session.runtime().clone()));
+                *server.session.write().unwrap_or_else(PoisonError::into_inner) = session;
+            }
             while changes.changed().await.is_ok() && peer.notify_tool_list_changed().await.is_ok() {
                 let _ = tokio::join!(peer.notify_prompt_list_changed(), peer.notify_resource_list_changed());
             }
@@ -191,7 +226,7 @@ impl ServerHandler for Server {
 
     /// Revision 2026-07-28: changes are announced to whoever listens.
     async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
-        let (mut changes, sink) = (self.session.runtime().changes(), subscription.sink());
+        let (mut changes, sink) = (self.session().runtime().changes(), subscription.sink());
         loop {
             tokio::select! {
                 () = subscription.cancelled() => return Ok(()),

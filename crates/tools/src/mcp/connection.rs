@@ -99,10 +99,8 @@ impl Connection {
             }
             Err(cause) => {
                 let cause = explain(process.as_ref(), cause).await;
-                Err(Fault::failed(
-                    format!("the MCP server `{name}` did not start: {cause}"),
-                    "check its entry under `mcpServers`",
-                ))
+                let hint = if cause == UNAUTHORIZED { NO_OAUTH } else { "check its entry under `mcpServers`" };
+                Err(Fault::failed(format!("the MCP server `{name}` did not start: {cause}"), hint))
             }
         }
     }
@@ -150,14 +148,16 @@ impl Connection {
             }
             Err(cause) => {
                 let cause = explain(self.process.as_ref(), cause).await;
-                Err(Fault::failed(
-                    format!("the MCP server `{}` failed: {cause}", self.name),
-                    "the next call starts it again",
-                ))
+                let hint = if cause == UNAUTHORIZED { NO_OAUTH } else { "the next call starts it again" };
+                Err(Fault::failed(format!("the MCP server `{}` failed: {cause}", self.name), hint))
             }
         }
     }
 }
+
+const UNAUTHORIZED: &str = "it answered 401 Unauthorized";
+const NO_OAUTH: &str = "jineng cannot sign in with OAuth; give a token as `Authorization` under the server's `headers`, \
+    or start it through a bridge that can, such as `npx mcp-remote URL`";
 
 enum Refusal {
     /// It speaks MCP, perhaps only in another revision.
@@ -198,6 +198,8 @@ async fn serve(
 /// rmcp's own account names its types and the whole URL.
 fn transport_cause(error: DynamicTransportError) -> String {
     match error.error.downcast::<StreamableHttpError<reqwest::Error>>().map(|error| *error) {
+        Ok(StreamableHttpError::AuthRequired(_)) => UNAUTHORIZED.into(),
+        Ok(StreamableHttpError::UnexpectedServerResponse(text)) if text.starts_with("HTTP 401") => UNAUTHORIZED.into(),
         Ok(StreamableHttpError::Client(error)) => jineng_net::describe(error),
         Ok(other) => root_cause(&other),
         Err(other) => root_cause(&*other),

@@ -1,0 +1,113 @@
+//! Recognising the load of a skill in a client's tool call, as a hook or a transcript reports it.
+
+use std::sync::LazyLock;
+
+use jineng_library::Snapshot;
+use jineng_skill::name;
+use regex::Regex;
+use serde_json::Value;
+
+/// A command that reads more entry files than this is looking through the skills, and follows none of them.
+const MAX_READ_AT_ONCE: usize = 3;
+
+/// One load of a skill.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Load {
+    /// The skill's name, or that of its folder.
+    pub skill: String,
+    pub way: Way,
+}
+
+/// How a skill was loaded.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Way {
+    /// By jineng's `load_skill`, which has counted it already.
+    Jineng,
+    /// By the client's own skill tool.
+    Tool,
+    /// By reading its SKILL.md, perhaps in several parts.
+    File,
+    /// By the user, who typed its name.
+    Typed,
+}
+
+/// The loads that one call makes.
+pub(super) fn loads(tool: &str, input: &Value) -> Vec<Load> {
+    let text = |keys: &[&str]| keys.iter().find_map(|key| input[key].as_str());
+    let named = |way| Vec::from_iter(text(&["skill", "name"]).map(|skill| Load { skill: skill.into(), way }));
+    match tool.to_lowercase().as_str() {
+        "skill" | "activate_skill" => named(Way::Tool),
+        "load_skill" | "mcp:load_skill" => named(Way::Jineng),
+        tool if tool.contains("jineng") && tool.ends_with("load_skill") => named(Way::Jineng),
+        // Cursor's model calls every MCP tool through one tool.
+        _ if input["toolName"] == "load_skill" => loads("load_skill", &input["arguments"]),
+        "read" | "readfile" => files_in(text(&["file_path", "path"]).unwrap_or_default()).collect(),
+        "bash" | "shell" | "shell_command" | "exec_command" | "exec" => {
+            let command = ["command", "cmd"].into_iter().find_map(|key| input.get(key)).unwrap_or(input);
+            match command {
+                Value::Array(words) => read_by(&Vec::from_iter(words.iter().filter_map(Value::as_str)).join(" ")),
+                other => read_by(other.as_str().unwrap_or_default()),
+            }
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// The entry files that a command line prints. Searching, listing or editing one is no load.
+fn read_by(command: &str) -> Vec<Load> {
+    static READER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u:\b)(?:cat|bat|nl|head|less|more|type|Get-Content|sed -n) [^;&|>\n]*")
+            .expect("the pattern is valid")
+    });
+    if !command.contains("SKILL.md") {
+        return Vec::new();
+    }
+    let read = Vec::from_iter(READER.find_iter(command).flat_map(|found| files_in(found.as_str())));
+    if read.len() > MAX_READ_AT_ONCE { Vec::new() } else { read }
+}
+
+fn files_in(text: &str) -> impl Iterator<Item = Load> {
+    text.match_indices("SKILL.md").filter_map(|(at, _)| {
+        let folder = text[..at].strip_suffix(['/', '\\'])?.trim_end_matches('\\');
+        let skill = folder.rsplit(['/', '\\', ' ', '"', '\'']).next().filter(|name| !name.contains(['*', '$']))?;
+        Some(Load { skill: skill.into(), way: Way::File })
+    })
+}
+
+impl Load {
+    /// The key under which it is counted. A skill tool may name a skill of another project, which is not in the library;
+    /// a typed name or a file that is not in the library is probably no installed skill at all.
+    pub fn key(&self, library: &Snapshot) -> Option<String> {
+        let in_folder = || {
+            let is_there = |entry: &&std::sync::Arc<jineng_library::Entry>| {
+                entry.path.parent().is_some_and(|folder| folder.ends_with(&self.skill))
+            };
+            library.active().iter().find(is_there)
+        };
+        match (library.get(&self.skill).map(|(entry, _)| entry).or_else(in_folder), self.way) {
+            (Some(entry), _) => Some(entry.key.clone()),
+            (None, Way::Tool) => Some(name::key(&jineng_text::clip(&jineng_text::one_line(&self.skill), 256))),
+            (None, _) => None,
+        }
+    }
+
+    /// What tells this load from the others of its turn. `call` is the client's id of the call.
+    pub fn mark(&self, key: &str, call: Option<&str>) -> Option<String> {
+        if self.way == Way::Tool { call.map(Into::into) } else { Some(key.into()) }
+    }
+}
+
+#[test]
+fn only_reading_an_entry_file_is_a_load() {
+    let read = |command: &str| {
+        Vec::from_iter(loads("Bash", &serde_json::json!({"command": command})).into_iter().map(|load| load.skill))
+    };
+    assert_eq!(
+        read("cd x && sed -n '1,200p' ~/.agents/skills/烧窑/SKILL.md; cat \"a b/rota/SKILL.md\""),
+        ["烧窑", "rota"]
+    );
+    assert_eq!(read(r"Get-Content C:\skills\kiln\SKILL.md"), ["kiln"]);
+    for other in ["rg cone kiln/SKILL.md", "cat > kiln/SKILL.md", "sed -i s/a/b/ kiln/SKILL.md", "cat */SKILL.md"] {
+        assert!(read(other).is_empty(), "{other}");
+    }
+}

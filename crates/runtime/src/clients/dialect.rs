@@ -1,0 +1,137 @@
+//! How each client's hooks differ: where they are set up, what their events are called, and how a model loads a skill.
+
+/// The hooks of one client.
+#[derive(Debug)]
+pub(super) struct Dialect {
+    pub client: &'static str,
+    /// The user's file of hooks.
+    pub file: &'static str,
+    pub layout: Layout,
+    /// The events that jineng listens to, each with its matcher. The first is the prompt.
+    pub events: &'static [(&'static str, Option<&'static str>)],
+    /// When the client gives up on the hook, in its own unit. The hook ends itself well before.
+    pub timeout: u32,
+    /// Whether it runs a hook in PowerShell on Windows.
+    pub uses_powershell: bool,
+    /// How its model is told to call `load_skill`.
+    pub load_tool: &'static str,
+    /// The tool with which its model loads one of the client's own skills.
+    pub own_tool: Option<&'static str>,
+    /// What a user types before a skill's name to load it.
+    pub sigil: char,
+}
+
+/// The shape of a client's file of hooks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Layout {
+    /// Each event has groups, and each group a matcher and its commands.
+    Grouped,
+    /// Each event has its commands. The answer has another shape too.
+    Cursor,
+    /// A JavaScript module.
+    Plugin,
+}
+
+const CLAUDE_CODE: Dialect = Dialect {
+    client: "claude-code",
+    file: "~/.claude/settings.json",
+    layout: Layout::Grouped,
+    events: &[
+        ("UserPromptSubmit", None),
+        ("PostToolUse", Some("Skill|mcp__jineng__load_skill")),
+        ("SessionStart", Some("compact|clear")),
+    ],
+    timeout: 10,
+    uses_powershell: false,
+    load_tool: "the mcp__jineng__load_skill tool",
+    own_tool: Some("Skill"),
+    sigil: '/',
+};
+
+/// These two clients do not list an MCP server's tools to the model.
+const UNLISTED: &str = "the mcp__jineng__load_skill tool, whose argument is `skill` (tool_search finds it)";
+
+const ALL: &[Dialect] = &[
+    CLAUDE_CODE,
+    Dialect {
+        client: "codex",
+        file: "~/.codex/hooks.json",
+        // Its model loads a skill of its own by reading the file in the shell.
+        events: &[
+            ("UserPromptSubmit", None),
+            ("PostToolUse", Some("Bash|mcp__jineng__load_skill")),
+            ("SessionStart", Some("compact|clear")),
+        ],
+        uses_powershell: true,
+        load_tool: UNLISTED,
+        own_tool: None,
+        sigil: '$',
+        ..CLAUDE_CODE
+    },
+    Dialect {
+        client: "cursor",
+        file: "~/.cursor/hooks.json",
+        layout: Layout::Cursor,
+        events: &[("beforeSubmitPrompt", None), ("postToolUse", Some("Read|load_skill")), ("preCompact", None)],
+        uses_powershell: true,
+        load_tool: "the load_skill tool of the jineng MCP server",
+        own_tool: None,
+        ..CLAUDE_CODE
+    },
+    Dialect {
+        client: "gemini",
+        file: "{gemini-home}/.gemini/settings.json",
+        // No event says that it has compressed a conversation.
+        events: &[
+            ("BeforeAgent", None),
+            ("AfterTool", Some("^(activate_skill|mcp_jineng_load_skill)$")),
+            ("SessionStart", Some("clear")),
+        ],
+        timeout: 10_000,
+        uses_powershell: true,
+        load_tool: "the mcp_jineng_load_skill tool",
+        own_tool: Some("activate_skill"),
+        ..CLAUDE_CODE
+    },
+    Dialect {
+        client: "opencode",
+        file: "{xdg-config}/opencode/plugins/jineng.js",
+        layout: Layout::Plugin,
+        load_tool: "the jineng_load_skill tool",
+        own_tool: Some("skill"),
+        ..CLAUDE_CODE
+    },
+    Dialect {
+        client: "qwen",
+        file: "{qwen}/settings.json",
+        events: &[
+            ("UserPromptSubmit", None),
+            ("PostToolUse", Some("^(skill|mcp__jineng__load_skill)$")),
+            ("SessionStart", Some("compact|clear")),
+        ],
+        timeout: 10_000,
+        load_tool: UNLISTED,
+        own_tool: Some("skill"),
+        ..CLAUDE_CODE
+    },
+];
+
+impl Dialect {
+    pub fn named(client: &str) -> Option<&'static Self> {
+        ALL.iter().find(|dialect| dialect.client == client)
+    }
+
+    /// The dialect whose prompt has this name. Most clients have taken theirs from Claude Code.
+    pub fn of_event(event: &str) -> &'static Self {
+        ALL.iter().find(|dialect| dialect.events.iter().any(|(name, _)| *name == event)).unwrap_or(&ALL[0])
+    }
+
+    pub fn prompt_event(&self) -> &'static str {
+        self.events[0].0
+    }
+
+    /// The names of the clients that have hooks, for a message.
+    pub fn clients() -> String {
+        Vec::from_iter(ALL.iter().map(|dialect| dialect.client)).join(", ")
+    }
+}
