@@ -166,3 +166,38 @@ fn a_load_teaches_what_the_prompt_called_for_unless_it_was_put_forward() {
     assert_eq!(first_match(&world, "zeppelin airships"), "moorings");
     assert_eq!(prompt(&world, "c", "zeppelin airships"), "");
 }
+
+#[test]
+fn a_load_after_the_models_own_search_is_weak_evidence() {
+    let request = "my ceramics came out cracked yesterday";
+    let decision_after = |searches: bool| {
+        let world = harbour();
+        assert_eq!(prompt(&world, "a", request), "");
+        if searches {
+            call(&world, "mcp__jineng__search_skills", json!({"query": "water damage"}), "1");
+        }
+        call(&world, "mcp__jineng__load_skill", json!({"skill": "tides"}), "2");
+        world.json(&["search", request])["decision"].clone()
+    };
+    assert_eq!(decision_after(true), "none");
+    assert_ne!(decision_after(false), "none");
+}
+
+#[test]
+fn a_variable_or_a_vendored_copy_is_no_use_of_a_skill() {
+    let world = harbour();
+    world.skill_at("home/.agents/skills/debug", "Finds faults in programs.", "");
+    let event = json!({"session_id": "a", "prompt": format!("why is $DEBUG empty? {SURE}")});
+    assert!(send(&world, &["--client", "codex"], &event.to_string()).to_string().contains("- tides"));
+    call(&world, "Bash", json!({"command": "cat vendor/other/debug/SKILL.md"}), "1");
+    assert!(world.json(&["usage"])["skills"].as_array().unwrap().iter().all(|skill| skill["uses"] == 0));
+}
+
+#[test]
+fn a_skill_that_was_named_in_passing_is_named_again_when_it_comes_first() {
+    let world = harbour();
+    assert_eq!(prompt(&world, "a", "ok, the harbour"), "");
+    let listed = prompt(&world, "a", "which harbour is good for sailing");
+    assert!(listed.lines().skip(2).any(|line| line.starts_with("- moorings")), "{listed}");
+    assert!(prompt(&world, "a", "find me a mooring for the winter near Leith").contains("- moorings"));
+}

@@ -1,7 +1,7 @@
 use std::io::Read;
 use std::path::PathBuf;
 use std::sync::mpsc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, anyhow};
 use jineng_runtime::{HookEvent, Options, Runtime};
@@ -35,6 +35,11 @@ pub struct Hook {
     dry_run: bool,
 }
 
+enum Progress {
+    Reply(Value),
+    Ended(anyhow::Result<()>),
+}
+
 impl Hook {
     /// Whether nothing but the answer may be printed.
     pub(in crate::cli) fn is_quiet(&self) -> bool {
@@ -52,19 +57,26 @@ impl Hook {
 
     /// The work is done in a thread, which the end of the process stops wherever it is.
     fn answer_in_time(self, options: Options) -> anyhow::Result<()> {
-        let (sender, answered) = mpsc::channel();
-        let limit = self.timeout;
-        std::thread::Builder::new().spawn(move || sender.send(self.work(options)))?;
+        let (sender, progress) = mpsc::channel();
+        let (limit, deadline) = (self.timeout, Instant::now() + self.timeout.saturating_sub(MARGIN));
+        std::thread::Builder::new().spawn(move || {
+            let ended = self.work(options, |reply| drop(sender.send(Progress::Reply(reply))));
+            sender.send(Progress::Ended(ended))
+        })?;
         let late =
             |_| anyhow!("there is no answer after {limit:?}; a very large library needs a higher $JINENG_HOOK_TIMEOUT");
-        let reply = answered.recv_timeout(limit.saturating_sub(MARGIN)).map_err(late)??;
-        Ok(reply.iter().try_for_each(output::json)?)
+        loop {
+            match progress.recv_timeout(deadline.saturating_duration_since(Instant::now())).map_err(late)? {
+                Progress::Reply(reply) => output::json(&reply)?,
+                Progress::Ended(ended) => return ended,
+            }
+        }
     }
 
-    fn work(self, options: Options) -> anyhow::Result<Option<Value>> {
+    fn work(self, options: Options, reply: impl FnOnce(Value)) -> anyhow::Result<()> {
         let mut input = Vec::new();
         std::io::stdin().take(MAX_EVENT).read_to_end(&mut input).context("the event cannot be read")?;
-        let Some(event) = HookEvent::parse(&input, self.client.as_deref())? else { return Ok(None) };
+        let Some(event) = HookEvent::parse(&input, self.client.as_deref())? else { return Ok(()) };
         let of_environment = || std::env::var("JINENG_DATABASE").ok().filter(|url| !url.is_empty());
         let runtime = Runtime::open(Options {
             project: event.project.clone().or(options.project),
@@ -75,6 +87,6 @@ impl Hook {
             ..options
         })?;
         // Freeing a large library would only hold up the answer.
-        Ok(Box::leak(Box::new(runtime)).answer_hook(&event, self.dry_run)?)
+        Ok(Box::leak(Box::new(runtime)).answer_hook(&event, self.dry_run, reply)?)
     }
 }

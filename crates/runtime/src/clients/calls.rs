@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use jineng_library::Snapshot;
+use jineng_library::{Entry, Snapshot};
 use jineng_skill::name;
 use regex::Regex;
 use serde_json::Value;
@@ -16,6 +16,8 @@ pub(super) struct Load {
     /// The skill's name, or that of its folder.
     pub skill: String,
     pub way: Way,
+    /// The name of the folder above the skill's, if it was read by a path that says so.
+    above: Option<String>,
 }
 
 /// How a skill was loaded.
@@ -34,7 +36,7 @@ pub(super) enum Way {
 /// The loads that one call makes.
 pub(super) fn loads(tool: &str, input: &Value) -> Vec<Load> {
     let text = |keys: &[&str]| keys.iter().find_map(|key| input[key].as_str());
-    let named = |way| Vec::from_iter(text(&["skill", "name"]).map(|skill| Load { skill: skill.into(), way }));
+    let named = |way| Vec::from_iter(text(&["skill", "name"]).map(|skill| Load::named(skill, way)));
     match tool.to_lowercase().as_str() {
         "skill" | "activate_skill" => named(Way::Tool),
         "load_skill" | "mcp:load_skill" => named(Way::Jineng),
@@ -53,6 +55,11 @@ pub(super) fn loads(tool: &str, input: &Value) -> Vec<Load> {
     }
 }
 
+/// Whether a call is one of jineng's `search_skills`.
+pub(super) fn is_search(tool: &str, input: &Value) -> bool {
+    tool.ends_with("search_skills") || input["toolName"] == "search_skills"
+}
+
 /// The entry files that a command line prints. Searching, listing or editing one is no load.
 fn read_by(command: &str) -> Vec<Load> {
     static READER: LazyLock<Regex> = LazyLock::new(|| {
@@ -69,26 +76,41 @@ fn read_by(command: &str) -> Vec<Load> {
 fn files_in(text: &str) -> impl Iterator<Item = Load> {
     text.match_indices("SKILL.md").filter_map(|(at, _)| {
         let folder = text[..at].strip_suffix(['/', '\\'])?.trim_end_matches('\\');
-        let skill = folder.rsplit(['/', '\\', ' ', '"', '\'']).next().filter(|name| !name.contains(['*', '$']))?;
-        Some(Load { skill: skill.into(), way: Way::File })
+        let mut names = folder.rsplit([' ', '"', '\'']).next()?.rsplit(['/', '\\']).filter(|name| !name.is_empty());
+        let skill = names.next().filter(|name| !name.contains(['*', '$']))?;
+        let above = names.next().filter(|name| !name.contains(['*', '$']) && ![".", "..", "~"].contains(name));
+        Some(Load { above: above.map(Into::into), ..Load::named(skill, Way::File) })
     })
 }
 
 impl Load {
+    pub fn named(skill: &str, way: Way) -> Self {
+        Self { skill: skill.into(), way, above: None }
+    }
+
     /// The key under which it is counted. A skill tool may name a skill of another project, which is not in the library;
     /// a typed name or a file that is not in the library is probably no installed skill at all.
     pub fn key(&self, library: &Snapshot) -> Option<String> {
         let in_folder = || {
-            let is_there = |entry: &&std::sync::Arc<jineng_library::Entry>| {
+            let is_there = |entry: &&std::sync::Arc<Entry>| {
                 entry.path.parent().is_some_and(|folder| folder.ends_with(&self.skill))
             };
             library.active().iter().find(is_there)
         };
         match (library.get(&self.skill).map(|(entry, _)| entry).or_else(in_folder), self.way) {
-            (Some(entry), _) => Some(entry.key.clone()),
+            (Some(entry), _) => self.may_be_in_place_of(entry).then(|| entry.key.clone()),
             (None, Way::Tool) => Some(name::key(&jineng_text::clip(&jineng_text::one_line(&self.skill), 256))),
             (None, _) => None,
         }
+    }
+
+    /// A file of the same name elsewhere, as in a vendored copy, is not the installed skill. A client's own folder of
+    /// skills may hold a link to it.
+    fn may_be_in_place_of(&self, entry: &Entry) -> bool {
+        let places = [entry.path.parent(), Some(&*entry.folder)];
+        let is_in =
+            |above: &str| places.iter().flatten().filter_map(|folder| folder.parent()).any(|at| at.ends_with(above));
+        self.above.as_deref().is_none_or(|above| above == "skills" || is_in(above))
     }
 
     /// What tells this load from the others of its turn. `call` is the client's id of the call.

@@ -38,7 +38,7 @@ const CLAUDE_CODE: Dialect = Dialect {
     layout: Layout::Grouped,
     events: &[
         ("UserPromptSubmit", None),
-        ("PostToolUse", Some("Skill|mcp__jineng__load_skill")),
+        ("PostToolUse", Some("Skill|mcp__jineng__load_skill|mcp__jineng__search_skills")),
         ("SessionStart", Some("compact|clear")),
     ],
     timeout: 10,
@@ -59,7 +59,7 @@ const ALL: &[Dialect] = &[
         // Its model loads a skill of its own by reading the file in the shell.
         events: &[
             ("UserPromptSubmit", None),
-            ("PostToolUse", Some("Bash|mcp__jineng__load_skill")),
+            ("PostToolUse", Some("Bash|mcp__jineng__load_skill|mcp__jineng__search_skills")),
             ("SessionStart", Some("compact|clear")),
         ],
         uses_powershell: true,
@@ -72,7 +72,11 @@ const ALL: &[Dialect] = &[
         client: "cursor",
         file: "~/.cursor/hooks.json",
         layout: Layout::Cursor,
-        events: &[("beforeSubmitPrompt", None), ("postToolUse", Some("Read|load_skill")), ("preCompact", None)],
+        events: &[
+            ("beforeSubmitPrompt", None),
+            ("postToolUse", Some("Read|load_skill|search_skills")),
+            ("preCompact", None),
+        ],
         uses_powershell: true,
         load_tool: "the load_skill tool of the jineng MCP server",
         own_tool: None,
@@ -84,7 +88,7 @@ const ALL: &[Dialect] = &[
         // No event says that it has compressed a conversation.
         events: &[
             ("BeforeAgent", None),
-            ("AfterTool", Some("^(activate_skill|mcp_jineng_load_skill)$")),
+            ("AfterTool", Some("^(activate_skill|mcp_jineng_load_skill|mcp_jineng_search_skills)$")),
             ("SessionStart", Some("clear")),
         ],
         timeout: 10_000,
@@ -106,7 +110,7 @@ const ALL: &[Dialect] = &[
         file: "{qwen}/settings.json",
         events: &[
             ("UserPromptSubmit", None),
-            ("PostToolUse", Some("^(skill|mcp__jineng__load_skill)$")),
+            ("PostToolUse", Some("^(skill|mcp__jineng__load_skill|mcp__jineng__search_skills)$")),
             ("SessionStart", Some("compact|clear")),
         ],
         timeout: 10_000,

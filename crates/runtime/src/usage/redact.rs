@@ -15,21 +15,30 @@ const MAX_STORED: usize = 400;
 const SHORTEST_VARIABLE: usize = 8;
 
 /// Each keeps its first group, and loses the rest.
-static PATTERNS: LazyLock<[Regex; 6]> = LazyLock::new(|| {
+static PATTERNS: LazyLock<[Regex; 11]> = LazyLock::new(|| {
+    const NAME: &str = "(?i-u:password|passwd|passphrase|passcode|secret|token|api[ _-]?key)";
+    const CHINESE_NAME: &str = "(?:密码|口令|密钥|秘钥|私钥|令牌)";
+    const VALUE: &str = r#"[\s*:：=>]*(?:"[^"]*"|'[^']*'|[!-~]+)"#;
     [
         r"(?s)()-----BEGIN [A-Z ]*PRIVATE KEY-----.*",
         r"(://[^/\s:@]*:)[^/\s]+@",
         r"((?i-u:bearer|basic) )[A-Za-z0-9._~+/=-]{8,}",
-        r#"((?:(?i-u:password|passwd|passphrase|passcode|secret|token|api[ _-]?key)(?: is | was )|(?:密码|口令|密钥|秘钥|私钥|令牌)\s*[是为:：=]\s*))(?:"[^"]*"|'[^']*'|[!-~]+)"#,
+        r"((?i-u:cookie): ?)(?:[!-:<>-~]+=[!-:<-~]*(?:; ?)?)+",
+        r"((?:助记词|(?i-u:mnemonic|seed phrase|recovery phrase))[^\n]{0,8}?)(?:[a-z]{3,8}[ ,]+){11,}[a-z]{3,8}",
+        &format!(r"({NAME}(?: (?:for|of) [!-~]+)? (?:is|was)(?-u:\b)|{NAME}(?:\**:\*\*|>| ?=>| ?:=)){VALUE}"),
+        &format!(r"({CHINESE_NAME}\s*(?:[改换设]置?[成为]|[是为:：=])){VALUE}"),
         // Without "is", only a value that is no plain word.
-        r"((?:(?i-u:password|passwd|passphrase|pwd|secret|token|api[ _-]?key) |密码 ?|口令 ?| -u [!-9;-~]+:))[A-Za-z]*[0-9!#$%&*@][!-~]*",
+        &format!(r"((?:{NAME}|(?i-u:pwd)) |密码 ?|口令 ?| -u [!-9;-~]+:)[A-Za-z]*[0-9!#$%&*@][!-~]*"),
+        r"((?:mysql|mariadb)[ -~]*? -p|sshpass -p ?|redis-cli[ -~]*? -a )[!-~]+",
         r"()(?-u:\b)(?:sk|pk|rk|gh[pousr]|glpat|xox[abprs]|hf|jn)[_-][A-Za-z0-9_-]{12,}",
+        // The form of an AWS secret key, whose slashes would make it pass for short words.
+        r"((?:^|[^A-Za-z0-9/+._-]))[A-Za-z0-9+][A-Za-z0-9/+]{39}(?-u:\b)",
     ]
     .map(pattern)
 });
 static ASSIGNMENT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"([A-Za-z_][A-Za-z0-9_.-]*)["']?\s*[=:：]\s*|--([A-Za-z-]+) "#));
-static VALUE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^(?:"[^"]*"|'[^']*'|[!-%'-~]+)"#));
+static VALUE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^(?:"[^"]*"|'[^']*'|[!-~]+)"#));
 static LONG_WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z0-9+_=-]{20,}"));
 
 fn pattern(pattern: &str) -> Regex {
@@ -107,6 +116,17 @@ mod tests {
             "deploy, the password is hunter today",
             "deploy, password hunter2 today",
             "deploy，数据库密码是hunter，谢谢 today",
+            "deploy，密码是：hunter today",
+            "deploy，密码改成 hunter today",
+            "deploy, **Password:** hunter today",
+            "deploy, the password for admin is: hunter today",
+            "deploy with <password>hunter</password> today",
+            "deploy with password => \"hunter two\" today",
+            "deploy with PASSWORD=a&hunter today",
+            "deploy with mysql -u root -phunter today",
+            "deploy with Cookie: a=1; session=hunter today",
+            "deploy with hunterXUtnFE/K7MDENG/bPxRfiCYEXAMPLEKEYS today",
+            "deploy，助记词是 hunter one six ten red oak ant bee cat dog elk hunter。 today",
             "deploy with sk-hunter-hunter-hunter today",
             "deploy with 0hunter4f9a8b7c6d5e4f3a2b1c today",
         ] {

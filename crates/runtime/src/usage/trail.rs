@@ -31,6 +31,8 @@ pub(crate) struct Trail {
     offered: BTreeSet<String>,
     /// The keys of the skills that were loaded since the last prompt, if there are prompts.
     loaded_in_turn: Option<BTreeSet<String>>,
+    /// Since the last prompt the model has searched, and what it was offered is not known here.
+    has_searched: bool,
     /// Many people may be talking through it at once, so a load need not answer the last request.
     is_shared: bool,
 }
@@ -63,12 +65,18 @@ impl Trail {
     /// Notes a prompt, after which no earlier request is waiting for an answer.
     pub fn begin_turn(&mut self) {
         self.waiting.clear();
+        self.has_searched = false;
         self.loaded_in_turn = Some(BTreeSet::new());
     }
 
     /// Notes the names of skills that the router has put forward.
     pub fn offer<'a>(&mut self, offered: impl Iterator<Item = &'a str>) {
         self.offered.extend(offered.map(name::key));
+    }
+
+    /// Notes a search that another process answered.
+    pub fn note_search(&mut self) {
+        self.has_searched = true;
     }
 
     pub fn was_offered(&self, key: &str) -> bool {
@@ -82,7 +90,7 @@ impl Trail {
 
     /// The requests that this skill answers. Only the first load after a request is taken as its answer.
     pub fn answer(&mut self, key: &str, loaded_at: Timestamp) -> Vec<StoredRequest> {
-        let is_weak = self.is_shared || self.was_offered(key);
+        let is_weak = self.is_shared || self.has_searched || self.was_offered(key);
         let recent =
             self.waiting.drain(..).filter(|request| loaded_at.duration_since(request.asked_at) <= ANSWERED_WITHIN);
         recent

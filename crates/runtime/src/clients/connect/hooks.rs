@@ -61,10 +61,11 @@ pub(super) fn remove(file: &mut ConfigFile, dialect: &Dialect) -> Result<(), Err
             if found.is_empty() {
                 continue;
             }
-            found.into_iter().for_each(CstObject::remove);
-            let is_emptied =
+            let is_empty =
                 |group: &CstObject| group.array_value("hooks").is_some_and(|hooks| hooks.elements().is_empty());
-            objects(&list).filter(is_emptied).for_each(CstObject::remove);
+            let filled = Vec::from_iter(objects(&list).filter(|group| !is_empty(group)));
+            found.into_iter().for_each(CstObject::remove);
+            filled.into_iter().filter(is_empty).for_each(CstObject::remove);
             remove_if_empty(&hooks, event);
         }
         remove_if_empty(top, "hooks");
@@ -102,7 +103,9 @@ fn ours(list: &CstArray) -> Vec<CstObject> {
 fn our_command(hook: &Value) -> Option<Vec<String>> {
     let words = shlex::split(hook["command"].as_str()?.trim_start_matches("& "))?;
     let program = std::path::Path::new(words.first()?).file_name()?.to_str()?;
-    (program.contains("jineng") && words.get(1)? == "hook").then_some(words)
+    // The program may have been given another name.
+    let is_ours = program.contains("jineng") || std::env::current_exe().is_ok_and(|own| own.ends_with(program));
+    (is_ours && words.get(1)? == "hook").then_some(words)
 }
 
 /// The command as the client's shell takes it.

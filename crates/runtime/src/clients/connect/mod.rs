@@ -70,10 +70,15 @@ impl Runtime {
             // The file is shared between machines, so no path of this one belongs in it.
             environment.values.clear();
         }
-        let (server, hook) = self.commands(&client, launch, &environment)?;
+        let (server, mut hook) = self.commands(&client, launch)?;
         let dialect = client.dialect().filter(|_| file.is_none());
         let mut files = self.files(&client, file)?;
         server::add(&mut files.servers, &client.name, &server, &environment).map_err(unchanged)?;
+        // The hook uses the server's home, which may have been written earlier. `${...}` only passes a variable on.
+        let entry = server::find(&files.servers, &client.name).map_err(unchanged)?.unwrap_or_default();
+        if let Some(home) = entry["env"]["JINENG_HOME"].as_str().filter(|home| Path::new(home).is_absolute()) {
+            hook.extend(["--home".into(), home.into()]);
+        }
         match dialect {
             Some(dialect) if launch.with_hook => hooks::add(files.hooks(), dialect, &hook).map_err(unchanged)?,
             Some(dialect) => hooks::remove(files.hooks(), dialect).map_err(unchanged)?,
@@ -121,12 +126,7 @@ impl Runtime {
     }
 
     /// The commands of the server and of the hook. A client starts them from any folder, so each path is absolute.
-    fn commands(
-        &self,
-        client: &Client,
-        launch: Launch<'_>,
-        environment: &Environment,
-    ) -> Result<(Vec<String>, Vec<String>), Error> {
+    fn commands(&self, client: &Client, launch: Launch<'_>) -> Result<(Vec<String>, Vec<String>), Error> {
         let Launch { program, options, .. } = launch;
         if options.database.as_ref().is_some_and(|url| url.starts_with("postgres") && url.contains("://")) {
             return Err(Error::invalid(
@@ -148,13 +148,12 @@ impl Runtime {
             let is_folder = Path::new(model).is_dir();
             of_server.push(("--embed", if is_folder { text(&absolute(model.as_ref())?) } else { model.clone() }));
         }
-        let of_hook = Vec::from_iter(environment.values.iter().map(|(_, home)| ("--home", home.clone())));
         let command = |name: &str, own: Vec<(&str, String)>| {
             let start = [text(program), name.into(), "--client".into(), client.name.clone()];
             let flags = own.into_iter().chain(flags.clone()).flat_map(|(flag, value)| [flag.into(), value]);
             start.into_iter().chain(flags).collect()
         };
-        Ok((command("mcp", of_server), command("hook", of_hook)))
+        Ok((command("mcp", of_server), command("hook", Vec::new())))
     }
 
     fn notes(&self, client: &Client, has_hook: bool, lost_hook: bool, environment: &Environment) -> Vec<String> {

@@ -43,7 +43,7 @@ export const Jineng = async ({ directory: cwd }) => ({
 
   /** @param {{ tool: string, sessionID: string, callID: string, args: object }} input */
   "tool.execute.after": async ({ tool: tool_name, sessionID: session_id, callID: tool_use_id, args: tool_input }) => {
-    if (["skill", "jineng_load_skill"].includes(tool_name)) {
+    if (["skill", "jineng_load_skill", "jineng_search_skills"].includes(tool_name)) {
       await ask({ hook_event_name: "PostToolUse", session_id, cwd, tool_name, tool_use_id, tool_input });
     }
   },

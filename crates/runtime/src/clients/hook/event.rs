@@ -25,6 +25,8 @@ pub(super) enum Kind {
     Prompt(String),
     /// A tool call has loaded skills. The client may give the call an id.
     Loads(Vec<Load>, Option<String>),
+    /// The model has asked jineng for skills.
+    Search,
     /// The conversation was compacted or cleared, so the model no longer has what it was told.
     Reset,
 }
@@ -53,8 +55,11 @@ impl HookEvent {
                 .filter(|prompt| !prompt.starts_with("<task-notification>"))
                 .map(|prompt| Kind::Prompt(prompt.into())),
             "PostToolUse" | "AfterTool" | "postToolUse" if !has_failed(&event["tool_response"]) => {
-                let loads = calls::loads(text("tool_name").unwrap_or_default(), &event["tool_input"]);
-                (!loads.is_empty()).then(|| Kind::Loads(loads, text("tool_use_id").map(Into::into)))
+                let (tool, input) = (text("tool_name").unwrap_or_default(), &event["tool_input"]);
+                match calls::loads(tool, input) {
+                    loads if loads.is_empty() => calls::is_search(tool, input).then_some(Kind::Search),
+                    loads => Some(Kind::Loads(loads, text("tool_use_id").map(Into::into))),
+                }
             }
             "SessionStart" if matches!(text("source"), Some("compact" | "clear")) => Some(Kind::Reset),
             "PostCompact" | "preCompact" => Some(Kind::Reset),

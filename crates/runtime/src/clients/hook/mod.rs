@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 
 pub use event::HookEvent;
 use jiff::Timestamp;
-use jineng_library::{Entry, Snapshot};
+use jineng_library::{Entry, Snapshot, is_telling};
 pub(super) use notice::names_in;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -55,33 +55,43 @@ pub(super) fn conversation_id(id: &str) -> String {
 }
 
 impl Runtime {
-    /// The answer to a client's event, if there is anything to say. A trial records nothing.
-    pub fn answer_hook(&self, event: &HookEvent, is_trial: bool) -> Result<Option<Value>, Error> {
+    /// Gives `reply` the answer to a client's event, if there is anything to say. That comes before what is recorded, so
+    /// that a busy database does not hold it up. A trial records nothing.
+    pub fn answer_hook(&self, event: &HookEvent, is_trial: bool, reply: impl FnOnce(Value)) -> Result<(), Error> {
         let database = &self.equipment().database;
         let conversation = event.conversation.as_deref().map(conversation_id);
         let stored = match &conversation {
-            Some(id) => database.read(async |store| store.conversation(id).await)?,
-            None => None,
+            Some(id) => database.read(async |store| store.conversation(id).await),
+            None => Ok(None),
         };
-        let state = stored.and_then(|stored| serde_json::from_str(&stored).ok()).unwrap_or_else(|| {
-            let mut new = State::default();
-            new.trail.begin_turn();
-            new
-        });
+        let state =
+            stored.as_ref().ok().and_then(|stored| serde_json::from_str(stored.as_ref()?).ok()).unwrap_or_else(|| {
+                let mut new = State::default();
+                new.trail.begin_turn();
+                new
+            });
         let session = self.session(Caller::Model, Identity::default());
         let mut hook = Hook { session, library: &self.snapshot(), event, conversation, state, is_trial };
         let context = match &event.kind {
             Kind::Prompt(prompt) => hook.prompt(prompt)?,
             Kind::Loads(loads, call) => hook.loads(loads, call.as_deref()).map(|()| None)?,
+            Kind::Search => {
+                hook.state.trail.note_search();
+                None
+            }
             Kind::Reset => {
                 hook.state = State { trail: hook.state.trail, ..State::default() };
                 None
             }
         };
+        if let Some(context) = context {
+            reply(event.adding(&context));
+        }
+        stored?;
         if let Some(id) = hook.conversation.filter(|_| !is_trial) {
             database.write(async |store| store.keep_conversation(&id, &json!(hook.state).to_string()).await)?;
         }
-        Ok(context.map(|context| event.adding(&context)))
+        Ok(())
     }
 }
 
@@ -91,9 +101,12 @@ impl Hook<'_> {
         let client = Client::named(self.event.dialect.client, &runtime.config())?;
         let roots = client.roots(runtime.places());
         let own_name = |entry: &Entry| own_name(entry, &roots, self.library);
+        // `$DEBUG` is a variable, even beside a skill named `debug`.
+        let is_named =
+            |entry: &Entry, name: &str| own_name(entry).is_some_and(|own| own == name || entry.skill.name == name);
         let typed = typed_names(prompt, self.event.dialect.sigil)
-            .filter(|name| self.library.get(name).is_some_and(|(entry, _)| own_name(entry).is_some()));
-        let typed = Vec::from_iter(typed.map(|name| Load { skill: name.into(), way: Way::Typed }));
+            .filter(|name| self.library.get(name).is_some_and(|(entry, _)| is_named(entry, name)));
+        let typed = Vec::from_iter(typed.map(|name| Load::named(name, Way::Typed)));
         // The request is stored with the conversation until a load answers it.
         let request = if runtime.is_learning() { runtime.redactor().clean(prompt) } else { String::new() };
         self.state.trail.hear(Voice::User, &request, [].into_iter(), Timestamp::now());
@@ -113,16 +126,20 @@ impl Hook<'_> {
             return Ok(None);
         }
         let is_sure = found.decision == Decision::Activate;
+        // "Go ahead" asks for nothing new, whichever skills have those words.
+        if !is_sure && !is_telling(prompt) {
+            return Ok(None);
+        }
         let matches = found.matches.iter().take(if is_sure { MAX_BESIDE_SURE } else { MAX_OFFERS });
         let plausible = matches.enumerate().filter(|(place, found)| *place == 0 || found.is_plausible);
         let mut entries = Vec::from_iter(plausible.filter_map(|(_, found)| Some(&*self.library.get(&found.name)?.0)));
         let Some(first) = entries.first().copied() else { return Ok(None) };
-        // That a skill which was one of a dozen is now a sure match is news. Nothing else is said twice.
+        // That a skill which was one of a dozen is now the first is news. Nothing else is said twice.
         let is_news = self.state.stressed.insert(first.key.clone());
         if is_sure && !is_news {
             return Ok(None);
         }
-        entries.retain(|entry| !self.state.told.contains(&entry.key) || is_sure && entry.key == first.key);
+        entries.retain(|entry| !self.state.told.contains(&entry.key) || is_news && entry.key == first.key);
         let offers = Vec::from_iter(entries.into_iter().map(|entry| Offer { entry, own_name: own_name(entry) }));
         let (text, shown) = notice::write(self.event.dialect, &offers, is_sure);
         let keys = || offers[..shown].iter().map(|offer| offer.entry.key.as_str());

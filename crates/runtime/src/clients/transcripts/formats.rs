@@ -10,6 +10,8 @@ pub(super) enum Step {
     Prompt(String),
     /// With the client's id of the call.
     Load(Load, Option<String>),
+    /// The model asked jineng for skills.
+    Search,
 }
 
 /// Where one client's transcripts are, and how they are read.
@@ -43,7 +45,7 @@ pub(super) const FORMATS: &[Format] = &[
 const OPENCODE: &str = "SELECT part.session_id, json_object('timestamp', part.time_created, \
     'part', json_remove(part.data, '$.state.output', '$.state.metadata')) \
     FROM part JOIN message ON message.id = part.message_id \
-    WHERE json_extract(message.data, '$.role') = 'user' OR json_extract(part.data, '$.tool') LIKE '%skill' \
+    WHERE json_extract(message.data, '$.role') = 'user' OR json_extract(part.data, '$.tool') LIKE '%skill%' \
     ORDER BY part.session_id, message.time_created, part.id";
 
 /// Cursor's lines have the same shape, with `role` for `type`.
@@ -57,6 +59,12 @@ fn claude(line: &Value) -> Vec<Step> {
         }
         _ => Vec::new(),
     }
+}
+
+/// The ids of the calls that this line says have failed.
+pub(super) fn failed_calls(line: &Value) -> impl Iterator<Item = &str> {
+    let results = items(&line["message"]["content"]).filter(|block| block["is_error"] == true);
+    results.filter_map(|result| result["tool_use_id"].as_str())
 }
 
 fn codex(line: &Value) -> Vec<Step> {
@@ -109,13 +117,16 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
 }
 
 fn called(tool: &Value, input: &Value, id: &Value) -> Vec<Step> {
+    if calls::is_search(tool.as_str().unwrap_or_default(), input) {
+        return vec![Step::Search];
+    }
     let loads = calls::loads(tool.as_str().unwrap_or_default(), input).into_iter();
     loads.map(|load| Step::Load(load, id.as_str().map(Into::into))).collect()
 }
 
 /// A message in the user's name, as one text or as parts. Clients put much of their own there, mostly inside tags.
 fn from_user(content: &Value) -> Vec<Step> {
-    let typed = |name: &str| Step::Load(Load { skill: name.trim_start_matches('/').into(), way: Way::Typed }, None);
+    let typed = |name: &str| Step::Load(Load::named(name.trim_start_matches('/'), Way::Typed), None);
     let mut texts = content.as_str().into_iter().chain(items(content).filter_map(|part| part["text"].as_str()));
     let steps = texts.find_map(|text| {
         if let Some(name) = inside(text, "command-name") {

@@ -138,7 +138,9 @@ impl Reader<'_> {
     fn replay(&mut self, id: &str, mut time: Timestamp, lines: impl Iterator<Item = Value>) {
         let (mut trail, mut calls, mut own_id) = (Trail::default(), HashSet::new(), None);
         trail.begin_turn();
-        for (number, line) in lines.enumerate() {
+        let mut lines = lines.enumerate().peekable();
+        while let Some((number, line)) = lines.next() {
+            let failed = Vec::from_iter(lines.peek().into_iter().flat_map(|(_, next)| formats::failed_calls(next)));
             let stated = line["timestamp"].as_str().and_then(|text| text.parse().ok());
             let stated = stated.or_else(|| Timestamp::from_millisecond(line["timestamp"].as_i64()?).ok());
             time = stated.unwrap_or(time);
@@ -151,6 +153,11 @@ impl Reader<'_> {
                         trail.hear(Voice::User, &text, [].into_iter(), time);
                         continue;
                     }
+                    Step::Search => {
+                        trail.note_search();
+                        continue;
+                    }
+                    Step::Load(_, Some(call)) if failed.contains(&call.as_str()) => continue,
                     Step::Load(load, call) => (load, call),
                 };
                 let Some(key) = load.key(self.library) else {
