@@ -77,9 +77,13 @@ impl Snapshot {
                 continue;
             }
             let fits =
-                |&&(own, score): &&(usize, f32)| is_own(own) && self.fits_as_well(routed, own, score / best_own, at);
-            if let Some(&(_, ceiling)) = top.iter().find(fits) {
-                top[place].1 = top[place].1.min(ceiling * margin);
+                |&(own, score): &(usize, f32)| is_own(own) && self.fits_as_well(routed, own, score / best_own, at);
+            if let Some(own) = top.iter().position(fits) {
+                // A namesake takes the built-in skill's place, so that neither ends up behind skills that fit less.
+                if self.active()[top[own].0].key == self.active()[at].own_key() {
+                    top[own].1 = top[own].1.max(top[place].1);
+                }
+                top[place].1 = top[place].1.min(top[own].1 * margin);
                 margin /= JUST_BELOW;
             }
         }

@@ -29,7 +29,9 @@ pub fn split_negated(description: &str) -> (Cow<'_, str>, String) {
         let before = &description[..cue.start()];
         // Inside quotes, the words are a request that the skill is for.
         let is_quoted = before.matches(['"', '“', '”']).count() % 2 == 1;
-        if cue.start() < done || is_quoted || before.ends_with(|letter: char| letter.is_ascii_alphabetic()) {
+        let is_meant = is_about_using(&description[cue.range()]) || begins_clause(before);
+        if cue.start() < done || is_quoted || !is_meant || before.ends_with(|letter: char| letter.is_ascii_alphabetic())
+        {
             continue;
         }
         let end = cue.end() + clause_length(&description[cue.end()..]);
@@ -40,19 +42,39 @@ pub fn split_negated(description: &str) -> (Cow<'_, str>, String) {
     (if done == 0 { description.into() } else { (wanted + &description[done..]).into() }, unwanted)
 }
 
+/// Whether a cue can only be about the skill. Others, such as "does not support", may describe the user's trouble.
+fn is_about_using(cue: &str) -> bool {
+    let cue = cue.to_lowercase();
+    ["use", "trigger", "activate", "invoke", "intended", "meant", "skill", "用", "触发"]
+        .iter()
+        .any(|verb| cue.contains(verb))
+}
+
+/// Whether what follows this text begins a clause, or has the skill for its subject.
+fn begins_clause(before: &str) -> bool {
+    const LEADS: [&str; 13] =
+        ["but", "and", "it", "it is", "it's", "this", "this is", "skill", "skill is", "技能", "本工具", "但", "暂"];
+    let before = before.trim_end_matches([' ', '*']).to_lowercase();
+    let is_after =
+        |lead: &&str| before.strip_suffix(lead).is_some_and(|rest| !rest.ends_with(|c: char| c.is_ascii_alphabetic()));
+    !before.ends_with(char::is_alphanumeric) || LEADS.iter().any(is_after)
+}
+
 /// The length in bytes of the rest of a sentence. A list below it is part of it, and "Use when" begins another.
 fn clause_length(text: &str) -> usize {
     let ends_here = |&(at, character): &(usize, char)| {
         let after = &text[at + character.len_utf8()..];
         let next = after.trim_start();
         let turns = || {
-            ["use when", "use for", "use it ", "use this", "适用于", "用于"].iter().any(|cue| starts_with(next, cue))
+            ["use when", "use for", "use it ", "use this", "this is for", "适用于", "用于"]
+                .iter()
+                .any(|cue| starts_with(next, cue))
         };
         match character {
             '。' | '！' | '？' => true,
             '.' | '!' | '?' => after.starts_with(char::is_whitespace) && !text[..at].ends_with(".g"),
             '\n' => !next.starts_with(['-', '*']),
-            ',' | ';' | '，' | '；' => turns(),
+            ',' | ';' | '，' | '；' | '—' | '–' | '-' => turns(),
             _ => false,
         }
     };
@@ -79,4 +101,19 @@ pub(crate) fn without_negated_sections(body: &str) -> Cow<'_, str> {
         !is_inside
     };
     body.split_inclusive('\n').filter(is_kept).collect::<String>().into()
+}
+
+#[test]
+fn a_cue_that_describes_the_users_trouble_negates_nothing() {
+    for description in [
+        "Use when a browser does not support a CSS feature, and it needs a fallback.",
+        "Accounting for not for profit organisations and charities.",
+        "当手机不支持5G、蓝牙连不上时使用",
+        "设置请勿打扰模式",
+    ] {
+        assert_eq!(split_negated(description), (description.into(), String::new()));
+    }
+    let (wanted, unwanted) = split_negated("Mends features. Not for quick fixes — this is for deep repair.");
+    assert!(wanted.contains("deep repair") && unwanted.contains("quick fixes"));
+    assert!(split_negated("查询股票行情，不支持期货。").1.contains("期货"));
 }
