@@ -23,7 +23,8 @@ pub(super) struct Place {
     /// The path with every link resolved.
     pub real: PathBuf,
     pub depth: usize,
-    pub in_skill: bool,
+    /// The real folder of the nearest skill above it.
+    pub skill: Option<Arc<Path>>,
 }
 
 /// A folder's entries, sorted by name.
@@ -56,14 +57,11 @@ impl Folder {
             }
         };
         let is_skill = folder.read_skill(&listing, before.and_then(|before| before.entry.as_ref()));
+        let skill = if is_skill { Some(Arc::from(&*folder.place.real)) } else { folder.place.skill.clone() };
         for (name, kind) in listing.iter().filter(|(name, kind)| !kind.is_file() && !is_skipped(name)) {
-            let Place { shown, real, depth, in_skill } = &folder.place;
-            let child = Place {
-                shown: shown.join(name),
-                real: real.join(name),
-                depth: depth + 1,
-                in_skill: *in_skill || is_skill,
-            };
+            let Place { shown, real, depth, .. } = &folder.place;
+            let child =
+                Place { shown: shown.join(name), real: real.join(name), depth: depth + 1, skill: skill.clone() };
             if kind.is_dir() {
                 folder.subfolders.push(child);
             } else if kind.is_symlink() {
@@ -119,7 +117,7 @@ impl Folder {
             return self.diagnostics.push(Diagnostic::warning(&link.shown, 1, "link-loop", message));
         }
         // A skill may link to any amount of data; only a link straight to another skill is worth following.
-        if !link.in_skill || list(&target).is_ok_and(|listing| source::entry_file(&listing).is_some()) {
+        if link.skill.is_none() || list(&target).is_ok_and(|listing| source::entry_file(&listing).is_some()) {
             self.links.push(Place { real: target, ..link });
         }
     }

@@ -18,6 +18,9 @@ use crate::Entry;
 
 /// Real repositories go ten folders deep.
 const MAX_DEPTH: usize = 32;
+/// Of the folders inside one skill, the shallowest first. More than that is a build or a data set, which would use up
+/// the system's watches. They are still searched, and a skill among them is watched.
+const MAX_WATCHED: usize = 256;
 
 /// Everything found under some roots.
 #[derive(Debug, Default, Clone, PartialEq)]
@@ -39,6 +42,7 @@ pub struct Scanner {
 struct Remembered {
     folder: Arc<Folder>,
     is_stale: bool,
+    is_watched: bool,
 }
 
 impl Scanner {
@@ -50,7 +54,13 @@ impl Scanner {
     /// Calls `before_reading` with real paths before their content is read, so a watch on them misses nothing.
     pub(crate) fn scan_observed(&mut self, roots: &[PathBuf], before_reading: &mut dyn FnMut(&[&Path])) -> Scan {
         let previous = std::mem::take(&mut self.folders);
-        let mut walk = Walk { previous, current: &mut self.folders, before_reading, scan: Scan::default() };
+        let mut walk = Walk {
+            previous,
+            current: &mut self.folders,
+            before_reading,
+            inside: FxHashMap::default(),
+            scan: Scan::default(),
+        };
         for root in roots {
             walk.root(root);
         }
@@ -67,7 +77,7 @@ impl Scanner {
         let holders: FxHashSet<_> = holders.collect();
         let is_touched =
             |real: &Path| holders.contains(real.as_os_str()) || upwards(real).any(|above| changed.contains(above));
-        for Remembered { folder, is_stale } in self.folders.values_mut() {
+        for Remembered { folder, is_stale, .. } in self.folders.values_mut() {
             *is_stale |= is_touched(&folder.place.real)
                 || folder.linked_folder.as_deref().is_some_and(is_touched)
                 || folder.waypoints.iter().any(|passed| changed.contains(passed.as_os_str()));
@@ -79,10 +89,11 @@ impl Scanner {
         self.folders.values_mut().for_each(|known| known.is_stale |= !known.folder.waypoints.is_empty());
     }
 
-    /// The real path of every folder that the last scan depends on.
+    /// The real path of every folder of the last scan that is to be watched.
     pub(crate) fn folders(&self) -> impl Iterator<Item = &PathBuf> {
         self.folders
             .values()
+            .filter(|known| known.is_watched)
             .flat_map(|known| [&known.folder.place.real].into_iter().chain(&known.folder.linked_folder))
     }
 
@@ -101,6 +112,8 @@ struct Walk<'a> {
     previous: FxHashMap<OsString, Remembered>,
     current: &'a mut FxHashMap<OsString, Remembered>,
     before_reading: &'a mut dyn FnMut(&[&Path]),
+    /// How many folders have been met inside each skill.
+    inside: FxHashMap<Arc<Path>, usize>,
     scan: Scan,
 }
 
@@ -112,7 +125,7 @@ impl Walk<'_> {
             Err(error) => return self.scan.diagnostics.push(folder::broken_link(root, &error)),
         };
         // Links wait until real folders are done, so a skill reachable both ways is listed at its real place.
-        let mut trees = VecDeque::from([Place { shown: root.to_owned(), real, depth: 0, in_skill: false }]);
+        let mut trees = VecDeque::from([Place { shown: root.to_owned(), real, depth: 0, skill: None }]);
         let mut found = Vec::new();
         while let Some(top) = trees.pop_front() {
             let mut level = vec![top];
@@ -135,11 +148,20 @@ impl Walk<'_> {
             let message = format!("folders deeper than {MAX_DEPTH} are not searched; name this one as a root");
             self.scan.diagnostics.push(Diagnostic::warning(&place.shown, 1, "too-deep", message));
         }
+        let mut has_room = |skill: &Arc<Path>| {
+            let met = self.inside.entry(skill.clone()).or_default();
+            *met += 1;
+            *met <= MAX_WATCHED
+        };
+        let watched: Vec<bool> = places.iter().map(|place| place.skill.as_ref().is_none_or(&mut has_room)).collect();
         let previous = &self.previous;
         let fresh = |place: &Place| {
             previous.get(place.real.as_os_str()).filter(|known| !known.is_stale && known.folder.place == *place)
         };
-        let unread: Vec<&Path> = places.iter().filter(|place| fresh(place).is_none()).map(|p| &*p.real).collect();
+        let unread: Vec<&Path> = (places.iter().zip(&watched))
+            .filter(|(place, is_watched)| **is_watched && fresh(place).is_none())
+            .map(|(place, _)| &*place.real)
+            .collect();
         (self.before_reading)(&unread);
         let folders: Vec<Arc<Folder>> = (places.into_par_iter())
             .map(|place| match fresh(&place) {
@@ -150,8 +172,12 @@ impl Walk<'_> {
                 }
             })
             .collect();
-        self.current.extend(folders.iter().map(|folder| {
-            (folder.place.real.clone().into_os_string(), Remembered { folder: folder.clone(), is_stale: false })
+        self.current.extend(folders.iter().zip(watched).map(|(folder, is_watched)| {
+            let is_watched = is_watched || folder.entry.is_some();
+            (
+                folder.place.real.clone().into_os_string(),
+                Remembered { folder: folder.clone(), is_stale: false, is_watched },
+            )
         }));
         folders
     }
