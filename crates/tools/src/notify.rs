@@ -19,6 +19,8 @@ use crate::{Setting, Settings, Typed};
 
 /// In UTF-16 units, the strictest reading of Telegram's 4,096 characters. It is within Feishu's and DingTalk's 20 kB.
 const MAX_LENGTH: usize = 4_096;
+/// WeCom's limit, in bytes.
+const MAX_WECOM_LENGTH: usize = 2_048;
 /// A longer message goes in this many parts at most.
 const MAX_PARTS: usize = 5;
 /// Feishu turns messages away under load, most often on the hour, which is when schedules run.
@@ -50,6 +52,8 @@ enum Kind {
     #[serde(alias = "lark")]
     Feishu,
     Dingtalk,
+    #[serde(alias = "wework")]
+    Wecom,
 }
 
 impl Channel {
@@ -76,7 +80,7 @@ pub(crate) struct Notification(pub Arc<Settings>);
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Arguments {
-    /// telegram, webhook, feishu, dingtalk, or a name from the user's config. Needed if there are several.
+    /// telegram, webhook, feishu, dingtalk, wecom, or a name from the user's config. Needed if there are several.
     channel: Option<String>,
     #[schemars(length(min = 1))]
     message: String,
@@ -98,10 +102,14 @@ impl Typed for Notification {
         let recipient = self.recipient(&arguments)?;
         let text =
             arguments.title.iter().chain([&arguments.message]).map(String::as_str).collect::<Vec<_>>().join("\n");
-        let parts = if recipient.kind == Kind::Webhook { vec![text.as_str()] } else { split(&text) };
+        let (parts, each) = match recipient.kind {
+            Kind::Webhook => (vec![text.as_str()], format!("{MAX_LENGTH} characters")),
+            Kind::Wecom => (split(&text, MAX_WECOM_LENGTH, char::len_utf8), format!("{MAX_WECOM_LENGTH} bytes")),
+            _ => (split(&text, MAX_LENGTH, char::len_utf16), format!("{MAX_LENGTH} characters")),
+        };
         if parts.len() > MAX_PARTS || text.chars().count() > MAX_PARTS * MAX_LENGTH {
             return Err(Fault::invalid(
-                format!("the message is longer than {MAX_PARTS} parts of {MAX_LENGTH} characters"),
+                format!("the message is longer than {MAX_PARTS} parts of {each}"),
                 "shorten it",
             ));
         }
@@ -217,6 +225,7 @@ impl Recipient<'_> {
                 }
                 body
             }
+            Kind::Wecom => json!({"msgtype": "text", "text": {"content": text.replace("<@", "<\u{200B}@")}}),
             Kind::Dingtalk => {
                 if let Some(secret) = &self.secret {
                     let time = now.as_millisecond().to_string();
@@ -230,13 +239,17 @@ impl Recipient<'_> {
         Ok((url, body))
     }
 
-    /// Feishu and DingTalk refuse a message with status 200.
+    /// Many services refuse a message with status 200.
     fn accepted(&self, response: &Response, reply: &Value) -> Result<(), Fault> {
         let (is_taken, reason) = match self.kind {
-            Kind::Webhook => return response.success(self.name),
+            Kind::Webhook => {
+                response.success(self.name)?;
+                let reasons = ["errmsg", "msg", "error", "message", "description"].map(|key| &reply[key]);
+                (!is_refusal(reply), reasons.into_iter().find(|reason| reason.is_string()).unwrap_or(&Value::Null))
+            }
             Kind::Telegram => (reply["ok"] == true, &reply["description"]),
             Kind::Feishu => (reply["code"] == 0 || reply["StatusCode"] == 0, &reply["msg"]),
-            Kind::Dingtalk => (reply["errcode"] == 0, &reply["errmsg"]),
+            Kind::Dingtalk | Kind::Wecom => (reply["errcode"] == 0, &reply["errmsg"]),
         };
         if is_taken {
             return Ok(());
@@ -253,6 +266,17 @@ impl Recipient<'_> {
     }
 }
 
+/// Whether the answer of a service that is not known says no, in one of the usual ways.
+fn is_refusal(reply: &Value) -> bool {
+    // Some services put an HTTP status there, and some count from 0 or 1 for success.
+    let is_failure = |code: i64| !matches!(code, 0 | 1 | 200..300);
+    ["ok", "success"].iter().any(|key| reply[key] == false)
+        || ["errcode", "errno", "StatusCode"].iter().any(|key| reply[key].as_i64().is_some_and(|code| code != 0))
+        || reply["code"].as_i64().is_some_and(is_failure)
+        || reply["status"] == "error"
+        || reply["error"].as_str().map_or(reply["error"].is_object() || reply["error"] == true, |text| !text.is_empty())
+}
+
 fn sign(key: &str, message: &str) -> Result<String, Fault> {
     let mac =
         Hmac::<sha2::Sha256>::new_from_slice(key.as_bytes()).map_err(|error| Fault::failed(error.to_string(), ""))?;
@@ -260,13 +284,13 @@ fn sign(key: &str, message: &str) -> Result<String, Fault> {
 }
 
 /// Pieces within the limit, cut at the end of a line where one is near.
-fn split(mut text: &str) -> Vec<&str> {
+fn split(mut text: &str, limit: usize, length: fn(char) -> usize) -> Vec<&str> {
     let mut parts = Vec::new();
     while !text.is_empty() && parts.len() <= MAX_PARTS {
         let mut units = 0;
         let over = text.char_indices().find(|(_, character)| {
-            units += character.len_utf16();
-            units > MAX_LENGTH
+            units += length(*character);
+            units > limit
         });
         let line_end = |end: usize| text[..end].rfind('\n').filter(|at| *at > end / 2).map_or(end, |at| at + 1);
         let (part, rest) = text.split_at(over.map_or(text.len(), |(end, _)| line_end(end)));
@@ -283,7 +307,17 @@ mod tests {
     #[test]
     fn a_long_message_is_cut_where_telegram_counts_its_limit() {
         let text = "跌".repeat(4_095) + "📉 and on";
-        assert_eq!(split(&text)[1], "📉 and on");
+        assert_eq!(split(&text, MAX_LENGTH, char::len_utf16)[1], "📉 and on");
+    }
+
+    #[test]
+    fn a_refusal_is_told_from_the_usual_ways_of_saying_yes() {
+        let refusals =
+            [json!({"errcode": 40_008}), json!({"ok": false}), json!({"code": 19_002}), json!({"error": "no"})];
+        assert!(refusals.iter().all(is_refusal));
+        let yeses =
+            [json!(null), json!("ok"), json!({"errcode": 0}), json!({"code": 200, "error": null}), json!({"id": 7})];
+        assert!(!yeses.iter().any(is_refusal));
     }
 
     #[test]
