@@ -7,7 +7,7 @@ use rhai::packages::{Package, StandardPackage};
 use rhai::{Array, Dynamic, Engine, FLOAT, INT, ImmutableString, Map, NativeCallContext, OptimizationLevel};
 
 use super::frame::{Fallible, Frame};
-use super::{host, library};
+use super::{heed, host, library};
 
 pub(super) static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
     // A raw engine has no module resolver and prints nowhere.
@@ -18,6 +18,7 @@ pub(super) static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
     engine.set_fast_operators(false).set_optimization_level(OptimizationLevel::None);
     engine.on_progress(|operations| Frame::must_stop(operations).then_some(Dynamic::UNIT));
     host::register(&mut engine);
+    heed::register(&mut engine);
     library::register(&mut engine);
     comparisons(&mut engine);
     engine

@@ -5,7 +5,7 @@ use std::path::Path;
 use rhai::{EvalAltResult, ParseError, Position};
 use serde_json::{Map, Value};
 
-use super::frame::Unheeded;
+use super::heed::Unheeded;
 use super::lint::suggest_function;
 use super::value::to_text;
 use crate::Fault;

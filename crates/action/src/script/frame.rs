@@ -4,24 +4,20 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use corosensei::stack::DefaultStack;
-use rhai::{EvalAltResult, Position};
+use rhai::{Dynamic, EvalAltResult, Position};
 use serde_json::Value;
 
+use super::heed::Failures;
+use super::memory::{self, Meter};
+use super::stack::{self, Deepen};
+use super::value::from_json;
 use crate::{Fault, Scope};
 
 const MAX_OPERATIONS: u64 = 100_000_000;
-/// In bytes.
-const MAX_MEMORY: isize = 128 << 20;
-const LARGE_RESULT: usize = 64 << 10;
-const SAMPLE_EVERY: Duration = Duration::from_millis(1);
-/// Rhai clones and drops values by recursion. The first size holds the deepest value that [`MAX_MEMORY`] allows, and
-/// costs nothing until it is touched; the second is for a process whose address space is limited.
-const STACKS: [usize; 2] = [1 << 30, 64 << 20];
+const CHECK_EVERY: Duration = Duration::from_millis(1);
 
 thread_local! {
     static CURRENT: RefCell<Option<Rc<Frame>>> = const { RefCell::new(None) };
-    static SPARE_STACK: Cell<Option<DefaultStack>> = const { Cell::new(None) };
 }
 
 pub(super) type Fallible<T> = Result<T, Box<EvalAltResult>>;
@@ -29,43 +25,36 @@ pub(super) type Fallible<T> = Result<T, Box<EvalAltResult>>;
 pub(super) struct Frame {
     pub scope: Rc<Scope>,
     pub output: Cell<Option<Value>>,
-    /// Failed calls that the script has not looked at.
-    pub unheeded: RefCell<Vec<Unheeded>>,
+    pub failures: RefCell<Failures>,
     /// Kept here as well as thrown, because parts of Rhai swallow errors.
     stopped: RefCell<Option<Fault>>,
-    next_sample: Cell<Instant>,
-    resident: Cell<Option<isize>>,
-    grown: Cell<isize>,
-}
-
-pub(super) struct Unheeded {
-    pub callee: String,
-    pub message: String,
-    pub position: Position,
+    next_check: Cell<Instant>,
+    meter: Meter,
+    deepen: Deepen,
 }
 
 impl Frame {
-    pub fn new(scope: Rc<Scope>) -> Rc<Self> {
-        Rc::new(Self {
-            scope,
-            output: Cell::default(),
-            unheeded: RefCell::default(),
-            stopped: RefCell::default(),
-            next_sample: Cell::new(Instant::now() + SAMPLE_EVERY),
-            resident: Cell::default(),
-            grown: Cell::default(),
-        })
-    }
-
-    pub fn enter<T>(self: &Rc<Self>, work: impl FnOnce() -> T) -> T {
+    /// Does `work` as the script of `scope`.
+    pub fn enter<T>(scope: Rc<Scope>, work: impl FnOnce(&Self) -> T) -> T {
         struct Restore(Option<Rc<Frame>>);
         impl Drop for Restore {
             fn drop(&mut self) {
                 CURRENT.set(self.0.take());
             }
         }
-        let _restore = Restore(CURRENT.replace(Some(self.clone())));
-        on_deep_stack(work)
+        stack::run_on(|deepen| {
+            let frame = Rc::new(Self {
+                scope,
+                output: Cell::default(),
+                failures: RefCell::default(),
+                stopped: RefCell::default(),
+                next_check: Cell::new(Instant::now() + CHECK_EVERY),
+                meter: Meter::start(),
+                deepen,
+            });
+            let _restore = Restore(CURRENT.replace(Some(frame.clone())));
+            work(&frame)
+        })
     }
 
     pub fn current() -> Fallible<Rc<Self>> {
@@ -82,20 +71,16 @@ impl Frame {
         self.stopped.take()
     }
 
-    /// What the process did while the script waited is not charged to the script, only `bytes` are.
-    pub fn after_waiting(&self, bytes: usize) {
-        self.resident.set(None);
-        self.grown.set(self.grown.get() + bytes as isize);
+    /// Does `work` whose memory is not the script's, such as a tool's.
+    pub fn outside<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.meter.excluding(work)
     }
 
-    /// Turns a result of about `bytes` into a script's value. A large one is charged for as long as it is kept.
-    pub fn measuring<T>(&self, bytes: usize, build: impl FnOnce() -> T) -> Fallible<T> {
-        if bytes < LARGE_RESULT {
-            return Ok(build());
-        }
-        self.sample().map_err(|fault| self.stop(fault))?;
-        let built = build();
-        self.sample().map(|()| built).map_err(|fault| self.stop(fault))
+    /// Turns a result into a script's value, which is charged for as long as it is kept.
+    pub fn take_in(&self, result: Value) -> Fallible<Dynamic> {
+        let value = from_json(&result);
+        self.outside(|| drop(result));
+        self.check_memory().map(|()| value).map_err(|fault| self.stop(fault))
     }
 
     /// Called before each operation. Returns whether the script must stop.
@@ -113,45 +98,21 @@ impl Frame {
         })
     }
 
-    /// Rhai has no total for memory, and its limits on single values make every push slow. So the growth of the
-    /// process is sampled while the script itself is running; a short script is never sampled.
     fn check(&self, operations: u64) -> Result<(), Fault> {
         let now = Instant::now();
-        if now < self.next_sample.get() {
-            return Ok(());
+        if now < self.next_check.get() {
+            // The size of the process is too slow to read each time.
+            return if memory::is_counted() { self.check_memory() } else { Ok(()) };
         }
-        self.next_sample.set(now + SAMPLE_EVERY);
+        self.next_check.set(now + CHECK_EVERY);
         self.scope.run.remaining(now)?;
         if operations > MAX_OPERATIONS {
             return Err(Fault::limit("the script took more than 100 million steps", "look for an endless loop"));
         }
-        self.sample()
+        self.check_memory()
     }
 
-    fn sample(&self) -> Result<(), Fault> {
-        let resident = memory_stats::memory_stats().map(|stats| stats.physical_mem as isize);
-        if let Some((before, after)) = self.resident.replace(resident).zip(resident) {
-            self.grown.set((self.grown.get() + after - before).max(0));
-        }
-        if self.grown.get() > MAX_MEMORY {
-            return Err(Fault::limit(
-                format!("the script used more than {} MiB", MAX_MEMORY >> 20),
-                "keep less at once; if other scripts ran in this process at the same moment, try again",
-            ));
-        }
-        Ok(())
+    fn check_memory(&self) -> Result<(), Fault> {
+        self.meter.check().and_then(&self.deepen)
     }
-}
-
-/// Runs `work` on a large stack. Mapping one costs more than a short script, so each thread keeps a spare.
-pub(super) fn on_deep_stack<T>(work: impl FnOnce() -> T) -> T {
-    let stack = SPARE_STACK.take().or_else(|| STACKS.into_iter().find_map(|size| DefaultStack::new(size).ok()));
-    let Some(mut stack) = stack else { return work() };
-    let start = Instant::now();
-    let result = corosensei::on_stack(&mut stack, work);
-    // After long work much of it may have been touched, and that memory should go back.
-    if start.elapsed() < 10 * SAMPLE_EVERY {
-        SPARE_STACK.set(Some(stack));
-    }
-    result
 }

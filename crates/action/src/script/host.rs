@@ -5,8 +5,9 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use rhai::{Array, Dynamic, Engine, FLOAT, INT, Map, NativeCallContext};
 use serde_json::{Value, json};
 
-use super::frame::{Fallible, Frame, Unheeded};
-use super::value::{from_json, size, to_json, to_text};
+use super::frame::{Fallible, Frame};
+use super::heed::Unheeded;
+use super::value::{to_json, to_text};
 use crate::Fault;
 
 /// Each shorthand, its tool, and the argument that its one text becomes. Given a map, it passes that.
@@ -42,13 +43,6 @@ pub(super) fn register(engine: &mut Engine) {
     engine.register_fn("call_skill", |at: Context<'_>, name: &str, map: Map| call_skill(&at, name, map));
     engine.register_fn("secret", secret);
 
-    engine.register_fn("is_error", |value: Dynamic| heed(&value));
-    engine.register_fn("get_field", |value: &mut Dynamic, key: &str| -> Fallible<Dynamic> {
-        if key == "error" {
-            heed(value)?;
-        }
-        Ok(value.read_lock::<Map>().and_then(|map| map.get(key).cloned()).unwrap_or_default())
-    });
     engine.register_fn("set_output", |value: Dynamic| set_output(argument(value)?));
     engine.register_fn("set_output_json", |value: Dynamic| match argument(value)? {
         Value::String(text) => set_output(serde_json::from_str(&text).unwrap_or(Value::String(text))),
@@ -76,45 +70,31 @@ fn argument(value: impl Into<Dynamic>) -> Fallible<Value> {
 }
 
 fn call(at: &Context<'_>, tool: &str, arguments: Value) -> Fallible<Dynamic> {
-    let (frame, kept) = (Frame::current()?, size(&arguments));
-    let result = frame.scope.call_tool(tool, arguments, false);
-    // The journal keeps the arguments.
-    frame.after_waiting(kept);
+    let frame = Frame::current()?;
+    // The arguments stay charged to the script, since the journal keeps them.
+    let result = frame.outside(|| frame.scope.call_tool(tool, arguments, false));
     settle(&frame, at, tool, result)
 }
 
 fn call_skill(at: &Context<'_>, name: &str, arguments: Map) -> Fallible<Dynamic> {
     let frame = Frame::current()?;
     let arguments = if let Value::Object(arguments) = argument(arguments)? { arguments } else { Default::default() };
-    let (output, fault) = frame.scope.call_skill(name, arguments);
-    frame.after_waiting(0);
+    let (output, fault) = frame.outside(|| frame.scope.call_skill(name, arguments));
     settle(&frame, at, name, fault.map_or(Ok(output), Err))
 }
 
 /// A failure becomes `#{error: "..."}`, and is remembered until the script looks at it.
 fn settle(frame: &Frame, at: &Context<'_>, callee: &str, result: Result<Value, Fault>) -> Fallible<Dynamic> {
     match result {
-        Ok(value) => frame.measuring(size(&value), || from_json(&value)),
+        Ok(value) => frame.take_in(value),
         Err(fault) if fault.is_fatal() => Err(frame.stop(fault)),
         Err(fault) => {
             let failure = Unheeded { callee: callee.into(), message: fault.to_string(), position: at.call_position() };
-            frame.unheeded.borrow_mut().push(failure);
-            let result = fault.as_result();
-            frame.measuring(size(&result), || from_json(&result))
+            let mut result = frame.take_in(fault.as_result())?;
+            frame.failures.borrow_mut().add(failure, &mut result);
+            Ok(result)
         }
     }
-}
-
-/// Whether the value is an error. If it is, the script has now seen it.
-fn heed(value: &Dynamic) -> Fallible<bool> {
-    let error = value.read_lock::<Map>().and_then(|map| map.get("error").cloned());
-    let Some(error) = error.filter(|error| !error.is_unit() && error.as_bool() != Ok(false)) else { return Ok(false) };
-    let (frame, message) = (Frame::current()?, to_text(&error)?);
-    let mut unheeded = frame.unheeded.borrow_mut();
-    if let Some(at) = unheeded.iter().rposition(|failure| failure.message == message) {
-        unheeded.remove(at);
-    }
-    Ok(!message.is_empty())
 }
 
 fn secret(name: &str) -> Fallible<Dynamic> {
@@ -138,7 +118,6 @@ fn log(level: &'static str, message: &str) -> Fallible<()> {
 
 fn sleep(seconds: FLOAT) -> Fallible<()> {
     let frame = Frame::current()?;
-    let slept = frame.scope.sleep(Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX));
-    frame.after_waiting(0);
-    slept.map_err(|fault| frame.stop(fault))
+    let time = Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX);
+    frame.outside(|| frame.scope.sleep(time)).map_err(|fault| frame.stop(fault))
 }

@@ -20,8 +20,6 @@ const KEYWORDS: [&str; 10] =
 pub(super) struct Survey {
     /// Names that may be arguments.
     pub variables: BTreeSet<ImmutableString>,
-    /// It reads an `error` key by itself, so which failures it has seen cannot be told.
-    pub reads_errors: bool,
     calls: Vec<Site>,
     imports: Vec<usize>,
 }
@@ -61,8 +59,6 @@ impl Survey {
                 }
             }
             ASTNode::Stmt(Stmt::Import(..)) => self.imports.push(line),
-            ASTNode::Expr(Expr::Property(property, _)) => self.reads_errors |= property.2 == "error",
-            ASTNode::Expr(Expr::StringConstant(text, _)) => self.reads_errors |= text == "error",
             _ => {}
         }
         true

@@ -3,9 +3,12 @@
 mod engine;
 mod explain;
 mod frame;
+mod heed;
 mod host;
 mod library;
 mod lint;
+mod memory;
+mod stack;
 mod value;
 
 use std::path::PathBuf;
@@ -31,14 +34,19 @@ pub struct Script {
     source: String,
     compiled: Result<AST, Fault>,
     survey: lint::Survey,
+    habits: heed::Habits,
 }
 
 impl Script {
     /// Compiles `source`, which was read from `path`.
     pub fn new(path: PathBuf, source: String) -> Self {
-        let compiled = frame::on_deep_stack(|| ENGINE.compile(&source)).map_err(|error| explain::syntax(&error, &path));
+        let compile =
+            |source: &str| stack::run_on(|_| ENGINE.compile(source)).map_err(|error| explain::syntax(&error, &path));
+        let compiled = compile(&source);
         let survey = compiled.as_ref().map(|ast| lint::survey(ast, &source)).unwrap_or_default();
-        Self { path, source, compiled, survey }
+        let (rewritten, habits) = compiled.as_ref().map(|ast| heed::prepare(ast, &source)).unwrap_or_default();
+        let compiled = rewritten.map_or(compiled, |source| compile(&source));
+        Self { path, source, compiled, survey, habits }
     }
 
     /// What it was compiled from.
@@ -51,11 +59,10 @@ impl Script {
             Ok(ast) => ast,
             Err(fault) => return (Value::Null, Some(fault.clone())),
         };
-        let frame = Frame::new(scope.clone());
         // Values are made and dropped in here too, because dropping a deep one recurses.
-        let (output, fault) = frame.enter(|| {
+        let (output, fault, failures) = Frame::enter(scope.clone(), |frame| {
             let ended = ENGINE.eval_ast_with_scope::<Dynamic>(&mut self.variables(arguments), ast);
-            match (frame.stopped(), ended, frame.output.take()) {
+            let (output, fault) = match (frame.stopped(), ended, frame.output.take()) {
                 (Some(fault), ended, _) => {
                     (Value::Null, Some(explain::locate(fault, ended.err().as_deref(), &self.path)))
                 }
@@ -65,10 +72,10 @@ impl Script {
                     Ok(output) => (output, None),
                     Err(cause) => (Value::Null, Some(Fault::new("script_failed", format!("the output {cause}"), ""))),
                 },
-            }
+            };
+            (output, fault, frame.failures.take())
         });
-        let unheeded =
-            frame.unheeded.take().into_iter().next().filter(|_| fault.is_some() || !self.survey.reads_errors);
+        let unheeded = failures.first_unheeded(&self.habits, fault.is_some());
         let fault = match (fault, unheeded) {
             (Some(fault), _) if fault.is_fatal() => Some(fault),
             (fault, Some(unheeded)) => Some(explain::unheeded(unheeded, fault, &self.path)),
