@@ -27,6 +27,64 @@ fn a_monitor_whose_quote_failed_does_not_report_success() {
 }
 
 #[test]
+fn each_failure_must_be_looked_at_by_itself() {
+    let (world, again) = (World::new(), QUOTE.replace("let quote", "let other"));
+    for test in [
+        "quote.error != ()",
+        r#"quote["error"] != ()"#,
+        r#""error" in quote"#,
+        r#"quote.get("error") != ()"#,
+        "quote?.error.len() > 0",
+        "`茅台 ${quote.error}` != \"\"",
+        "[quote].some(|each| each.error != ())",
+        "is_error(quote) && quote.error != ()",
+    ] {
+        assert_eq!(output(with_failed_quote(&world, "", &format!("if {test} {{ 1 }}"))), 1, "{test}");
+        let outcome = with_failed_quote(&world, "", &format!("{again}\nif {test} {{ 1 }}"));
+        failed(&outcome, "tool_failed", "`finance_api` failed: down");
+        assert_eq!(outcome["error"]["line"], 2, "{test}");
+    }
+    for handled in [
+        &format!("{again}\nif quote.error != () || other.error != () {{ 1 }}"),
+        r#"let key = "error"; if quote[key] != () { 1 }"#,
+        r#"let own = #{error: []}; own.error.push(is_error(quote)); own["error"] += []; own.error.len()"#,
+    ] {
+        assert_eq!(output(with_failed_quote(&world, "", handled)), 1, "{handled}");
+    }
+}
+
+#[test]
+fn the_deepest_value_that_fits_in_memory_does_not_overflow_the_stack() {
+    let nest = "let a = []; for i in 0..LEVELS { a = [take(a)]; } let b = a; 1";
+    assert_eq!(output(World::new().eval(&nest.replace("LEVELS", "300000"), "")), 1);
+    failed(&World::new().eval(&nest.replace("LEVELS", "9000000"), ""), "limit_exceeded", "128 MiB");
+}
+
+#[test]
+fn an_argument_named_like_a_credential_is_neither_shown_nor_recorded() {
+    let world = World::new();
+    world.script("a", "", r#"log("with " + api_key); #{url: "https://a.example/" + api_key, coin: token}"#);
+    let ran =
+        world.run(&["run", "a", "--arg", "api_key=hunter-two", "--arg", "token=USDT", "--record"]).says(0, "USDT");
+    let test = std::fs::read_dir(world.path("home/.jineng/skills/a/tests")).unwrap().next().unwrap().unwrap().path();
+    for text in [ran.out, ran.err, world.json(&["runs"]).to_string(), std::fs::read_to_string(test).unwrap()] {
+        assert!(!text.contains("hunter"), "{text}");
+    }
+    world.run(&["test", "a"]).says(0, "1 passed");
+}
+
+#[test]
+fn allowing_manage_for_one_run_grants_nothing() {
+    let world = World::new();
+    let source = r#"call_tool("schedule_skill", #{skill: "a", every: "1d"})"#;
+    let made = output(
+        world.script("a", "permissions: [manage, exec.unconfined]", source).json(&["run", "a", "--allow", "manage"]),
+    );
+    assert!(made["schedule"]["warnings"][0].as_str().unwrap().contains("jineng grant a"), "{made}");
+    assert_eq!(world.json(&["grant", "a"])["granted"], json!([]));
+}
+
+#[test]
 fn a_fallback_message_does_not_make_a_success_and_another_skill_does() {
     let world = World::new();
     let outcome = with_failed_quote(&world, "fallback: {strategy: degrade, message: 稍后再试}", "");

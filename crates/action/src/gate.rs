@@ -101,7 +101,7 @@ impl Scope {
     /// word for a run that they started themselves.
     pub fn confirm(&self, proposal: &str) -> Result<(), Fault> {
         let (options, tool) = (&self.run.options, self.doing());
-        if options.allow.contains(&Permission::Manage) && !options.for_model {
+        if self.is_confirmed_in_advance() {
             return Ok(());
         }
         let question = Question {
@@ -123,6 +123,12 @@ impl Scope {
             ),
         };
         Err(Fault::denied(format!("this call of `{tool}` needs the user's yes"), hint))
+    }
+
+    /// Whether [`Self::confirm`] passes with no one asked. That is the user's word for one run, so nothing may be granted
+    /// on the strength of it.
+    pub fn is_confirmed_in_advance(&self) -> bool {
+        self.run.options.allow.contains(&Permission::Manage) && !self.run.options.for_model
     }
 
     /// Whether the need is met as things stand. It asks no one.

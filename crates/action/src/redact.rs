@@ -49,6 +49,11 @@ impl Secrets {
         self.0.sort_by_key(|form| std::cmp::Reverse(form.len()));
     }
 
+    /// Remembers those of the arguments that [`by_name`] would blank.
+    pub fn add_named(&mut self, arguments: &Value) {
+        blank(&mut arguments.clone(), &mut |secret| self.add(secret));
+    }
+
     pub fn text(&self, text: &mut String) {
         for secret in &self.0 {
             if text.contains(secret) {
@@ -76,29 +81,66 @@ impl Secrets {
     }
 }
 
-/// Blanks what looks like a credential by its name: a field, a header, a query parameter or a URL's password.
+/// Blanks what looks like a credential by its name: a field, a header, an option of a command line, a query parameter or
+/// a URL's password.
 pub fn by_name(arguments: &mut Value) {
+    blank(arguments, &mut |_| {});
+}
+
+/// `found` is shown each value before it is blanked.
+fn blank(arguments: &mut Value, found: &mut dyn FnMut(&str)) {
     static IN_URL: LazyLock<Regex> = LazyLock::new(|| {
         let names = SENSITIVE_ENDINGS.join("|");
-        Regex::new(&format!(r"(?i)([?&](?:key|[\w-]*(?:{names}))=)[^&#\s]+|(://[^/\s:@]*:)[^/\s]+(@)"))
+        Regex::new(&format!(r"(?i)([?&](?:key|[\w-]*(?:{names}))=)([^&#\s]+)|(://[^/\s:@]*:)([^/\s]+)(@)"))
             .expect("the pattern is valid")
     });
     match arguments {
-        Value::String(text) if text.contains("://") => {
-            *text = IN_URL.replace_all(text, format!("${{1}}${{2}}{REDACTED}${{3}}")).into_owned();
-        }
-        Value::Array(items) => items.iter_mut().for_each(by_name),
-        Value::Object(fields) => {
-            for (key, field) in fields {
-                let ends_with = |ending: &&str| {
-                    let start = key.len().checked_sub(ending.len());
-                    start.and_then(|start| key.get(start..)).is_some_and(|end| end.eq_ignore_ascii_case(ending))
-                };
-                if SENSITIVE_ENDINGS.iter().any(ends_with) { *field = REDACTED.into() } else { by_name(field) }
+        Value::String(text) => match text.strip_prefix('-').and_then(|option| option.split_once('=')) {
+            Some((name, value)) if is_credential(name, Some(value)) => {
+                found(value);
+                *text = format!("-{name}={REDACTED}");
+            }
+            _ if text.contains("://") => {
+                let values = IN_URL.captures_iter(text).filter_map(|parts| parts.get(2).or(parts.get(4)));
+                values.for_each(|value| found(value.as_str()));
+                *text = IN_URL.replace_all(text, format!("${{1}}${{3}}{REDACTED}${{5}}")).into_owned();
+            }
+            _ => {}
+        },
+        Value::Array(items) => {
+            let mut option = String::new();
+            for item in items {
+                let next = item.as_str().filter(|text| text.starts_with('-') && !text.contains('=')).map(String::from);
+                blank_if_credential(if next.is_some() { "" } else { &option }, item, found);
+                option = next.unwrap_or_default();
             }
         }
+        Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| blank_if_credential(key, field, found)),
         _ => {}
     }
+}
+
+fn blank_if_credential(name: &str, value: &mut Value, found: &mut dyn FnMut(&str)) {
+    if !is_credential(name, value.as_str()) {
+        return blank(value, found);
+    }
+    match std::mem::replace(value, REDACTED.into()) {
+        Value::String(text) => {
+            // A script may show a header's value without its scheme.
+            text.strip_prefix("Bearer ").into_iter().chain([&*text]).for_each(found);
+        }
+        Value::Number(number) => found(&number.to_string()),
+        _ => {}
+    }
+}
+
+fn is_credential(name: &str, value: Option<&str>) -> bool {
+    static COIN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("^([A-Za-z]{2,8}|0x[0-9a-fA-F]{40})$").expect("the pattern is valid"));
+    let name = name.trim_start_matches('-').to_ascii_lowercase();
+    // To a finance skill a `token` is a coin, by its symbol or its address.
+    let is_coin = name == "token" && value.is_some_and(|value| COIN.is_match(value));
+    SENSITIVE_ENDINGS.iter().any(|ending| name.ends_with(ending)) && !is_coin
 }
 
 #[cfg(test)]
@@ -114,5 +156,18 @@ mod tests {
         by_name(&mut arguments);
         assert_eq!(arguments["url"], "https://ann:[redacted]@a.cn/?q=1&access_token=[redacted]&x=2");
         assert_eq!(arguments["headers"], json!({"X-Api-Key": REDACTED, "Accept": "*"}));
+    }
+
+    #[test]
+    fn a_named_credential_is_blanked_wherever_it_turns_up_and_a_coin_is_not() {
+        let mut secrets = Secrets::default();
+        secrets.add_named(&json!({
+            "Authorization": "Bearer first-one",
+            "args": ["--password", "second-one", "--api-key=third-one", "--city", "Paris"],
+            "token": "USDT",
+        }));
+        let mut text = "first-one second-one third-one Paris USDT".to_owned();
+        secrets.text(&mut text);
+        assert_eq!(text, "[redacted] [redacted] [redacted] Paris USDT");
     }
 }

@@ -1,6 +1,7 @@
 //! One run: what is asked, what it may use, and the journal that it keeps.
 
 use std::cell::{Cell, RefCell};
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -24,6 +25,10 @@ pub trait Host {
     fn grant(&self, actor: &Actor, permission: &Permission) -> Result<(), Fault>;
     /// Another skill, if whoever started the run may reach it.
     fn skill(&self, name: &str) -> Result<Arc<Actor>, Fault>;
+    /// The skills inside this one's folder that whoever started the run may not reach, as relative folders.
+    fn hidden_in(&self, _actor: &Actor) -> Vec<PathBuf> {
+        Vec::new()
+    }
     /// Whether jineng itself has a tool of this name. Any other bare name may be a tool of an MCP server.
     fn has_tool(&self, name: &str) -> bool;
     /// A tool by its full name. This may start a server, so the gate is asked first.
@@ -83,7 +88,11 @@ pub(crate) struct Run {
 
 /// Carries out a task as `actor`, through the gate.
 pub fn perform(host: Rc<dyn Host>, actor: Arc<Actor>, task: Task, mut options: Options) -> Outcome {
-    let secrets = Secrets::new(host.secrets());
+    let mut secrets = Secrets::new(host.secrets());
+    // A script's arguments are looked at when it starts.
+    if let Task::Tool(_, arguments) | Task::Exec(arguments) = &task {
+        secrets.add_named(arguments);
+    }
     let run = Rc::new(Run {
         host,
         mocks: std::mem::take(&mut options.mocks).into(),

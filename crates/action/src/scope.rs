@@ -36,6 +36,11 @@ impl Scope {
         &self.actor
     }
 
+    /// The folders inside the skill's own that do not exist for this run, relative to it.
+    pub fn hidden_folders(&self) -> Vec<std::path::PathBuf> {
+        self.run.host.hidden_in(&self.actor)
+    }
+
     /// The time that the run has left. It fails once that is up, or the run is cancelled.
     pub fn remaining(&self) -> Result<Duration, Fault> {
         self.run.remaining(Instant::now())
@@ -224,6 +229,7 @@ impl Scope {
             return (Value::Null, Some(Fault::new("no_script", format!("`{name}` has no {SCRIPT_FILE}"), hint)));
         };
         let mut arguments = Value::Object(given);
+        self.run.secrets.borrow_mut().add_named(&arguments);
         if let Some(schema) = &self.actor.parameters
             && let Err(complaint) = schema.fit(&mut arguments)
         {

@@ -77,7 +77,11 @@ impl Typed for ScheduleSkill {
 
 fn add(session: &Session, plan: Plan, old: Option<&Schedule>, scope: &Scope) -> Result<Value, Fault> {
     let draft = session.draft_schedule(plan)?;
-    let missing = Vec::from_iter(session.standing(&draft.plan.skill)?.missing.iter().map(ToString::to_string));
+    // What is not granted here is named in the schedule's warnings.
+    let missing = match scope.is_confirmed_in_advance() {
+        true => Vec::new(),
+        false => Vec::from_iter(session.standing(&draft.plan.skill)?.missing.iter().map(ToString::to_string)),
+    };
     let mut proposal = format!("schedule {}\nfrom: {}", describe(&draft.plan), one_line(&draft.origin));
     if let Some(old) = old {
         let _ = write!(proposal, "\nin place of schedule {}: {}", old.id, describe(&old.plan));

@@ -56,8 +56,10 @@ impl Case {
         let reply =
             |call: &Call, result: Value| Reply { tool: call.tool.clone(), arguments: known(&call.arguments), result };
         let answered = calls().filter(|call| call.tool != "secret");
+        let mut arguments = Value::Object(arguments);
+        jineng_action::redact_by_name(&mut arguments);
         Self {
-            context: arguments,
+            context: serde_json::from_value(arguments).unwrap_or_default(),
             now: Some(started),
             // They answer in order. Which arguments they were given is for `expected_calls` to judge.
             replies: answered
