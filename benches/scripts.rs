@@ -37,8 +37,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
 
     let fresh = median(|| with_a_new_engine(&source));
-    let tools =
-        jineng_tools::general(&Arc::default(), &Arc::default(), &(Arc::new(jineng_tools::InMemory::default()) as _));
+    let tools = jineng_tools::general(
+        &Arc::default(),
+        &Arc::default(),
+        &(Arc::new(jineng_tools::InMemory::default()) as _),
+        &Arc::default(),
+    );
     let (host, script) = (Rc::new(Granted(tools)), Arc::new(Script::new("SKILL.rhai".into(), source.clone())));
     let actor = Arc::new(Actor::new(&Default::default(), home.path().into(), false, Some(script)));
     let gated = median(|| {

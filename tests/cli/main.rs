@@ -19,6 +19,8 @@ mod markets;
 mod mcp;
 mod model;
 mod own_tests;
+#[cfg(target_os = "linux")]
+mod pressure;
 mod promises;
 mod roots;
 mod routing;

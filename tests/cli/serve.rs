@@ -1,5 +1,6 @@
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Stdio};
+use std::net::TcpStream;
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -11,7 +12,7 @@ use crate::world::{World, column};
 const OWNER: &str = "the-owners-long-test-token";
 
 pub struct Server {
-    process: Child,
+    pub process: Child,
     url: String,
     client: reqwest::Client,
 }
@@ -19,8 +20,10 @@ pub struct Server {
 impl Server {
     pub fn start(world: &World) -> Self {
         std::fs::create_dir_all(world.path("home/.jineng/skills")).unwrap();
-        let mut command =
-            world.command(&["serve", "--json", "--listen", "127.0.0.1:0", "--skills", "../home/.jineng/skills"]);
+        Self::with(world.command(&["serve", "--json", "--listen", "127.0.0.1:0", "--skills", "../home/.jineng/skills"]))
+    }
+
+    pub fn with(mut command: Command) -> Self {
         let mut process =
             command.env("JINENG_TOKEN", OWNER).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let line: Value =
@@ -31,6 +34,17 @@ impl Server {
             url: line["url"].as_str().unwrap().trim_end_matches('/').into(),
             client: jineng_net::client().no_proxy().build().unwrap(),
         }
+    }
+
+    /// Sends the owner's request, whose headers end with `rest`, and reads nothing.
+    pub fn begin(&self, line: &str, rest: &str) -> TcpStream {
+        let mut stream = self.connect();
+        write!(stream, "{line} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {OWNER}\r\n{rest}").unwrap();
+        stream
+    }
+
+    pub fn connect(&self) -> TcpStream {
+        TcpStream::connect(&self.url["http://".len()..]).unwrap()
     }
 
     /// `line` is a method and a path. A body that is not JSON comes back as a text.
@@ -85,6 +99,12 @@ impl Drop for Server {
     fn drop(&mut self) {
         let _ = self.process.kill().and_then(|()| self.process.wait());
     }
+}
+
+/// The lock files of the runs that are going.
+pub fn going(world: &World) -> Vec<std::ffi::OsString> {
+    let files = std::fs::read_dir(world.path("home/.jineng/running")).into_iter().flatten();
+    files.map(|file| file.unwrap().file_name()).collect()
 }
 
 /// The limit only ends a test that has failed.
@@ -204,19 +224,20 @@ fn hosts_origins_sizes_and_rates_are_held_to_their_limits() {
 fn a_stuck_script_a_slow_client_and_reloads_hold_up_no_one() {
     let world = World::new();
     let server = Server::start(world.script("stuck", "", "sleep(600)").skill("kiln", "Logs firings.", ""));
-    let half = |request: String| {
-        let mut stream = std::net::TcpStream::connect(&server.url["http://".len()..]).unwrap();
-        stream.write_all(request.as_bytes()).map(|()| stream).unwrap()
-    };
-    let _held = Vec::from_iter((0..8).flat_map(|_| {
-        let run = format!("POST /v1/skills/stuck/run HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {OWNER}\r\n");
-        [half(format!("{run}Content-Length: 9\r\n\r\n{{")), half(format!("{run}\r\n"))]
-    }));
+    let endings = ["Content-Length: 9\r\n\r\n{", "\r\n"].repeat(8);
+    let held = Vec::from_iter(endings.iter().map(|rest| server.begin("POST /v1/skills/stuck/run", rest)));
+    eventually(|| going(&world).len() == 8);
     for turn in 0..60 {
         world.skill("kiln", &format!("Logs firings {turn}."), "");
         assert_eq!(server.admin("POST /v1/search", json!({"query": "firings"}))["matches"][0]["name"], "kiln");
         std::thread::sleep(Duration::from_millis(turn));
     }
+    // Had any search waited for one of these, that one would have ended by now.
+    for stream in &held {
+        stream.set_nonblocking(true).unwrap();
+        assert_eq!(stream.peek(&mut [0]).unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
+    }
+    assert_eq!(going(&world).len(), 8);
     let first = server.admin("GET /v1/skills?limit=1", Value::Null);
     let second =
         server.admin(&format!("GET /v1/skills?limit=1&cursor={}", first["next_cursor"].as_str().unwrap()), Value::Null);
@@ -265,13 +286,15 @@ fn a_schedule_warns_keeps_to_its_origin_never_overlaps_and_reports_a_failure_onc
         runs().windows(2).all(|pair| pair[0]["output"] == 2
             && start(&pair[0]) >= start(&pair[1]) + pair[1]["duration_ms"].as_i64().unwrap())
     );
-    std::fs::remove_dir_all(world.path("project/.agents")).unwrap();
+    // In one step, and just after a run has read its script.
+    let before = going(&world);
+    eventually(|| going(&world).iter().any(|run| !before.contains(run)));
+    std::fs::rename(world.path("project/.agents"), world.path("gone")).unwrap();
     let causes = || Vec::from_iter(runs().iter().filter_map(|run| run["error"]["message"].as_str().map(String::from)));
     eventually(|| causes().iter().filter(|cause| cause.contains("no longer at")).count() >= 3);
     eventually(|| !hook.asked().is_empty());
     let (first, alerts) = (causes().pop().unwrap(), Vec::from_iter(hook.asked().into_iter().map(|alert| alert.body)));
-    // A run that starts while the folder is being deleted misses only its script.
-    assert!(first.contains("no longer at") || first == "`slow` has no SKILL.rhai", "{first}");
+    assert!(first.contains("no longer at"), "{first}");
     assert!(matches!(&alerts[..], [only] if only.contains(&first)), "{first}: {alerts:?}");
 }
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import uuid
+from subprocess import PIPE
 
 import pytest
 
@@ -211,3 +212,34 @@ def test_rhai_runs_a_command_in_the_same_sandbox(boxed):
     boxed.write("home/diary", "private")
     boxed.skill("s", {"SKILL.rhai": f'[exec("echo 窑").stdout, is_error(exec("cat {boxed.root}/home/diary"))]'})
     assert boxed.json("run", "s", "--allow", "system.exec")["output"] == ["窑\n", True]
+
+
+def test_temporary_files_with_no_name_count_towards_the_scratch_limit(boxed):
+    source = """
+import tempfile, time
+files = [tempfile.TemporaryFile() for _ in range(5)]
+for file in files:
+    file.write(bytes(8 << 20))
+    file.flush()
+time.sleep(60)
+"""
+    assert "filled its folder" in execute(boxed, "hold.py", source)["error"]["message"]
+
+
+def test_a_model_reaches_no_hidden_skill_through_a_script(boxed):
+    hidden = "---\nname: inner\ndescription: Hidden.\ndisable-model-invocation: true\n---\n"
+    peek = 'cat "$SKILL_DIR/SKILL.md" "$SKILL_DIR/inner/SKILL.md"; true'
+    boxed.skill("s", {"peek.sh": peek, "inner/SKILL.md": hidden, "inner/a.sh": "echo ran"})
+    boxed.json("grant", "s", "exec")
+    assert "Hidden." in boxed.json("exec", "s", "peek.sh")["output"]["stdout"]
+    with subprocess.Popen([boxed.program, "mcp"], cwd=boxed.project, stdin=PIPE, stdout=PIPE, text=True) as server:
+
+        def ask(method, **params):
+            request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+            print(json.dumps(request), file=server.stdin, flush=True)
+            return next(line for line in server.stdout if '"id":1' in line)
+
+        ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "test", "version": "1"})
+        seen = ask("tools/call", name="run_script", arguments={"skill": "s", "script": "peek.sh"})
+        assert "name: s" in seen and "Hidden." not in seen
+        assert '"isError":true' in ask("tools/call", name="run_script", arguments={"skill": "s", "script": "inner/a.sh"})

@@ -114,6 +114,12 @@ impl Bundle {
         Ok(bytes)
     }
 
+    /// Opens a file that is no larger than `limit` now, for a caller that reads it a piece at a time.
+    pub fn open_file(&self, path: &Path, limit: u64) -> Result<std::fs::File, BundleError> {
+        let (real, size) = self.locate(path)?;
+        if size > limit { Err(BundleError::TooLarge(limit)) } else { Ok(self.dir.open(real)?.into_std()) }
+    }
+
     /// The files that can be read, shallowest first, without dot files and dependencies.
     pub fn files(&self) -> Vec<BundledFile> {
         let (mut files, mut folders) = (Vec::new(), std::collections::VecDeque::from([String::new()]));

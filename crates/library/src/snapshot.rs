@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use crate::router::Router;
-use crate::{Caller, Entry, Hidden, Namespace, Scan, Selection};
+use crate::{Caller, Entry, Namespace, Scan, Selection};
 
 /// Whether a skill that was found is in use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, schemars::JsonSchema)]
@@ -133,16 +133,16 @@ impl Snapshot {
     }
 
     /// The folders inside `entry` that `caller` must not read through it: nested skills that models may not use.
-    pub fn closed_within(&self, entry: &Entry, caller: Caller) -> Hidden {
+    pub fn closed_within(&self, skill: &Path, caller: Caller) -> Vec<PathBuf> {
         let is_closed = |nested: &Entry, status: Status| status == Status::Disabled || !nested.is_open_to(caller);
         let folders = (self.all.iter())
             .filter(|(nested, status)| caller == Caller::Model && is_closed(nested, *status))
             .map(|(nested, _)| &nested.folder)
             .chain(&self.withheld)
-            .filter_map(|folder| folder.strip_prefix(&entry.folder).ok())
+            .filter_map(|folder| folder.strip_prefix(skill).ok())
             .filter(|relative| !relative.as_os_str().is_empty())
             .map(PathBuf::from);
-        Hidden::folders(folders.collect())
+        folders.collect()
     }
 
     /// Only the active skills of these names, with no trace of the others.
@@ -164,6 +164,11 @@ impl Snapshot {
     pub fn warm(&self, previous: Option<&Self>) {
         let previous = previous.and_then(|previous| previous.router.get());
         self.router.get_or_init(|| Router::new(&self.active, previous, self.cache.as_deref()));
+    }
+
+    /// Whether a search can be answered without building the index first.
+    pub fn is_warm(&self) -> bool {
+        self.router.get().is_some()
     }
 
     pub(crate) fn router(&self) -> &Router {

@@ -7,6 +7,7 @@ use jineng_library::{Entry, Namespace, Scanner, Selection, Snapshot, Watch};
 use tokio::sync::watch;
 
 use crate::acting::{Database, Equipment, Toolkits};
+use crate::built_in::Unpacked;
 use crate::config::Config;
 use crate::hosting::Hosted;
 use crate::meaning::Meaning;
@@ -62,7 +63,7 @@ struct Shared {
 struct Selector {
     places: Places,
     explicit_roots: Vec<PathBuf>,
-    built_in_root: Option<PathBuf>,
+    built_in: Option<Unpacked>,
     config: watch::Sender<Arc<Config>>,
     /// Where each uploaded skill is unpacked.
     uploads: watch::Sender<Vec<PathBuf>>,
@@ -92,9 +93,8 @@ impl Runtime {
         let meaning = Meaning::new(options.embed.as_deref(), &config.embed, &places)?.map(Arc::new);
         let config = watch::Sender::new(Arc::new(config));
         let has_built_ins = !options.skip_skills && options.skills.is_empty() && !options.built_in.0.is_empty();
-        let built_in_root = has_built_ins.then(|| options.built_in.unpack(&places.cache())).flatten();
-        let selector =
-            Arc::new(Selector { places, explicit_roots, built_in_root, config, uploads: Default::default() });
+        let built_in = has_built_ins.then(|| options.built_in.unpack(&places.cache())).flatten();
+        let selector = Arc::new(Selector { places, explicit_roots, built_in, config, uploads: Default::default() });
         let snapshot = watch::Sender::new(Arc::default());
         let publish = {
             let snapshot = snapshot.clone();
@@ -182,7 +182,14 @@ impl Runtime {
     }
 
     pub(crate) fn is_built_in(&self, entry: &Entry) -> bool {
-        self.0.selector.built_in_root.as_ref().is_some_and(|root| entry.path.starts_with(root))
+        self.0.selector.built_in.as_ref().is_some_and(|built_in| entry.path.starts_with(&built_in.root))
+    }
+
+    /// Before a built-in skill's files are used, since not every change to them causes a reload.
+    pub(crate) fn mend_built_in(&self, entry: &Entry) {
+        if let Some((built_in, folder)) = self.0.selector.built_in.as_ref().zip(entry.path.parent()) {
+            built_in.mend(folder);
+        }
     }
 
     pub(crate) fn config(&self) -> Arc<Config> {
@@ -207,6 +214,9 @@ impl Selector {
         match Config::read(&self.places) {
             Ok(config) => drop(self.config.send_replace(Arc::new(config))),
             Err(error) => tracing::warn!("the last good settings stay in use: {}", error.message()),
+        }
+        if let Some(built_in) = &self.built_in {
+            built_in.mend(&built_in.root);
         }
         self
     }
@@ -235,14 +245,15 @@ impl Selector {
             Some(Namespace { prefix: root.plugin?, root: root.folder, is_built_in: false, adopted: Vec::new() })
         });
         let bound = config.knowledge.iter().filter(|(_, knowledge)| knowledge.path.is_some());
-        let built_in = self.built_in_root.clone().map(|root| Namespace {
+        let built_in_root = self.built_in.as_ref().map(|built_in| built_in.root.clone());
+        let built_in = built_in_root.clone().map(|root| Namespace {
             prefix: BUILT_IN_PREFIX.into(),
             root,
             is_built_in: true,
             adopted: bound.map(|(skill, _)| jineng_skill::name::key(skill)).collect(),
         });
         Selection {
-            roots: own.into_iter().chain(self.uploads.borrow().clone()).chain(self.built_in_root.clone()).collect(),
+            roots: own.into_iter().chain(self.uploads.borrow().clone()).chain(built_in_root).collect(),
             namespaces: of_plugins.chain(built_in).collect(),
             disabled: config.disabled.clone(),
             settings,

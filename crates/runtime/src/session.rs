@@ -148,9 +148,21 @@ impl Session {
         self.view.clone().unwrap_or_else(|| self.runtime.snapshot())
     }
 
+    /// Whether a search can be answered without building an index first.
+    pub fn has_index(&self) -> bool {
+        self.snapshot().is_warm()
+    }
+
     /// The key under which the grants and runs of the skill with this name are stored, whether or not it is installed.
     pub(crate) fn stored_key(&self, name: &str) -> String {
         self.snapshot().get(name).map_or_else(|| name::key(name), |(entry, _)| entry.own_key().into())
+    }
+
+    /// The one origin that a qualified name stands for. A bare name also stands for its namesakes.
+    pub(crate) fn origin_named(&self, name: &str) -> Option<String> {
+        let snapshot = self.snapshot();
+        let (entry, _) = snapshot.get(name).filter(|(entry, _)| name::key(name) != entry.own_key())?;
+        Some(self.runtime.scriptless_actor(entry).origin)
     }
 
     /// The skills that a user may invoke here.
@@ -186,12 +198,13 @@ impl Session {
             };
             return Err(Error::new(ErrorKind::Refused, code, format!("`{name}` {cause}"), hint));
         }
+        self.runtime.mend_built_in(entry);
         Ok(entry.clone())
     }
 
     /// What of the skill's folder does not exist for this caller.
     pub(crate) fn hidden_in(&self, snapshot: &Snapshot, entry: &Entry) -> Result<Hidden, Error> {
-        let closed = snapshot.closed_within(entry, self.caller);
+        let closed = Hidden::folders(snapshot.closed_within(&entry.folder, self.caller));
         match self.caller {
             Caller::Model => self.runtime.knowledge(entry).hide_in(entry, closed),
             _ => Ok(closed),

@@ -76,6 +76,8 @@ pub struct Job<'a> {
     pub arguments: Vec<String>,
     /// A folder that it may read.
     pub skill: &'a Path,
+    /// The folders inside that one that it may not read.
+    pub hidden: Vec<PathBuf>,
     /// Where it starts, if it may see the workspace.
     pub workspace: Option<Area<'a>>,
     /// Whether it has the network, all of it.

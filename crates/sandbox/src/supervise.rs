@@ -76,7 +76,7 @@ pub(crate) fn run(
     let [stdout, stderr] =
         [stdout, stderr].map(|kept| std::mem::take(&mut *kept.lock().unwrap_or_else(PoisonError::into_inner)));
     let stopped =
-        stopped.or_else(flood).or_else(|| (code != 0).then(|| overfilled(&launch.private, settings)).flatten());
+        stopped.or_else(flood).or_else(|| (code != 0).then(|| overfilled(&launch.private, 0, settings)).flatten());
     Ok(Ended { code, stdout, stderr, stopped, sandbox })
 }
 
@@ -107,19 +107,23 @@ fn drain(
     kept
 }
 
+#[cfg(target_os = "linux")]
 fn excess(group: &Group, child: &Child, scratch: &Path, settings: &Settings) -> Option<String> {
-    #[cfg(target_os = "linux")]
-    if let Some(cause) = crate::linux::tree::excess(group.id(), child.id() as i32, settings) {
-        return Some(cause);
-    }
-    let _ = (group, child);
-    overfilled(scratch, settings)
+    use crate::linux::tree;
+    let members = tree::members(group.id(), child.id() as i32);
+    tree::excess(&members, settings).or_else(|| overfilled(scratch, tree::unlinked_bytes(&members), settings))
 }
 
-fn overfilled(scratch: &Path, settings: &Settings) -> Option<String> {
+#[cfg(not(target_os = "linux"))]
+fn excess(_: &Group, _: &Child, scratch: &Path, settings: &Settings) -> Option<String> {
+    overfilled(scratch, 0, settings)
+}
+
+/// `unlinked` is in bytes.
+fn overfilled(scratch: &Path, unlinked: u64, settings: &Settings) -> Option<String> {
     let files = ignore::WalkBuilder::new(scratch).standard_filters(false).build().flatten().take(MAX_FILES);
-    let (count, bytes) =
-        files.fold((0, 0), |(count, bytes), file| (count + 1, bytes + file.metadata().map_or(0, |data| data.len())));
+    let (count, bytes) = files
+        .fold((0, unlinked), |(count, bytes), file| (count + 1, bytes + file.metadata().map_or(0, |data| data.len())));
     (count == MAX_FILES || bytes >> 20 >= settings.disk.into()).then(|| {
         format!("it filled its folder ({} MiB or {MAX_FILES} files); see `disk` under [sandbox]", settings.disk)
     })

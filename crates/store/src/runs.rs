@@ -59,6 +59,12 @@ impl Store {
         Ok(id)
     }
 
+    /// Replaces a record, if it is still kept.
+    pub async fn amend(&self, id: i64, record: &Value) -> Result<(), Error> {
+        let update = sqlx::query("UPDATE runs SET record = $2 WHERE id = $1").bind(id).bind(record.to_string());
+        Ok(update.execute(&self.0).await.map(drop)?)
+    }
+
     /// Up to `limit` records that were added before the one with this id, newest first.
     pub async fn runs_before(&self, skill: Option<&str>, id: i64, limit: u32) -> Result<Vec<StoredRun>, Error> {
         let query = match skill {

@@ -14,8 +14,8 @@ pub struct StoredSchedule {
     pub plan: Value,
     /// None once it has no more times.
     pub next_at: Option<Timestamp>,
-    /// Some server is running it.
-    pub is_leased: bool,
+    /// Until when some server has promised to be running it. A time in the past means that the server has gone.
+    pub leased_until: Option<Timestamp>,
     /// When its last run ended.
     pub last_at: Option<Timestamp>,
     /// Why that run failed.
@@ -48,7 +48,7 @@ impl Store {
             id,
             plan: serde_json::from_str(&plan).unwrap_or_default(),
             next_at: next_at.map(time),
-            is_leased: lease_until > now(),
+            leased_until: (lease_until != 0).then(|| time(lease_until)),
             last_at: last_at.map(time),
             last_error,
         };
@@ -74,6 +74,26 @@ impl Store {
             .bind(lease)
             .bind(until.as_millisecond());
         Ok(claim.bind(now()).execute(&self.0).await?.rows_affected() > 0)
+    }
+
+    /// Moves the next time, unless another has taken or moved it.
+    pub async fn move_next(&self, id: i64, from: Timestamp, to: Timestamp) -> Result<(), Error> {
+        let update = sqlx::query("UPDATE schedules SET next_at = $3 WHERE id = $1 AND next_at = $2");
+        Ok(update.bind(id).bind(from.as_millisecond()).bind(to.as_millisecond()).execute(&self.0).await.map(drop)?)
+    }
+
+    /// Shortens a lease that lasts beyond `until`. A server that still holds it renews it before then.
+    pub async fn shorten_lease(&self, id: i64, until: Timestamp) -> Result<(), Error> {
+        let update = sqlx::query("UPDATE schedules SET lease_until = $2 WHERE id = $1 AND lease_until > $2");
+        Ok(update.bind(id).bind(until.as_millisecond()).execute(&self.0).await.map(drop)?)
+    }
+
+    /// Ends a lease that lapsed at `lapsed`, as a failed run. Returns whether this call was the one that did so.
+    pub async fn end_lapsed(&self, id: i64, lapsed: Timestamp, error: &str) -> Result<bool, Error> {
+        let update = sqlx::query(
+            "UPDATE schedules SET lease = '', lease_until = 0, last_at = $2, last_error = $3 WHERE id = $1 AND lease_until = $2",
+        );
+        Ok(update.bind(id).bind(lapsed.as_millisecond()).bind(error).execute(&self.0).await?.rows_affected() > 0)
     }
 
     /// Returns whether the lease is still this one.

@@ -48,7 +48,8 @@ impl Typed for Exec {
         let (actor, held) = (scope.actor(), scope.held()?);
         // Only the sandbox can keep a program off the network.
         let unconfined = held.contains(&Permission::ExecUnconfined) && !arguments.offline;
-        let program = program(&arguments, &actor.folder)?;
+        let hidden = scope.hidden_folders();
+        let program = program(&arguments, &actor.folder, Hidden::folders(hidden.clone()))?;
         let is_online = !arguments.offline && held.contains(&Permission::Network);
         if !(unconfined || is_online || arguments.offline)
             && held.iter().any(|held| matches!(held, Permission::Host(..)))
@@ -81,6 +82,7 @@ impl Typed for Exec {
             program,
             arguments: arguments.args,
             skill: &actor.folder,
+            hidden: hidden.iter().map(|folder| actor.folder.join(folder)).filter(|folder| folder.is_dir()).collect(),
             workspace: root.map(|folder| Area { folder, writable, is_closed: &is_closed, is_kept: &is_kept }),
             network: is_online,
             environment,
@@ -147,15 +149,15 @@ fn lacking(scope: &Scope, held: &[Permission]) -> String {
     }
 }
 
-fn program(arguments: &Arguments, folder: &Path) -> Result<Program, Fault> {
+fn program(arguments: &Arguments, folder: &Path, hidden: Hidden) -> Result<Program, Fault> {
     let script = match (&arguments.script, &arguments.command) {
         (Some(script), None) => script,
         (None, Some(command)) => return Ok(Program::Command(command.clone())),
         _ => return Err(Fault::invalid("give either `script` or `command`", "")),
     };
     let relative: PathBuf = Path::new(script).strip_prefix(folder).unwrap_or(Path::new(script)).into();
-    let bundle = Bundle::open(folder, Hidden::default())
-        .map_err(|error| Fault::failed(format!("the skill's folder {error}"), ""))?;
+    let bundle =
+        Bundle::open(folder, hidden).map_err(|error| Fault::failed(format!("the skill's folder {error}"), ""))?;
     let source = bundle.read(&relative, MAX_SCRIPT).map_err(|error| {
         let files = bundle.files();
         let near = jineng_text::nearest(script, files.iter().map(|file| file.path.as_str()));

@@ -19,6 +19,7 @@ mod workspace;
 use std::sync::Arc;
 
 pub use files::replace_once;
+pub use finance::Traffic;
 use jineng_action::Tool;
 pub use jineng_sandbox::Settings as SandboxSettings;
 pub use notify::Channel;
@@ -29,7 +30,12 @@ pub use web::Search;
 pub use workspace::Workspace;
 
 /// jineng's own tools.
-pub fn general(settings: &Arc<Settings>, workspace: &Arc<Workspace>, keeper: &Arc<dyn Keeper>) -> Vec<Arc<dyn Tool>> {
+pub fn general(
+    settings: &Arc<Settings>,
+    workspace: &Arc<Workspace>,
+    keeper: &Arc<dyn Keeper>,
+    traffic: &Arc<Traffic>,
+) -> Vec<Arc<dyn Tool>> {
     vec![
         tool(web::HttpRequest),
         tool(web::WebFetch),
@@ -41,7 +47,7 @@ pub fn general(settings: &Arc<Settings>, workspace: &Arc<Workspace>, keeper: &Ar
         tool(storage::Storage(keeper.clone())),
         tool(notify::Notification(settings.clone())),
         tool(chart::ChartGenerate(keeper.clone())),
-        tool(finance::FinanceApi::new(settings.clone())),
+        tool(finance::FinanceApi::new(settings.clone(), traffic.clone())),
         tool(exec::Exec { settings: settings.clone(), workspace: workspace.clone() }),
     ]
 }

@@ -95,9 +95,14 @@ fn line(schedule: &jineng_runtime::Schedule) -> String {
         schedule.plan.when.tz.as_ref().and_then(|name| TimeZone::get(name).ok()).unwrap_or_else(TimeZone::system);
     let task = prompt.clone().or_else(|| (!args.is_empty()).then(|| json!(args).to_string()));
     let task = task.map(|task| format!("\n    {}", output::fit(&one_line(&task), 4))).unwrap_or_default();
+    let state = match (&schedule.last_error, schedule.last_at) {
+        (Some(_), _) => "failed",
+        (None, Some(_)) => "done",
+        (None, None) => "running",
+    };
     let next = schedule
         .next_at
-        .map_or("done".into(), |time| format!("next {}", time.to_zoned_datetime(zone).strftime("%F %T %Z")));
+        .map_or(state.into(), |time| format!("next {}", time.to_zoned_datetime(zone).strftime("%F %T %Z")));
     let failure =
         schedule.last_error.as_ref().map(|cause| format!("\n  {ERROR}last run failed{ERROR:#}: {}", one_line(cause)));
     let (name, when) = (one_line(&schedule.plan.skill), one_line(&schedule.plan.when.to_string()));

@@ -1,5 +1,6 @@
 //! The runtime as one run sees it.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use jineng_action::{Actor, Fault, Permission, Scope, Tool};
@@ -56,6 +57,10 @@ impl jineng_action::Host for Host {
     fn skill(&self, name: &str) -> Result<Arc<Actor>, Fault> {
         let entry = self.session.resolve(&self.snapshot, name, Purpose::UseFiles)?;
         Ok(self.session.runtime.actor(&entry)?.into())
+    }
+
+    fn hidden_in(&self, actor: &Actor) -> Vec<PathBuf> {
+        self.snapshot.closed_within(&actor.folder, self.session.caller)
     }
 
     fn has_tool(&self, name: &str) -> bool {

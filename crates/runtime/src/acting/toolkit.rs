@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use jineng_action::{Spec, Tool};
 use jineng_library::Snapshot;
-use jineng_tools::{Keeper, Workspace};
+use jineng_tools::{Keeper, Traffic, Workspace};
 
 use crate::Runtime;
 use crate::clients::Client;
@@ -44,13 +44,14 @@ pub(crate) struct Toolkits {
     workspace: PathBuf,
     /// Those of an embedding program.
     own: Vec<Arc<dyn Tool>>,
+    traffic: Arc<Traffic>,
     /// With the library whose folders its workspace keeps.
     current: Mutex<Option<(Arc<Toolkit>, Weak<Snapshot>)>>,
 }
 
 impl Toolkits {
     pub fn new(workspace: PathBuf, own: Vec<Arc<dyn Tool>>) -> Self {
-        Self { workspace, own, current: Mutex::default() }
+        Self { workspace, own, traffic: Arc::default(), current: Mutex::default() }
     }
 }
 
@@ -59,13 +60,17 @@ impl Runtime {
         let (config, snapshot, equipment) = (self.config(), self.snapshot(), self.equipment());
         let library = Arc::downgrade(&snapshot);
         let mut current = equipment.toolkits.current.lock().unwrap_or_else(PoisonError::into_inner);
-        // A reload seldom changes the workspace, and the tools' caches are worth keeping.
         let unchanged = current.take().filter(|(toolkit, seen)| {
             Arc::ptr_eq(&toolkit.config, &config)
                 && (seen.ptr_eq(&library) || *toolkit.workspace == self.workspace(&snapshot))
         });
         let toolkit = unchanged.map(|(toolkit, _)| toolkit).unwrap_or_else(|| {
-            let mut toolkit = Toolkit::new(config, self.workspace(&snapshot), equipment.database.clone());
+            let mut toolkit = Toolkit::new(
+                config,
+                self.workspace(&snapshot),
+                equipment.database.clone(),
+                &equipment.toolkits.traffic,
+            );
             toolkit.tools.splice(..0, equipment.toolkits.own.clone());
             Arc::new(toolkit)
         });
@@ -113,17 +118,17 @@ impl Runtime {
 }
 
 impl Toolkit {
-    pub fn new(config: Arc<Config>, workspace: Workspace, keeper: Arc<dyn Keeper>) -> Self {
+    pub fn new(config: Arc<Config>, workspace: Workspace, keeper: Arc<dyn Keeper>, traffic: &Arc<Traffic>) -> Self {
         let (settings, secrets) = (config.tool_settings(), config.secrets());
         let workspace = Arc::new(workspace);
-        let mut tools = jineng_tools::general(&Arc::new(settings), &workspace, &keeper);
+        let mut tools = jineng_tools::general(&Arc::new(settings), &workspace, &keeper, traffic);
         tools.extend(crate::manage::tools(None));
         Self { tools, secrets, config, workspace }
     }
 
     /// For `check` and `test`, which give the same answer on every machine: no config, and storage that is forgotten.
     pub fn detached() -> Self {
-        Self::new(Arc::default(), Workspace::default(), Arc::new(jineng_tools::InMemory::default()))
+        Self::new(Arc::default(), Workspace::default(), Arc::new(jineng_tools::InMemory::default()), &Arc::default())
     }
 
     pub fn tool(&self, name: &str) -> Option<&Arc<dyn Tool>> {

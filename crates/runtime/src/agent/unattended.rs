@@ -1,5 +1,7 @@
 //! The model with no one there to read its answer or to be asked: for a schedule, and for `doctor`.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use jineng_action::{Fault, Outcome, Task};
 
@@ -7,6 +9,9 @@ use super::history::Message;
 use super::model::{Model, ModelChoice};
 use crate::session::Purpose;
 use crate::{Caller, Error, Record, Runtime, Session};
+
+/// After this long, another machine takes a request that has not ended to be cut short.
+const LONGEST: Duration = Duration::from_secs(3_600);
 
 impl Runtime {
     /// Why the agent could not start, if it could not.
@@ -32,6 +37,13 @@ impl Session {
         let actor = self.runtime.scriptless_actor(&*self.resolve(&self.snapshot(), skill, Purpose::Invoke)?);
         let record = Record::begin(&actor, &Task::Script(Default::default()), Caller::User, Timestamp::now())
             .scheduled(scheduled);
+        let underway = self.runtime.begin_run(&actor, record, LONGEST);
+        let outcome = self.answer_unattended(skill, prompt).unwrap_or_else(|error| Fault::from(error).into());
+        underway.end(&outcome);
+        Ok(outcome)
+    }
+
+    fn answer_unattended(&self, skill: &str, prompt: &str) -> Result<Outcome, Error> {
         let mut conversation = self.converse(&ModelChoice::default())?;
         let content = conversation.load(Caller::User, skill, prompt, &mut |_| {})?;
         let turn = conversation.answer(content, prompt, &mut |_| {})?;
@@ -41,9 +53,6 @@ impl Session {
             None => Outcome::of(Default::default()),
         };
         outcome.output = turn.answer.into();
-        if let Err(error) = self.runtime.keep(&actor, &record.end(&outcome)) {
-            tracing::warn!("this run of `{}` is not on the record: {error}", actor.name);
-        }
         Ok(outcome)
     }
 }

@@ -1,5 +1,6 @@
 //! A server's own work: keeping up with the database, announcing runs, and carrying out schedules.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
@@ -8,11 +9,13 @@ use std::time::{Duration, Instant};
 use tokio::sync::Notify;
 
 use crate::schedule::Scheduler;
-use crate::{Error, Record, Runtime};
+use crate::{Error, ErrorKind, Runtime};
 
 /// How often the database is looked at, whether or not it has rung.
 const TICK: Duration = Duration::from_millis(250);
 const HEARTBEAT: Duration = Duration::from_secs(5);
+/// Of the runs that began since the last look.
+const MAX_ANNOUNCED: i64 = 200;
 
 /// It works until it is dropped, which waits for the scheduled runs to end.
 pub struct Service {
@@ -35,7 +38,7 @@ impl Runtime {
             let bell = bell.clone();
             async move { store.ring_at_changes(&bell).await }
         });
-        let (mut beat, mut scheduler) = (Instant::now(), Scheduler::new(self.clone()));
+        let (mut beat, mut going, mut scheduler) = (Instant::now(), Vec::new(), Scheduler::new(self.clone()));
         let keep_up = repeat("keeping up with the database", &stop, move |is_last| {
             if is_last || beat.elapsed() >= HEARTBEAT {
                 beat = Instant::now();
@@ -46,29 +49,42 @@ impl Runtime {
                 return Ok(());
             }
             let _ = jineng_net::wait(async { tokio::time::timeout(TICK, bell.notified()).await });
-            runtime.announce_runs(&mut last_run).and(runtime.catch_up()).and(runtime.memory().tend(&runtime))
+            runtime
+                .announce_runs(&mut last_run, &mut going)
+                .and(runtime.catch_up())
+                .and(runtime.memory().tend(&runtime))
         });
         let schedule =
             repeat("the scheduler", &stop, move |is_last| if is_last { scheduler.finish() } else { scheduler.tick() });
         Ok(Service { stop, threads: vec![keep_up, schedule] })
     }
 
-    fn announce_runs(&self, last: &mut i64) -> Result<(), Error> {
-        let (database, listeners) = (&self.equipment().database, &self.hosted().runs);
+    /// `last` is the newest run that has been seen, and `going` those among them that had not ended.
+    fn announce_runs(&self, last: &mut i64, going: &mut Vec<i64>) -> Result<(), Error> {
+        let database = &self.equipment().database;
         let newest = database.read(async |store| store.last_run().await)?;
-        let count = (newest - std::mem::replace(last, newest)).clamp(0, 200);
-        if count > 0 && listeners.receiver_count() > 0 {
-            let runs = database.read(async |store| store.runs_before(None, newest + 1, count as u32).await)?;
-            runs.into_iter()
-                .rev()
-                .filter(|run| run.id > newest - count)
-                .for_each(|run| drop(listeners.send(Record::stored(run).into())));
+        let count = (newest - std::mem::replace(last, newest)).clamp(0, MAX_ANNOUNCED);
+        let mut runs = Vec::new();
+        for &id in going.iter() {
+            runs.extend(database.read(async |store| store.run(id).await)?);
+        }
+        if count > 0 {
+            let new = database.read(async |store| store.runs_before(None, newest + 1, count as u32).await)?;
+            runs.extend(new.into_iter().rev().filter(|run| run.id > newest - count));
+        }
+        going.clear();
+        for run in runs {
+            let id = run.id;
+            match self.ended_run(run) {
+                Some(record) => drop(self.hosted().runs.send(record.into())),
+                None => going.push(id),
+            }
         }
         Ok(())
     }
 }
 
-/// `step` sets its own pace, and is told when it is called for the last time.
+/// `step` sets its own pace, and is told when it is called for the last time. Nothing that goes wrong in it ends the work.
 fn repeat(
     what: &'static str,
     stop: &Arc<AtomicBool>,
@@ -78,7 +94,8 @@ fn repeat(
     thread::spawn(move || {
         let mut is_failing = false;
         while !stop.load(Ordering::Relaxed) {
-            let failure = step(false).err();
+            let crashed = |_| Err(Error::new(ErrorKind::Setup, "crashed", "a step crashed", "please report it"));
+            let failure = catch_unwind(AssertUnwindSafe(|| step(false))).unwrap_or_else(crashed).err();
             match (&failure, std::mem::replace(&mut is_failing, failure.is_some())) {
                 (Some(error), false) => tracing::warn!("{what} is held up: {}", error.message()),
                 (Some(_), true) => thread::sleep(TICK),

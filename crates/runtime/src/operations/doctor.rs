@@ -164,6 +164,7 @@ impl Runtime {
                 program: Program::Command("true".into()),
                 arguments: Vec::new(),
                 skill: skill.path(),
+                hidden: Vec::new(),
                 workspace: None,
                 network: false,
                 environment: Vec::new(),

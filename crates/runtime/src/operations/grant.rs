@@ -68,6 +68,8 @@ impl Session {
             named.is_empty()
                 || grant.permission.parse().is_ok_and(|held| named.iter().any(|named| named.includes(&held)))
         });
+        let only = self.origin_named(name);
+        grants.retain(|grant| only.as_ref().is_none_or(|only| *only == grant.origin));
         // Lifting a boundary widens what a skill may do, so a namesake keeps its own.
         let is_others = |grant: &Grant| origin.as_ref().is_some_and(|origin| *origin != grant.origin);
         grants.retain(|grant| {

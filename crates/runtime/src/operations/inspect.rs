@@ -1,5 +1,7 @@
 //! One skill in full, its files as they are stored, and the whole of what a model would be shown.
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 use jineng_library::Status;
@@ -83,6 +85,14 @@ impl Session {
 
     /// The exact bytes of a bundled file.
     pub fn file(&self, name: &str, path: &str) -> Result<Vec<u8>, Error> {
+        self.with_file(name, path, |file| {
+            let mut bytes = Vec::new();
+            file.take(MAX_FILE).read_to_end(&mut bytes).map(|_| bytes)
+        })
+    }
+
+    /// Opens a bundled file for `read`.
+    pub fn with_file<T>(&self, name: &str, path: &str, read: impl FnOnce(File) -> io::Result<T>) -> Result<T, Error> {
         let snapshot = self.snapshot();
         let entry = self.resolve(&snapshot, name, Purpose::UseFiles)?;
         let missing = |error: jineng_library::BundleError| {
@@ -92,7 +102,8 @@ impl Session {
                 "see the skill's `files`",
             )
         };
-        self.bundle(&snapshot, &entry)?.read(Path::new(path), MAX_FILE).map_err(missing)
+        let file = self.bundle(&snapshot, &entry)?.open_file(Path::new(path), MAX_FILE);
+        file.and_then(|file| Ok(read(file)?)).map_err(missing)
     }
 
     /// The catalog within `budget`, and the `active` skills rendered with `arguments`. An application activates a skill

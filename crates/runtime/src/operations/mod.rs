@@ -17,3 +17,4 @@ pub mod runs;
 pub mod shell;
 pub mod test;
 pub mod tools;
+pub(crate) mod underway;

@@ -69,12 +69,10 @@ impl Session {
             ..Options::default()
         };
         let record = Record::begin(&actor, &task, self.caller, started).scheduled(options.scheduled);
+        let underway = self.runtime.begin_run(&actor, record, terms.timeout);
         let host = Host { session: self.clone(), snapshot, toolkit: self.runtime.toolkit() };
         let outcome = perform(Rc::new(host), actor.clone(), task, terms);
-        // What was done cannot be undone, so its result is given all the same.
-        if let Err(error) = self.runtime.keep(&actor, &record.end(&outcome)) {
-            tracing::warn!("this run of `{}` is not on the record: {error}", actor.name);
-        }
+        underway.end(&outcome);
         Ok(outcome)
     }
 }

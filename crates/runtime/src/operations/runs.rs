@@ -5,13 +5,11 @@ use std::path::Path;
 use jiff::Timestamp;
 use jineng_action::{Actor, Outcome, Task};
 use jineng_library::{Bundle, Hidden};
-use jineng_store::{Retention, StoredRun};
 use jineng_text::clip;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::read::MAX_FILE;
-use crate::acting::Database;
 use crate::{Caller, Error, Runtime, Session};
 
 /// In characters.
@@ -99,26 +97,15 @@ impl Record {
             ..self
         }
     }
-
-    pub(crate) fn stored(run: StoredRun) -> Self {
-        Self { id: run.id, ..serde_json::from_value(run.record).unwrap_or_default() }
-    }
 }
 
 impl Runtime {
-    pub(crate) fn keep(&self, actor: &Actor, record: &Record) -> Result<i64, Error> {
-        let config = self.config().run;
-        let retention = Retention { runs: config.keep_runs.get(), days: config.keep_days.get() };
-        let (owner, value) = (Database::owner(actor), json!(record));
-        self.equipment().database.write(async |store| store.record(owner, record.started_at, &value, retention).await)
-    }
-
-    /// One run.
+    /// One run, once it has ended.
     pub fn recorded_run(&self, id: i64) -> Result<Record, Error> {
         self.equipment()
             .database
             .read(async |store| store.run(id).await)?
-            .map(Record::stored)
+            .and_then(|run| self.ended_run(run))
             .ok_or_else(|| unknown_run(id))
     }
 }
@@ -132,10 +119,19 @@ impl Session {
         limit: u32,
     ) -> Result<(Vec<Record>, Option<i64>), Error> {
         let (key, database) = (skill.map(|name| self.stored_key(name)), &self.runtime.equipment().database);
-        let page =
-            database.read(async |store| store.runs_before(key.as_deref(), before.unwrap_or(i64::MAX), limit).await)?;
-        let next = page.last().filter(|_| page.len() == limit as usize).map(|run| run.id);
-        Ok((page.into_iter().map(Record::stored).filter(|run| self.may_see(&run.skill, &run.origin)).collect(), next))
+        let (mut runs, mut next, mut room) = (Vec::new(), Some(before.unwrap_or(i64::MAX)), limit);
+        // Those that are still going are left out, and take up no room.
+        while let Some(before) = next.filter(|_| room > 0) {
+            let page = database.read(async |store| store.runs_before(key.as_deref(), before, room).await)?;
+            next = page.last().filter(|_| page.len() == room as usize).map(|run| run.id);
+            runs.extend(page.into_iter().filter_map(|run| self.runtime.ended_run(run)));
+            room = limit - runs.len() as u32;
+        }
+        let only = skill.and_then(|name| self.origin_named(name));
+        runs.retain(|run| {
+            self.may_see(&run.skill, &run.origin) && only.as_ref().is_none_or(|only| *only == run.origin)
+        });
+        Ok((runs, next.filter(|_| limit > 0)))
     }
 
     /// One run, if this session may see it.

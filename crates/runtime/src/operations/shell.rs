@@ -50,7 +50,8 @@ impl Session {
         let configured = if options.as_shipped { Knowledge::default() } else { self.runtime.knowledge(&entry) };
         let knowledge = options.applied_to(configured);
         // A user in the shell is there to see what the model would.
-        let in_skill = knowledge.hide_in(&entry, snapshot.closed_within(&entry, Caller::Model))?;
+        let in_skill =
+            knowledge.hide_in(&entry, Hidden::folders(snapshot.closed_within(&entry.folder, Caller::Model)))?;
         let skill = open(&entry.folder)?;
         let documents = match &knowledge.path {
             Some(bound) => {

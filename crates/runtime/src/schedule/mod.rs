@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 pub use when::When;
 
+use crate::operations::underway::cut_short;
 use crate::session::Purpose;
 use crate::{Error, Runtime, Session};
 
@@ -58,7 +59,11 @@ pub struct Schedule {
 }
 
 impl From<StoredSchedule> for Schedule {
-    fn from(StoredSchedule { id, plan, next_at, last_at, last_error, .. }: StoredSchedule) -> Self {
+    fn from(StoredSchedule { id, plan, next_at, last_at, last_error, leased_until }: StoredSchedule) -> Self {
+        let (last_at, last_error) = match leased_until.filter(|until| *until <= Timestamp::now()) {
+            Some(lapsed) => (Some(lapsed), Some(cut_short().to_string())),
+            None => (last_at, last_error),
+        };
         let origin = plan["origin"].as_str().unwrap_or_default().into();
         Self {
             id,

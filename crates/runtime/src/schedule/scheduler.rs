@@ -3,19 +3,21 @@
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use jineng_action::{Actor, Fault, Options, Outcome, Permission, Task, perform};
 use jineng_library::{Scan, Scanner, Snapshot};
+use jineng_store::StoredSchedule;
 use serde_json::json;
 
 use super::Schedule;
 use crate::acting::Host;
-use crate::{Caller, Error, Identity, Record, RunOptions, Runtime, Session};
+use crate::operations::underway::cut_short;
+use crate::{Caller, Error, ErrorKind, Identity, Record, RunOptions, Runtime, Session};
 
 const TICK: Duration = Duration::from_millis(200);
 const LEASE: Duration = Duration::from_secs(12);
@@ -29,37 +31,73 @@ const MAX_AT_ONCE: usize = 32;
 pub(crate) struct Scheduler {
     runtime: Runtime,
     running: Vec<(JoinHandle<()>, Arc<AtomicBool>)>,
+    last_review: Option<Instant>,
 }
 
 impl Scheduler {
     pub fn new(runtime: Runtime) -> Self {
-        Self { runtime, running: Vec::new() }
+        Self { runtime, running: Vec::new(), last_review: None }
     }
 
     /// Starts what is due. Times that were missed, for whatever reason, are made up by one run.
     pub fn tick(&mut self) -> Result<(), Error> {
         thread::sleep(TICK);
         self.running.retain(|(thread, _)| !thread.is_finished());
-        let database = &self.runtime.equipment().database;
-        let mut due = database.write(async |store| store.schedules(true).await)?;
+        if self.last_review.is_none_or(|last| last.elapsed() >= RENEW_EVERY) {
+            self.review()?;
+            self.last_review = Some(Instant::now());
+        }
+        let mut due = self.runtime.equipment().database.write(async |store| store.schedules(true).await)?;
         due.sort_by_key(|stored| stored.next_at);
-        for schedule in due
-            .into_iter()
-            .filter(|stored| !stored.is_leased)
-            .take(MAX_AT_ONCE - self.running.len())
-            .map(Schedule::from)
-        {
-            let (now, due, lease) =
-                (Timestamp::now(), schedule.next_at.unwrap_or_default(), uuid::Uuid::new_v4().to_string());
-            // A replica that cannot read the plan leaves it to one that can.
-            let Ok(next) = schedule.plan.when.next(due, now.max(due)) else { continue };
-            if database.write(async |store| store.claim(schedule.id, due, next, &lease, now + LEASE).await)? {
-                let (mut session, cancel) =
-                    (self.runtime.session(Caller::User, Identity::default()), Arc::<AtomicBool>::default());
-                session.attendance.cancel = Some(cancel.clone());
-                self.running.push((thread::spawn(move || session.carry_out(&schedule, due, &lease)), cancel));
+        let free = due.into_iter().filter(|stored| stored.leased_until.is_none());
+        free.take(MAX_AT_ONCE.saturating_sub(self.running.len())).try_for_each(|stored| self.start(stored.into()))
+    }
+
+    fn start(&mut self, schedule: Schedule) -> Result<(), Error> {
+        let (id, now, due) = (schedule.id, Timestamp::now(), schedule.next_at.unwrap_or_default());
+        // A replica that cannot read the plan leaves it to one that can.
+        let Ok(next) = schedule.plan.when.next(due, now.max(due)) else { return Ok(()) };
+        // The thread comes before the claim, so that no time is lost for want of one.
+        let (claimed, go) = mpsc::channel::<String>();
+        self.spawn(move |session| go.iter().for_each(|lease| session.carry_out(&schedule, due, &lease)))?;
+        let (database, lease) = (&self.runtime.equipment().database, uuid::Uuid::new_v4().to_string());
+        if database.write(async |store| store.claim(id, due, next, &lease, now + LEASE).await)? {
+            let _ = claimed.send(lease);
+        }
+        Ok(())
+    }
+
+    /// Mends what a server that was killed, or a clock that was put back, has left behind.
+    fn review(&mut self) -> Result<(), Error> {
+        let database = self.runtime.equipment().database.clone();
+        for stored in database.write(async |store| store.schedules(false).await)? {
+            let (id, now, leased_until) = (stored.id, Timestamp::now(), stored.leased_until);
+            let schedule = Schedule::from(StoredSchedule { leased_until: None, ..stored });
+            let sooner = |next| Some((next, schedule.plan.when.sooner_than(next - MARGIN, now)?));
+            if let Some((next, sooner)) = schedule.next_at.and_then(sooner) {
+                database.write(async |store| store.move_next(id, next, sooner).await)?;
+            }
+            match leased_until {
+                Some(until) if until > now + LEASE + MARGIN => {
+                    database.write(async |store| store.shorten_lease(id, now + LEASE).await)?;
+                }
+                Some(until) if until <= now => {
+                    let cause = cut_short().to_string();
+                    if database.write(async |store| store.end_lapsed(id, until, &cause).await)? {
+                        self.spawn(move |session| session.report_failure(&schedule, &cause))?;
+                    }
+                }
+                _ => {}
             }
         }
+        Ok(())
+    }
+
+    fn spawn(&mut self, work: impl FnOnce(Session) + Send + 'static) -> Result<(), Error> {
+        let (mut session, cancel) =
+            (self.runtime.session(Caller::User, Identity::default()), Arc::<AtomicBool>::default());
+        session.attendance.cancel = Some(cancel.clone());
+        self.running.push((thread::Builder::new().spawn(move || work(session)).map_err(no_thread)?, cancel));
         Ok(())
     }
 
@@ -76,14 +114,14 @@ impl Scheduler {
 
 impl Session {
     fn carry_out(&self, schedule: &Schedule, due: Timestamp, lease: &str) {
-        let (database, (working, ended)) = (&self.runtime.equipment().database, std::sync::mpsc::channel::<()>());
+        let (database, (working, ended)) = (&self.runtime.equipment().database, mpsc::channel::<()>());
         let error = thread::scope(|scope| {
-            let run = scope.spawn(move || {
+            let run = thread::Builder::new().spawn_scoped(scope, move || {
                 let _working = working;
                 self.run_once(schedule, due).error
             });
             let mut held_until = Instant::now() + LEASE - MARGIN;
-            while ended.recv_timeout(RENEW_EVERY) == Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
+            while ended.recv_timeout(RENEW_EVERY) == Err(mpsc::RecvTimeoutError::Timeout) {
                 let start = Instant::now();
                 let renewal = async |store: &jineng_store::Store| {
                     tokio::time::timeout(RENEW_EVERY / 2, store.renew(schedule.id, lease, Timestamp::now() + LEASE))
@@ -102,12 +140,20 @@ impl Session {
                     .filter(|_| Instant::now() >= held_until)
                     .for_each(|cancel| cancel.store(true, Ordering::Relaxed));
             }
-            run.join().unwrap_or_else(|_| Some(Fault::failed("the run crashed", "")))
+            match run {
+                Ok(run) => run.join().unwrap_or_else(|_| Some(Fault::failed("the run crashed", ""))),
+                Err(error) => Some(no_thread(error).into()),
+            }
         });
         let cause = error.as_ref().map(ToString::to_string);
         // If this fails, the lease lapses.
         let _ = database.write(async |store| store.release(schedule.id, lease, cause.as_deref()).await);
-        if let Some(cause) = cause.filter(|_| schedule.last_error.is_none()) {
+        cause.inspect(|cause| self.report_failure(schedule, cause));
+    }
+
+    /// Only the first of a row of failures is reported.
+    fn report_failure(&self, schedule: &Schedule, cause: &str) {
+        if schedule.last_error.is_none() {
             let message = format!("Schedule {} of `{}` failed: {cause}", schedule.id, schedule.plan.skill);
             tracing::warn!("{message}");
             schedule.plan.notify.iter().for_each(|channel| self.alert(channel, &message));
@@ -129,10 +175,8 @@ impl Session {
                 origin: schedule.origin.clone(),
                 ..nobody()
             };
-            let _ = self.runtime.keep(
-                &actor,
-                &Record::begin(&actor, &task, Caller::User, Timestamp::now()).scheduled(scheduled).end(&outcome),
-            );
+            let record = Record::begin(&actor, &task, Caller::User, Timestamp::now()).scheduled(scheduled);
+            self.runtime.begin_run(&actor, record, Duration::ZERO).end(&outcome);
             outcome
         })
     }
@@ -181,6 +225,10 @@ impl Session {
             .error
             .inspect(|fault| tracing::warn!("that could not be sent: {fault}"));
     }
+}
+
+fn no_thread(error: std::io::Error) -> Error {
+    Error::new(ErrorKind::Setup, "busy", format!("no thread can be started: {error}"), "raise the limit on processes")
 }
 
 fn nobody() -> Actor {

@@ -43,6 +43,13 @@ impl When {
         Ok((self, first))
     }
 
+    /// The time to use instead of `next`, if that was set by a clock that has been put back since. It takes two times
+    /// that would be passed over, so that a daily run is not repeated when the clock goes back an hour.
+    pub(super) fn sooner_than(&self, next: Timestamp, now: Timestamp) -> Option<Timestamp> {
+        let first = self.next(now, now).ok()??;
+        (self.next(first, first).ok()?? < next).then_some(first)
+    }
+
     /// The first time after `now`. An interval keeps in step with the time that was last `due`.
     pub(super) fn next(&self, due: Timestamp, now: Timestamp) -> Result<Option<Timestamp>, Error> {
         let unknown = |_| {
@@ -128,6 +135,14 @@ mod tests {
         let daily = |cron: &str| serde_json::json!({"cron": cron, "tz": "America/New_York"});
         assert_eq!(times(daily("30 2 * * *"), "2027-03-14T00:00Z"), ["2027-03-14T07:00:00Z", "2027-03-15T06:30:00Z"]);
         assert_eq!(times(daily("30 1 * * *"), "2027-11-07T00:00Z"), ["2027-11-07T05:30:00Z", "2027-11-08T06:30:00Z"]);
+    }
+
+    #[test]
+    fn a_clock_that_is_put_back_stalls_no_frequent_schedule_and_repeats_no_daily_one() {
+        let time = |text: &str| format!("2027-01-{text}Z").parse::<Timestamp>().unwrap();
+        let cron = |cron: &str| When { cron: Some(cron.into()), ..When::default() };
+        assert_eq!(cron("*/5 * * * *").sooner_than(time("01T08:35"), time("01T07:31")), Some(time("01T07:35")));
+        assert_eq!(cron("0 8 * * *").sooner_than(time("02T08:00"), time("01T07:31")), None);
     }
 
     #[test]

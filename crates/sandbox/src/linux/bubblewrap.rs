@@ -62,13 +62,14 @@ pub(super) fn run(
             );
             mounts.push(bind("--ro-bind", kept));
         }
-        // A closed file reads as empty, which git and the readers of `.env` take better than a refusal.
-        let [no_files, no_text] = ["no-files", "no-text"].map(|name| launch.private.join(name));
-        fs::create_dir(&no_files).and_then(|()| fs::write(&no_text, ""))?;
-        let cover =
-            |path: &PathBuf| ("--ro-bind", if path.is_dir() { &no_files } else { &no_text }.clone(), path.clone());
-        mounts.extend(survey.closed.iter().filter(|path| !is_link(path)).map(cover));
     }
+    // A closed file reads as empty, which git and the readers of `.env` take better than a refusal.
+    let [no_files, no_text] = ["no-files", "no-text"].map(|name| launch.private.join(name));
+    fs::create_dir(&no_files).and_then(|()| fs::write(&no_text, ""))?;
+    let cover = |path: &PathBuf| ("--ro-bind", if path.is_dir() { &no_files } else { &no_text }.clone(), path.clone());
+    mounts.extend(survey.closed.iter().chain(&job.hidden).filter(|path| !is_link(path)).map(cover));
+    // There is nothing to mount on inside a folder that is covered.
+    mounts.retain(|(.., target)| !job.hidden.iter().any(|folder| target != folder && target.starts_with(folder)));
     mounts.sort_by(|a, b| a.2.cmp(&b.2));
     mounts.dedup();
 

@@ -36,14 +36,18 @@ fn ruleset(abi: ABI) -> Result<Ruleset, landlock::RulesetError> {
 }
 
 pub(super) fn run(abi: ABI, job: &Job<'_>, launch: &Launch, settings: &Settings, survey: &Survey) -> io::Result<Ended> {
-    let (mut read, mut list) = (readable(job, launch, settings), Vec::new());
+    let readable = readable(job, launch, settings);
+    let (holed, mut read): (Vec<_>, Vec<_>) =
+        readable.into_iter().partition(|path| job.hidden.iter().any(|folder| folder.starts_with(path)));
+    read.extend(holed.iter().flat_map(|folder| around(folder, &job.hidden)));
+    let mut list = holed;
     read.extend(ABOUT_THE_MACHINE.map(PathBuf::from));
     let mut write: Vec<PathBuf> = DEVICES.map(PathBuf::from).into_iter().chain([launch.home.clone()]).collect();
     let (mut start, mut stage) = (launch.home.clone(), None);
     if let Some(area) = &job.workspace {
         start = area.folder.into();
         list.push(start.clone());
-        read.extend(around(area.folder, &survey.closed));
+        read.extend(around(area.folder, &[&survey.closed[..], &job.hidden].concat()));
         if area.writable {
             write.extend(around(area.folder, &survey.kept));
             if !survey.kept.is_empty() {

@@ -1,14 +1,17 @@
 //! The size of a tree of processes.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::os::unix::fs::MetadataExt;
 
 use procfs::process::{Process, Stat, all_processes};
 
 use crate::Settings;
 
-/// The limit that the members of `group`, with the descendants of `root`, are over.
-pub(crate) fn excess(group: i32, root: i32, settings: &Settings) -> Option<String> {
-    let mut others: Vec<Stat> = all_processes().ok()?.flatten().filter_map(|process| process.stat().ok()).collect();
+/// The members of `group`, with the descendants of `root`.
+pub(crate) fn members(group: i32, root: i32) -> Vec<Stat> {
+    let processes = all_processes().into_iter().flatten().flatten();
+    let mut others: Vec<Stat> = processes.filter_map(|process| process.stat().ok()).collect();
     let (mut members, mut ids) = (Vec::new(), HashSet::from([root]));
     loop {
         let before = members.len();
@@ -17,9 +20,20 @@ pub(crate) fn excess(group: i32, root: i32, settings: &Settings) -> Option<Strin
             is_member && (ids.insert(stat.pid) || stat.pid == root)
         }));
         if members.len() == before {
-            break;
+            return members;
         }
     }
+}
+
+/// The size of the files that they hold open and that have no name any more, as a temporary file often has not.
+pub(crate) fn unlinked_bytes(members: &[Stat]) -> u64 {
+    let open = members.iter().flat_map(|stat| fs::read_dir(format!("/proc/{}/fd", stat.pid))).flatten().flatten();
+    let unlinked = open.flat_map(|link| fs::metadata(link.path())).filter(|file| file.is_file() && file.nlink() == 0);
+    unlinked.map(|file| ((file.dev(), file.ino()), file.len())).collect::<HashMap<_, _>>().into_values().sum()
+}
+
+/// The limit on processes or memory that they are over.
+pub(crate) fn excess(members: &[Stat], settings: &Settings) -> Option<String> {
     if members.iter().filter(|stat| stat.state != 'Z').count() > settings.processes as usize {
         return Some(format!("it started more than {} processes; see `processes` under [sandbox]", settings.processes));
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use axum::Router;
@@ -186,7 +187,9 @@ async fn handle<I: Input, O: Output>(
         .map_err(slow)?
         .map_err(|_| too_large())?;
     let (input, mut session) = (I::read(&parts, body)?, app.runtime.session_of(&principal, Caller::User)?);
-    session.attendance.cancel = Some(app.cancel.clone());
+    // This future is dropped when the client leaves, and its run then ends.
+    let presence = Presence(Arc::default());
+    session.attendance.cancel = Some(presence.0.clone());
     let busy = |_| {
         Problem::new(
             StatusCode::SERVICE_UNAVAILABLE,
@@ -205,9 +208,25 @@ async fn handle<I: Input, O: Output>(
         |_| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "crashed", "the request crashed", "please report it");
     let response = match route.weight == Weight::Slight && !app.runtime.searches_by_meaning() {
         true => answer(),
-        false => tokio::task::spawn_blocking(answer).await.map_err(crashed)?,
-    };
-    Ok((route.status, response?).into_response())
+        false => {
+            let mut working = tokio::task::spawn_blocking(answer);
+            let ended = app.cancel.run_until_cancelled(&mut working).await;
+            drop(presence);
+            if let Some(ended) = ended { ended } else { working.await }.map_err(crashed)?
+        }
+    }?;
+    // What has changed something is always answered.
+    let response = if route.scope == Access::Read { app.unsent.admit(response).await? } else { response };
+    Ok((route.status, response).into_response())
+}
+
+/// Cancels a request's run when it is dropped.
+struct Presence(Arc<AtomicBool>);
+
+impl Drop for Presence {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
 }
 
 impl Input for () {
@@ -272,6 +291,17 @@ impl<T: Serialize + JsonSchema + Send + 'static> Output for Json<T> {
 
     fn describe(schemas: &mut SchemaGenerator) -> Value {
         json!({"application/json": {"schema": schemas.subschema_for::<T>()}})
+    }
+}
+
+/// Bytes of any type.
+impl Output for Response {
+    fn write(self) -> Response {
+        self
+    }
+
+    fn describe(schemas: &mut SchemaGenerator) -> Value {
+        Raw::describe(schemas)
     }
 }
 

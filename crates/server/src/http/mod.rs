@@ -1,6 +1,8 @@
 //! The HTTP server: the API, MCP at `/mcp`, the hub, and the dashboard.
 
 mod api;
+mod body;
+mod connections;
 mod dashboard;
 mod events;
 mod guard;
@@ -10,7 +12,6 @@ mod problem;
 mod routes;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use jineng_runtime::Runtime;
 pub use listen::serve;
@@ -26,10 +27,9 @@ struct App {
     guard: guard::Guard,
     metrics: metrics::Metrics,
     heavy: Arc<Semaphore>,
+    unsent: body::Unsent,
     /// No more requests are taken.
     stopping: CancellationToken,
     /// The runs that are still going must end.
-    cancel: Arc<AtomicBool>,
-    /// The same, for the runs of MCP clients.
-    cancel_mcp: CancellationToken,
+    cancel: CancellationToken,
 }

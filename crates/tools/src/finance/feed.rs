@@ -31,9 +31,15 @@ pub(super) struct Service {
     pub fresh_for: Duration,
 }
 
-/// What all runs of one process share.
+/// The services, as the config sets them up.
 pub(super) struct Feeds {
     pub settings: Arc<Settings>,
+    traffic: Arc<Traffic>,
+}
+
+/// What the data services have answered, and when each may be asked again. It outlasts a change of the config.
+#[derive(Default)]
+pub struct Traffic {
     answers: Mutex<HashMap<Url, Arc<Answer>>>,
     next_turns: Mutex<HashMap<&'static str, Instant>>,
 }
@@ -52,8 +58,8 @@ pub(super) struct Feed<'a> {
 }
 
 impl Feeds {
-    pub fn new(settings: Arc<Settings>) -> Self {
-        Self { settings, answers: Mutex::default(), next_turns: Mutex::default() }
+    pub fn new(settings: Arc<Settings>, traffic: Arc<Traffic>) -> Self {
+        Self { settings, traffic }
     }
 
     pub fn need(&self, service: &Service) -> Result<Need, Fault> {
@@ -65,13 +71,13 @@ impl Feeds {
     }
 
     fn cached(&self, url: &Url) -> Option<Arc<Answer>> {
-        let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut answers = self.traffic.answers.lock().unwrap_or_else(PoisonError::into_inner);
         answers.retain(|_, answer| answer.expires > Instant::now());
         answers.get(url).cloned()
     }
 
     fn keep(&self, url: Url, answer: Arc<Answer>) {
-        let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut answers = self.traffic.answers.lock().unwrap_or_else(PoisonError::into_inner);
         if answers.values().chain([&answer]).map(|kept| kept.response.body.len()).sum::<usize>() > MAX_CACHED {
             answers.clear();
         }
@@ -80,7 +86,7 @@ impl Feeds {
 
     /// Takes the service's next turn if it has come, and else says how long that will be.
     fn take_turn(&self, service: &Service) -> Option<Duration> {
-        let (mut turns, now) = (self.next_turns.lock().unwrap_or_else(PoisonError::into_inner), Instant::now());
+        let (mut turns, now) = (self.traffic.next_turns.lock().unwrap_or_else(PoisonError::into_inner), Instant::now());
         let wait = turns.get(service.endpoint).and_then(|turn| turn.checked_duration_since(now));
         if wait.is_none() {
             turns.insert(service.endpoint, now + service.pause);

@@ -19,6 +19,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+pub use self::feed::Traffic;
 use self::feed::{Feeds, Service};
 use self::markets::Preference;
 use crate::{Settings, Typed};
@@ -108,8 +109,8 @@ impl Arguments {
 }
 
 impl FinanceApi {
-    pub fn new(settings: Arc<Settings>) -> Self {
-        Self(Feeds::new(settings))
+    pub fn new(settings: Arc<Settings>, traffic: Arc<Traffic>) -> Self {
+        Self(Feeds::new(settings, traffic))
     }
 }
 

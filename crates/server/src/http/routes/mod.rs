@@ -82,7 +82,7 @@ fn mcp(app: &Arc<App>) -> axum::routing::MethodRouter<Arc<App>> {
         .with_max_request_body_bytes(MAX_JSON);
     // The guard has checked both already.
     let config =
-        config.disable_allowed_hosts().disable_allowed_origins().with_cancellation_token(app.cancel_mcp.child_token());
+        config.disable_allowed_hosts().disable_allowed_origins().with_cancellation_token(app.cancel.child_token());
     let server = Server::over_http(&app.runtime, app.stopping.clone());
     let service =
         StreamableHttpService::new(move || Ok(server.clone()), Arc::new(NeverSessionManager::default()), config);

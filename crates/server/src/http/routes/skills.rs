@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::http::api::{Api, Call, Json, Raw, Route, Weight};
-use crate::http::dashboard;
+use crate::http::{body, dashboard};
 
 const PAGE: usize = 200;
 const MAX_PAGE: usize = 1_000;
@@ -115,11 +115,7 @@ pub(super) fn add(api: &mut Api) {
             .map(|detail| Json(SkillPageDetail { html: dashboard::render(&detail.body), detail }))
     });
     api.add(get("/v1/skills/{name}/files/{*path}", "The bytes of a bundled file"), |call, ()| {
-        let bytes = call.session.file(call.text("name"), call.text("path"))?;
-        Ok(Raw(
-            if str::from_utf8(&bytes).is_ok() { "text/plain; charset=utf-8" } else { "application/octet-stream" },
-            bytes,
-        ))
+        call.session.with_file(call.text("name"), call.text("path"), body::stream)
     });
     api.add(
         post("/v1/skills/{name}/batch-get", "Several files, each as text or base64").weighing(Weight::Heavy),
@@ -132,9 +128,10 @@ pub(super) fn add(api: &mut Api) {
     api.add(
         post("/v1/search", "The skills that fit a request").weighing(Weight::Slight),
         |call, Json(search): Json<Search>| {
-            Ok(Json(
-                within(call, search.agent)?.search_and_note(&search.query, search.limit.unwrap_or(5).min(MAX_PAGE)),
-            ))
+            let session = within(call, search.agent)?;
+            let find = || session.search_and_note(&search.query, search.limit.unwrap_or(5).min(MAX_PAGE));
+            // An agent's index is built by its first search, which must not hold up other requests.
+            Ok(Json(if session.has_index() { find() } else { tokio::task::block_in_place(find) }))
         },
     );
     api.add(
