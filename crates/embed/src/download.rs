@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
-use crate::local::{POOLING, WEIGHTS};
+use crate::local::WEIGHTS;
+use crate::pooling::POOLING;
 use crate::{Error, Progress};
 
 const NEEDED: [&str; 3] = ["config.json", "tokenizer.json", WEIGHTS];

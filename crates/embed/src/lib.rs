@@ -7,6 +7,8 @@ mod download;
 mod endpoint;
 #[cfg(feature = "local")]
 mod local;
+#[cfg(feature = "local")]
+mod pooling;
 mod vectors;
 
 use std::path::{Path, PathBuf};
@@ -74,11 +76,11 @@ impl Model {
     #[cfg(feature = "local")]
     fn load(name: &str, folder: &Path, progress: Progress<'_>) -> Result<Self, Error> {
         progress(&format!("loading {name}"));
-        let (engine, weights) =
-            (Engine::Local(local::Local::load(folder)?.into()), folder.join(local::WEIGHTS).metadata()?);
+        let local = local::Local::load(folder)?;
+        let weights = folder.join(local::WEIGHTS).metadata()?;
         Ok(Self {
-            engine,
-            identity: format!("{folder:?} {} {:?}", weights.len(), weights.modified().ok()),
+            identity: format!("{folder:?} {} {:?} {:?}", weights.len(), weights.modified().ok(), local.pooling),
+            engine: Engine::Local(local.into()),
             has_prefixes: is_e5(name),
         })
     }

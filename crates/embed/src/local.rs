@@ -7,21 +7,19 @@ use candle_core::{DType, Device, IndexOp, Tensor};
 use candle_nn::VarBuilder;
 use candle_transformers::models::bert::{BertModel, Config};
 use rayon::prelude::*;
-use serde_json::Value;
 use tokenizers::{Tokenizer, TruncationParams};
 
 use crate::Error;
+use crate::pooling::Pooling;
 
 pub(crate) const WEIGHTS: &str = "model.safetensors";
-pub(crate) const POOLING: &str = "1_Pooling/config.json";
 /// A description's purpose is in its first words, and time grows with length.
 const MAX_TOKENS: usize = 128;
 
 pub(crate) struct Local {
     model: BertModel,
     tokenizer: Tokenizer,
-    /// Its vector is the first token's, and not the mean of all.
-    pools_first: bool,
+    pub pooling: Pooling,
 }
 
 impl Local {
@@ -37,6 +35,7 @@ impl Local {
             )
             .into());
         }
+        let pooling = Pooling::read(folder)?;
         let (config, weights): (Config, _) = (serde_json::from_value(config)?, folder.join(WEIGHTS));
         let (tokenizer, model) = rayon::join(
             || Tokenizer::from_bytes(read("tokenizer.json")?),
@@ -51,8 +50,7 @@ impl Local {
         tokenizer
             .with_padding(None)
             .with_truncation(Some(TruncationParams { max_length: MAX_TOKENS, ..Default::default() }))?;
-        let pooling: Value = read(POOLING).and_then(|bytes| jineng_text::parse_json(&bytes)).unwrap_or_default();
-        Ok(Self { model: model?, tokenizer, pools_first: pooling["pooling_mode_cls_token"] == true })
+        Ok(Self { model: model?, tokenizer, pooling })
     }
 
     /// One text to each core, which needs no padding.
@@ -60,7 +58,7 @@ impl Local {
         let one = |text: &String| -> Result<Vec<f32>, Error> {
             let ids = Tensor::new(self.tokenizer.encode(text.as_str(), true)?.get_ids(), &Device::Cpu)?.unsqueeze(0)?;
             let tokens = self.model.forward(&ids, &ids.zeros_like()?, None)?.i(0)?;
-            Ok(if self.pools_first { tokens.i(0) } else { tokens.mean(0) }?.to_vec1()?)
+            Ok(self.pooling.apply(&tokens)?.to_vec1()?)
         };
         texts.par_iter().map(one).collect()
     }

@@ -1,0 +1,103 @@
+//! How the vectors of a text's tokens become one vector, as sentence-transformers records it beside a model.
+
+use std::path::Path;
+use std::{fs, io};
+
+use candle_core::{IndexOp, Tensor};
+use serde_json::Value;
+
+use crate::Error;
+
+pub(crate) const POOLING: &str = "1_Pooling/config.json";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Pooling {
+    Mean,
+    FirstToken,
+}
+
+impl Pooling {
+    /// A model without the file is pooled by the mean, as sentence-transformers does.
+    pub fn read(folder: &Path) -> Result<Self, Error> {
+        let config = match fs::read(folder.join(POOLING)) {
+            Ok(bytes) => jineng_text::parse_json(&bytes),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::Mean),
+            Err(error) => Err(error.to_string()),
+        };
+        let config = config.map_err(|cause| format!("its {POOLING} cannot be read: {cause}"))?;
+        match modes(&config).join("+").as_str() {
+            // `mean_sqrt_len_tokens` differs from the mean only in length, which a cosine ignores.
+            "" | "mean" | "mean_sqrt_len_tokens" | "mean_tokens" => Ok(Self::Mean),
+            "cls" | "cls_token" => Ok(Self::FirstToken),
+            other => Err(format!(
+                "its pooling mode is `{other}`, and only `mean` and `cls` run locally; serve it behind an endpoint"
+            )
+            .into()),
+        }
+    }
+
+    /// `tokens` has one row for each token.
+    pub fn apply(self, tokens: &Tensor) -> candle_core::Result<Tensor> {
+        match self {
+            Self::Mean => tokens.mean(0),
+            Self::FirstToken => tokens.i(0),
+        }
+    }
+}
+
+/// Since version 5.4, `pooling_mode` names one mode or a list of them. Earlier versions write a flag for each mode.
+fn modes(config: &Value) -> Vec<String> {
+    let name = |mode: &Value| mode.as_str().map_or_else(|| mode.to_string(), Into::into);
+    match &config["pooling_mode"] {
+        Value::Null => {
+            let flags = config.as_object().into_iter().flatten().filter(|(_, is_on)| **is_on == true);
+            flags.filter_map(|(key, _)| key.strip_prefix("pooling_mode_")).map(Into::into).collect()
+        }
+        Value::Array(modes) => modes.iter().map(name).collect(),
+        mode => vec![name(mode)],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Pools two tokens as a model with this file would.
+    fn pooled(config: Option<&str>) -> Result<Vec<f32>, String> {
+        let folder = tempfile::tempdir().unwrap();
+        if let Some(config) = config {
+            fs::create_dir(folder.path().join("1_Pooling")).unwrap();
+            fs::write(folder.path().join(POOLING), config).unwrap();
+        }
+        let tokens = Tensor::new(&[[1f32, 2.0], [3.0, 6.0]], &candle_core::Device::Cpu).unwrap();
+        let pooling = Pooling::read(folder.path()).map_err(|error| error.to_string())?;
+        Ok(pooling.apply(&tokens).unwrap().to_vec1().unwrap())
+    }
+
+    #[test]
+    fn the_mode_is_honoured_in_the_old_and_the_new_form() {
+        for (config, vector) in [
+            (Some(r#"{"pooling_mode": "cls"}"#), [1.0, 2.0]),
+            (Some(r#"{"pooling_mode": ["cls"]}"#), [1.0, 2.0]),
+            (Some(r#"{"pooling_mode_cls_token": true, "pooling_mode_mean_tokens": false}"#), [1.0, 2.0]),
+            (Some(r#"{"pooling_mode": "mean", "include_prompt": true}"#), [2.0, 4.0]),
+            (Some(r#"{"pooling_mode_mean_tokens": true, "include_prompt": true}"#), [2.0, 4.0]),
+            (None, [2.0, 4.0]),
+        ] {
+            assert_eq!(pooled(config), Ok(vector.into()), "{config:?}");
+        }
+    }
+
+    #[test]
+    fn an_unknown_mode_or_a_broken_file_is_an_error() {
+        for (config, words) in [
+            (r#"{"pooling_mode": "lasttoken"}"#, "mode is `lasttoken`"),
+            (r#"{"pooling_mode": ["cls", "mean"]}"#, "mode is `cls+mean`"),
+            (r#"{"pooling_mode": 3}"#, "mode is `3`"),
+            (r#"{"pooling_mode_max_tokens": true}"#, "mode is `max_tokens`"),
+            ("{", "cannot be read"),
+        ] {
+            assert!(pooled(Some(config)).unwrap_err().contains(words), "{config}");
+        }
+    }
+}
