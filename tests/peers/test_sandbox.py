@@ -243,3 +243,22 @@ def test_a_model_reaches_no_hidden_skill_through_a_script(boxed):
         seen = ask("tools/call", name="run_script", arguments={"skill": "s", "script": "peek.sh"})
         assert "name: s" in seen and "Hidden." not in seen
         assert '"isError":true' in ask("tools/call", name="run_script", arguments={"skill": "s", "script": "inner/a.sh"})
+
+
+def test_a_bubblewrap_whose_namespaces_are_blocked_is_named_as_the_cause(world, monkeypatch):
+    world.write("bin/bwrap", "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2\nexit 1\n")
+    (world.root / "bin/bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{world.root}/bin:{os.environ['PATH']}")
+
+    def finding():
+        return next(found for found in world.json("doctor")["findings"] if found["part"] == "sandbox")
+
+    fallback = finding()
+    assert (fallback["status"], fallback["message"].split(",")[0]) == ("ok", "landlock")
+    world.config("[sandbox]\nlandlock_abi = 0")
+    refusal, error = finding(), execute(world, "a.sh", "echo ran")["error"]
+    assert refusal["status"] == "warning"
+    for text in (fallback["message"], refusal["message"], f"{error['message']} {error['hint']}"):
+        assert "installed, but the system blocks its namespaces (bwrap: setting up uid map" in text
+        assert "bwrap-userns-restrict" in text
+        assert "install bubblewrap" not in text

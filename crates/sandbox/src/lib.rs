@@ -119,12 +119,21 @@ pub struct Ended {
     pub sandbox: &'static str,
 }
 
+/// Why a sandbox cannot be used.
+#[derive(Debug, Clone)]
+pub struct Obstacle {
+    /// What is missing or forbidden.
+    pub cause: String,
+    /// What the user can do about it, if anything.
+    pub remedy: Option<&'static str>,
+}
+
 /// Why a program did not start.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// And why not.
-    #[error("there is no sandbox on this machine: {0}")]
-    Unavailable(String),
+    /// No sandbox works here.
+    #[error("there is no sandbox on this machine: {}", .0.cause)]
+    Unavailable(Obstacle),
     /// Nothing here can run it.
     #[error("{0}")]
     Interpreter(String),
@@ -133,10 +142,21 @@ pub enum Error {
     Io(#[from] io::Error),
 }
 
+/// Why bubblewrap, the stronger sandbox, cannot be used although the settings allow it.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+pub fn bubblewrap_obstacle(settings: &Settings) -> Option<Obstacle> {
+    #[cfg(target_os = "linux")]
+    if settings.backend != Backend::Landlock {
+        return linux::bubblewrap::probe().err();
+    }
+    None
+}
+
 /// Runs a job to its end. Nothing that it started outlives it.
 pub fn run(job: &Job<'_>, settings: &Settings) -> Result<Ended, Error> {
     if !cfg!(target_os = "linux") && !job.unconfined {
-        return Err(Error::Unavailable(format!("jineng has none for {}", std::env::consts::OS)));
+        let cause = format!("jineng has none for {}", std::env::consts::OS);
+        return Err(Error::Unavailable(Obstacle { cause, remedy: None }));
     }
     let scratch = tempfile::Builder::new().prefix("jineng-").tempdir()?;
     let launch = Launch::prepare(job, &dunce::canonicalize(scratch.path())?)?;

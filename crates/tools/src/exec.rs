@@ -91,12 +91,13 @@ impl Typed for Exec {
             must_stop: &|| scope.remaining().is_err(),
         };
         let ended = jineng_sandbox::run(&job, &self.settings.sandbox).map_err(|error| match error {
-            Error::Unavailable(_) if arguments.offline => {
-                Fault::denied(error.to_string(), "install bubblewrap: only a sandbox can keep a script offline")
+            Error::Unavailable(ref obstacle) if arguments.offline => {
+                let first = obstacle.remedy.map(|remedy| format!("{remedy}: ")).unwrap_or_default();
+                Fault::denied(error.to_string(), format!("{first}only a sandbox can keep a script offline"))
             }
-            Error::Unavailable(_) => {
+            Error::Unavailable(ref obstacle) => {
                 let command = actor.grant_command(&Permission::ExecUnconfined);
-                let first = if cfg!(target_os = "linux") { "install bubblewrap, or " } else { "" };
+                let first = obstacle.remedy.map(|remedy| format!("{remedy}, or ")).unwrap_or_default();
                 Fault::denied(
                     error.to_string(),
                     format!("{first}let it run with all of the user's rights: `{command}`"),

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use jineng_sandbox::{Job, Program};
+use jineng_sandbox::{Job, Obstacle, Program, bubblewrap_obstacle};
 use jineng_text::counted;
 use serde::Serialize;
 
@@ -175,9 +175,18 @@ impl Runtime {
             jineng_sandbox::run(&job, &self.config().sandbox)
         });
         let (status, message) = match tried {
-            Ok(ended) if ended.code == 0 => (Health::Ok, ended.sandbox.into()),
+            Ok(ended) if ended.code == 0 => match bubblewrap_obstacle(&self.config().sandbox) {
+                Some(obstacle) => {
+                    let advice = obstacle.remedy.map(|remedy| format!("; for the stronger sandbox, {remedy}"));
+                    (Health::Ok, format!("{}, because {}{}", ended.sandbox, obstacle.cause, advice.unwrap_or_default()))
+                }
+                None => (Health::Ok, ended.sandbox.into()),
+            },
             Ok(ended) => {
                 (Health::Error, format!("{} runs nothing: {}", ended.sandbox, String::from_utf8_lossy(&ended.stderr)))
+            }
+            Err(ref error @ jineng_sandbox::Error::Unavailable(Obstacle { remedy: Some(remedy), .. })) => {
+                (Health::Warning, format!("{error}; bundled scripts need `exec.unconfined` until you {remedy}"))
             }
             Err(error) => (Health::Warning, format!("{error}; bundled scripts need `exec.unconfined`")),
         };

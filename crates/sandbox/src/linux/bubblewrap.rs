@@ -8,20 +8,36 @@ use std::{fs, io};
 use super::survey::Survey;
 use super::{filter, limited, readable};
 use crate::interpreter::{Launch, on_path};
-use crate::{Ended, Job, Settings, supervise};
+use crate::{Ended, Job, Obstacle, Settings, supervise};
 
 const ISOLATION: [&str; 9] =
     ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"];
 
+/// What bubblewrap prints when the system forbids its namespaces, or the rights that it needs inside them.
+const FORBIDDEN: [&str; 4] = ["namespace", "uid map", "Operation not permitted", "Permission denied"];
+const ALLOW_NAMESPACES: &str = "allow bubblewrap to create user namespaces (on Ubuntu 24.04, install apparmor-profiles, \
+    copy /usr/share/apparmor/extra-profiles/bwrap-userns-restrict to /etc/apparmor.d and reload AppArmor; in a container, \
+    its security profile must allow them)";
+
 /// The program, if it works here. Containers and AppArmor often forbid the namespaces that it needs.
-pub(super) fn probe() -> Result<&'static Path, String> {
-    static FOUND: LazyLock<Result<PathBuf, String>> = LazyLock::new(|| {
-        let bwrap = on_path("bwrap").ok_or("bubblewrap is not installed")?;
+pub(crate) fn probe() -> Result<&'static Path, Obstacle> {
+    static FOUND: LazyLock<Result<PathBuf, Obstacle>> = LazyLock::new(|| {
+        let obstacle = |cause: String, remedy| Obstacle { cause, remedy: Some(remedy) };
+        let broken = |cause: &str| {
+            obstacle(format!("bubblewrap is installed, but does not work ({cause})"), "repair or upgrade bubblewrap")
+        };
+        let bwrap =
+            on_path("bwrap").ok_or_else(|| obstacle("bubblewrap is not installed".into(), "install bubblewrap"))?;
         let mut trial = Command::new(&bwrap);
         trial.args(["--ro-bind", "/", "/"]).args(ISOLATION).args(["/bin/sh", "-c", ":"]).stdin(Stdio::null());
-        match trial.output().map_err(|error| format!("bubblewrap does not start ({error})"))? {
-            done if done.status.success() => Ok(bwrap),
-            done => Err(format!("bubblewrap does not work ({})", String::from_utf8_lossy(&done.stderr).trim())),
+        let done = trial.output().map_err(|error| broken(&error.to_string()))?;
+        match String::from_utf8_lossy(&done.stderr).trim() {
+            _ if done.status.success() => Ok(bwrap),
+            said if FORBIDDEN.iter().any(|words| said.contains(words)) => Err(obstacle(
+                format!("bubblewrap is installed, but the system blocks its namespaces ({said})"),
+                ALLOW_NAMESPACES,
+            )),
+            said => Err(broken(said)),
         }
     });
     FOUND.as_deref().map_err(Clone::clone)

@@ -1,6 +1,6 @@
 //! The two sandboxes of Linux, and what they share.
 
-mod bubblewrap;
+pub mod bubblewrap;
 mod filter;
 mod landlock;
 mod survey;
@@ -11,7 +11,7 @@ use std::process::Command;
 
 use self::survey::Survey;
 use crate::interpreter::Launch;
-use crate::{Backend, Ended, Error, Job, Settings};
+use crate::{Backend, Ended, Error, Job, Obstacle, Settings};
 
 /// The system's programs and libraries.
 const SYSTEM: [&str; 7] = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"];
@@ -22,16 +22,22 @@ const ETC: &str = "alternatives ld.so.cache ld.so.conf ld.so.conf.d localtime ti
 
 pub(crate) fn run(job: &Job<'_>, launch: &Launch, settings: &Settings) -> Result<Ended, Error> {
     let (backend, mut causes) = (settings.backend, Vec::new());
-    let bwrap = (backend != Backend::Landlock)
-        .then(bubblewrap::probe)
-        .and_then(|found| found.map_err(|cause| causes.push(cause)).ok());
+    let mut remedy = Some("set `backend = \"auto\"` under [sandbox], so that bubblewrap is tried");
+    let bwrap = match (backend != Backend::Landlock).then(bubblewrap::probe) {
+        Some(Err(obstacle)) => {
+            causes.push(obstacle.cause);
+            remedy = obstacle.remedy;
+            None
+        }
+        found => found.and_then(Result::ok),
+    };
     let abi = (backend != Backend::Bubblewrap && bwrap.is_none()).then(|| landlock::probe(settings.landlock_abi));
     let abi = abi.and_then(|found| found.map_err(|cause| causes.push(cause)).ok());
     let survey = job.workspace.as_ref().map(Survey::of).transpose()?.unwrap_or_default();
     let mut ended = match (bwrap, abi) {
         (Some(bwrap), _) => bubblewrap::run(bwrap, job, launch, settings, &survey),
         (None, Some(abi)) => landlock::run(abi, job, launch, settings, &survey),
-        (None, None) => return Err(Error::Unavailable(causes.join(", and "))),
+        (None, None) => return Err(Error::Unavailable(Obstacle { cause: causes.join(", and "), remedy })),
     }?;
     if let Some(area) = job.workspace.as_ref().filter(|area| area.writable) {
         ended.stopped = survey.restore(area).or(ended.stopped);
