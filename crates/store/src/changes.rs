@@ -1,23 +1,24 @@
 //! How each replica learns that uploads, agents or tokens have changed: it is told, and it also looks.
 
 use sqlx::postgres::PgListener;
-use sqlx::{Any, Transaction};
 use tokio::sync::Notify;
 
-use crate::{Dialect, Error, Store};
+use crate::{Dialect, Error, Store, sql};
 
 const CHANNEL: &str = "jineng";
 
 impl Store {
     /// It grows with each change.
     pub async fn generation(&self) -> Result<i64, Error> {
-        Ok(sqlx::query_scalar("SELECT number FROM generation").fetch_one(&self.0).await?)
+        Ok(sql::query_scalar("SELECT number FROM generation").fetch_one(&self.0).await?)
     }
 
     /// Rings `bell` at each change, and after each lost connection, during which one may have been missed. It never
-    /// returns. SQLite has no such signal.
+    /// returns. SQLite has no such signal, and a pooler would leave the subscription in a session that others use.
     pub async fn ring_at_changes(&self, bell: &Notify) {
-        let Dialect::Postgres(url) = &self.1 else { return std::future::pending().await };
+        let (sql::Pool::Direct(_), Dialect::Postgres(url)) = (&self.0, &self.1) else {
+            return std::future::pending().await;
+        };
         let listen = async || -> sqlx::Result<()> {
             let mut listener = PgListener::connect(url).await?;
             listener.listen(CHANNEL).await?;
@@ -32,11 +33,11 @@ impl Store {
     }
 
     /// A transaction that counts as a change. Its first write also makes such transactions take turns.
-    pub(crate) async fn change(&self) -> Result<Transaction<'static, Any>, Error> {
+    pub(crate) async fn change(&self) -> Result<Box<sql::Transaction>, Error> {
         let mut transaction = self.0.begin().await?;
-        sqlx::query("UPDATE generation SET number = number + 1").execute(&mut *transaction).await?;
+        sql::query("UPDATE generation SET number = number + 1").execute(&mut *transaction).await?;
         if let Dialect::Postgres(_) = self.1 {
-            sqlx::query(sqlx::AssertSqlSafe(format!("NOTIFY {CHANNEL}"))).execute(&mut *transaction).await?;
+            sql::query(sqlx::AssertSqlSafe(format!("NOTIFY {CHANNEL}"))).execute(&mut *transaction).await?;
         }
         Ok(transaction)
     }

@@ -1,6 +1,6 @@
 //! Lasting grants.
 
-use crate::{Error, Owner, Store};
+use crate::{Error, Owner, Store, sql};
 
 /// One permission of one skill.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
@@ -18,7 +18,7 @@ impl Store {
     pub async fn grant(&self, owner: Owner<'_>, permissions: &[String]) -> Result<(), Error> {
         let mut transaction = self.0.begin().await?;
         for permission in permissions {
-            sqlx::query("INSERT INTO grants (skill, origin, permission, granted_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING")
+            sql::query("INSERT INTO grants (skill, origin, permission, granted_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING")
                 .bind(owner.skill)
                 .bind(owner.origin)
                 .bind(permission)
@@ -33,7 +33,7 @@ impl Store {
     pub async fn revoke(&self, grants: &[Grant]) -> Result<(), Error> {
         let mut transaction = self.0.begin().await?;
         for grant in grants {
-            sqlx::query("DELETE FROM grants WHERE skill = $1 AND origin = $2 AND permission = $3")
+            sql::query("DELETE FROM grants WHERE skill = $1 AND origin = $2 AND permission = $3")
                 .bind(&grant.skill)
                 .bind(&grant.origin)
                 .bind(&grant.permission)
@@ -47,10 +47,9 @@ impl Store {
     pub async fn grants(&self, skill: Option<&str>) -> Result<Vec<Grant>, Error> {
         let query = match skill {
             Some(skill) => {
-                sqlx::query_as("SELECT skill, origin, permission FROM grants WHERE skill = $1 ORDER BY 2, 3")
-                    .bind(skill)
+                sql::query_as("SELECT skill, origin, permission FROM grants WHERE skill = $1 ORDER BY 2, 3").bind(skill)
             }
-            None => sqlx::query_as("SELECT skill, origin, permission FROM grants ORDER BY 1, 2, 3"),
+            None => sql::query_as("SELECT skill, origin, permission FROM grants ORDER BY 1, 2, 3"),
         };
         let rows: Vec<(String, String, String)> = query.fetch_all(&self.0).await?;
         Ok(rows.into_iter().map(|(skill, origin, permission)| Grant { skill, origin, permission }).collect())

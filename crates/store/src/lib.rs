@@ -6,9 +6,11 @@ mod access;
 mod changes;
 mod foreign;
 mod grants;
+mod postgres;
 mod requests;
 mod runs;
 mod schedules;
+mod sql;
 mod storage;
 mod uploads;
 mod uses;
@@ -24,7 +26,7 @@ pub use runs::{Retention, StoredRun};
 pub use schedules::StoredSchedule;
 use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
-use sqlx::{AnyPool, Executor, SqlSafeStr};
+use sqlx::{Executor, SqlSafeStr};
 pub use storage::MAX_STORED;
 pub use uploads::{Revision, Upload};
 pub use uses::Uses;
@@ -66,7 +68,7 @@ pub struct Owner<'a> {
 
 /// An open database. Clones share its connections.
 #[derive(Clone)]
-pub struct Store(AnyPool, Dialect);
+pub struct Store(sql::Pool, Dialect);
 
 #[derive(Clone)]
 enum Dialect {
@@ -76,17 +78,10 @@ enum Dialect {
 }
 
 impl Store {
-    /// Connects to PostgreSQL, creating and migrating the tables as needed.
+    /// Connects to PostgreSQL or a pooler in front of it, creating and migrating the tables as needed.
     pub async fn connect(url: &str) -> Result<Self, Error> {
-        sqlx::any::install_default_drivers();
-        // The pool would only say that it timed out.
-        <sqlx::AnyConnection as sqlx::Connection>::connect(url).await?;
-        let pool = AnyPoolOptions::new()
-            .max_connections(10)
-            .acquire_timeout(std::time::Duration::from_secs(5))
-            .connect(url)
-            .await?;
-        Self(pool, Dialect::Postgres(url.into())).migrated().await
+        let dialect = Dialect::Postgres(url.into());
+        Ok(Self(postgres::connect(url, &dialect).await?, dialect))
     }
 
     /// Opens a SQLite file, creating and migrating it as needed. Any number of processes may share it.
@@ -113,32 +108,31 @@ impl Store {
             })
             .connect(&sqlite_url(path, "rw"))
             .await?;
-        let store = Self(pool, Dialect::Sqlite).migrated().await?;
-        store.0.execute("PRAGMA journal_mode = WAL").await?;
-        Ok(store)
+        Dialect::Sqlite.migrator().run(&pool).await?;
+        pool.execute("PRAGMA journal_mode = WAL").await?;
+        Ok(Self(sql::Pool::Direct(pool), Dialect::Sqlite))
     }
+}
 
-    async fn migrated(self) -> Result<Self, Error> {
-        let migration = |((about, sql), version): ((&'static str, &str), i64)| {
-            Migration::new(
-                version,
-                about.into(),
-                MigrationType::Simple,
-                sqlx::AssertSqlSafe(self.1.sql(sql)).into_sql_str(),
-                false,
-            )
-        };
-        let migrator = Migrator::with_migrations(MIGRATIONS.into_iter().zip(1..).map(migration).collect());
-        migrator.run(&self.0).await.map_err(|error| match error {
-            MigrateError::VersionMissing(version) => Error::TooNew(version),
+impl From<MigrateError> for Error {
+    fn from(error: MigrateError) -> Self {
+        match error {
+            MigrateError::VersionMissing(version) => Self::TooNew(version),
             MigrateError::Execute(error) => error.into(),
-            other => Error::Migration(other),
-        })?;
-        Ok(self)
+            other => Self::Migration(other),
+        }
     }
 }
 
 impl Dialect {
+    fn migrator(&self) -> Migrator {
+        let migration = |((about, sql), version): ((&'static str, &str), i64)| {
+            let sql = sqlx::AssertSqlSafe(self.sql(sql)).into_sql_str();
+            Migration::new(version, about.into(), MigrationType::Simple, sql, false)
+        };
+        Migrator::with_migrations(MIGRATIONS.into_iter().zip(1..).map(migration).collect())
+    }
+
     fn sql(&self, written: &str) -> String {
         // The checksum must not depend on how git checked the file out.
         let sql = written.replace('\r', "");

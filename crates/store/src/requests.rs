@@ -3,9 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
-use sqlx::Executor;
 
-use crate::{DAY, Dialect, Error, Store, now, time};
+use crate::{DAY, Dialect, Error, Store, now, sql, time};
 
 /// The asker of what was taught on purpose, which counts for everyone and does not expire.
 pub const EVERYONE: &str = "";
@@ -51,12 +50,12 @@ impl Store {
             let insert = "INSERT INTO requests (asker, skill, text, weak, asked_at) SELECT $1, $2, $3, $4, $5 \
                           WHERE $2 <> '' OR NOT EXISTS (SELECT 1 FROM requests WHERE asker = $1 AND text = $3) \
                           ON CONFLICT DO NOTHING";
-            let bound = |sql| sqlx::query(sql).bind(asker).bind(skill).bind(text).bind(i64::from(*is_weak));
+            let bound = |sql| sql::query(sql).bind(asker).bind(skill).bind(text).bind(i64::from(*is_weak));
             bound(delete).execute(&mut *transaction).await?;
             bound(insert).bind(asked_at.as_millisecond()).execute(&mut *transaction).await?;
         }
         for (skill, is_weak) in BTreeSet::from_iter(requests.iter().map(|request| (&request.skill, request.is_weak))) {
-            let trim = sqlx::query(
+            let trim = sql::query(
                 "DELETE FROM requests WHERE asker = $1 AND skill = $2 AND weak = $3 AND id NOT IN \
                  (SELECT id FROM requests WHERE asker = $1 AND skill = $2 AND weak = $3 ORDER BY asked_at DESC, id DESC LIMIT $4)",
             );
@@ -67,19 +66,19 @@ impl Store {
             };
             trim.bind(asker).bind(skill).bind(i64::from(is_weak)).bind(most).execute(&mut *transaction).await?;
         }
-        let trim = sqlx::query(
+        let trim = sql::query(
             "DELETE FROM requests WHERE asker = $1 AND id NOT IN \
              (SELECT id FROM requests WHERE asker = $1 ORDER BY asked_at DESC, id DESC LIMIT $2)",
         );
         trim.bind(asker).bind(MAX_IN_ALL).execute(&mut *transaction).await?;
-        let expire = sqlx::query("DELETE FROM requests WHERE asker <> '' AND asked_at < $1");
+        let expire = sql::query("DELETE FROM requests WHERE asker <> '' AND asked_at < $1");
         expire.bind(now() - REQUEST_KEPT).execute(&mut *transaction).await?;
         Ok(transaction.commit().await?)
     }
 
     /// One asker's requests, newest first.
     pub async fn requests(&self, asker: &str) -> Result<Vec<StoredRequest>, Error> {
-        let query = sqlx::query_as(
+        let query = sql::query_as(
             "SELECT text, skill, weak, asked_at FROM requests WHERE asker = $1 AND (asker = '' OR asked_at >= $2) \
              ORDER BY asked_at DESC, id DESC",
         );
@@ -91,7 +90,7 @@ impl Store {
 
     /// By asker.
     pub async fn request_stamps(&self) -> Result<HashMap<String, Stamp>, Error> {
-        let query = sqlx::query_as("SELECT asker, COUNT(*), MAX(id) FROM requests WHERE skill <> '' GROUP BY asker");
+        let query = sql::query_as("SELECT asker, COUNT(*), MAX(id) FROM requests WHERE skill <> '' GROUP BY asker");
         let rows: Vec<(String, i64, i64)> = query.fetch_all(&self.0).await?;
         Ok(rows.into_iter().map(|(asker, count, last)| (asker, (count, last))).collect())
     }
@@ -99,30 +98,30 @@ impl Store {
     /// Deletes every request and conversation. Returns how many requests there were.
     pub async fn forget_requests(&self) -> Result<u64, Error> {
         let mut transaction = self.0.begin().await?;
-        sqlx::query("DELETE FROM conversations").execute(&mut *transaction).await?;
-        let deleted = sqlx::query("DELETE FROM requests").execute(&mut *transaction).await?.rows_affected();
+        sql::query("DELETE FROM conversations").execute(&mut *transaction).await?;
+        let deleted = sql::query("DELETE FROM requests").execute(&mut *transaction).await?.rows_affected();
         transaction.commit().await?;
         if let Dialect::Sqlite = self.1 {
             // The log would otherwise hold the texts until it is next overwritten.
-            self.0.execute("PRAGMA wal_checkpoint(TRUNCATE)").await?;
+            sql::query("PRAGMA wal_checkpoint(TRUNCATE)").execute(&self.0).await?;
         }
         Ok(deleted)
     }
 
     /// What was last kept of a conversation.
     pub async fn conversation(&self, id: &str) -> Result<Option<String>, Error> {
-        Ok(sqlx::query_scalar("SELECT state FROM conversations WHERE id = $1").bind(id).fetch_optional(&self.0).await?)
+        Ok(sql::query_scalar("SELECT state FROM conversations WHERE id = $1").bind(id).fetch_optional(&self.0).await?)
     }
 
     /// Keeps the state of a conversation, and drops those that were left a week ago.
     pub async fn keep_conversation(&self, id: &str, state: &str) -> Result<(), Error> {
         let mut transaction = self.0.begin().await?;
-        let upsert = sqlx::query(
+        let upsert = sql::query(
             "INSERT INTO conversations (id, state, seen_at) VALUES ($1, $2, $3) \
              ON CONFLICT (id) DO UPDATE SET state = excluded.state, seen_at = excluded.seen_at",
         );
         upsert.bind(id).bind(state).bind(now()).execute(&mut *transaction).await?;
-        let expire = sqlx::query("DELETE FROM conversations WHERE seen_at < $1");
+        let expire = sql::query("DELETE FROM conversations WHERE seen_at < $1");
         expire.bind(now() - CONVERSATION_KEPT).execute(&mut *transaction).await?;
         Ok(transaction.commit().await?)
     }

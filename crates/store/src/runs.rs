@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use crate::{Error, Owner, Store};
+use crate::{Error, Owner, Store, sql};
 
 /// How many records are kept.
 #[derive(Debug, Clone, Copy)]
@@ -33,7 +33,7 @@ impl Store {
         keep: Retention,
     ) -> Result<i64, Error> {
         let mut transaction = self.0.begin().await?;
-        let id = sqlx::query_scalar(
+        let id = sql::query_scalar(
             "INSERT INTO runs (skill, origin, started_at, record) VALUES ($1, $2, $3, $4) RETURNING id",
         )
         .bind(owner.skill)
@@ -44,7 +44,7 @@ impl Store {
         .await?;
         let oldest =
             started.as_millisecond() - SignedDuration::from_hours(24 * i64::from(keep.days)).as_millis() as i64;
-        sqlx::query(
+        sql::query(
             "DELETE FROM runs WHERE started_at < $1 \
              OR skill = $2 AND origin = $4 \
              AND id <= (SELECT id FROM runs WHERE skill = $2 AND origin = $4 ORDER BY id DESC LIMIT 1 OFFSET $3)",
@@ -69,9 +69,9 @@ impl Store {
     pub async fn runs_before(&self, skill: Option<&str>, id: i64, limit: u32) -> Result<Vec<StoredRun>, Error> {
         let query = match skill {
             Some(_) => {
-                sqlx::query_as("SELECT id, record FROM runs WHERE id < $1 AND skill = $3 ORDER BY id DESC LIMIT $2")
+                sql::query_as("SELECT id, record FROM runs WHERE id < $1 AND skill = $3 ORDER BY id DESC LIMIT $2")
             }
-            None => sqlx::query_as("SELECT id, record FROM runs WHERE id < $1 AND $3 = '' ORDER BY id DESC LIMIT $2"),
+            None => sql::query_as("SELECT id, record FROM runs WHERE id < $1 AND $3 = '' ORDER BY id DESC LIMIT $2"),
         };
         query
             .bind(id)
@@ -86,12 +86,12 @@ impl Store {
 
     /// The id of the last record that was added, or 0.
     pub async fn last_run(&self) -> Result<i64, Error> {
-        Ok(sqlx::query_scalar("SELECT COALESCE(MAX(id), 0) FROM runs").fetch_one(&self.0).await?)
+        Ok(sql::query_scalar("SELECT COALESCE(MAX(id), 0) FROM runs").fetch_one(&self.0).await?)
     }
 
     /// One record.
     pub async fn run(&self, id: i64) -> Result<Option<StoredRun>, Error> {
-        let query = sqlx::query_as("SELECT id, record FROM runs WHERE id = $1").bind(id);
+        let query = sql::query_as("SELECT id, record FROM runs WHERE id = $1").bind(id);
         query.fetch_optional(&self.0).await?.map(stored).transpose()
     }
 }

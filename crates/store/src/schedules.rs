@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::{Error, Store, now, time};
+use crate::{Error, Store, now, sql, time};
 
 /// One schedule.
 #[derive(Debug, Clone, PartialEq)]
@@ -27,7 +27,7 @@ impl Store {
     pub async fn add_schedule(&self, plan: &Value, first: Timestamp) -> Result<i64, Error> {
         // In a transaction, because SQLite gives the row back before it has committed.
         let mut transaction = self.0.begin().await?;
-        let insert = sqlx::query_scalar("INSERT INTO schedules (plan, next_at) VALUES ($1, $2) RETURNING id");
+        let insert = sql::query_scalar("INSERT INTO schedules (plan, next_at) VALUES ($1, $2) RETURNING id");
         let id = insert.bind(plan.to_string()).bind(first.as_millisecond()).fetch_one(&mut *transaction).await?;
         transaction.commit().await?;
         Ok(id)
@@ -35,12 +35,12 @@ impl Store {
 
     /// Returns whether there was one.
     pub async fn delete_schedule(&self, id: i64) -> Result<bool, Error> {
-        Ok(sqlx::query("DELETE FROM schedules WHERE id = $1").bind(id).execute(&self.0).await?.rows_affected() > 0)
+        Ok(sql::query("DELETE FROM schedules WHERE id = $1").bind(id).execute(&self.0).await?.rows_affected() > 0)
     }
 
     /// All of them, or only those whose time has come.
     pub async fn schedules(&self, only_due: bool) -> Result<Vec<StoredSchedule>, Error> {
-        let query = sqlx::query_as(
+        let query = sql::query_as(
             "SELECT id, plan, next_at, lease_until, last_at, last_error FROM schedules WHERE $1 = 0 OR next_at <= $2 ORDER BY id",
         );
         type Row = (i64, String, Option<i64>, i64, Option<i64>, Option<String>);
@@ -64,7 +64,7 @@ impl Store {
         lease: &str,
         until: Timestamp,
     ) -> Result<bool, Error> {
-        let claim = sqlx::query(
+        let claim = sql::query(
             "UPDATE schedules SET next_at = NULLIF($3, 0), lease = $4, lease_until = $5 WHERE id = $1 AND next_at = $2 AND lease_until <= $6",
         );
         let claim = claim
@@ -98,13 +98,13 @@ impl Store {
 
     /// Returns whether the lease is still this one.
     pub async fn renew(&self, id: i64, lease: &str, until: Timestamp) -> Result<bool, Error> {
-        let renew = sqlx::query("UPDATE schedules SET lease_until = $3 WHERE id = $1 AND lease = $2");
+        let renew = sql::query("UPDATE schedules SET lease_until = $3 WHERE id = $1 AND lease = $2");
         Ok(renew.bind(id).bind(lease).bind(until.as_millisecond()).execute(&self.0).await?.rows_affected() > 0)
     }
 
     /// Ends the lease, with how the run went.
     pub async fn release(&self, id: i64, lease: &str, error: Option<&str>) -> Result<(), Error> {
-        let release = sqlx::query(
+        let release = sql::query(
             "UPDATE schedules SET lease = '', lease_until = 0, last_at = $3, last_error = $4 WHERE id = $1 AND lease = $2",
         );
         Ok(release
@@ -119,11 +119,11 @@ impl Store {
 
     /// Notes that a server is running, or that it has stopped.
     pub async fn heartbeat(&self, server: &str, is_running: bool) -> Result<(), Error> {
-        let upsert = sqlx::query(
+        let upsert = sql::query(
             "INSERT INTO servers (id, seen_at) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET seen_at = excluded.seen_at",
         );
         upsert.bind(server).bind(if is_running { now() } else { 0 }).execute(&self.0).await?;
-        Ok(sqlx::query("DELETE FROM servers WHERE seen_at < $1")
+        Ok(sql::query("DELETE FROM servers WHERE seen_at < $1")
             .bind(now() - 15_000)
             .execute(&self.0)
             .await
@@ -132,7 +132,7 @@ impl Store {
 
     /// Whether any server gave a heartbeat in the last 15 seconds.
     pub async fn has_server(&self) -> Result<bool, Error> {
-        Ok(sqlx::query("SELECT id FROM servers WHERE seen_at >= $1")
+        Ok(sql::query("SELECT id FROM servers WHERE seen_at >= $1")
             .bind(now() - 15_000)
             .fetch_optional(&self.0)
             .await?

@@ -1,6 +1,6 @@
 //! Each skill's key-value store.
 
-use crate::{Error, Owner, Store};
+use crate::{Error, Owner, Store, sql};
 
 /// What one skill may keep, in bytes of keys and values.
 pub const MAX_STORED: i64 = 64 << 20;
@@ -8,13 +8,13 @@ pub const MAX_STORED: i64 = 64 << 20;
 impl Store {
     /// The value under `key`.
     pub async fn get(&self, owner: Owner<'_>, key: &str) -> Result<Option<String>, Error> {
-        let query = sqlx::query_scalar("SELECT value FROM storage WHERE skill = $1 AND origin = $2 AND key = $3");
+        let query = sql::query_scalar("SELECT value FROM storage WHERE skill = $1 AND origin = $2 AND key = $3");
         Ok(query.bind(owner.skill).bind(owner.origin).bind(key).fetch_optional(&self.0).await?)
     }
 
     /// Sets a value, unless the skill's store would be too large.
     pub async fn set(&self, owner: Owner<'_>, key: &str, value: &str) -> Result<(), Error> {
-        let written = sqlx::query(
+        let written = sql::query(
             "INSERT INTO storage (skill, origin, key, value, bytes) SELECT $1, $2, $3, $4, $5 \
              WHERE $5 + (SELECT COALESCE(SUM(bytes), 0) FROM storage WHERE skill = $1 AND origin = $2 AND key <> $3) <= $6 \
              ON CONFLICT (skill, origin, key) DO UPDATE SET value = excluded.value, bytes = excluded.bytes",
@@ -26,22 +26,22 @@ impl Store {
 
     /// Removes a value. Returns whether there was one.
     pub async fn delete(&self, owner: Owner<'_>, key: &str) -> Result<bool, Error> {
-        let query = sqlx::query("DELETE FROM storage WHERE skill = $1 AND origin = $2 AND key = $3");
+        let query = sql::query("DELETE FROM storage WHERE skill = $1 AND origin = $2 AND key = $3");
         Ok(query.bind(owner.skill).bind(owner.origin).bind(key).execute(&self.0).await?.rows_affected() > 0)
     }
 
     /// Deletes all that was stored by the skills whose origin is `chosen`.
     pub async fn clear_storage(&self, chosen: impl Fn(&str) -> bool) -> Result<(), Error> {
-        let origins: Vec<String> = sqlx::query_scalar("SELECT DISTINCT origin FROM storage").fetch_all(&self.0).await?;
+        let origins: Vec<String> = sql::query_scalar("SELECT DISTINCT origin FROM storage").fetch_all(&self.0).await?;
         for origin in origins.iter().filter(|origin| chosen(origin)) {
-            sqlx::query("DELETE FROM storage WHERE origin = $1").bind(origin).execute(&self.0).await?;
+            sql::query("DELETE FROM storage WHERE origin = $1").bind(origin).execute(&self.0).await?;
         }
         Ok(())
     }
 
     /// The keys, in order.
     pub async fn keys(&self, owner: Owner<'_>) -> Result<Vec<String>, Error> {
-        let query = sqlx::query_scalar("SELECT key FROM storage WHERE skill = $1 AND origin = $2");
+        let query = sql::query_scalar("SELECT key FROM storage WHERE skill = $1 AND origin = $2");
         // Each database has its own idea of order.
         let mut keys: Vec<String> = query.bind(owner.skill).bind(owner.origin).fetch_all(&self.0).await?;
         keys.sort();

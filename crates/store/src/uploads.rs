@@ -7,7 +7,7 @@ use serde_json::Value;
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
-use crate::{Error, Store, time};
+use crate::{Error, Store, sql, time};
 
 const KEPT: i64 = 20;
 
@@ -51,15 +51,14 @@ impl Store {
     pub async fn upload(&self, skills: &[(String, Revision, Vec<u8>)], origin: &str) -> Result<Vec<i64>, Error> {
         let (mut transaction, mut numbers) = (self.change().await?, Vec::new());
         for (skill, new, archive) in skills {
-            let known = sqlx::query_as(
-                "SELECT revision, digest FROM revisions WHERE skill = $1 ORDER BY revision DESC LIMIT 1",
-            );
+            let known =
+                sql::query_as("SELECT revision, digest FROM revisions WHERE skill = $1 ORDER BY revision DESC LIMIT 1");
             let (last, digest): (i64, String) =
                 known.bind(skill).fetch_optional(&mut *transaction).await?.unwrap_or_default();
             let revision = last + i64::from(digest != new.digest);
             // PostgreSQL's text cannot hold a NUL.
             let text = |text: &str| text.replace('\0', "");
-            let insert = sqlx::query(
+            let insert = sql::query(
                 "INSERT INTO revisions (skill, revision, name, description, version, display_name, category, \
                  argument_hint, disable_model_invocation, user_invocable, metadata, digest, uploaded_at, archive) \
                  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) ON CONFLICT DO NOTHING",
@@ -72,11 +71,11 @@ impl Store {
                 .bind(i64::from(new.user_invocable))
                 .bind(new.metadata.to_string());
             insert.bind(&new.digest).bind(crate::now()).bind(archive).execute(&mut *transaction).await?;
-            let point = sqlx::query(
+            let point = sql::query(
                 "INSERT INTO uploads (skill, origin, revision) VALUES ($1, $2, $3) ON CONFLICT (skill) DO UPDATE SET revision = excluded.revision",
             );
             point.bind(skill).bind(origin).bind(revision).execute(&mut *transaction).await?;
-            sqlx::query("DELETE FROM revisions WHERE skill = $1 AND revision <= $2")
+            sql::query("DELETE FROM revisions WHERE skill = $1 AND revision <= $2")
                 .bind(skill)
                 .bind(revision - KEPT)
                 .execute(&mut *transaction)
@@ -90,7 +89,7 @@ impl Store {
     /// Puts a kept revision in use. Returns whether there is one.
     pub async fn use_revision(&self, skill: &str, revision: i64) -> Result<bool, Error> {
         let mut transaction = self.change().await?;
-        let point = sqlx::query(
+        let point = sql::query(
             "UPDATE uploads SET revision = $2 WHERE skill = $1 AND EXISTS (SELECT 1 FROM revisions WHERE skill = $1 AND revision = $2)",
         );
         let done = point.bind(skill).bind(revision).execute(&mut *transaction).await?;
@@ -107,7 +106,7 @@ impl Store {
             "DELETE FROM revisions WHERE skill = $1",
             "DELETE FROM uploads WHERE skill = $1",
         ] {
-            deleted = sqlx::query(statement).bind(skill).execute(&mut *transaction).await?.rows_affected();
+            deleted = sql::query(statement).bind(skill).execute(&mut *transaction).await?.rows_affected();
         }
         transaction.commit().await?;
         Ok(deleted > 0)
@@ -115,7 +114,7 @@ impl Store {
 
     /// By name.
     pub async fn uploads(&self) -> Result<Vec<Upload>, Error> {
-        let query = sqlx::query_as("SELECT skill, origin, digest FROM uploads JOIN revisions USING (skill, revision)");
+        let query = sql::query_as("SELECT skill, origin, digest FROM uploads JOIN revisions USING (skill, revision)");
         let mut rows: Vec<(String, String, String)> = query.fetch_all(&self.0).await?;
         rows.sort();
         Ok(rows.into_iter().map(|(skill, origin, digest)| Upload { skill, origin, digest }).collect())
@@ -123,7 +122,7 @@ impl Store {
 
     /// Newest first.
     pub async fn revisions(&self, skill: &str) -> Result<Vec<Revision>, Error> {
-        let query = sqlx::query(
+        let query = sql::query(
             "SELECT r.revision, u.revision, name, description, version, display_name, category, argument_hint, disable_model_invocation, \
              user_invocable, metadata, digest, uploaded_at FROM revisions r JOIN uploads u USING (skill) WHERE skill = $1 ORDER BY 1 DESC",
         );
@@ -150,7 +149,7 @@ impl Store {
 
     /// The archive with this digest, and whose it is.
     pub async fn archive(&self, digest: &str) -> Result<Option<(String, Vec<u8>)>, Error> {
-        Ok(sqlx::query_as("SELECT skill, archive FROM revisions WHERE digest = $1 LIMIT 1")
+        Ok(sql::query_as("SELECT skill, archive FROM revisions WHERE digest = $1 LIMIT 1")
             .bind(digest)
             .fetch_optional(&self.0)
             .await?)

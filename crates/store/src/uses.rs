@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 
 use jiff::Timestamp;
-use sqlx::{Any, Transaction};
 
-use crate::{DAY, Error, Store, now, time};
+use crate::{DAY, Error, Store, now, sql, time};
 
 const HOUR: i64 = DAY / 24;
 /// Older counts are dropped, except each skill's last, so that a skill that was used never seems unused.
@@ -27,7 +26,7 @@ impl Store {
         add(&mut transaction, skill, conversation, now()).await?;
         let prune = "DELETE FROM uses WHERE last_at < $1 \
                      AND EXISTS (SELECT 1 FROM uses later WHERE later.skill = uses.skill AND later.last_at > uses.last_at)";
-        sqlx::query(prune).bind(now() - KEPT).execute(&mut *transaction).await?;
+        sql::query(prune).bind(now() - KEPT).execute(&mut *transaction).await?;
         Ok(transaction.commit().await?)
     }
 
@@ -40,7 +39,7 @@ impl Store {
         loads: &[Timestamp],
     ) -> Result<usize, Error> {
         let sum = "SELECT CAST(COALESCE(SUM(loads), 0) AS BIGINT) FROM uses WHERE skill = $1 AND conversation = $2";
-        let counted: i64 = sqlx::query_scalar(sum).bind(skill).bind(conversation).fetch_one(&self.0).await?;
+        let counted: i64 = sql::query_scalar(sum).bind(skill).bind(conversation).fetch_one(&self.0).await?;
         // A hook that was installed during the conversation has counted its last loads.
         let missing = &loads[..loads.len().saturating_sub(counted as usize)];
         let mut transaction = self.0.begin().await?;
@@ -53,7 +52,7 @@ impl Store {
 
     /// By skill, for each that was ever used. A count may include up to an hour before `since`.
     pub async fn uses(&self, since: Timestamp) -> Result<HashMap<String, Uses>, Error> {
-        let query = sqlx::query_as(
+        let query = sql::query_as(
             "SELECT skill, CAST(SUM(CASE WHEN last_at >= $1 THEN loads ELSE 0 END) AS BIGINT), MAX(last_at) \
              FROM uses GROUP BY skill",
         );
@@ -65,12 +64,12 @@ impl Store {
     }
 }
 
-async fn add(transaction: &mut Transaction<'_, Any>, skill: &str, conversation: &str, at: i64) -> Result<(), Error> {
-    let upsert = sqlx::query(
+async fn add(transaction: &mut sql::Transaction, skill: &str, conversation: &str, at: i64) -> Result<(), Error> {
+    let upsert = sql::query(
         "INSERT INTO uses (skill, conversation, hour, loads, last_at) VALUES ($1, $2, $3, 1, $4) \
          ON CONFLICT (skill, conversation, hour) DO UPDATE SET loads = uses.loads + 1, \
          last_at = CASE WHEN uses.last_at > $4 THEN uses.last_at ELSE $4 END",
     );
-    upsert.bind(skill).bind(conversation).bind(at / HOUR).bind(at).execute(&mut **transaction).await?;
+    upsert.bind(skill).bind(conversation).bind(at / HOUR).bind(at).execute(transaction).await?;
     Ok(())
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 const KILN: Owner<'_> = Owner { skill: "kiln", origin: "/a" };
 const NAMESAKE: Owner<'_> = Owner { skill: "kiln", origin: "/b" };
 
-/// SQLite, or a new database on the PostgreSQL server at `$JINENG_TEST_POSTGRES`.
+/// SQLite, or a new database on the PostgreSQL server or PgBouncer at `$JINENG_TEST_POSTGRES`.
 fn store() -> (tempfile::TempDir, Store) {
     let folder = tempfile::Builder::new().prefix("t").tempdir().unwrap();
     let store = wait(async {
@@ -17,8 +17,9 @@ fn store() -> (tempfile::TempDir, Store) {
             return Store::open_file(&folder.path().join("状态 50%+#/state.db")).await;
         };
         let name = folder.path().file_name().unwrap().to_string_lossy().to_lowercase();
-        let create = sqlx::query(sqlx::AssertSqlSafe(format!("CREATE DATABASE {name}")));
-        create.execute(&sqlx::PgPool::connect(&server).await?).await?;
+        let create = sqlx::raw_sql(sqlx::AssertSqlSafe(format!("CREATE DATABASE {name}")));
+        let options = server.parse::<sqlx::postgres::PgConnectOptions>()?.extra_float_digits(None);
+        create.execute(&sqlx::PgPool::connect_with(options).await?).await?;
         Store::connect(&format!("{server}/{name}")).await
     });
     (folder, store.unwrap())

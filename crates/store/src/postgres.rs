@@ -1,0 +1,50 @@
+//! Connecting to PostgreSQL, directly or through a pooler such as PgBouncer.
+
+use std::time::Duration;
+
+use sqlx::pool::PoolOptions;
+use sqlx::postgres::PgConnectOptions;
+use sqlx::{ConnectOptions, Connection, Database, Executor, PgConnection, Row};
+
+use crate::sql::Pool;
+use crate::{Dialect, Error};
+
+const APPLICATION_NAME: &str = "jineng setup";
+/// The number is "jineng" in ASCII. It must never change, so that different releases take turns too.
+const LOCK_MIGRATIONS: &str = "SELECT pg_advisory_xact_lock(x'6a696e656e67'::bigint)";
+
+/// Creates and migrates the tables as needed, and opens the kind of pool that suits the server.
+pub(crate) async fn connect(url: &str, dialect: &Dialect) -> Result<Pool, Error> {
+    // PgBouncer refuses `extra_float_digits`. Without a cache, sqlx gives statements no names that could clash.
+    let options = url.parse::<PgConnectOptions>()?.extra_float_digits(None).statement_cache_capacity(0);
+    // A connection reports why it failed, where a pool would only say that it timed out.
+    let mut connection = options.clone().application_name(APPLICATION_NAME).connect().await?;
+    let is_direct = has_own_session(&mut connection).await?;
+    migrate(&mut connection, dialect).await?;
+    connection.close().await?;
+    Ok(if is_direct {
+        sqlx::any::install_default_drivers();
+        Pool::Direct(pool_options().connect(url).await?)
+    } else {
+        Pool::Proxied(pool_options().connect_with(options).await?)
+    })
+}
+
+/// Whether the session was started by this connection. A pooler starts sessions itself and applies a client's
+/// parameters with `SET`, which leaves their reset values as they were.
+async fn has_own_session(connection: &mut PgConnection) -> sqlx::Result<bool> {
+    let row = connection.fetch_one("SELECT reset_val FROM pg_settings WHERE name = 'application_name'").await?;
+    Ok(row.try_get::<&str, _>(0)? == APPLICATION_NAME)
+}
+
+/// sqlx's own lock belongs to a session, which a pooler would hand to another client while the lock is still held.
+async fn migrate(connection: &mut PgConnection, dialect: &Dialect) -> Result<(), Error> {
+    let mut transaction = connection.begin_with("BEGIN ISOLATION LEVEL READ COMMITTED").await?;
+    transaction.execute(LOCK_MIGRATIONS).await?;
+    dialect.migrator().set_locking(false).run(&mut *transaction).await?;
+    Ok(transaction.commit().await?)
+}
+
+fn pool_options<DB: Database>() -> PoolOptions<DB> {
+    PoolOptions::new().max_connections(10).acquire_timeout(Duration::from_secs(5))
+}

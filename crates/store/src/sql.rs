@@ -1,0 +1,150 @@
+//! Queries that run on SQLite, on PostgreSQL, and on PostgreSQL behind a pooler such as PgBouncer.
+//!
+//! sqlx's `Any` driver serves the first two. It cannot serve a pooler, because it always sends a start-up parameter that
+//! PgBouncer refuses. The functions here have the shape of sqlx's own, and choose the driver for each query. They do not
+//! implement `sqlx::Executor`, whose methods depend on the features that other crates in a build turn on.
+
+use sqlx::any::{AnyArguments, AnyQueryResult, AnyRow};
+use sqlx::error::BoxDynError;
+use sqlx::postgres::PgArguments;
+use sqlx::{
+    Any, AnyPool, Arguments, Decode, Encode, Executor, FromRow, PgPool, Postgres, Result, Row, SqlSafeStr, SqlStr, Type,
+};
+
+/// The connections to a database.
+#[derive(Clone)]
+pub(crate) enum Pool {
+    /// Each connection is a session of its own.
+    Direct(AnyPool),
+    /// A pooler may give each transaction another session. sqlx prepares a statement and runs it in two exchanges, so
+    /// even a single query needs a transaction to keep both in one session.
+    Proxied(PgPool),
+}
+
+/// An open transaction, which is rolled back if it is dropped.
+pub(crate) enum Transaction {
+    Direct(sqlx::Transaction<'static, Any>),
+    Proxied(sqlx::Transaction<'static, Postgres>),
+}
+
+/// Where a query runs.
+pub(crate) enum Target<'a> {
+    Pool(&'a Pool),
+    Transaction(&'a mut Transaction),
+}
+
+/// A statement with its arguments, whose rows are read as `T`.
+#[must_use]
+pub(crate) struct Query<T = AnyRow> {
+    sql: SqlStr,
+    arguments: Result<AnyArguments, BoxDynError>,
+    read: fn(AnyRow) -> Result<T>,
+}
+
+/// A query whose rows are left as they are.
+pub(crate) fn query(sql: impl SqlSafeStr) -> Query {
+    Query::new(sql, Ok)
+}
+
+/// A query whose rows are read as tuples.
+pub(crate) fn query_as<T: for<'r> FromRow<'r, AnyRow>>(sql: impl SqlSafeStr) -> Query<T> {
+    Query::new(sql, |row| T::from_row(&row))
+}
+
+/// A query of which the first column is read.
+pub(crate) fn query_scalar<T: Type<Any> + for<'r> Decode<'r, Any>>(sql: impl SqlSafeStr) -> Query<T> {
+    Query::new(sql, |row| row.try_get(0))
+}
+
+impl<T> Query<T> {
+    fn new(sql: impl SqlSafeStr, read: fn(AnyRow) -> Result<T>) -> Self {
+        Self { sql: sql.into_sql_str(), arguments: Ok(AnyArguments::default()), read }
+    }
+
+    pub fn bind<'v>(self, value: impl Encode<'v, Any> + Type<Any>) -> Self {
+        let arguments = self.arguments.and_then(|mut arguments| arguments.add(value).map(|()| arguments));
+        Self { arguments, ..self }
+    }
+
+    pub async fn execute(self, target: impl Into<Target<'_>>) -> Result<AnyQueryResult> {
+        match target.into() {
+            Target::Pool(Pool::Direct(pool)) => pool.execute(self.for_any()?).await,
+            Target::Transaction(Transaction::Direct(transaction)) => transaction.execute(self.for_any()?).await,
+            Target::Pool(Pool::Proxied(pool)) => {
+                let mut transaction = pool.begin().await?;
+                let done = transaction.execute(self.for_postgres()?).await?;
+                transaction.commit().await?;
+                Ok(done.into())
+            }
+            Target::Transaction(Transaction::Proxied(transaction)) => {
+                Ok(transaction.execute(self.for_postgres()?).await?.into())
+            }
+        }
+    }
+
+    pub async fn fetch_all(self, target: impl Into<Target<'_>>) -> Result<Vec<T>> {
+        let read = self.read;
+        let convert = |rows: Vec<_>| rows.iter().map(AnyRow::try_from).collect::<Result<Vec<_>>>();
+        let rows = match target.into() {
+            Target::Pool(Pool::Direct(pool)) => pool.fetch_all(self.for_any()?).await?,
+            Target::Transaction(Transaction::Direct(transaction)) => transaction.fetch_all(self.for_any()?).await?,
+            Target::Pool(Pool::Proxied(pool)) => {
+                let mut transaction = pool.begin().await?;
+                let rows = transaction.fetch_all(self.for_postgres()?).await?;
+                transaction.commit().await?;
+                convert(rows)?
+            }
+            Target::Transaction(Transaction::Proxied(transaction)) => {
+                convert(transaction.fetch_all(self.for_postgres()?).await?)?
+            }
+        };
+        rows.into_iter().map(read).collect()
+    }
+
+    pub async fn fetch_optional(self, target: impl Into<Target<'_>>) -> Result<Option<T>> {
+        Ok(self.fetch_all(target).await?.into_iter().next())
+    }
+
+    pub async fn fetch_one(self, target: impl Into<Target<'_>>) -> Result<T> {
+        self.fetch_optional(target).await?.ok_or(sqlx::Error::RowNotFound)
+    }
+
+    fn for_any(self) -> Result<(SqlStr, Option<AnyArguments>)> {
+        Ok((self.sql, Some(self.arguments.map_err(sqlx::Error::Encode)?)))
+    }
+
+    fn for_postgres(self) -> Result<(SqlStr, Option<PgArguments>)> {
+        Ok((self.sql, Some(self.arguments.and_then(AnyArguments::convert_into).map_err(sqlx::Error::Encode)?)))
+    }
+}
+
+impl Pool {
+    /// The transaction is boxed so that a query takes it as `&mut *transaction`, as sqlx's queries do.
+    pub async fn begin(&self) -> Result<Box<Transaction>> {
+        Ok(Box::new(match self {
+            Self::Direct(pool) => Transaction::Direct(pool.begin().await?),
+            Self::Proxied(pool) => Transaction::Proxied(pool.begin().await?),
+        }))
+    }
+}
+
+impl Transaction {
+    pub async fn commit(self) -> Result<()> {
+        match self {
+            Self::Direct(transaction) => transaction.commit().await,
+            Self::Proxied(transaction) => transaction.commit().await,
+        }
+    }
+}
+
+impl<'a> From<&'a Pool> for Target<'a> {
+    fn from(pool: &'a Pool) -> Self {
+        Self::Pool(pool)
+    }
+}
+
+impl<'a> From<&'a mut Transaction> for Target<'a> {
+    fn from(transaction: &'a mut Transaction) -> Self {
+        Self::Transaction(transaction)
+    }
+}
