@@ -22,6 +22,7 @@ mod own_tests;
 #[cfg(target_os = "linux")]
 mod pressure;
 mod promises;
+mod providers;
 mod roots;
 mod routing;
 mod scripts;

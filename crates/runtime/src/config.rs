@@ -141,18 +141,22 @@ pub(crate) struct ModelConfig {
     pub name: Option<String>,
     pub url: Option<Setting>,
     pub key: Option<Setting>,
-    pub provider: Provider,
+    /// Without it, `url` is taken for an OpenAI-compatible server and has no default.
+    pub provider: Option<Provider>,
     /// In tokens.
     pub context: Option<std::num::NonZeroUsize>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Provider {
-    /// Any server of OpenAI's chat completions.
-    #[default]
+    /// OpenAI itself, or any server of its chat completions.
     OpenAi,
+    /// Any server of OpenAI's Responses API.
+    #[serde(rename = "openai-responses")]
+    Responses,
     Anthropic,
+    Gemini,
 }
 
 impl ModelConfig {

@@ -37,6 +37,8 @@ pub(super) struct ToolCall {
     pub name: String,
     /// A text if they were not JSON.
     pub arguments: Value,
+    /// Gemini refuses a call that comes back without them, so they stay when the history is shortened.
+    pub signatures: Option<Vec<String>>,
 }
 
 #[derive(Debug, Clone)]
@@ -121,7 +123,7 @@ impl Message {
         if let Self::Results(results) = self { results } else { &mut [] }
     }
 
-    fn size(&self) -> usize {
+    pub fn size(&self) -> usize {
         let of = |text: &String| FRAMING + tokens::count(text);
         match self {
             Self::User { skill, text } => skill.iter().chain([text]).map(of).sum(),

@@ -10,12 +10,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use jineng_skill::name;
-use jineng_text::{clip, tokens};
+use jineng_text::clip;
 use serde::Serialize;
 use serde_json::Value;
 
 use self::history::{History, Message, ToolCall, ToolResult};
-use self::model::Model;
+use self::model::{Model, Prompt};
 pub use self::model::{ModelChoice, Usage};
 use crate::toolbox::{self, Definition, Failure};
 use crate::usage::Voice;
@@ -108,13 +108,9 @@ impl Session {
             .strftime("%A, %F, in the time zone %Q")
             .to_string();
         let system = format!("{RULES}\n\n{}\n\nThe conversation began on {today}.", toolbox::INSTRUCTIONS);
-        let of_tools = tools
-            .iter()
-            .map(|tool| tokens::count(&format!("{} {}", tool.description, Value::from(tool.schema.clone()))));
-        // The rest is for the reply, and for a tokenizer that counts otherwise.
-        let usable = config.model.context.map_or(DEFAULT_CONTEXT, Into::into) / 4 * 3;
+        let context = config.model.context.map_or(DEFAULT_CONTEXT, Into::into);
         Ok(Conversation {
-            room: usable.saturating_sub(tokens::count(&system) + of_tools.sum::<usize>()),
+            room: Prompt { system: &system, tools: &tools }.room(context),
             session: Self { may_author: self.attendance.approver.is_some(), trail: Arc::default(), ..self.clone() },
             cancel: self.attendance.cancel.clone().unwrap_or_default(),
             model,
@@ -221,15 +217,21 @@ impl Conversation {
         if !self.history.fit(self.room) {
             return Err(overflow("the request and the model's own replies to it do not fit its context"));
         }
-        let mut ask = |history: &History| self.model.reply((&self.system, &self.tools), &history.0, &self.cancel, show);
+        let prompt = Prompt { system: &self.system, tools: &self.tools };
+        let mut ask = |history: &History| self.model.reply(prompt, &history.0, &self.cancel, show);
         let (reply, usage) = match ask(&self.history) {
             // The model takes less than the config says.
             Err(error) if error.code() == "context_overflow" => {
-                let room = self.history.size() * 2 / 3;
+                let served = self.model.served_context().map(|context| prompt.room(context));
+                let known = served.filter(|room| *room < self.history.size());
+                let room = known.unwrap_or(self.history.size() * 2 / 3);
                 if !self.history.fit(room) {
                     return Err(error);
                 }
-                self.room = room;
+                // `Model` checks every request against a served context, with an error that says how to raise it.
+                if known.is_none() {
+                    self.room = room;
+                }
                 ask(&self.history)
             }
             answer => answer,

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use jineng_action::{Fault, Outcome, Task};
 
 use super::history::Message;
-use super::model::{Model, ModelChoice};
+use super::model::{Model, ModelChoice, Prompt};
 use crate::session::Purpose;
 use crate::{Caller, Error, Record, Runtime, Session};
 
@@ -22,7 +22,7 @@ impl Runtime {
     pub(crate) fn try_model(&self) -> Result<(), Error> {
         let (model, word) = (Model::new(&self.config().model, &ModelChoice::default())?, "Say OK.");
         let request = [Message::User { skill: None, text: word.into() }];
-        model.reply((word, &[]), &request, &Default::default(), &mut |_| {}).map(drop)
+        model.reply(Prompt { system: word, tools: &[] }, &request, &Default::default(), &mut |_| {}).map(drop)
     }
 }
 
