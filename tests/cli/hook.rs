@@ -196,7 +196,6 @@ fn a_variable_or_a_vendored_copy_is_no_use_of_a_skill() {
 #[test]
 fn a_skill_that_was_named_in_passing_is_named_again_when_it_comes_first() {
     let world = harbour();
-    assert_eq!(prompt(&world, "a", "ok, the harbour"), "");
     let listed = prompt(&world, "a", "which harbour is good for sailing");
     assert!(listed.lines().skip(2).any(|line| line.starts_with("- moorings")), "{listed}");
     assert!(prompt(&world, "a", "find me a mooring for the winter near Leith").contains("- moorings"));

@@ -61,7 +61,7 @@ impl Store {
 
     /// Replaces a record, if it is still kept.
     pub async fn amend(&self, id: i64, record: &Value) -> Result<(), Error> {
-        let update = sqlx::query("UPDATE runs SET record = $2 WHERE id = $1").bind(id).bind(record.to_string());
+        let update = sql::query("UPDATE runs SET record = $2 WHERE id = $1").bind(id).bind(record.to_string());
         Ok(update.execute(&self.0).await.map(drop)?)
     }
 

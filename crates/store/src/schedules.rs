@@ -78,19 +78,19 @@ impl Store {
 
     /// Moves the next time, unless another has taken or moved it.
     pub async fn move_next(&self, id: i64, from: Timestamp, to: Timestamp) -> Result<(), Error> {
-        let update = sqlx::query("UPDATE schedules SET next_at = $3 WHERE id = $1 AND next_at = $2");
+        let update = sql::query("UPDATE schedules SET next_at = $3 WHERE id = $1 AND next_at = $2");
         Ok(update.bind(id).bind(from.as_millisecond()).bind(to.as_millisecond()).execute(&self.0).await.map(drop)?)
     }
 
     /// Shortens a lease that lasts beyond `until`. A server that still holds it renews it before then.
     pub async fn shorten_lease(&self, id: i64, until: Timestamp) -> Result<(), Error> {
-        let update = sqlx::query("UPDATE schedules SET lease_until = $2 WHERE id = $1 AND lease_until > $2");
+        let update = sql::query("UPDATE schedules SET lease_until = $2 WHERE id = $1 AND lease_until > $2");
         Ok(update.bind(id).bind(until.as_millisecond()).execute(&self.0).await.map(drop)?)
     }
 
     /// Ends a lease that lapsed at `lapsed`, as a failed run. Returns whether this call was the one that did so.
     pub async fn end_lapsed(&self, id: i64, lapsed: Timestamp, error: &str) -> Result<bool, Error> {
-        let update = sqlx::query(
+        let update = sql::query(
             "UPDATE schedules SET lease = '', lease_until = 0, last_at = $2, last_error = $3 WHERE id = $1 AND lease_until = $2",
         );
         Ok(update.bind(id).bind(lapsed.as_millisecond()).bind(error).execute(&self.0).await?.rows_affected() > 0)

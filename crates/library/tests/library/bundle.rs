@@ -54,7 +54,11 @@ fn a_model_cannot_read_a_closed_skill_through_the_one_around_it() {
     tree.skill("pack", "x").skill("pack/ship", "x\ndisable-model-invocation: true").file("pack/ship/steps", "yes");
     let snapshot = tree.snapshot(&["."]);
     let pack = &snapshot.get("pack").unwrap().0;
-    let read_as =
-        |caller| outcome(&Bundle::open(&pack.folder, snapshot.closed_within(pack, caller)).unwrap(), "ship/steps");
+    let read_as = |caller| {
+        outcome(
+            &Bundle::open(&pack.folder, Hidden::folders(snapshot.closed_within(&pack.folder, caller))).unwrap(),
+            "ship/steps",
+        )
+    };
     assert_eq!([Caller::User, Caller::Model].map(read_as), ["yes", "not-found"]);
 }

@@ -61,15 +61,14 @@ impl Runtime {
         let database = &self.equipment().database;
         let conversation = event.conversation.as_deref().map(conversation_id);
         let stored = match &conversation {
-            Some(id) => database.read(async |store| store.conversation(id).await),
-            None => Ok(None),
+            Some(id) => database.read(async |store| store.conversation(id).await)?,
+            None => None,
         };
-        let state =
-            stored.as_ref().ok().and_then(|stored| serde_json::from_str(stored.as_ref()?).ok()).unwrap_or_else(|| {
-                let mut new = State::default();
-                new.trail.begin_turn();
-                new
-            });
+        let state = stored.and_then(|stored| serde_json::from_str(&stored).ok()).unwrap_or_else(|| {
+            let mut new = State::default();
+            new.trail.begin_turn();
+            new
+        });
         let session = self.session(Caller::Model, Identity::default());
         let mut hook = Hook { session, library: &self.snapshot(), event, conversation, state, is_trial };
         let context = match &event.kind {
@@ -87,7 +86,6 @@ impl Runtime {
         if let Some(context) = context {
             reply(event.adding(&context));
         }
-        stored?;
         if let Some(id) = hook.conversation.filter(|_| !is_trial) {
             database.write(async |store| store.keep_conversation(&id, &json!(hook.state).to_string()).await)?;
         }
