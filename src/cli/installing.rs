@@ -28,7 +28,7 @@ pub struct Manner {
     force: bool,
     /// Show what would change, and change nothing
     #[arg(long)]
-    dry_run: bool,
+    pub dry_run: bool,
 }
 
 /// When a plan is carried out.
@@ -71,22 +71,31 @@ impl Manner {
                 return Ok(false);
             }
         }
+        if is_blocked && !global.json {
+            let refused: Vec<Change> = planned.into_iter().filter(|change| change.error.is_some()).collect();
+            return report(&refused, false, true, global);
+        }
         let is_done = !self.dry_run && !is_blocked;
         let changes = if is_done { installer.apply(steps, self.force)? } else { planned };
-        if global.json {
-            output::json(&json!({"applied": is_done, "skills": changes}))?;
-        } else {
-            let shown = changes.iter().filter(|change| change.error.is_none() && !is_blocked);
-            output::styled(&shown.map(|change| describe(change, is_done, !asks)).collect::<String>())?;
-            changes.iter().filter_map(|change| change.error.clone()).for_each(|error| output::error(&error.into()));
-            if changes.is_empty() {
-                output::aside("No skill is installed here.");
-            } else if is_done && changes.iter().any(|change| change.error.is_none() && !change.new_asks.is_empty()) {
-                output::aside("Nothing was granted. `jineng grant NAME` shows how to.");
-            }
-        }
-        Ok(changes.iter().all(|change| change.error.is_none()))
+        report(&changes, is_done, !asks, global)
     }
+}
+
+/// Shows what was done, or would be. Returns whether all of it was, or could be.
+pub(super) fn report(changes: &[Change], is_done: bool, in_detail: bool, global: &Global) -> anyhow::Result<bool> {
+    if global.json {
+        output::json(&json!({"applied": is_done, "skills": changes}))?;
+    } else {
+        let shown = changes.iter().filter(|change| change.error.is_none());
+        output::styled(&shown.map(|change| describe(change, is_done, in_detail)).collect::<String>())?;
+        changes.iter().filter_map(|change| change.error.clone()).for_each(|error| output::error(&error.into()));
+        if changes.is_empty() {
+            output::aside("No skill is installed here.");
+        } else if is_done && changes.iter().any(|change| change.error.is_none() && !change.new_asks.is_empty()) {
+            output::aside("Nothing was granted. `jineng grant NAME` shows how to.");
+        }
+    }
+    Ok(changes.iter().all(|change| change.error.is_none()))
 }
 
 fn describe(change: &Change, is_done: bool, in_detail: bool) -> String {

@@ -1,13 +1,13 @@
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::archives::ENTRY;
-use crate::world::{World, failed};
+use crate::world::{World, column, failed};
 
 const KILN: &str = "project/.agents/skills/kiln";
 
-fn git(world: &World, arguments: &[&str]) -> String {
+pub fn git(world: &World, arguments: &[&str]) -> String {
     let mut git = Command::new("git");
     git.args(["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"])
         .args(arguments);
@@ -171,30 +171,16 @@ fn installs_at_once_all_reach_the_lock() {
     world.run(&["verify"]).says(0, "");
 }
 
-/// The kills are spread over the time that a whole install takes here, whatever that is.
 #[test]
-fn a_kill_at_any_point_leaves_one_version_whole() {
-    const KILLS: u32 = 30;
+fn a_skill_that_was_removed_before_does_not_stop_a_remove_as_a_misspelt_name_does() {
     let world = World::new();
-    let write = |version: u32| (0..60).for_each(|number| _ = world.file(&format!("k/{number}"), version.to_string()));
-    world.file("k/SKILL.md", ENTRY);
-    write(0);
-    let start = std::time::Instant::now();
-    world.run(&["add", "../k"]).says(0, "");
-    let whole = start.elapsed();
-    world.file(&format!("{KILN}/generated"), "mine");
-    for version in 1..=KILLS {
-        write(version);
-        let mut update = world.command(&["update"]).stdout(Stdio::null()).spawn().unwrap();
-        std::thread::sleep(whole * version * 3 / (2 * KILLS));
-        update.kill().and_then(|()| update.wait()).unwrap();
-        let found =
-            std::collections::BTreeSet::from_iter((0..60).map(|number| world.text(&format!("{KILN}/{number}"))));
-        assert!(found == [version.to_string()].into() || found == [(version - 1).to_string()].into(), "{found:?}");
-        assert_eq!(world.text(&format!("{KILN}/generated")), "mine");
-        world.run(&["update"]).says(0, "");
-        world.run(&["verify"]).says(0, "");
-    }
+    world.skill_at("s/glaze", "x", "").skill_at("s/kiln", "x", "").run(&["add", "../s"]).says(0, "");
+    world.run(&["remove", "glaze"]).says(0, "Removed");
+    world.run(&["remove", "glaze"]).says(1, "`glaze` is not in");
+    world.run(&["remove", "glase", "kiln"]).says(1, "`glase` is not in");
+    let report = world.json(&["remove", "glaze", "kiln"]);
+    assert_eq!(column(&report["skills"], "action"), ["none", "remove"]);
+    assert!(!world.path(KILN).exists());
 }
 
 #[test]

@@ -8,6 +8,8 @@ mod commands;
 mod connect;
 #[cfg(unix)]
 mod conversations;
+#[cfg(all(unix, debug_assertions))]
+mod failpoints;
 mod finance;
 mod gate;
 mod hook;
@@ -32,5 +34,6 @@ mod shell;
 mod stand_in;
 mod tools;
 mod transcripts;
+mod uploads;
 mod usage;
 mod world;

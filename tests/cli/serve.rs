@@ -9,23 +9,31 @@ use crate::archives::zip;
 use crate::stand_in::{Reply, StandIn};
 use crate::world::{World, column};
 
-const OWNER: &str = "the-owners-long-test-token";
+pub const OWNER: &str = "the-owners-long-test-token";
 
 pub struct Server {
     pub process: Child,
-    url: String,
+    pub url: String,
     client: reqwest::Client,
 }
 
 impl Server {
     pub fn start(world: &World) -> Self {
+        Self::start_with(world, &[])
+    }
+
+    /// With these variables in its environment. Its standard error goes to `logs/server`.
+    pub fn start_with(world: &World, variables: &[(&str, &str)]) -> Self {
+        let log = std::fs::File::create(world.file("logs/server", "").path("logs/server")).unwrap();
         std::fs::create_dir_all(world.path("home/.jineng/skills")).unwrap();
-        Self::with(world.command(&["serve", "--json", "--listen", "127.0.0.1:0", "--skills", "../home/.jineng/skills"]))
+        let mut command =
+            world.command(&["serve", "--json", "--listen", "127.0.0.1:0", "--skills", "../home/.jineng/skills"]);
+        command.envs(variables.iter().copied()).stderr(log);
+        Self::with(command)
     }
 
     pub fn with(mut command: Command) -> Self {
-        let mut process =
-            command.env("JINENG_TOKEN", OWNER).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let mut process = command.env("JINENG_TOKEN", OWNER).stdout(Stdio::piped()).spawn().unwrap();
         let line: Value =
             serde_json::from_str(&BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap())
                 .unwrap();
@@ -48,7 +56,7 @@ impl Server {
     }
 
     /// `line` is a method and a path. A body that is not JSON comes back as a text.
-    fn send(&self, token: &str, line: &str, headers: &[(&str, &str)], body: Vec<u8>) -> (u16, Value) {
+    pub fn send(&self, token: &str, line: &str, headers: &[(&str, &str)], body: Vec<u8>) -> (u16, Value) {
         let (method, path) = line.split_once(' ').unwrap();
         let request =
             self.client.request(method.parse().unwrap(), format!("{}{path}", self.url)).bearer_auth(token).body(body);
@@ -76,7 +84,7 @@ impl Server {
         answer
     }
 
-    fn upload(&self, name: &str, version: u32) -> (u16, Value) {
+    pub fn upload(&self, name: &str, version: u32) -> (u16, Value) {
         let entry = format!("---\nname: {name}\ndescription: Logs firings.\nversion: {version}\n---\n");
         let script = format!(r#"call_tool("storage", #{{action: "list"}}); {version}"#);
         self.send(OWNER, "POST /v1/skills", &[], zip(&[("SKILL.md", &entry), ("SKILL.rhai", &script)]))

@@ -52,7 +52,12 @@ impl Snapshot {
     }
 
     /// The library that a scan of the selection's roots gave.
-    pub fn of(scan: Scan, selection: &Selection) -> Self {
+    pub fn of(mut scan: Scan, selection: &Selection) -> Self {
+        let built_in = selection.namespaces.iter().find(|namespace| namespace.is_built_in);
+        let at = built_in.and_then(|namespace| scan.entries.iter().position(|entry| namespace.holds(entry)));
+        let at = at.unwrap_or(scan.entries.len());
+        scan.entries.splice(at..at, selection.fixed.entries.iter().cloned());
+        scan.diagnostics.extend(selection.fixed.diagnostics.iter().cloned());
         let snapshot = Self::with_namespaces(scan, &selection.disabled, selection.namespaces.clone());
         Self { cache: selection.cache.clone(), ..snapshot }
     }

@@ -8,28 +8,31 @@ use std::rc::Rc;
 
 use crate::archive::too_large;
 use crate::listing::Item;
+use crate::scratch::Scratch;
 use crate::source::without_credentials;
+use crate::token::Tokens;
 use crate::tree::MAX_BYTES;
 use crate::{Error, Listing, Progress};
 
 /// They would point git at the repository of a hook that jineng was started from.
 const FORGOTTEN: &str = "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_ALTERNATE_OBJECT_DIRECTORIES \
     GIT_COMMON_DIR GIT_NAMESPACE GIT_SHALLOW_FILE GIT_QUARANTINE_PATH";
-/// git asks a helper only for its own host, and only when that host wants a password.
-const TOKENS: [(&str, &str); 3] =
-    [("github.com", "GITHUB_TOKEN"), ("github.com", "GH_TOKEN"), ("gitlab.com", "GITLAB_TOKEN")];
 
 pub(crate) struct Repository {
     url: String,
     reader: RefCell<Option<(Child, BufReader<ChildStdout>)>>,
-    folder: tempfile::TempDir,
+    tokens: Tokens,
+    folder: Scratch,
 }
 
 impl Repository {
     pub fn new(url: &str) -> Result<Rc<Self>, Error> {
-        let folder =
-            tempfile::Builder::new().prefix("jineng-git-").tempdir().map_err(Error::io(&std::env::temp_dir()))?;
-        let repository = Self { url: plain_word(url)?.into(), reader: RefCell::default(), folder };
+        Self::with_tokens(url, Tokens::of_environment())
+    }
+
+    fn with_tokens(url: &str, tokens: Tokens) -> Result<Rc<Self>, Error> {
+        let folder = Scratch::new().map_err(Error::io(&std::env::temp_dir()))?;
+        let repository = Self { url: plain_word(url)?.into(), reader: RefCell::default(), tokens, folder };
         repository.run(&["init", "--quiet", "--bare", "--template=", "."], &|_| {})?;
         Ok(repository.into())
     }
@@ -138,11 +141,22 @@ impl Repository {
         self.run(arguments, &|_| {}).map(|output| String::from_utf8_lossy(&output).into_owned())
     }
 
+    /// If a token was given and did not help, the user's own credentials are tried.
     fn run(&self, arguments: &[&str], progress: Progress<'_>) -> Result<Vec<u8>, Error> {
+        let mut command = self.command(&[]);
+        self.tokens.offer(&mut command);
+        let outcome = self.finish(command.args(arguments), progress);
+        match (outcome, Tokens::was_given(self.folder.path())) {
+            (Err(refusal), true) => self.finish(&mut self.command(arguments), progress).map_err(|_| refusal),
+            (outcome, _) => outcome,
+        }
+    }
+
+    fn finish(&self, command: &mut Command, progress: Progress<'_>) -> Result<Vec<u8>, Error> {
         let no_git = |error: io::Error| {
             Error::new("no_git", format!("git cannot be started: {error}"), "install git, or add an archive instead")
         };
-        let mut child = self.command(arguments).stdin(Stdio::null()).stderr(Stdio::piped()).spawn().map_err(no_git)?;
+        let mut child = command.stdin(Stdio::null()).stderr(Stdio::piped()).spawn().map_err(no_git)?;
         let (errors, mut complaints) = (child.stderr.take().map(BufReader::new), String::new());
         let ended = std::thread::scope(|scope| {
             let waiting = scope.spawn(|| child.wait_with_output());
@@ -190,11 +204,6 @@ impl Repository {
             "-c",
             "maintenance.auto=false",
         ]);
-        for (host, variable) in TOKENS.into_iter().filter(|(_, variable)| std::env::var_os(variable).is_some()) {
-            command.arg("-c").arg(format!(
-                "credential.https://{host}.helper=!f() {{ echo username=oauth2; echo \"password=${variable}\"; }}; f"
-            ));
-        }
         command.args(arguments);
         command
     }
@@ -222,4 +231,52 @@ fn plain_word(word: &str) -> Result<&str, Error> {
         ));
     }
     Ok(word)
+}
+
+#[cfg(test)]
+#[allow(clippy::unwrap_used)]
+mod tests {
+    use tiny_http::{Header, Response, Server};
+
+    use super::*;
+
+    /// Reads a private repository with the token `secret`, as a user who has `credential.helper=store`. Returns what
+    /// the store holds afterwards, with `HOST` for the server's address.
+    fn stored_after_reading(accepted: &'static str, stored: &str) -> String {
+        let server = Server::http("127.0.0.1:0").unwrap();
+        let host = server.server_addr().to_string();
+        std::thread::spawn(move || {
+            for request in server.incoming_requests() {
+                let challenge = Header::from_bytes("WWW-Authenticate", "Basic realm=\"git\"").unwrap();
+                let response = match request.headers().iter().any(|header| header.value == accepted) {
+                    false => Response::from_string("").with_status_code(401).with_header(challenge),
+                    true if request.url().ends_with("HEAD") => Response::from_string("ref: refs/heads/a/b\n"),
+                    true => Response::from_string(format!("{}\trefs/heads/a/b\n", "1".repeat(40))),
+                };
+                let _ = request.respond(response);
+            }
+        });
+        let tokens = Tokens(vec![(format!("http://{host}"), "secret".into())]);
+        let repository = Repository::with_tokens(&format!("http://{host}/private.git"), tokens).unwrap();
+        let store = repository.folder.path().join("stored");
+        std::fs::write(&store, stored.replace("HOST", &host)).unwrap();
+        // The empty values set aside the helpers and the proxy of whoever runs the test.
+        let helper = r#"store --file \"$GIT_DIR/stored\""#;
+        let config = format!("[credential]\nhelper =\nhelper = {helper}\n[http]\nproxy =\n");
+        std::fs::write(repository.folder.path().join("config"), config).unwrap();
+        assert_eq!(repository.split_ref("a/b/kiln"), Ok(("a/b", "kiln")));
+        std::fs::read_to_string(store).unwrap().replace("%3a", ":").replace(&host, "HOST")
+    }
+
+    #[test]
+    fn a_token_opens_a_repository_and_is_not_saved_by_the_users_helper() {
+        // This is `oauth2:secret` in Base64.
+        assert_eq!(stored_after_reading("Basic b2F1dGgyOnNlY3JldA==", ""), "");
+    }
+
+    #[test]
+    fn the_users_own_credentials_are_tried_and_kept_when_a_token_is_refused() {
+        // This is `ann:own` in Base64.
+        assert_eq!(stored_after_reading("Basic YW5uOm93bg==", "http://ann:own@HOST\n"), "http://ann:own@HOST\n");
+    }
 }

@@ -89,10 +89,13 @@ impl Lock {
 
     /// The entry that answers to a name.
     pub fn find(&self, wanted: &str) -> Option<(&String, &Locked)> {
-        self.0.iter().find(|(folder, _)| {
-            [wanted, &name::folder(wanted)].iter().any(|wanted| name::key(wanted) == name::key(folder))
-        })
+        self.0.iter().find(|(folder, _)| answers_to(folder, wanted))
     }
+}
+
+/// Whether a user who writes `wanted` means the skill in a folder of this name.
+pub(crate) fn answers_to(folder: &str, wanted: &str) -> bool {
+    [wanted, &name::folder(wanted)].iter().any(|wanted| name::key(wanted) == name::key(folder))
 }
 
 impl Locked {

@@ -9,7 +9,8 @@ use jineng_text::clip;
 use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::Error;
+use crate::draft::Draft;
+use crate::{Error, failpoint};
 
 /// Of one skill or one archive, unpacked.
 pub const MAX_BYTES: u64 = 30 << 20;
@@ -46,6 +47,17 @@ impl File {
         sha256(lines.flat_map(|line| line.strip_suffix(b"\r\n").map_or([line, b""], |content| [content, b"\n"])))
     }
 
+    /// Writes it to a path where nothing exists yet, creating the folders above it.
+    pub(crate) fn write(&self, path: &Path) -> io::Result<()> {
+        fs::create_dir_all(path.parent().unwrap_or(path))?;
+        let mut options = fs::OpenOptions::new();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, if self.executable { 0o777 } else { 0o666 });
+        let mut file = options.write(true).create_new(true).open(path)?;
+        failpoint::step("write a file")?;
+        file.write_all(&self.bytes)
+    }
+
     /// A regular file on disk, unless it is larger than a whole skill may be.
     pub(crate) fn read(path: &Path) -> io::Result<Self> {
         let metadata = path.symlink_metadata()?;
@@ -61,14 +73,7 @@ impl Tree {
     pub fn write(&self, folder: &Path) -> Result<(), Error> {
         self.0.iter().try_for_each(|(path, file)| {
             let path = folder.join(path);
-            let write = || {
-                fs::create_dir_all(path.parent().unwrap_or(folder))?;
-                let mut options = fs::OpenOptions::new();
-                #[cfg(unix)]
-                std::os::unix::fs::OpenOptionsExt::mode(&mut options, if file.executable { 0o777 } else { 0o666 });
-                options.write(true).create_new(true).open(&path)?.write_all(&file.bytes)
-            };
-            write().map_err(Error::io(&path))
+            file.write(&path).map_err(Error::io(&path))
         })
     }
 
@@ -105,10 +110,13 @@ impl Tree {
             ));
         }
         let parent = folder.parent().unwrap_or(folder);
-        let draft =
-            fs::create_dir_all(parent).and_then(|()| tempfile::tempdir_in(parent)).map_err(Error::io(parent))?;
-        self.write(&draft.path().join("new"))?;
-        fs::rename(draft.path().join("new"), folder).map_err(Error::io(folder))
+        let _turn = Draft::begin(parent).map_err(Error::io(parent))?;
+        let draft = parent.join(".jineng-draft-folder");
+        // A kill may have left one.
+        let _ = fs::remove_dir_all(&draft);
+        fs::create_dir(&draft).map_err(Error::io(&draft))?;
+        let created = self.write(&draft).and_then(|()| fs::rename(&draft, folder).map_err(Error::io(folder)));
+        created.inspect_err(|_| drop(fs::remove_dir_all(&draft)))
     }
 
     /// Refuses paths that are one path where letter case is ignored, as on macOS and Windows.
@@ -156,7 +164,7 @@ pub(crate) fn safe_path(written: &str) -> Result<String, Error> {
 /// What systems, editors and tools leave behind.
 pub(crate) fn is_junk(name: &str) -> bool {
     const NAMES: &str = ".git .hg .svn __macosx .ds_store thumbs.db desktop.ini __pycache__ node_modules .venv .pytest_cache \
-        .mypy_cache .ruff_cache .idea .jineng-work";
+        .mypy_cache .ruff_cache .idea .jineng-work .jineng-draft .jineng-draft-folder";
     // Windows drops dots and spaces from the end of a name.
     let name = name.trim_end_matches(['.', ' ']).to_lowercase();
     NAMES.split_whitespace().any(|junk| junk == name)
@@ -176,21 +184,4 @@ pub(crate) fn is_executable(metadata: &fs::Metadata) -> Option<bool> {
 pub fn sha256<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> String {
     let digest = pieces.into_iter().fold(Sha256::new(), Sha256::chain_update).finalize();
     format!("sha256:{}", hex::encode(digest))
-}
-
-/// Creates or replaces a file whole. If it is a link, as into someone's dotfiles, it stays one; and it keeps its mode.
-pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    let real = dunce::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(Error::io(path))?;
-    let write = || {
-        let (folder, mut builder) = (real.parent().unwrap_or(&real), tempfile::Builder::new());
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        fs::create_dir_all(folder)?;
-        let mut draft = builder.prefix(".jineng-").tempfile_in(folder)?;
-        real.metadata().map_or(Ok(()), |old| draft.as_file().set_permissions(old.permissions()))?;
-        draft.write_all(bytes)?;
-        draft.as_file().sync_all()?;
-        draft.persist(&real).map(drop).map_err(|failed| failed.error)
-    };
-    write().map_err(Error::io(path))
 }

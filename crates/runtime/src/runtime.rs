@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use jineng_library::{Entry, Namespace, Scanner, Selection, Snapshot, Watch};
+use jineng_library::{Entry, Namespace, Scan, Scanner, Selection, Snapshot, Watch};
 use tokio::sync::watch;
 
 use crate::acting::{Database, Equipment, Toolkits};
@@ -65,8 +65,7 @@ struct Selector {
     explicit_roots: Vec<PathBuf>,
     built_in: Option<Unpacked>,
     config: watch::Sender<Arc<Config>>,
-    /// Where each uploaded skill is unpacked.
-    uploads: watch::Sender<Vec<PathBuf>>,
+    uploads: watch::Sender<Scan>,
 }
 
 impl Runtime {
@@ -140,12 +139,10 @@ impl Runtime {
         }
     }
 
-    /// Makes these the uploaded skills, reading again those that were `unpacked` just now.
-    pub(crate) fn set_uploads(&self, uploads: Vec<PathBuf>, unpacked: Vec<PathBuf>) {
-        if *self.0.selector.uploads.borrow() != uploads || !unpacked.is_empty() {
-            self.0.selector.uploads.send_replace(uploads);
-            self.reload(unpacked);
-        }
+    /// Makes these the uploaded skills.
+    pub(crate) fn set_uploads(&self, uploads: Scan) {
+        self.0.selector.uploads.send_replace(uploads);
+        self.reload(Vec::new());
     }
 
     /// The origin of an uploaded skill, which is part of its folder's path and so outlasts a reload.
@@ -253,7 +250,8 @@ impl Selector {
             adopted: bound.map(|(skill, _)| jineng_skill::name::key(skill)).collect(),
         });
         Selection {
-            roots: own.into_iter().chain(self.uploads.borrow().clone()).chain(built_in_root).collect(),
+            roots: own.into_iter().chain(built_in_root).collect(),
+            fixed: self.uploads.borrow().clone(),
             namespaces: of_plugins.chain(built_in).collect(),
             disabled: config.disabled.clone(),
             settings,

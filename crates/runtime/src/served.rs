@@ -59,6 +59,8 @@ impl Shelf {
     /// The skill with this standard name.
     pub fn open(&self, name: &str) -> Option<Served> {
         let entry = self.skills.get(name)?;
+        // A listing opens every skill, so the session does not hold their files.
+        self.session.runtime.mirror_of(entry).ok()?;
         let bundle = self.session.bundle(&self.snapshot, entry).ok()?;
         Some(Served { form: standard::form(&entry.skill, name), bundle })
     }

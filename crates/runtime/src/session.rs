@@ -13,6 +13,7 @@ use jineng_text::clip;
 
 use crate::clients::Client;
 use crate::error::did_you_mean;
+use crate::hosting::HeldUploads;
 use crate::usage::{LOCAL_USER, Trail};
 use crate::{Error, ErrorKind, Runtime};
 
@@ -66,6 +67,7 @@ pub struct Session {
     /// Whose requests these are: the local user's, or one token's.
     pub(crate) asker: Arc<str>,
     pub(crate) trail: Arc<Mutex<Trail>>,
+    pub(crate) held: Arc<HeldUploads>,
 }
 
 /// The skills that the user loaded. The model that follows their instructions may use their files.
@@ -121,6 +123,7 @@ impl Runtime {
             invoked: Arc::default(),
             asker: LOCAL_USER.into(),
             trail: Arc::default(),
+            held: Arc::default(),
         }
     }
 }
@@ -199,6 +202,7 @@ impl Session {
             return Err(Error::new(ErrorKind::Refused, code, format!("`{name}` {cause}"), hint));
         }
         self.runtime.mend_built_in(entry);
+        self.hold_files(entry)?;
         Ok(entry.clone())
     }
 

@@ -33,12 +33,24 @@ impl Store {
     pub async fn revoke(&self, grants: &[Grant]) -> Result<(), Error> {
         let mut transaction = self.0.begin().await?;
         for grant in grants {
-            sql::query("DELETE FROM grants WHERE skill = $1 AND origin = $2 AND permission = $3")
-                .bind(&grant.skill)
-                .bind(&grant.origin)
-                .bind(&grant.permission)
-                .execute(&mut *transaction)
-                .await?;
+            delete_grant(&mut transaction, grant).await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    /// Gives each grant the origin that stands before it, or with none revokes it. It does all of them or none.
+    pub async fn move_grants(&self, moves: &[(Option<String>, Grant)]) -> Result<(), Error> {
+        let mut transaction = self.0.begin().await?;
+        for (origin, grant) in moves {
+            if let Some(origin) = origin {
+                let copy = sql::query(
+                    "INSERT INTO grants (skill, origin, permission, granted_at) SELECT skill, $4, permission, granted_at \
+                     FROM grants WHERE skill = $1 AND origin = $2 AND permission = $3 ON CONFLICT DO NOTHING",
+                );
+                let copy = copy.bind(&grant.skill).bind(&grant.origin).bind(&grant.permission).bind(origin);
+                copy.execute(&mut *transaction).await?;
+            }
+            delete_grant(&mut transaction, grant).await?;
         }
         Ok(transaction.commit().await?)
     }
@@ -54,4 +66,10 @@ impl Store {
         let rows: Vec<(String, String, String)> = query.fetch_all(&self.0).await?;
         Ok(rows.into_iter().map(|(skill, origin, permission)| Grant { skill, origin, permission }).collect())
     }
+}
+
+pub(crate) async fn delete_grant(connection: &mut sql::Transaction, grant: &Grant) -> Result<(), Error> {
+    let delete = sql::query("DELETE FROM grants WHERE skill = $1 AND origin = $2 AND permission = $3");
+    delete.bind(&grant.skill).bind(&grant.origin).bind(&grant.permission).execute(connection).await?;
+    Ok(())
 }

@@ -14,6 +14,7 @@ mod sql;
 mod storage;
 mod uploads;
 mod uses;
+mod vacate;
 
 use std::fs;
 use std::path::Path;

@@ -30,13 +30,9 @@ impl Store {
         Ok(query.bind(owner.skill).bind(owner.origin).bind(key).execute(&self.0).await?.rows_affected() > 0)
     }
 
-    /// Deletes all that was stored by the skills whose origin is `chosen`.
-    pub async fn clear_storage(&self, chosen: impl Fn(&str) -> bool) -> Result<(), Error> {
-        let origins: Vec<String> = sql::query_scalar("SELECT DISTINCT origin FROM storage").fetch_all(&self.0).await?;
-        for origin in origins.iter().filter(|origin| chosen(origin)) {
-            sql::query("DELETE FROM storage WHERE origin = $1").bind(origin).execute(&self.0).await?;
-        }
-        Ok(())
+    /// The origins of the skills that have stored anything.
+    pub async fn storage_origins(&self) -> Result<Vec<String>, Error> {
+        Ok(sql::query_scalar("SELECT DISTINCT origin FROM storage").fetch_all(&self.0).await?)
     }
 
     /// The keys, in order.

@@ -7,6 +7,7 @@ use serde_json::Value;
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
+use crate::vacate::delete_schedules;
 use crate::{Error, Store, sql, time};
 
 const KEPT: i64 = 20;
@@ -97,19 +98,21 @@ impl Store {
         Ok(done.rows_affected() > 0)
     }
 
-    /// Deletes a skill with its revisions, grants and storage. Returns whether there was one.
-    pub async fn delete_upload(&self, skill: &str) -> Result<bool, Error> {
-        let (mut transaction, mut deleted) = (self.change().await?, 0);
-        for statement in [
-            "DELETE FROM grants WHERE skill = $1 AND origin IN (SELECT origin FROM uploads WHERE skill = $1)",
-            "DELETE FROM storage WHERE skill = $1 AND origin IN (SELECT origin FROM uploads WHERE skill = $1)",
-            "DELETE FROM revisions WHERE skill = $1",
-            "DELETE FROM uploads WHERE skill = $1",
-        ] {
-            deleted = sql::query(statement).bind(skill).execute(&mut *transaction).await?.rows_affected();
+    /// Deletes skills with their revisions, grants and storage, and the schedules with these ids, all or none.
+    pub async fn delete_uploads(&self, skills: &[String], schedules: &[i64]) -> Result<(), Error> {
+        let mut transaction = self.change().await?;
+        for skill in skills {
+            for statement in [
+                "DELETE FROM grants WHERE skill = $1 AND origin IN (SELECT origin FROM uploads WHERE skill = $1)",
+                "DELETE FROM storage WHERE skill = $1 AND origin IN (SELECT origin FROM uploads WHERE skill = $1)",
+                "DELETE FROM revisions WHERE skill = $1",
+                "DELETE FROM uploads WHERE skill = $1",
+            ] {
+                sql::query(statement).bind(skill).execute(&mut *transaction).await?;
+            }
         }
-        transaction.commit().await?;
-        Ok(deleted > 0)
+        delete_schedules(&mut transaction, schedules).await?;
+        Ok(transaction.commit().await?)
     }
 
     /// By name.
@@ -145,6 +148,12 @@ impl Store {
             })
         };
         Ok(query.bind(skill).fetch_all(&self.0).await?.iter().map(read).collect::<Result<_, _>>()?)
+    }
+
+    /// The digest of a kept revision whose hexadecimal digits start with these.
+    pub async fn digest_starting_with(&self, digits: &str) -> Result<Option<String>, Error> {
+        let query = sql::query_scalar("SELECT digest FROM revisions WHERE digest LIKE $1 LIMIT 1");
+        Ok(query.bind(format!("sha256:{digits}%")).fetch_optional(&self.0).await?)
     }
 
     /// The archive with this digest, and whose it is.

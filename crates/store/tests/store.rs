@@ -88,7 +88,8 @@ fn uploads_keep_their_revisions_and_origin_and_take_their_grants_when_deleted() 
     for owner in [KILN, NAMESAKE] {
         wait(store.grant(owner, &["network".into()])).unwrap();
     }
-    assert!(wait(store.delete_upload("kiln")).unwrap());
+    wait(store.delete_uploads(&["kiln".into()], &[])).unwrap();
+    assert_eq!(wait(store.uploads()).unwrap(), []);
     assert_eq!(Vec::from_iter(wait(store.grants(None)).unwrap().into_iter().map(|grant| grant.origin)), ["/b"]);
 }
 

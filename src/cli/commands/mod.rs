@@ -77,7 +77,7 @@ pub(super) enum Command {
     Rollback(upkeep::Named),
     /// Uninstall skills, with their grants, storage and schedules. Files that they generated stay
     #[command(alias = "uninstall")]
-    Remove(upkeep::Named),
+    Remove(upkeep::Remove),
     Verify(upkeep::Verify),
     Import(upkeep::Import),
     /// Build, search and publish to hubs
@@ -141,7 +141,7 @@ impl Command {
             Self::Usage(command) => command.run(global),
             Self::Learn(command) => command.run(global),
             Self::Rollback(command) => command.rollback(global),
-            Self::Remove(command) => command.remove(global),
+            Self::Remove(command) => command.run(global),
             #[cfg(feature = "server")]
             Self::Serve(command) => command.run(global),
             Self::Schedule(command) => command.run(global),

@@ -1,12 +1,13 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use jineng_runtime::Upkeep;
+use jineng_runtime::{Action, Change, Upkeep};
 use jineng_text::one_line;
 use serde_json::json;
 
 use super::{Global, Outcome, answer};
-use crate::cli::installing::{Manner, Place, Policy};
+use crate::cli::Role;
+use crate::cli::installing::{Manner, Place, Policy, report};
 use crate::cli::output::{self, ERROR, FAINT, GOOD, NAME, Status};
 
 /// Install exactly what jineng.lock names
@@ -36,6 +37,15 @@ pub struct Named {
     names: Vec<String>,
     #[command(flatten)]
     manner: Manner,
+}
+
+#[derive(clap::Args)]
+pub struct Remove {
+    #[command(flatten)]
+    named: Named,
+    /// Delete skills that were uploaded to the database, with all their revisions
+    #[arg(long, conflicts_with_all = ["global", "library", "force"])]
+    upload: bool,
 }
 
 /// Take over the skills in a skills-lock.json, each at the commit that it was installed from
@@ -71,11 +81,25 @@ impl Update {
     }
 }
 
-impl Named {
-    pub(super) fn remove(self, global: &Global) -> Outcome {
-        carry_out(Upkeep::Remove(&self.names), &self.manner, Policy::AllOrNone, global)
+impl Remove {
+    pub(super) fn run(self, global: &Global) -> Outcome {
+        let Named { names, manner } = &self.named;
+        if !self.upload {
+            return carry_out(Upkeep::Remove(names), manner, Policy::AllOrNone, global);
+        }
+        let session = global.session_with_uploads(Role::User)?;
+        let uploads = session.runtime().uploads_named(names)?;
+        if !manner.dry_run {
+            session.runtime().delete_uploads(names)?;
+        }
+        let removal = Change { action: Action::Remove, ends_grants: true, ends_state: true, ..Change::default() };
+        let changes =
+            uploads.into_iter().map(|upload| Change { name: upload.skill, source: upload.origin, ..removal.clone() });
+        answer(report(&Vec::from_iter(changes), !manner.dry_run, true, global)?)
     }
+}
 
+impl Named {
     pub(super) fn rollback(self, global: &Global) -> Outcome {
         carry_out(Upkeep::Rollback(&self.names), &self.manner, Policy::AllOrNone, global)
     }

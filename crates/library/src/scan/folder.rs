@@ -13,7 +13,9 @@ use crate::Entry;
 
 /// Version control, dependencies and archive litter: a skill in there is not the user's.
 pub(crate) fn is_skipped(name: &OsStr) -> bool {
-    [".git", "node_modules", "__MACOSX", "__pycache__", ".venv"].iter().any(|skipped| name == *skipped)
+    [".git", "node_modules", "__MACOSX", "__pycache__", ".venv", ".jineng-draft-folder"]
+        .iter()
+        .any(|skipped| name == *skipped)
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -23,7 +23,7 @@ const MAX_DEPTH: usize = 32;
 const MAX_WATCHED: usize = 256;
 
 /// Everything found under some roots.
-#[derive(Debug, Default, Clone, PartialEq)]
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
 pub struct Scan {
     /// The skills, in order of precedence: by root, then the shallowest, then by path.
     pub entries: Vec<Arc<Entry>>,

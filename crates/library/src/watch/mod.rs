@@ -23,6 +23,8 @@ const MAX_WAIT: Duration = Duration::from_millis(300);
 pub struct Selection {
     /// Absolute, in order of precedence. They need not exist yet.
     pub roots: Vec<PathBuf>,
+    /// Skills that have been read already and never change. They come after all but the built-in skills.
+    pub fixed: Scan,
     /// The roots whose skills also have qualified names.
     pub namespaces: Vec<Namespace>,
     /// The names of skills that are switched off.

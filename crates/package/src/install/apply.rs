@@ -1,15 +1,17 @@
-//! Showing a plan, and carrying it out.
+//! Setting a plan against the disk, to show it or to carry it out.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::commit::{Committer, SkillState};
 use super::disk::Disk;
 use super::history::History;
-use super::swap::{Workshop, duplicate, link};
+use super::swap::Workshop;
 use super::{Scope, Step, Target};
 use crate::lockfile::{Lock, Locked};
+use crate::scratch::Scratch;
 use crate::tree::is_junk;
 use crate::{Error, Tree};
 
@@ -73,14 +75,15 @@ pub struct Change {
 }
 
 /// A step, set against the disk as it is now.
-struct Assessed<'a> {
-    change: Change,
-    old: Option<Locked>,
-    new: Option<Locked>,
-    tree: Option<&'a Tree>,
-    extras: Vec<PathBuf>,
+pub(super) struct Assessed<'a> {
+    pub change: Change,
+    pub old: Option<Locked>,
+    pub new: Option<Locked>,
+    pub tree: Option<&'a Tree>,
+    pub extras: Vec<PathBuf>,
     /// All that `--force` would replace.
-    in_the_way: Vec<(PathBuf, PathBuf)>,
+    pub in_the_way: Vec<(PathBuf, PathBuf)>,
+    pub is_rollback: bool,
 }
 
 impl Scope {
@@ -90,25 +93,28 @@ impl Scope {
         Ok(steps.iter().map(|step| self.assess(step, &lock, &history, force).change).collect())
     }
 
-    /// Carries out each step that can be. `before` is told of each just before it, and may refuse it.
-    pub fn apply(
-        &self,
-        steps: &[Step],
-        force: bool,
-        before: &dyn Fn(&Change) -> Result<(), Error>,
-    ) -> Result<Vec<Change>, Error> {
+    /// Carries out each step that can be.
+    pub fn apply(&self, steps: &[Step], force: bool, state: &dyn SkillState) -> Result<Vec<Change>, Error> {
         [&self.root, &self.lock].into_iter().try_for_each(|path| self.stay_inside(path))?;
         let workshop = Workshop::enter(self)?;
-        let (mut lock, mut history) = (Lock::read(&self.lock)?.unwrap_or_default(), History::read(&self.history)?);
+        Scratch::remove_abandoned();
+        let (lock, history) = (Lock::read(&self.lock)?.unwrap_or_default(), History::read(&self.history)?);
+        let mut committer = Committer { scope: self, state, workshop, lock, history };
         let mut changes = Vec::new();
         for step in steps {
-            let mut assessed = self.assess(step, &lock, &history, force);
-            if assessed.change.error.is_none() {
-                let done = before(&assessed.change)
-                    .and_then(|()| self.carry_out(&mut assessed, &workshop, &mut lock, &mut history));
-                assessed.change.error = done.err();
+            let is_ready = match step.target {
+                Ok(Target::Version(..)) => committer.finish_removal(&step.name),
+                _ => Ok(()),
+            };
+            let mut assessed = self.assess(step, &committer.lock, &committer.history, force);
+            if assessed.change.error.is_none() && !matches!(step.target, Ok(Target::Gone)) {
+                assessed.change.error = is_ready.and_then(|()| committer.commit(&mut assessed)).err();
             }
             changes.push(assessed.change);
+        }
+        committer.workshop.clear();
+        if changes.iter().all(|change| change.error.is_none()) {
+            committer.history.finish_rollbacks(changes.iter().map(|change| change.name.as_str()))?;
         }
         Ok(changes)
     }
@@ -123,9 +129,18 @@ impl Scope {
             _ => (None, None),
         };
         new.iter_mut().for_each(|new| new.clients.extend(old.iter().flat_map(|old| old.clients.clone())));
-        let mut assessed = Assessed { change, old, new, tree, extras: Vec::new(), in_the_way: Vec::new() };
+        let mut assessed = Assessed {
+            change,
+            old,
+            new,
+            tree,
+            extras: Vec::new(),
+            in_the_way: Vec::new(),
+            is_rollback: step.is_rollback,
+        };
         assessed.change.error = match &step.target {
             Err(error) => Some(error.clone()),
+            Ok(Target::Gone) => None,
             _ if step.based_on.is_some() && step.based_on != assessed.old => {
                 Some(Error::new("conflict", format!("another jineng has just changed `{name}`"), "try again"))
             }
@@ -135,7 +150,7 @@ impl Scope {
     }
 
     fn compare(&self, assessed: &mut Assessed<'_>, history: &History, force: bool) -> Result<(), Error> {
-        let Assessed { change, old, new, tree, extras, in_the_way } = assessed;
+        let Assessed { change, old, new, tree, extras, in_the_way, .. } = assessed;
         let (old, new, name) = (old.as_ref(), new.as_ref(), change.name.clone());
         let known: Vec<&Locked> = old.into_iter().chain(history.of(&name)).chain(new).collect();
         let disk = Disk::read(&change.path, &known)?;
@@ -144,6 +159,8 @@ impl Scope {
             known.iter().copied().find(|version| disk.drift(version).ok).or(history.of(&name).last()).or(old);
         let installed = installed.filter(|_| disk.0.values().any(|found| found.hash.is_some()));
         change.describe(installed, new);
+        let unfinished = history.unfinished(&name);
+        change.ends_grants = unfinished.ends_grants;
         if new.is_some() && tree.is_none() {
             change.action = Action::None;
             return Ok(());
@@ -161,9 +178,9 @@ impl Scope {
         };
         let moves =
             history.of(&name).last().or(old).zip(new).map(|(before, new)| !before.source.is_same_place(&new.source));
-        change.ends_grants = moves.unwrap_or(!is_whole);
+        change.ends_grants |= moves.unwrap_or(!is_whole);
         // A skill that `sync` drops may be back with the next branch, and another source may be the next version.
-        change.ends_state = old.is_some() && new.is_none();
+        change.ends_state = new.is_none() && (old.is_some() || unfinished.is_removal);
         change.kept = kept.iter().filter_map(|path| worth_keeping(path)).map(Into::into).collect();
         change.kept.dedup();
         change.edits = edits.iter().map(|path| (*path).into()).collect();
@@ -199,62 +216,6 @@ impl Scope {
             ),
             _ => Ok(()),
         }
-    }
-
-    fn carry_out(
-        &self,
-        assessed: &mut Assessed<'_>,
-        workshop: &Workshop,
-        lock: &mut Lock,
-        history: &mut History,
-    ) -> Result<(), Error> {
-        let Assessed { change, old, new, tree, extras, in_the_way } = assessed;
-        let (name, place) = (&change.name, &change.path);
-        if !in_the_way.is_empty() {
-            let time = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f").to_string();
-            let backup = self.backups.join(format!("{name}-{time}"));
-            in_the_way
-                .iter()
-                .try_for_each(|(from, path)| duplicate(from, &backup.join(path), false))
-                .map_err(Error::io(&backup))?;
-            change.backup = Some(backup.display().to_string());
-        }
-        if let Some((new, tree)) = new.as_ref().zip(*tree) {
-            history.remember(name, new, tree)?;
-        }
-        if new.is_none() {
-            let links = old.iter().chain(history.of(name).last()).flat_map(|old| self.links(name, old));
-            let own = dunce::canonicalize(place).ok();
-            for link in links.filter(|link| link.is_symlink() && dunce::canonicalize(link).ok() == own) {
-                fs::remove_file(&link).or_else(|_| fs::remove_dir(&link)).map_err(Error::io(&link))?;
-            }
-        }
-        if change.action != Action::None && (tree.is_some() || new.is_none()) {
-            let draft = workshop.folder.join("new");
-            let swap = || {
-                tree.map_or(Ok(()), |tree| tree.write(&draft))?;
-                for extra in extras.iter().filter(|_| new.is_some() || !change.kept.is_empty()) {
-                    duplicate(extra, &draft.join(extra.strip_prefix(place).unwrap_or(extra)), true)
-                        .map_err(Error::io(extra))?;
-                }
-                workshop.exchange(draft.exists().then_some(&draft), place).map_err(Error::io(place))
-            };
-            let swapped = swap();
-            workshop.clear();
-            swapped?;
-        }
-        for missing in new.iter().flat_map(|new| self.missing_links(name, new)) {
-            let _ = fs::remove_file(&missing);
-            link(&missing, place).map_err(Error::io(&missing))?;
-        }
-        if old != new {
-            match new {
-                Some(new) => lock.0.insert(name.clone(), new.clone()),
-                None => lock.0.remove(name),
-            };
-            lock.write(&self.lock)?;
-        }
-        if new.is_none() { history.forget(name) } else { Ok(()) }
     }
 
     fn stay_inside(&self, path: &Path) -> Result<(), Error> {

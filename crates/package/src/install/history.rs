@@ -1,8 +1,9 @@
 //! The last few versions of each skill that this machine installed in one scope, with their files.
 //!
 //! They tell a user's edit from a version that the lock has since moved away from, and are what `rollback` restores.
+//! The history also notes each change while it is under way, so that repeating a killed command finishes it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -14,13 +15,30 @@ use crate::{Error, Listing, Tree, archive, replace_file};
 const KEPT: usize = 3;
 const VERSION: u32 = 1;
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct History {
     version: u32,
     /// Oldest first.
     pub skills: BTreeMap<String, Vec<Locked>>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub unfinished: BTreeMap<String, Unfinished>,
+    /// The skills that `remove` has uninstalled, which tells a repeated command from a misspelt name.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub removed: BTreeSet<String>,
     #[serde(skip)]
     folder: PathBuf,
+}
+
+/// What cannot be told from the folder and the lock once a change has begun.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Unfinished {
+    /// Another skill is taking the folder.
+    pub ends_grants: bool,
+    /// The skill is being uninstalled, with its storage and schedules.
+    pub is_removal: bool,
+    /// The newest version in the history is the one that a rollback returns to.
+    pub is_rollback: bool,
 }
 
 impl History {
@@ -43,32 +61,69 @@ impl History {
         Some(Listing::open(&self.archive(version)).ok()?.extract("").ok()?.0)
     }
 
-    pub fn remember(&mut self, name: &str, version: &Locked, tree: &Tree) -> Result<(), Error> {
-        if self.of(name).last() == Some(version) {
-            return Ok(());
-        }
-        replace_file(&self.archive(version), &archive::pack(tree)?)?;
-        let versions = self.skills.entry(name.into()).or_default();
-        versions.retain(|known| known.content_id() != version.content_id());
-        versions.push(version.clone());
-        versions.drain(..versions.len().saturating_sub(KEPT));
-        self.write()
+    pub fn unfinished(&self, name: &str) -> Unfinished {
+        self.unfinished.get(name).copied().unwrap_or_default()
     }
 
-    pub fn forget(&mut self, name: &str) -> Result<(), Error> {
-        self.skills.remove(name).map_or(Ok(()), |_| self.write())
+    /// Notes a change before it is made, with the version that it installs.
+    pub fn begin(&mut self, name: &str, change: Unfinished, new: Option<(&Locked, &Tree)>) -> Result<(), Error> {
+        let mut next = self.clone();
+        next.note(name, change);
+        next.removed.remove(name);
+        if let Some((version, tree)) = new.filter(|(version, _)| self.of(name).last() != Some(version)) {
+            replace_file(&self.archive(version), &archive::pack(tree)?)?;
+            let versions = next.skills.entry(name.into()).or_default();
+            versions.retain(|known| known.content_id() != version.content_id());
+            versions.push(version.clone());
+            versions.drain(..versions.len().saturating_sub(KEPT));
+        }
+        self.replace(next)
+    }
+
+    /// Notes that a change has been made. A skill that `is_gone` is forgotten.
+    pub fn finish(&mut self, name: &str, is_gone: bool) -> Result<(), Error> {
+        let (mut next, change) = (self.clone(), self.unfinished(name));
+        next.note(name, Unfinished { is_rollback: change.is_rollback, ..Unfinished::default() });
+        next.removed.extend(change.is_removal.then(|| name.into()));
+        if is_gone {
+            next.skills.remove(name);
+        }
+        // This comes first because the command is not repeated once the history says that it is done.
+        next.delete_unused_archives();
+        self.replace(next)
+    }
+
+    /// Notes that a whole command is done, so that the next rollback of these skills is a new one.
+    pub fn finish_rollbacks<'a>(&mut self, names: impl Iterator<Item = &'a str>) -> Result<(), Error> {
+        let mut next = self.clone();
+        names.for_each(|name| next.note(name, Unfinished { is_rollback: false, ..self.unfinished(name) }));
+        self.replace(next)
+    }
+
+    /// Becomes `next` once that is on disk.
+    pub fn replace(&mut self, next: Self) -> Result<(), Error> {
+        if *self != next {
+            replace_file(&self.folder.join("history.json"), serde_json::json!(next).to_string().as_bytes())?;
+            *self = next;
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, name: &str, change: Unfinished) {
+        match change == Unfinished::default() {
+            true => self.unfinished.remove(name),
+            false => self.unfinished.insert(name.into(), change),
+        };
     }
 
     fn archive(&self, version: &Locked) -> PathBuf {
         self.folder.join(version.content_id() + ".zip")
     }
 
-    fn write(&self) -> Result<(), Error> {
-        replace_file(&self.folder.join("history.json"), serde_json::json!(self).to_string().as_bytes())?;
-        let wanted: Vec<PathBuf> = self.skills.values().flatten().map(|version| self.archive(version)).collect();
+    fn delete_unused_archives(&self) {
+        let wanted: BTreeSet<PathBuf> = self.skills.values().flatten().map(|version| self.archive(version)).collect();
         let all = fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path());
         all.filter(|path| path.extension().is_some_and(|ending| ending == "zip") && !wanted.contains(path))
             .for_each(|old| drop(fs::remove_file(old)));
-        Ok(())
     }
 }

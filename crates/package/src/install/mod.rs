@@ -1,10 +1,12 @@
 //! Installing: a plan is made from the sources, shown, and then applied under a lock.
 //!
-//! Each skill is replaced in this order: its new version is remembered on this machine, its folder is exchanged in one
-//! step, and the lock file is replaced. A kill leaves the old or the new folder whole, and since both versions are
-//! remembered, neither is then taken for a user's edit.
+//! Each skill is changed in this order: the change and the new version are noted on this machine, grants that are to
+//! end are pinned to the old folder, the folder is exchanged in one step, the lock file is replaced, and what ends with
+//! the old skill is deleted from the database. A failure takes the earlier steps back. A kill leaves the old or the new
+//! folder whole, and since both versions are remembered, neither is then taken for a user's edit.
 
 mod apply;
+mod commit;
 mod disk;
 mod history;
 mod plan;
@@ -14,6 +16,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub use apply::{Action, Change};
+pub use commit::SkillState;
 pub use disk::Drift;
 
 use crate::lockfile::{Lock, Locked};
@@ -47,6 +50,8 @@ pub struct Step {
     pub note: Option<String>,
     /// Its entry when the plan was made, if the step follows from that.
     pub(crate) based_on: Option<Locked>,
+    /// Repeating a rollback would take it back, so the history notes it until the whole command is done.
+    pub(crate) is_rollback: bool,
 }
 
 /// The state that a step leads to.
@@ -58,11 +63,13 @@ pub enum Target {
     Kept(Box<Locked>),
     /// It is uninstalled.
     Absent,
+    /// An earlier command uninstalled it, and nothing is left to do.
+    Gone,
 }
 
 impl Step {
     pub(crate) fn new(name: &str, target: Result<Target, Error>) -> Self {
-        Self { name: name.into(), target, note: None, based_on: None }
+        Self { name: name.into(), target, note: None, based_on: None, is_rollback: false }
     }
 }
 

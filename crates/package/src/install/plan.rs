@@ -8,7 +8,7 @@ use jineng_skill::name;
 use super::disk::Disk;
 use super::history::History;
 use super::{Scope, Step, Target};
-use crate::lockfile::{Lock, Locked};
+use crate::lockfile::{Lock, Locked, answers_to};
 use crate::{Candidate, Error, Fetched, Fetcher, Package, Pin, Source, Tree};
 
 impl Scope {
@@ -54,7 +54,9 @@ impl Scope {
     /// Makes the disk what the lock says, and takes away what this machine installed and the lock no longer has.
     pub fn plan_sync(&self, fetcher: &Fetcher<'_>) -> Result<Vec<Step>, Error> {
         let (lock, history, mut sources) = (self.locked()?, History::read(&self.history)?, Sources::default());
-        let dropped = history.skills.keys().filter(|name| lock.find(name).is_none() && self.root.join(name).exists());
+        let on_disk = history.skills.keys().filter(|name| self.root.join(name).exists());
+        let known = BTreeSet::from_iter(on_disk.chain(history.unfinished.keys()));
+        let dropped = known.into_iter().filter(|name| lock.find(name).is_none());
         let mut steps: Vec<Step> = dropped.map(|name| Step::new(name, Ok(Target::Absent))).collect();
         for (name, locked) in &lock.0 {
             let on_disk = || {
@@ -90,16 +92,41 @@ impl Scope {
         Ok(self.named(names)?.into_iter().map(step).collect())
     }
 
-    /// Uninstalls the named skills.
+    /// Uninstalls the named skills. Those that an earlier `remove` has taken out of the lock do not stop the others.
     pub fn plan_remove(&self, names: &[String]) -> Result<Vec<Step>, Error> {
-        Ok(self.named(names)?.iter().map(|(name, locked)| following(name, locked, Ok(Target::Absent))).collect())
+        let (lock, history) = (self.locked()?, History::read(&self.history)?);
+        let step = |wanted: &String| {
+            let is_it = |name: &&String| answers_to(name, wanted);
+            let begun = history.unfinished.keys().find(is_it).filter(|name| history.unfinished(name).is_removal);
+            let done =
+                history.removed.iter().find(is_it).filter(|name| !self.root.join(name).join("SKILL.md").exists());
+            match (lock.find(wanted), begun, done) {
+                (Some((name, locked)), ..) => Ok(following(name, locked, Ok(Target::Absent))),
+                (_, Some(name), _) => Ok(Step::new(name, Ok(Target::Absent))),
+                (.., Some(name)) => {
+                    Ok(Step { note: Some("it was removed before".into()), ..Step::new(name, Ok(Target::Gone)) })
+                }
+                _ => Err(self.unknown(&lock, wanted)),
+            }
+        };
+        let mut steps: Vec<Step> = names.iter().map(step).collect::<Result<_, _>>()?;
+        steps.sort_by(|a, b| a.name.cmp(&b.name));
+        steps.dedup_by(|a, b| a.name == b.name);
+        match names.first() {
+            Some(first) if steps.iter().all(|step| matches!(step.target, Ok(Target::Gone))) => {
+                Err(self.unknown(&lock, first))
+            }
+            _ => Ok(steps),
+        }
     }
 
     /// Returns the named skills to the version that this machine had before.
     pub fn plan_rollback(&self, names: &[String]) -> Result<Vec<Step>, Error> {
         let history = History::read(&self.history)?;
         let step = |(name, current): (String, Locked)| {
-            let earlier = history.of(&name).iter().rfind(|version| version.content_id() != current.content_id());
+            let has_begun = history.unfinished(&name).is_rollback;
+            let earlier =
+                history.of(&name).iter().rfind(|version| has_begun || version.content_id() != current.content_id());
             let target = earlier.and_then(|earlier| {
                 let version = Locked { clients: current.clients.clone(), ..earlier.clone() };
                 Some(Target::Version(version.into(), exactly(earlier, history.files(earlier)?)?))
@@ -111,7 +138,7 @@ impl Scope {
                     "restore an older jineng.lock, then run `jineng sync`",
                 )
             };
-            following(&name, &current, target.ok_or_else(none))
+            Step { is_rollback: true, ..following(&name, &current, target.ok_or_else(none)) }
         };
         Ok(self.named(names)?.into_iter().map(step).collect())
     }
@@ -119,18 +146,21 @@ impl Scope {
     fn named(&self, names: &[String]) -> Result<Vec<(String, Locked)>, Error> {
         let lock = self.locked()?;
         let find = |wanted: &String| {
-            lock.find(wanted).map(|(name, locked)| (name.clone(), locked.clone())).ok_or_else(|| {
-                let near = jineng_text::nearest(wanted, lock.0.keys().map(String::as_str));
-                let hint = near.first().map_or(
-                    "try `--global` or `--library`; a skill that jineng did not install is only a folder".into(),
-                    |near| format!("did you mean `{near}`?"),
-                );
-                Error::new("unknown_skill", format!("`{wanted}` is not in {}", self.lock.display()), hint)
-            })
+            let (name, locked) = lock.find(wanted).ok_or_else(|| self.unknown(&lock, wanted))?;
+            Ok((name.clone(), locked.clone()))
         };
         let chosen =
-            if names.is_empty() { lock.clone() } else { Lock(names.iter().map(find).collect::<Result<_, _>>()?) };
+            if names.is_empty() { lock.clone() } else { Lock(names.iter().map(find).collect::<Result<_, Error>>()?) };
         Ok(chosen.0.into_iter().collect())
+    }
+
+    fn unknown(&self, lock: &Lock, wanted: &str) -> Error {
+        let near = jineng_text::nearest(wanted, lock.0.keys().map(String::as_str));
+        let hint = near.first().map_or(
+            "try `--global` or `--library`; a skill that jineng did not install is only a folder".into(),
+            |near| format!("did you mean `{near}`?"),
+        );
+        Error::new("unknown_skill", format!("`{wanted}` is not in {}", self.lock.display()), hint)
     }
 
     /// A source inside the project is named from the lock, so that it is found in every clone.

@@ -4,11 +4,15 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::Scope;
-use crate::Error;
+use crate::{Error, failpoint};
+
+/// The folder in the workshop that holds a skill between two renames.
+const ASIDE: &str = "aside";
 
 /// Sole use of a scope, with a folder to work in on the same file system as its skills and outside their root.
 pub(super) struct Workshop {
-    pub folder: PathBuf,
+    folder: PathBuf,
+    root: PathBuf,
     _held: fs::File,
 }
 
@@ -27,50 +31,84 @@ impl Workshop {
         };
         let held = hold().map_err(Error::io(base))?;
         let root = dunce::canonicalize(&scope.root).unwrap_or_else(|_| scope.root.clone());
-        let workshop = Self { folder: root.with_file_name(".jineng-work"), _held: held };
-        // Where folders cannot be exchanged, a kill may have come between the two renames.
-        let aside = workshop.folder.join("aside");
-        // A project may hold a link here, to have someone's other files moved into it.
-        let is_own = !workshop.folder.is_symlink() && !aside.is_symlink();
-        for aside in fs::read_dir(aside).into_iter().flatten().flatten().filter(|_| is_own) {
-            let place = root.join(aside.file_name());
-            if place.symlink_metadata().is_err() {
-                fs::rename(aside.path(), &place).map_err(Error::io(&place))?;
-            }
-        }
+        let workshop = Self { folder: root.with_file_name(".jineng-work"), root, _held: held };
+        workshop.put_back().map_err(Error::io(&workshop.root))?;
         workshop.clear();
+        if workshop.folder.is_symlink() {
+            let message = format!("{} is a link, which jineng did not put there", workshop.folder.display());
+            return Err(Error::new("conflict", message, "remove it"));
+        }
         Ok(workshop)
     }
 
+    /// Deletes what is in the workshop, unless it has the only copy of a skill.
     pub fn clear(&self) {
-        let _ = fs::remove_dir_all(&self.folder);
+        if exists(&self.folder) && self.put_back().is_ok() {
+            let _ = failpoint::step("clear up").and_then(|()| fs::remove_dir_all(&self.folder));
+        }
     }
 
-    /// Puts `new` in the place of `place`, or with none takes that away. What was there is left in the workshop.
-    pub fn exchange(&self, new: Option<&Path>, place: &Path) -> io::Result<()> {
-        fs::create_dir_all(place.parent().unwrap_or(place))?;
-        let (exists, aside) = (place.symlink_metadata().is_ok(), self.folder.join("aside"));
-        fs::create_dir_all(&aside)?;
-        let Some(new) = new else {
-            return if exists { fs::rename(place, self.folder.join("removed")) } else { Ok(()) };
-        };
-        if !exists {
-            return fs::rename(new, place);
-        }
-        #[cfg(any(target_os = "linux", target_os = "macos"))]
-        if rustix::fs::renameat_with(rustix::fs::CWD, new, rustix::fs::CWD, place, rustix::fs::RenameFlags::EXCHANGE)
-            .is_ok()
-        {
-            return Ok(());
-        }
-        let aside = aside.join(place.file_name().unwrap_or_default());
-        fs::rename(place, &aside)?;
-        fs::rename(new, place).inspect_err(|_| drop(fs::rename(&aside, place)))
+    /// A path in the workshop at which there is nothing, even if the workshop could not be cleared.
+    pub fn unused_path(&self) -> PathBuf {
+        let mut paths = (0..u32::MAX).map(|number| self.folder.join(number.to_string()));
+        paths.find(|path| !exists(path)).unwrap_or_default()
     }
+
+    /// Exchanges what is at a path in the workshop with what is at `place`. There may be nothing at either. Doing it
+    /// again takes it back.
+    pub fn swap(&self, draft: &Path, place: &Path) -> io::Result<()> {
+        failpoint::step("swap the folder")?;
+        fs::create_dir_all(&self.root)?;
+        fs::create_dir_all(self.folder.join(ASIDE))?;
+        match (exists(draft), exists(place)) {
+            (false, false) => Ok(()),
+            (false, true) => fs::rename(place, draft),
+            (true, false) => fs::rename(draft, place),
+            (true, true) => exchange(draft, place).or_else(|_| self.swap_by_renaming(draft, place)),
+        }
+    }
+
+    fn swap_by_renaming(&self, draft: &Path, place: &Path) -> io::Result<()> {
+        let aside = self.folder.join(ASIDE).join(place.file_name().unwrap_or_default());
+        fs::rename(place, &aside)?;
+        let swapped = fs::rename(draft, place)
+            .and_then(|()| fs::rename(&aside, draft).inspect_err(|_| drop(fs::rename(place, draft))));
+        swapped.inspect_err(|_| drop(self.put_back()))
+    }
+
+    /// Where folders cannot be exchanged, a kill or a failure may have come between the renames.
+    fn put_back(&self) -> io::Result<()> {
+        let aside = self.folder.join(ASIDE);
+        // A project may hold a link here, to have someone's other files moved into it.
+        let is_own = !self.folder.is_symlink() && !aside.is_symlink();
+        for aside in fs::read_dir(aside).into_iter().flatten().flatten().filter(|_| is_own) {
+            let place = self.root.join(aside.file_name());
+            if !exists(&place) {
+                fs::rename(aside.path(), &place)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+fn exchange(one: &Path, other: &Path) -> io::Result<()> {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    Ok(renameat_with(CWD, one, CWD, other, RenameFlags::EXCHANGE)?)
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+fn exchange(_: &Path, _: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }
 
 /// Gives `to` the same file, link or empty folder, leaving `from` as it is.
 pub(super) fn duplicate(from: &Path, to: &Path, share: bool) -> io::Result<()> {
+    failpoint::step("copy a file")?;
     fs::create_dir_all(to.parent().unwrap_or(to))?;
     match from.symlink_metadata()? {
         found if found.is_dir() => {
@@ -85,6 +123,7 @@ pub(super) fn duplicate(from: &Path, to: &Path, share: bool) -> io::Result<()> {
 
 /// Links a client's folder to a skill. It is relative where it can be, so that it holds in every clone.
 pub(super) fn link(place: &Path, skill: &Path) -> io::Result<()> {
+    failpoint::step("link")?;
     let folder = place.parent().unwrap_or(place);
     fs::create_dir_all(folder)?;
     let (folder, skill) = (dunce::canonicalize(folder)?, dunce::canonicalize(skill)?);
@@ -96,4 +135,10 @@ pub(super) fn link(place: &Path, skill: &Path) -> io::Result<()> {
     }
     #[cfg(windows)]
     junction::create(skill, folder.join(place.file_name().unwrap_or_default()))
+}
+
+/// Removes a client's link, which on Windows is a folder.
+pub(super) fn unlink(place: &Path) -> io::Result<()> {
+    failpoint::step("unlink")?;
+    fs::remove_file(place).or_else(|_| fs::remove_dir(place))
 }

@@ -72,7 +72,7 @@ impl Database {
 
     pub fn grants(&self, actor: &Actor) -> Result<Vec<Permission>, Error> {
         let namesakes = self.read(async |store| store.grants(Some(&actor.key)).await)?;
-        let own = namesakes.into_iter().filter(|grant| grant.origin == actor.origin);
+        let own = namesakes.into_iter().filter(|grant| super::pinned::holder(&grant.origin) == Some(&actor.origin));
         Ok(own.filter_map(|grant| grant.permission.parse().ok()).collect())
     }
 

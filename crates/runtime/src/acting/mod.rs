@@ -3,6 +3,7 @@
 mod database;
 mod host;
 mod own;
+pub(crate) mod pinned;
 mod scripts;
 mod toolkit;
 

@@ -2,6 +2,7 @@
 
 mod access;
 mod service;
+mod unpacked;
 mod uploads;
 
 use std::collections::{BTreeMap, HashMap};
@@ -12,6 +13,7 @@ use jineng_library::Snapshot;
 use jineng_store::Upload;
 pub use service::Service;
 use tokio::sync::broadcast;
+pub(crate) use unpacked::HeldUploads;
 pub use uploads::MAX_UPLOAD;
 
 use crate::{Error, Record, Runtime};
@@ -24,6 +26,7 @@ pub(crate) struct Hosted {
     /// Each agent's part of the library, with the library and the names that it was cut from.
     views: Mutex<HashMap<String, View>>,
     runs: broadcast::Sender<Arc<Record>>,
+    unpacked: unpacked::Unpacked,
 }
 
 type View = (std::sync::Weak<Snapshot>, Vec<String>, Arc<Snapshot>);
@@ -44,6 +47,7 @@ impl Default for Hosted {
             turn: Mutex::default(),
             views: Mutex::default(),
             runs: broadcast::Sender::new(256),
+            unpacked: Default::default(),
         }
     }
 }
@@ -72,8 +76,9 @@ impl Runtime {
             let state = State { generation, uploads, agents, tokens: tokens.into_iter().map(principal).collect() };
             *hosted.state.write().unwrap_or_else(PoisonError::into_inner) = state.into();
         }
-        // Each time, since the cache may have been deleted.
-        self.unpack_uploads(&hosted.state().uploads)
+        // Each time, since an upload may be waiting for a retry, or an old revision for its last run to end.
+        self.unpack_uploads(&hosted.state().uploads);
+        Ok(())
     }
 
     /// Each run that any process records, while a [`Service`] is running.

@@ -1,24 +1,29 @@
-//! Uploaded skills. The database has them; each replica unpacks them to its cache, so that every skill is a folder.
+//! Uploaded skills, as the database has them: storing, rolling back, deleting and offering them as a hub.
 
 use std::sync::Arc;
 
 use jineng_library::{Entry, Status};
 use jineng_package::hub::{self, Offer};
-use jineng_package::{Package, archive, sha256};
+use jineng_package::{Package, archive, failpoint, sha256};
 use jineng_skill::name;
-use jineng_store::{Revision, Upload};
+use jineng_store::{Revision, Store, Upload};
 use serde_json::{Value, json};
 
-use crate::places::real;
 use crate::{Error, ErrorKind, Runtime, Session};
 
 /// Of an archive as it is sent, in bytes.
 pub const MAX_UPLOAD: usize = archive::MAX_STORED as usize;
 
 impl Runtime {
-    /// Stores every skill of an archive, all or none. A name that was uploaded before gets a new revision.
+    /// Stores every skill of an archive, all or none, once each is known to unpack. A name that was uploaded before
+    /// gets a new revision.
     pub fn upload(&self, bytes: &[u8]) -> Result<Vec<Revision>, Error> {
+        self.store_archive(bytes).inspect_err(|_| self.tidy_uploads_later())
+    }
+
+    fn store_archive(&self, bytes: &[u8]) -> Result<Vec<Revision>, Error> {
         let (snapshot, mut stored) = (self.snapshot(), Vec::new());
+        let (state, new_origin) = (self.hosted().state(), format!("upload:{}", uuid::Uuid::new_v4().simple()));
         for package in archive::unpack(bytes, "")?.packages()? {
             let key = name::key(&package.skill.name);
             if package.path.is_empty() && package.tree.skill("other")?.name == "other" && key != "other" {
@@ -39,17 +44,20 @@ impl Runtime {
                     "edit it there, or rename one of them",
                 ));
             }
-            if self.hosted().state().uploads.iter().any(in_index) {
+            if state.uploads.iter().any(in_index) {
                 let message = format!("another skill on this server has the name `{}`", package.skill.name);
                 return Err(Error::new(ErrorKind::Refused, "conflict", message, "rename one of them"));
             }
             let packed = archive::pack(&package.tree)?;
-            stored.push((key, revision(&package, &packed), packed));
+            let new = revision(&package, &packed);
+            let origin =
+                state.uploads.iter().find(|known| known.skill == key).map_or(&new_origin, |known| &known.origin);
+            let upload = Upload { skill: key.clone(), origin: origin.clone(), digest: new.digest.clone() };
+            // The archive is tried as it will be stored, which may be larger than it was sent.
+            self.try_upload(&upload, || Ok(archive::unpack(&packed, "")?.extract("")?.0))?;
+            stored.push((key, new, packed));
         }
-        let origin = uuid::Uuid::new_v4().simple().to_string();
-        let numbers =
-            self.equipment().database.write(async |store| store.upload(&stored, &format!("upload:{origin}")).await)?;
-        self.catch_up()?;
+        let numbers = self.change_uploads(async |store| store.upload(&stored, &new_origin).await)?;
         Ok(stored.into_iter().zip(numbers).map(|((_, new, _), revision)| Revision { revision, ..new }).collect())
     }
 
@@ -68,58 +76,48 @@ impl Runtime {
         let wanted = wanted.ok_or_else(|| {
             Error::missing("unknown_revision", format!("`{skill}` has no such revision"), "see the skill's `revisions`")
         })?;
-        self.equipment().database.write(async |store| store.use_revision(&name::key(skill), wanted.revision).await)?;
-        self.catch_up().map(|()| Revision { current: true, ..wanted })
+        let upload = Upload { digest: wanted.digest.clone(), ..self.uploads_named(&[skill.into()])?.remove(0) };
+        self.try_upload(&upload, || self.stored_files(&upload.digest))
+            .and_then(|_| self.change_uploads(async |store| store.use_revision(&upload.skill, wanted.revision).await))
+            .inspect_err(|_| self.tidy_uploads_later())?;
+        Ok(Revision { current: true, ..wanted })
     }
 
-    /// Deletes an uploaded skill, with its revisions, grants, storage and schedules.
-    pub fn delete_upload(&self, skill: &str) -> Result<(), Error> {
-        let (key, uploads) = (name::key(skill), self.equipment().database.read(async |store| store.uploads().await)?);
-        if let Some(upload) = uploads.iter().find(|upload| upload.skill == key) {
-            self.remove_schedules(|schedule| {
-                schedule.origin == upload.origin && name::key(&schedule.plan.skill) == key
-            })?;
-        }
-        match self.equipment().database.write(async |store| store.delete_upload(&key).await)? {
-            true => self.catch_up(),
-            false if self.snapshot().get(skill).is_some() => Err(Error::new(
+    /// Deletes uploaded skills, all or none, with their revisions, grants, storage and schedules.
+    pub fn delete_uploads(&self, skills: &[String]) -> Result<(), Error> {
+        let uploads = self.uploads_named(skills)?;
+        // The skills of one archive share an origin.
+        let schedules = self.schedule_ids(|schedule| {
+            let key = name::key(&schedule.plan.skill);
+            uploads.iter().any(|upload| upload.origin == schedule.origin && upload.skill == key)
+        })?;
+        let keys: Vec<String> = uploads.into_iter().map(|upload| upload.skill).collect();
+        self.change_uploads(async |store| store.delete_uploads(&keys, &schedules).await)
+    }
+
+    /// The uploads of these names, each of which must exist. It need not unpack.
+    pub fn uploads_named(&self, skills: &[String]) -> Result<Vec<Upload>, Error> {
+        let uploads = self.equipment().database.read(async |store| store.uploads().await)?;
+        let find = |skill: &String| match uploads.iter().find(|upload| upload.skill == name::key(skill)) {
+            Some(upload) => Ok(upload.clone()),
+            None if self.snapshot().get(skill).is_some() => Err(Error::new(
                 ErrorKind::Refused,
                 "conflict",
                 format!("`{skill}` is a folder, not an upload"),
                 "use `jineng remove` or `jineng disable`",
             )),
-            false => Err(Error::missing("unknown_skill", format!("no skill is named `{skill}`"), "list the skills")),
-        }
+            None => Err(Error::missing("unknown_skill", format!("no skill is named `{skill}`"), "list the skills")),
+        };
+        skills.iter().map(find).collect()
     }
 
-    /// Each goes to `ORIGIN/DIGEST/NAME`. An older revision's folder stays, for the runs that are using it.
-    pub(super) fn unpack_uploads(&self, uploads: &[Upload]) -> Result<(), Error> {
-        let (mut roots, mut unpacked) = (Vec::new(), Vec::new());
-        for upload in uploads {
-            let [origin, digest] = [&upload.origin, &upload.digest]
-                .map(|tagged| tagged.replace(|c: char| !c.is_ascii_alphanumeric() && c != ':', ""));
-            let last =
-                |tagged: &str| tagged.rsplit(':').next().unwrap_or_default().chars().take(32).collect::<String>();
-            let folder =
-                self.places().uploads().join(last(&origin)).join(last(&digest)).join(name::folder(&upload.skill));
-            if !folder.exists() {
-                let Some((_, bytes)) =
-                    self.equipment().database.read(async |store| store.archive(&upload.digest).await)?
-                else {
-                    continue;
-                };
-                // Another process with this cache may be doing the same.
-                archive::unpack(&bytes, "")?
-                    .extract("")?
-                    .0
-                    .create(&folder)
-                    .or_else(|error| if folder.exists() { Ok(()) } else { Err(error) })?;
-                unpacked.push(real(&folder));
-            }
-            roots.push(folder);
-        }
-        self.set_uploads(roots, unpacked);
-        Ok(())
+    /// Changes the database, and returns once the change is in force here.
+    fn change_uploads<T>(&self, work: impl AsyncFnOnce(&Store) -> Result<T, jineng_store::Error>) -> Result<T, Error> {
+        let outcome = self.equipment().database.write(async |store| {
+            failpoint::step("change the database")?;
+            work(store).await
+        })?;
+        self.catch_up().map(|()| outcome)
     }
 }
 

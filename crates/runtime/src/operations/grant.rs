@@ -4,6 +4,7 @@ use jineng_action::{Actor, Permission, canonical_name};
 use jineng_store::Grant;
 use serde::Serialize;
 
+use crate::acting::pinned;
 use crate::{Error, Runtime, Session};
 
 /// What a skill asks for, and what it has.
@@ -71,7 +72,7 @@ impl Session {
         let only = self.origin_named(name);
         grants.retain(|grant| only.as_ref().is_none_or(|only| *only == grant.origin));
         // Lifting a boundary widens what a skill may do, so a namesake keeps its own.
-        let is_others = |grant: &Grant| origin.as_ref().is_some_and(|origin| *origin != grant.origin);
+        let is_others = |grant: &Grant| origin.as_ref().is_some_and(|origin| origin != pinned::unpinned(&grant.origin));
         grants.retain(|grant| {
             named.is_empty() || !is_others(grant) || grant.permission != Permission::ReadOnly.to_string()
         });
@@ -88,6 +89,7 @@ impl Session {
     fn grantee(&self, name: &str) -> Result<Actor, Error> {
         let snapshot = self.snapshot();
         let (entry, _) = snapshot.get(name).ok_or_else(|| self.unknown(&snapshot, name))?;
+        self.hold_files(entry)?;
         Ok(self.runtime.actor(entry).unwrap_or_else(|_| self.runtime.scriptless_actor(entry)))
     }
 }
@@ -95,22 +97,9 @@ impl Session {
 impl Runtime {
     /// Every lasting grant.
     pub fn grants(&self) -> Result<Vec<Grant>, Error> {
-        self.equipment().database.read(async |store| store.grants(None).await)
-    }
-
-    /// Takes from any skill at or below a folder what the change says must not pass to the next one there.
-    pub(crate) fn vacate(&self, folder: &std::path::Path, change: &crate::Change) -> Result<(), Error> {
-        let database = &self.equipment().database;
-        let is_within = |origin: &str| std::path::Path::new(origin).starts_with(folder);
-        if change.ends_grants {
-            let grants: Vec<Grant> = self.grants()?.into_iter().filter(|grant| is_within(&grant.origin)).collect();
-            database.read(async |store| store.revoke(&grants).await)?;
-        }
-        if change.ends_state {
-            database.read(async |store| store.clear_storage(is_within).await)?;
-            self.remove_schedules(|schedule| is_within(&schedule.origin))?;
-        }
-        Ok(())
+        let stored = self.equipment().database.read(async |store| store.grants(None).await)?;
+        let in_force = |grant: Grant| Some(Grant { origin: pinned::holder(&grant.origin)?.into(), ..grant });
+        Ok(stored.into_iter().filter_map(in_force).collect())
     }
 
     pub(crate) fn standing(&self, actor: &Actor) -> Result<Standing, Error> {

@@ -7,6 +7,7 @@ use jineng_package::hub::Hub;
 use jineng_package::install::{Change, Drift, Scope, Step};
 use jineng_package::{Candidate, Fetched, Fetcher, Progress, Request, Source, import, lockfile};
 
+use super::vacate::StoredState;
 use crate::clients::{Client, locate};
 use crate::places::{absolute, digest, real};
 use crate::{Error, ErrorKind, Runtime};
@@ -126,17 +127,9 @@ impl Installer<'_> {
         Ok(self.scope.preview(steps, force)?)
     }
 
-    /// Carries out each step that can be. A grant belongs to a folder, so it ends before another skill takes that folder.
+    /// Carries out each step that can be. A grant belongs to a folder, so it ends when another skill takes that folder.
     pub fn apply(&self, steps: &[Step], force: bool) -> Result<Vec<Change>, Error> {
-        let end_grants = |change: &Change| {
-            let ended = self.runtime.vacate(&real(&change.path), change);
-            ended.map_err(|error| jineng_package::Error {
-                code: error.code(),
-                message: error.message().into(),
-                hint: error.hint().into(),
-            })
-        };
-        Ok(self.scope.apply(steps, force, &end_grants)?)
+        Ok(self.scope.apply(steps, force, &StoredState(self.runtime))?)
     }
 
     /// How the disk differs from the lock.

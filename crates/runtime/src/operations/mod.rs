@@ -18,3 +18,4 @@ pub mod shell;
 pub mod test;
 pub mod tools;
 pub(crate) mod underway;
+mod vacate;

@@ -189,12 +189,8 @@ impl Runtime {
         Ok(all.into_iter().map(Schedule::from).collect())
     }
 
-    pub(crate) fn remove_schedules(&self, chosen: impl Fn(&Schedule) -> bool) -> Result<(), Error> {
-        let database = &self.equipment().database;
-        for schedule in self.all_schedules()?.into_iter().filter(chosen) {
-            database.read(async |store| store.delete_schedule(schedule.id).await)?;
-        }
-        Ok(())
+    pub(crate) fn schedule_ids(&self, chosen: impl Fn(&Schedule) -> bool) -> Result<Vec<i64>, Error> {
+        Ok(self.all_schedules()?.into_iter().filter(chosen).map(|schedule| schedule.id).collect())
     }
 
     /// Removes a schedule. A run of it that is going is cancelled.

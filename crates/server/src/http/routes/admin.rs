@@ -63,7 +63,7 @@ pub(super) fn add(api: &mut Api) {
     });
     api.add(
         admin(Method::DELETE, "/v1/skills/{name}", "Deletes an upload with its revisions, grants and storage"),
-        |call, ()| call.session.runtime().delete_upload(call.text("name")),
+        |call, ()| call.session.runtime().delete_uploads(&[call.text("name").into()]),
     );
     api.add(
         admin(Method::POST, "/v1/skills/{name}/rollback", "Puts another revision of an upload in use"),

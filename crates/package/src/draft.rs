@@ -1,0 +1,114 @@
+//! Replacing a file whole, through a draft beside it.
+//!
+//! A folder has one draft, with a fixed name. Writers take turns at it, and each clears what a killed one left.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Lease, failpoint};
+
+const NAME: &str = ".jineng-draft";
+
+/// Sole use of a folder's draft, which starts empty and is deleted unless it is put in place.
+pub(crate) struct Draft {
+    /// `None` once the file has been renamed.
+    path: Option<PathBuf>,
+    lease: Lease,
+}
+
+impl Draft {
+    pub fn begin(folder: &Path) -> io::Result<Self> {
+        fs::create_dir_all(folder)?;
+        let path = folder.join(NAME);
+        loop {
+            // A cloned project may have a link of this name, so nothing that exists is written to.
+            let (file, is_new) = match fs::File::create_new(&path) {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => match open_existing(&path) {
+                    Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                    existing => (existing?, false),
+                },
+                created => (created?, true),
+            };
+            file.lock()?;
+            match Lease::if_in_place(file, &path)? {
+                Some(lease) if is_new => return Ok(Self { path: Some(path), lease }),
+                Some(_abandoned) => fs::remove_file(&path)?,
+                None => {}
+            }
+        }
+    }
+
+    fn put_in_place(mut self, target: &Path) -> io::Result<()> {
+        self.path.iter().try_for_each(|path| fs::rename(path, target))?;
+        self.path = None;
+        Ok(())
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        let _ = self.path.take().map(fs::remove_file);
+    }
+}
+
+/// Opens another writer's draft. Anything but a regular file is deleted, and reported as not found.
+fn open_existing(path: &Path) -> io::Result<fs::File> {
+    if !path.symlink_metadata()?.is_file() {
+        fs::remove_file(path)?;
+        return Err(io::ErrorKind::NotFound.into());
+    }
+    // NFS locks only what is open for writing, but the draft of a read-only file is read-only too.
+    fs::OpenOptions::new().write(true).open(path).or_else(|_| fs::File::open(path))
+}
+
+/// Creates or replaces a file whole. If it is a link, as into someone's dotfiles, it stays one; and it keeps its mode.
+pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let real = dunce::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(Error::io(path))?;
+    let write = || {
+        let draft = Draft::begin(real.parent().unwrap_or(&real))?;
+        let mut file = draft.lease.file();
+        real.metadata().map_or(Ok(()), |old| file.set_permissions(old.permissions()))?;
+        file.write_all(bytes)?;
+        file.sync_all()?;
+        failpoint::step("replace a file")?;
+        draft.put_in_place(&real)
+    };
+    write().map_err(Error::io(path))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn writers_at_once_each_leave_a_whole_file_and_no_draft() -> io::Result<()> {
+        let folder = tempfile::tempdir()?;
+        fs::write(folder.path().join(NAME), "left by a kill")?;
+        std::thread::scope(|scope| {
+            for writer in 0..4u8 {
+                let path = folder.path().join(writer.to_string());
+                scope.spawn(move || {
+                    for length in 1..20 {
+                        assert_eq!(replace_file(&path, &vec![writer; length]), Ok(()));
+                        assert_eq!(fs::read(&path).ok(), Some(vec![writer; length]));
+                    }
+                });
+            }
+        });
+        assert_eq!(folder.path().read_dir()?.count(), 4);
+        Ok(())
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_link_in_the_place_of_the_draft_is_not_written_through() -> io::Result<()> {
+        let folder = tempfile::tempdir()?;
+        let [diary, target] = ["diary", "target"].map(|name| folder.path().join(name));
+        fs::write(&diary, "mine")?;
+        std::os::unix::fs::symlink(&diary, folder.path().join(NAME))?;
+        assert_eq!(replace_file(&target, b"new"), Ok(()));
+        assert_eq!([fs::read_to_string(diary)?, fs::read_to_string(target)?], ["mine", "new"]);
+        Ok(())
+    }
+}

@@ -1,0 +1,110 @@
+//! A folder that mirrors an archive. It is a cache: it is checked before each use, and mended if it differs.
+//!
+//! A mirror's own folder holds the files in one subfolder, a lease that each user of them holds, and a record of how the
+//! files looked when they were last compared with the archive.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use crate::tree::is_executable;
+use crate::{Error, File, Lease, Tree, failpoint};
+
+const LEASE: &str = ".in-use";
+const RECORD: &str = ".files";
+/// Someone who is deleting the cache may delete a folder just as it is being filled.
+const ATTEMPTS: usize = 5;
+
+/// A file's size, the time of its last change and its run bit.
+type Stamp = (u64, Option<SystemTime>, Option<bool>);
+
+/// One mirror, which is not deleted while this exists. Any number of processes may share it.
+#[derive(Debug)]
+pub struct Mirror {
+    files: PathBuf,
+    _lease: Lease,
+}
+
+impl Mirror {
+    /// Makes sure that the folder `files` has the files of `source`, which is called only if there is doubt. The folder
+    /// above it belongs to this mirror alone.
+    pub fn open<E: From<Error>>(files: &Path, source: impl Fn() -> Result<Tree, E>) -> Result<Self, E> {
+        let mut attempts = 0;
+        loop {
+            attempts += 1;
+            let lease = Lease::shared(&files.with_file_name(LEASE)).map_err(Error::io(files))?;
+            let mirror = Self { files: files.into(), _lease: lease };
+            if mirror.is_intact() {
+                return Ok(mirror);
+            }
+            match mirror.mend(&source()?) {
+                Ok(()) if mirror.is_intact() || attempts == ATTEMPTS => return Ok(mirror),
+                Ok(()) => {}
+                Err(error) if error.kind() == io::ErrorKind::NotFound && attempts < ATTEMPTS => {}
+                Err(error) if error.kind() == io::ErrorKind::InvalidFilename => {
+                    return Err(Error::package("one of its paths is too long for this system").into());
+                }
+                Err(error) => return Err(Error::io(files)(error).into()),
+            }
+        }
+    }
+
+    /// Whether the files still look as they did when they were last compared with the archive.
+    pub fn is_intact(&self) -> bool {
+        let record = fs::File::open(self.files.with_file_name(RECORD));
+        record.is_ok_and(|record| record.lock_shared().is_ok() && self.matches(&record))
+    }
+
+    /// Deletes the mirror whose own folder this is. Returns `false` if it is in use.
+    pub fn delete(folder: &Path) -> io::Result<bool> {
+        let Some(lease) = Lease::if_unused(&folder.join(LEASE))? else { return Ok(false) };
+        for entry in fs::read_dir(folder)? {
+            failpoint::step("delete from the cache")?;
+            Some(entry?.path()).filter(|path| !path.ends_with(LEASE)).map_or(Ok(()), |path| remove(&path))?;
+        }
+        // The lease goes last, because a new user may begin as soon as it is gone.
+        fs::remove_file(folder.join(LEASE))?;
+        drop(lease);
+        Ok(fs::remove_dir(folder).is_ok())
+    }
+
+    fn matches(&self, mut record: &fs::File) -> bool {
+        let mut bytes = Vec::new();
+        let stamps = record.read_to_end(&mut bytes).ok().and_then(|_| serde_json::from_slice(&bytes).ok());
+        stamps.is_some_and(|stamps: BTreeMap<String, Stamp>| {
+            stamps.iter().all(|(path, known)| stamp(&self.files.join(path)).is_ok_and(|found| found == *known))
+        })
+    }
+
+    /// Writes only the files that differ, because a run may be using the others.
+    fn mend(&self, tree: &Tree) -> io::Result<()> {
+        let turn = Lease::exclusive(&self.files.with_file_name(RECORD))?;
+        let mut stamps = BTreeMap::new();
+        for (name, file) in &tree.0 {
+            let path = self.files.join(name);
+            let is_right = |found: File| found.bytes == file.bytes && (found.executable || !file.executable);
+            if !File::read(&path).is_ok_and(is_right) {
+                let above = path.ancestors().skip(1).take_while(|above| above.starts_with(&self.files));
+                let in_the_way = above.filter(|above| !above.is_dir()).chain([path.as_path()]);
+                in_the_way.filter(|path| path.symlink_metadata().is_ok()).try_for_each(remove)?;
+                file.write(&path)?;
+            }
+            stamps.insert(name, stamp(&path)?);
+        }
+        let mut record = turn.file();
+        record.set_len(0)?;
+        failpoint::step("record the files")?;
+        record.write_all(&serde_json::to_vec(&stamps)?)
+    }
+}
+
+fn stamp(path: &Path) -> io::Result<Stamp> {
+    let file = path.symlink_metadata()?;
+    Ok((file.len(), file.modified().ok(), is_executable(&file)))
+}
+
+fn remove(path: &Path) -> io::Result<()> {
+    if path.symlink_metadata()?.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }
+}
