@@ -60,17 +60,22 @@ struct Holdings {
     rows: [i64; 2],
 }
 
-fn holdings(world: &World) -> [Holdings; 2] {
-    let grants = world.json(&["grant", "--skills", "../tmp"]);
+fn count(world: &World, rows: &str) -> i64 {
     let database = rusqlite::Connection::open(world.path("home/.jineng/jineng.db")).unwrap();
+    database.query_row(&format!("SELECT count(*) FROM {rows}"), [], |row| row.get(0)).unwrap()
+}
+
+fn holdings(world: &World) -> [Holdings; 2] {
     SKILLS.map(|name| {
-        let count = |query: &str| database.query_row(query, [name], |row| row.get(0)).unwrap();
-        Holdings {
-            files: files(&world.path(&format!("project/.agents/skills/{name}"))),
-            is_granted: column(&grants["grants"], "skill").contains(&name),
-            rows: ["storage WHERE skill = ?", "schedules WHERE plan ->> 'skill' = ?"]
-                .map(|table| count(&format!("SELECT count(*) FROM {table}"))),
-        }
+        let folder = world.path(&format!("project/.agents/skills/{name}"));
+        let grants = format!("grants WHERE skill = '{name}'");
+        // Starting the program is slow, so it is asked only whether a grant with another origin is in force.
+        let is_granted = count(world, &format!("{grants} AND origin = '{}'", folder.display())) > 0
+            || count(world, &grants) > 0
+                && column(&world.json(&["grant", "--skills", "../tmp"])["grants"], "skill").contains(&name);
+        let rows = ["storage WHERE skill", "schedules WHERE plan ->> 'skill'"]
+            .map(|rows| count(world, &format!("{rows} = '{name}'")));
+        Holdings { files: files(&folder), is_granted, rows }
     })
 }
 
@@ -285,7 +290,7 @@ fn an_upload_survives_a_failure_at_any_step() {
             assert!(mode == "kill" || seen.last() == Some(&json!(if is_stored { 2 } else { 1 })), "{mode}:{step}");
             assert!(publish(&server));
             assert_eq!(version(&server), 2);
-            assert_eq!(server.admin("GET /v1/skills/kiln", Value::Null)["revisions"].as_array().unwrap().len(), 2);
+            assert_eq!(count(&world, "revisions"), 2);
             eventually(|| copies(&world, "Fires.") == 1);
         }
         seen.dedup();
