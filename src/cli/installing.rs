@@ -113,11 +113,12 @@ fn describe(change: &Change, is_done: bool, in_detail: bool) -> String {
     let from = change.from.iter().filter(|_| change.from != change.to);
     let versions = Vec::from_iter(from.chain(&change.to).map(String::as_str)).join(" → ");
     let verb = if is_done { done } else { planned };
-    let mut text = format!(
-        "{style}{verb}{style:#} {NAME}{}{NAME:#} {versions}  {FAINT}{}{FAINT:#}\n",
-        change.name,
-        output::relative(&change.path)
-    );
+    let mut text = format!("{style}{verb}{style:#} {NAME}{}{NAME:#}", change.name);
+    // An upload has no folder.
+    if !change.path.as_os_str().is_empty() {
+        let _ = write!(text, " {versions}  {FAINT}{}{FAINT:#}", output::relative(&change.path));
+    }
+    text.push('\n');
     let kept = if change.action == Action::None { &[][..] } else { &change.kept };
     let asks: Vec<String> = change.new_asks.iter().map(|ask| in_words(ask)).collect();
     for (style, label, items) in [
