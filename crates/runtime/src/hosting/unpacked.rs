@@ -120,7 +120,7 @@ impl Runtime {
             self.stored_files(&digest.unwrap_or_default())
         });
         // A session with an older snapshot may have brought back a revision that is no longer in use.
-        if !self.snapshot().get(&entry.key).is_some_and(|(current, _)| current.path == entry.path) {
+        if self.snapshot().get(&entry.key).is_none_or(|(current, _)| current.path != entry.path) {
             self.tidy_uploads_later();
         }
         mirror.map(Some)
