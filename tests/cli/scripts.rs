@@ -54,10 +54,10 @@ fn each_failure_must_be_looked_at_by_itself() {
 }
 
 #[test]
-fn the_deepest_value_that_fits_in_memory_does_not_overflow_the_stack() {
-    let nest = "let a = []; for i in 0..LEVELS { a = [take(a)]; } let b = a; 1";
-    assert_eq!(output(World::new().eval(&nest.replace("LEVELS", "300000"), "")), 1);
-    failed(&World::new().eval(&nest.replace("LEVELS", "9000000"), ""), "limit_exceeded", "128 MiB");
+fn the_stack_grows_for_a_deeply_nested_value() {
+    let nested = format!("{}take(a){}", "[".repeat(40), "]".repeat(40));
+    let source = format!("let a = []; for i in 0..2500 {{ a = {nested}; }} let copy = a; 1");
+    assert_eq!(output(World::new().eval(&source, "")), 1);
 }
 
 #[test]

@@ -46,7 +46,7 @@ impl Format {
             .chain_update(&bytes)
             .finalize();
         let cached = cache.map(|folder| folder.join(hex::encode(digest)));
-        if let Some(text) = cached.as_ref().and_then(|path| std::fs::read(path).ok()) {
+        if let Some(text) = cached.as_deref().and_then(recall) {
             return Ok(text);
         }
         let convert = || match self {
@@ -72,11 +72,18 @@ impl Format {
     }
 }
 
+/// A file of the cache is a text followed by its digest, so a damaged one is converted again.
+fn recall(path: &Path) -> Option<Vec<u8>> {
+    let mut text = std::fs::read(path).ok()?;
+    let digest = text.split_off(text.len().checked_sub(Sha256::output_size())?);
+    (Sha256::digest(&text)[..] == digest).then_some(text)
+}
+
 fn keep(folder: &Path, path: &Path, text: &str) -> io::Result<()> {
     std::fs::create_dir_all(folder)?;
     let mut draft = tempfile::NamedTempFile::new_in(folder)?;
     draft.write_all(text.as_bytes())?;
-    draft.as_file().sync_all()?;
+    draft.write_all(&Sha256::digest(text))?;
     draft.persist(path).map(drop).map_err(|failed| failed.error)
 }
 

@@ -81,13 +81,17 @@ fn a_word_document_keeps_its_headings_lists_and_tables() {
 }
 
 #[test]
-fn a_pdf_is_converted_once_and_again_when_it_changes() {
+fn a_pdf_is_converted_once_and_again_when_it_changes_or_the_cache_is_damaged() {
     let page = |text: &str| pdf(&format!("BT /F 12 Tf 50 700 Td ({text}) Tj ET"));
     let folder = Folder::with(&[("a.pdf", &page("Cool slowly"))]);
     assert_eq!(folder.out("cat a.pdf"), "## Page 1\n\nCool slowly\n\n");
     let cached = std::fs::read_dir(folder.0.path().join("cache")).unwrap().next().unwrap().unwrap().path();
-    std::fs::write(cached, "from the cache").unwrap();
-    assert_eq!(folder.out("cat a.pdf"), "from the cache");
+    let long_ago = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_000_000_000);
+    std::fs::File::options().write(true).open(&cached).unwrap().set_modified(long_ago).unwrap();
+    assert_eq!(folder.out("cat a.pdf"), "## Page 1\n\nCool slowly\n\n");
+    assert_eq!(cached.metadata().unwrap().modified().unwrap(), long_ago);
+    std::fs::write(cached, "what is left of the cache's file after a fault of the disk").unwrap();
+    assert_eq!(folder.out("cat a.pdf"), "## Page 1\n\nCool slowly\n\n");
     std::fs::write(folder.0.path().join("kb/a.pdf"), page("Heat slowly")).unwrap();
     assert_eq!(folder.out("tail -2 a.pdf"), "Heat slowly\n\n");
 }
