@@ -242,7 +242,9 @@ def test_a_model_reaches_no_hidden_skill_through_a_script(boxed):
         ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "test", "version": "1"})
         seen = ask("tools/call", name="run_script", arguments={"skill": "s", "script": "peek.sh"})
         assert "name: s" in seen and "Hidden." not in seen
-        assert '"isError":true' in ask("tools/call", name="run_script", arguments={"skill": "s", "script": "inner/a.sh"})
+        assert '"isError":true' in ask(
+            "tools/call", name="run_script", arguments={"skill": "s", "script": "inner/a.sh"}
+        )
 
 
 def test_a_bubblewrap_whose_namespaces_are_blocked_is_named_as_the_cause(world, monkeypatch):
