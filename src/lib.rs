@@ -29,8 +29,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub use jineng_runtime::{
-    Answer, Approval, Call, CallStatus, Caller, Catalog, Content, Decision, Diagnostic, Error, ErrorKind, Fallback,
-    Fault, FileRead, Found, Lines, Listing, Loaded, Log, Match, Metadata, Outcome, Severity, SkillInfo, Status, Tool,
+    Answer, Approval, Call, CallStatus, Caller, Catalog, Content, Decision, Diagnostic, Error, ErrorCode, ErrorKind,
+    Fallback, Fault, FileRead, Found, Lines, Listing, Loaded, Log, Match, Metadata, Outcome, Severity, SkillInfo,
+    Status, Tool,
 };
 use jineng_runtime::{Identity, Options, Runtime, ShellOptions, Task};
 

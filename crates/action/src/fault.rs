@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use jineng_text::ErrorCode;
 use serde::Serialize;
 
 /// A failure: the thing, the cause and the way out.
@@ -11,6 +12,9 @@ use serde::Serialize;
 pub struct Fault {
     /// A stable name for the cause, such as `permission_denied`.
     pub code: &'static str,
+    /// The same as `code`, which has to stay a string because it was released as one.
+    #[serde(skip)]
+    pub(crate) error_code: ErrorCode,
     /// What went wrong.
     pub message: String,
     /// What to try. It may be empty.
@@ -34,27 +38,43 @@ fn lossy<S: serde::Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<
     path.as_ref().map(|path| path.to_string_lossy()).serialize(serializer)
 }
 
+impl Fault {
+    /// Returns the cause as a value to match on.
+    pub fn error_code(&self) -> ErrorCode {
+        self.error_code
+    }
+}
+
 #[doc(hidden)]
 impl Fault {
-    pub fn new(code: &'static str, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { code, message: message.into(), hint: hint.into(), path: None, line: None, column: None, partial: None }
+    pub fn new(code: ErrorCode, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self {
+            code: code.as_str(),
+            error_code: code,
+            message: message.into(),
+            hint: hint.into(),
+            path: None,
+            line: None,
+            column: None,
+            partial: None,
+        }
     }
 
     /// A tool could not do what was asked.
     pub fn failed(message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self::new("tool_failed", message, hint)
+        Self::new(ErrorCode::ToolFailed, message, hint)
     }
 
     pub fn invalid(message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self::new("invalid_arguments", message, hint)
+        Self::new(ErrorCode::InvalidArguments, message, hint)
     }
 
     pub fn denied(message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self::new("permission_denied", message, hint)
+        Self::new(ErrorCode::PermissionDenied, message, hint)
     }
 
     pub fn limit(message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self::new("limit_exceeded", message, hint)
+        Self::new(ErrorCode::LimitExceeded, message, hint)
     }
 
     pub fn with_partial(self, result: serde_json::Value) -> Self {
@@ -69,12 +89,19 @@ impl Fault {
     }
 
     pub fn is_denial(&self) -> bool {
-        self.code == "permission_denied"
+        self.error_code == ErrorCode::PermissionDenied
     }
 
     /// Whether it ends the run. A script can neither see nor catch such a fault.
     pub fn is_fatal(&self) -> bool {
-        matches!(self.code, "permission_denied" | "limit_exceeded" | "timeout" | "cancelled" | "not_mocked")
+        matches!(
+            self.error_code,
+            ErrorCode::PermissionDenied
+                | ErrorCode::LimitExceeded
+                | ErrorCode::Timeout
+                | ErrorCode::Cancelled
+                | ErrorCode::NotMocked
+        )
     }
 }
 

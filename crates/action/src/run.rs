@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use jineng_text::clip;
+use jineng_text::{ErrorCode, clip};
 use serde_json::{Map, Value};
 
 use crate::redact::{self, Secrets};
@@ -128,11 +128,11 @@ impl Run {
     /// The time that is left at `now`, or why there is none.
     pub fn remaining(&self, now: Instant) -> Result<Duration, Fault> {
         if self.options.cancel.as_ref().is_some_and(|cancel| cancel.load(Ordering::Relaxed)) {
-            return Err(Fault::new("cancelled", "the run was cancelled", ""));
+            return Err(Fault::new(ErrorCode::Cancelled, "the run was cancelled", ""));
         }
         self.deadline.get().checked_duration_since(now).ok_or_else(|| {
             let hint = self.word("give it longer with `--timeout SECONDS`", "ask for less at once");
-            Fault::new("timeout", format!("the run was stopped after {:?}", self.options.timeout), hint)
+            Fault::new(ErrorCode::Timeout, format!("the run was stopped after {:?}", self.options.timeout), hint)
         })
     }
 

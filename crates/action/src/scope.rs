@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use jineng_text::clip;
+use jineng_text::{ErrorCode, clip};
 use serde_json::{Map, Value};
 
 use crate::run::Run;
@@ -226,7 +226,10 @@ impl Scope {
         let name = &self.actor.name;
         let Some(script) = &self.actor.script else {
             let hint = self.run.word("read its instructions with `jineng load`", "load it and follow its instructions");
-            return (Value::Null, Some(Fault::new("no_script", format!("`{name}` has no {SCRIPT_FILE}"), hint)));
+            return (
+                Value::Null,
+                Some(Fault::new(ErrorCode::NoScript, format!("`{name}` has no {SCRIPT_FILE}"), hint)),
+            );
         };
         let mut arguments = Value::Object(given);
         self.run.secrets.borrow_mut().add_named(&arguments);
@@ -282,7 +285,7 @@ pub(crate) fn error_in(value: &Value) -> Option<String> {
 
 fn not_mocked(tool: &str) -> Fault {
     Fault::new(
-        "not_mocked",
+        ErrorCode::NotMocked,
         format!("no mock answers this call of `{tool}`"),
         "give its result under `mocks` or `replies`",
     )

@@ -3,6 +3,7 @@
 use std::io::{self, Cursor, Read, Write};
 
 use flate2::read::MultiGzDecoder;
+use jineng_text::ErrorCode;
 use zip::write::SimpleFileOptions;
 
 use crate::listing::Item;
@@ -33,7 +34,7 @@ pub fn unpack(bytes: &[u8], name: &str) -> Result<Listing, Error> {
         [b'P', b'K', ..] => unpacked.zip(bytes),
         [0x1f, 0x8b, ..] => unpacked.tar(bytes),
         _ if name.is_empty() => Err(Error::new(
-            "package_invalid",
+            ErrorCode::PackageInvalid,
             "the upload is neither a ZIP nor a tar.gz",
             "send the archive itself as the body, as `curl --data-binary @FILE` does",
         )),
@@ -175,13 +176,17 @@ fn decode_name(raw: &[u8]) -> Result<String, Error> {
     let is_common = raw.split(u8::is_ascii).all(|run| run.len() % 2 == 0 && run.iter().all(|byte| *byte > 0xA0));
     String::from_utf8(raw.into()).ok().or_else(|| as_gbk().filter(|_| is_common)).ok_or_else(|| {
         let message = format!("the name `{}` is in an unknown encoding", String::from_utf8_lossy(raw));
-        Error::new("package_invalid", message, "unpack it where it was made, and pack it again with UTF-8 names")
+        Error::new(
+            ErrorCode::PackageInvalid,
+            message,
+            "unpack it where it was made, and pack it again with UTF-8 names",
+        )
     })
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::new(
-        "package_invalid",
+        ErrorCode::PackageInvalid,
         format!("the archive is damaged or cut short ({cause})"),
         "nothing was changed; fetch it again",
     )
@@ -189,7 +194,7 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
 
 pub(crate) fn too_large(path: &str) -> Error {
     Error::new(
-        "package_too_large",
+        ErrorCode::PackageTooLarge,
         format!("the package passes {} MiB at `{path}`", MAX_BYTES >> 20),
         "leave out or shrink its largest files",
     )
@@ -197,7 +202,7 @@ pub(crate) fn too_large(path: &str) -> Error {
 
 pub(crate) fn too_many() -> Error {
     Error::new(
-        "package_too_large",
+        ErrorCode::PackageTooLarge,
         format!("the package has more than {MAX_FILES} entries"),
         "leave out what the skill does not need",
     )

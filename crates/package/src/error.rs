@@ -1,5 +1,7 @@
 //! Why a package was refused or an install did not happen.
 
+use jineng_text::ErrorCode;
+
 use std::io;
 use std::path::Path;
 
@@ -8,7 +10,7 @@ use std::path::Path;
 #[error("{message}; {hint}")]
 pub struct Error {
     /// A stable name for the cause.
-    pub code: &'static str,
+    pub code: ErrorCode,
     /// What went wrong.
     pub message: String,
     /// What to try.
@@ -16,7 +18,7 @@ pub struct Error {
 }
 
 impl Error {
-    pub(crate) fn new(code: &'static str, message: impl AsRef<str>, hint: impl Into<String>) -> Self {
+    pub(crate) fn new(code: ErrorCode, message: impl AsRef<str>, hint: impl Into<String>) -> Self {
         // It may quote a package or a server, whose text must not drive the terminal.
         Self {
             code,
@@ -27,14 +29,14 @@ impl Error {
 
     /// The package itself is at fault.
     pub(crate) fn package(message: impl AsRef<str>) -> Self {
-        Self::new("package_invalid", message, "nothing was changed; mend the package, or ask its author to")
+        Self::new(ErrorCode::PackageInvalid, message, "nothing was changed; mend the package, or ask its author to")
     }
 
     /// For `map_err`.
     pub fn io(path: &Path) -> impl Fn(io::Error) -> Self + Copy {
         move |error| {
             Self::new(
-                "io",
+                ErrorCode::Io,
                 format!("{}: {error}", path.display()),
                 "check the path, its permissions and the free space",
             )

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use jineng_text::ErrorCode;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -124,7 +125,7 @@ impl Fetcher<'_> {
         if let Some(offer) = offer.filter(|offer| !offer.digest.eq_ignore_ascii_case(&digest)) {
             let message = format!("the download of `{}` does not have the digest that the index gives", offer.name);
             return Err(Error::new(
-                "digest_mismatch",
+                ErrorCode::DigestMismatch,
                 message,
                 "nothing was changed; try again, or tell the hub's owner",
             ));
@@ -155,7 +156,7 @@ impl Fetcher<'_> {
             return Fetched::of_files(Source::Url { url }, listing, pin, "");
         }
         let as_git = self.open(&Source::Git { url, reference: None }.into());
-        if as_git.as_ref().is_err_and(|error| error.code == "fetch_failed") {
+        if as_git.as_ref().is_err_and(|error| error.code == ErrorCode::FetchFailed) {
             let top = Url::parse(address).and_then(|url| url.join("/")).map(String::from).unwrap_or_default();
             return self.index_below(&top)?.map(|(index, offers)| Fetched::of_hub(&index, offers)).map_err(|cause| {
                 Error {
@@ -181,7 +182,11 @@ impl Fetcher<'_> {
             }
         }
         let hint = "find one with `jineng hub search`; hubs are named under [hubs] in config.toml";
-        Err(Error::new("unknown_skill", format!("`{name}` is no path here, and no configured hub has it"), hint))
+        Err(Error::new(
+            ErrorCode::UnknownSkill,
+            format!("`{name}` is no path here, and no configured hub has it"),
+            hint,
+        ))
     }
 }
 
@@ -220,7 +225,7 @@ impl Fetched {
                     .filter(|near| !near.is_empty())
                     .unwrap_or_else(|| all().take(30).collect());
                 Error::new(
-                    "unknown_skill",
+                    ErrorCode::UnknownSkill,
                     format!("{} has no skill named `{name}`", self.source),
                     format!("it has {}", near.join(", ")),
                 )

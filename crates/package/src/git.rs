@@ -6,6 +6,8 @@ use std::io::{self, BufRead, BufReader, IsTerminal, Read, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::rc::Rc;
 
+use jineng_text::ErrorCode;
+
 use crate::archive::too_large;
 use crate::listing::Item;
 use crate::scratch::Scratch;
@@ -42,7 +44,7 @@ impl Repository {
         let wanted = plain_word(reference.unwrap_or("HEAD"))?;
         if wanted.contains([':', '*', '^', '~', ' ']) || wanted.starts_with('+') {
             return Err(Error::new(
-                "source_invalid",
+                ErrorCode::SourceInvalid,
                 format!("`{wanted}` is no branch, tag or commit"),
                 "mend the part after `#`",
             ));
@@ -61,7 +63,7 @@ impl Repository {
         }?;
         let missing = |_| {
             Error::new(
-                "fetch_failed",
+                ErrorCode::FetchFailed,
                 format!("{} has no commit `{wanted}`", without_credentials(&self.url)),
                 "its history may have been rewritten",
             )
@@ -154,7 +156,11 @@ impl Repository {
 
     fn finish(&self, command: &mut Command, progress: Progress<'_>) -> Result<Vec<u8>, Error> {
         let no_git = |error: io::Error| {
-            Error::new("no_git", format!("git cannot be started: {error}"), "install git, or add an archive instead")
+            Error::new(
+                ErrorCode::NoGit,
+                format!("git cannot be started: {error}"),
+                "install git, or add an archive instead",
+            )
         };
         let mut child = command.stdin(Stdio::null()).stderr(Stdio::piped()).spawn().map_err(no_git)?;
         let (errors, mut complaints) = (child.stderr.take().map(BufReader::new), String::new());
@@ -177,7 +183,7 @@ impl Repository {
         }
         let hint = "check the address and the ref; a private repository needs git's own credentials, or GITHUB_TOKEN";
         Err(Error::new(
-            "fetch_failed",
+            ErrorCode::FetchFailed,
             format!("git cannot fetch {}: {complaints}", without_credentials(&self.url)),
             hint,
         ))
@@ -225,7 +231,7 @@ fn stop(reader: Option<(Child, BufReader<ChildStdout>)>) {
 fn plain_word(word: &str) -> Result<&str, Error> {
     if word.is_empty() || word.starts_with('-') || word.contains(char::is_control) {
         return Err(Error::new(
-            "source_invalid",
+            ErrorCode::SourceInvalid,
             format!("`{word}` could be read as an option of git"),
             "name a repository and a ref",
         ));

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use jineng_skill::standard::MAX_DESCRIPTION;
 use jineng_skill::{Skill, name};
-use jineng_text::{clip, one_line};
+use jineng_text::{ErrorCode, clip, one_line};
 use reqwest::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -123,7 +123,11 @@ impl Fetcher<'_> {
         let answer = self.request(Method::POST, &format!("{site}v1/skills"), &archive::pack(&package.tree)?)?;
         if matches!(answer.status.as_u16(), 404 | 405 | 501) {
             let hint = "only `jineng serve` takes uploads; for a static site, use `jineng hub build`";
-            return Err(Error::new("fetch_failed", format!("{} takes no uploads", without_credentials(&site)), hint));
+            return Err(Error::new(
+                ErrorCode::FetchFailed,
+                format!("{} takes no uploads", without_credentials(&site)),
+                hint,
+            ));
         }
         Ok(serde_json::from_slice(&answer.successful()?.bytes).unwrap_or_default())
     }
@@ -185,7 +189,7 @@ fn read_index(download: &Download) -> Result<Vec<Offer>, Error> {
 
 fn not_an_index(download: &Download, cause: &str) -> Error {
     Error::new(
-        "index_invalid",
+        ErrorCode::IndexInvalid,
         format!("{} is no index of skills: {cause}", without_credentials(download.url.as_str())),
         "`jineng hub build` writes one",
     )

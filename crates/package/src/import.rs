@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use jineng_skill::name;
+use jineng_text::ErrorCode;
 use serde::Deserialize;
 
 use crate::git::Repository;
@@ -31,7 +32,7 @@ struct Foreign {
 pub fn plan(path: &Path, fetcher: &Fetcher<'_>) -> Result<Vec<Step>, Error> {
     let unusable = |cause: String| {
         Error::new(
-            "lock_invalid",
+            ErrorCode::LockInvalid,
             format!("{} cannot be imported: {cause}", path.display()),
             "add its skills with `jineng add`",
         )

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use jineng_text::ErrorCode;
+
 use crate::archive::{self, MAX_STORED, too_large, too_many};
 use crate::git::Repository;
 use crate::tree::{MAX_BYTES, MAX_FILES, is_junk, safe_path};
@@ -66,7 +68,7 @@ impl Listing {
             let entry = entry.map_err(|error| Error::io(folder)(std::io::Error::other(error)))?;
             if seen > MAX_LISTED {
                 return Err(Error::new(
-                    "package_too_large",
+                    ErrorCode::PackageTooLarge,
                     format!("`{name}` has over {MAX_LISTED} files"),
                     "name the skill's own folder",
                 ));

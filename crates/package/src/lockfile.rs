@@ -5,6 +5,7 @@ use std::path::Path;
 use std::{fs, io};
 
 use jineng_skill::name;
+use jineng_text::ErrorCode;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -56,7 +57,7 @@ impl Lock {
         };
         let unusable = |cause: String| {
             Error::new(
-                "lock_invalid",
+                ErrorCode::LockInvalid,
                 format!("{} cannot be used: {cause}", path.display()),
                 "mend it, or restore it from git",
             )
@@ -69,7 +70,7 @@ impl Lock {
             Some(version @ 1..) => {
                 let message =
                     format!("{} has format version {version}; this jineng reads up to {VERSION}", path.display());
-                return Err(Error::new("lock_too_new", message, "upgrade jineng"));
+                return Err(Error::new(ErrorCode::LockTooNew, message, "upgrade jineng"));
             }
             _ => return Err(unusable("it has no `version`".into())),
         }

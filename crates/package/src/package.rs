@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use jineng_skill::{CODEX_FILE, Diagnostic, META_FILES, Sidecar, Skill, name};
+use jineng_text::ErrorCode;
 
 use crate::listing::join;
 use crate::{Error, File, Listing, Tree};
@@ -170,5 +171,5 @@ fn is_defining(name: &str) -> bool {
 }
 
 pub(crate) fn no_skill(place: &str) -> Error {
-    Error::new("no_skill", format!("there is no SKILL.md in `{place}`"), "a skill is a folder with a SKILL.md")
+    Error::new(ErrorCode::NoSkill, format!("there is no SKILL.md in `{place}`"), "a skill is a folder with a SKILL.md")
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use jineng_text::{clip, names_credential};
+use jineng_text::{ErrorCode, clip, names_credential};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -70,7 +70,11 @@ impl Request {
         let text = written.trim();
         let unknown = || {
             let hint = "name a folder, an archive, a URL, owner/repo[/path][@skill][#ref], or hub:NAME";
-            Error::new("source_invalid", format!("`{}` is no source", clip(&without_credentials(text), 200)), hint)
+            Error::new(
+                ErrorCode::SourceInvalid,
+                format!("`{}` is no source", clip(&without_credentials(text), 200)),
+                hint,
+            )
         };
         let is_local = text.starts_with(['.', '/', '\\']) || matches!(text.as_bytes(), [_, b':', b'/' | b'\\', ..]);
         if is_local || exists(Path::new(text)) || archive::is_named_like_one(text) && !text.contains('/') {

@@ -5,7 +5,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
-use jineng_text::clip;
+use jineng_text::{ErrorCode, clip};
 use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
@@ -104,7 +104,7 @@ impl Tree {
     pub fn create(&self, folder: &Path) -> Result<(), Error> {
         if folder.symlink_metadata().is_ok() {
             return Err(Error::new(
-                "already_exists",
+                ErrorCode::AlreadyExists,
                 format!("{} exists already", folder.display()),
                 "move it away, or choose another place",
             ));

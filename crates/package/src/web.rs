@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use jineng_text::ErrorCode;
 use reqwest::header::LOCATION;
 use reqwest::{Method, StatusCode};
 use url::Url;
@@ -25,7 +26,7 @@ impl Fetcher<'_> {
     pub(crate) fn request(&self, method: Method, address: &str, body: &[u8]) -> Result<Download, Error> {
         let failed = |cause: String| {
             Error::new(
-                "fetch_failed",
+                ErrorCode::FetchFailed,
                 format!("{} cannot be reached: {cause}", without_credentials(address)),
                 "nothing was changed; try again",
             )
@@ -90,7 +91,7 @@ impl Download {
         };
         let detail = problem["detail"].as_str().map(|detail| format!(": {detail}")).unwrap_or_default();
         Err(Error::new(
-            "fetch_failed",
+            ErrorCode::FetchFailed,
             format!("{} answered {}{detail}", without_credentials(self.url.as_str()), self.status),
             hint,
         ))

@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
+use jineng_text::ErrorCode;
 use jineng_tools::mcp::Server;
 use jineng_tools::{Channel, SandboxSettings, Search, Setting, Settings};
 use serde::Deserialize;
@@ -226,7 +227,7 @@ impl Config {
             let message = format!("{} cannot be written: {error}", path.display());
             Error::new(
                 ErrorKind::Setup,
-                "config_unwritable",
+                ErrorCode::ConfigUnwritable,
                 message,
                 "free some space, or set JINENG_HOME to a writable folder",
             )
@@ -281,7 +282,7 @@ fn document(path: &Path) -> Result<DocumentMut, Error> {
     match document.get("version").and_then(toml_edit::Item::as_integer) {
         Some(version) if version > VERSION => {
             let message = format!("{} has format version {version}; this jineng reads up to {VERSION}", path.display());
-            Err(Error::new(ErrorKind::Setup, "config_too_new", message, "upgrade jineng"))
+            Err(Error::new(ErrorKind::Setup, ErrorCode::ConfigTooNew, message, "upgrade jineng"))
         }
         _ => Ok(document),
     }
@@ -303,5 +304,10 @@ fn unquoted(message: &str) -> String {
 
 pub(crate) fn unusable(path: &Path, cause: &dyn fmt::Display) -> Error {
     let message = format!("{} cannot be used: {}", path.display(), cause.to_string().trim_end());
-    Error::new(ErrorKind::Setup, "config_invalid", message, "mend the file, or move it away to use the defaults")
+    Error::new(
+        ErrorKind::Setup,
+        ErrorCode::ConfigInvalid,
+        message,
+        "mend the file, or move it away to use the defaults",
+    )
 }

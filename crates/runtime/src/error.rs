@@ -3,6 +3,7 @@
 use std::fmt;
 
 use jineng_action::Fault;
+use jineng_text::ErrorCode;
 use serde::Serialize;
 
 /// The broad cause of an [`Error`].
@@ -24,28 +25,24 @@ pub enum ErrorKind {
 pub struct Error {
     #[serde(skip)]
     kind: ErrorKind,
-    code: &'static str,
+    #[schemars(with = "String")]
+    code: ErrorCode,
     message: String,
     hint: String,
 }
 
 impl Error {
-    pub(crate) fn new(
-        kind: ErrorKind,
-        code: &'static str,
-        message: impl Into<String>,
-        hint: impl Into<String>,
-    ) -> Self {
+    pub(crate) fn new(kind: ErrorKind, code: ErrorCode, message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self { kind, code, message: message.into(), hint: hint.into() }
     }
 
-    pub(crate) fn missing(code: &'static str, message: impl Into<String>, hint: impl Into<String>) -> Self {
+    pub(crate) fn missing(code: ErrorCode, message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self::new(ErrorKind::NotFound, code, message, hint)
     }
 
     #[doc(hidden)]
     pub fn invalid(message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Invalid, "invalid_arguments", message, hint)
+        Self::new(ErrorKind::Invalid, ErrorCode::InvalidArguments, message, hint)
     }
 
     /// The broad cause.
@@ -55,6 +52,11 @@ impl Error {
 
     /// A stable name for the exact cause, such as `unknown_skill`.
     pub fn code(&self) -> &'static str {
+        self.code.as_str()
+    }
+
+    /// Returns the exact cause as a value to match on.
+    pub fn error_code(&self) -> ErrorCode {
         self.code
     }
 
@@ -86,8 +88,8 @@ impl From<Error> for Fault {
 impl From<jineng_package::Error> for Error {
     fn from(error: jineng_package::Error) -> Self {
         let kind = match error.code {
-            "unknown_skill" | "no_lock" => ErrorKind::NotFound,
-            "no_git" | "lock_too_new" => ErrorKind::Setup,
+            ErrorCode::UnknownSkill | ErrorCode::NoLock => ErrorKind::NotFound,
+            ErrorCode::NoGit | ErrorCode::LockTooNew => ErrorKind::Setup,
             _ => ErrorKind::Refused,
         };
         Self::new(kind, error.code, error.message, error.hint)

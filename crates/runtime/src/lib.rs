@@ -42,6 +42,7 @@ pub use jineng_package::{Candidate, Fetched};
 pub use jineng_shell::{Answer, THREAD_NAME as SHELL_THREAD};
 pub use jineng_skill::{Diagnostic, Severity, Target, join_arguments};
 pub use jineng_store::{Grant, Revision};
+pub use jineng_text::ErrorCode;
 pub use operations::author::{Template, Written, convert, pack, scaffold};
 pub use operations::check::{Cost, Report, check, fix};
 pub use operations::doctor::{Finding, Health};

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use jineng_text::ErrorCode;
 use sha2::{Digest, Sha256};
 
 use crate::config::Config;
@@ -30,7 +31,7 @@ impl Places {
             || {
                 Error::new(
                     ErrorKind::Setup,
-                    "no_home",
+                    ErrorCode::NoHome,
                     "there is no home folder to keep settings in",
                     "set JINENG_HOME",
                 )
@@ -130,7 +131,7 @@ fn can_be_project(folder: &Path, user_home: Option<&Path>) -> bool {
 fn project_folder(folder: &Path) -> Result<PathBuf, Error> {
     dunce::canonicalize(folder).ok().filter(|real| real.is_dir()).ok_or_else(|| {
         let message = format!("`{}` is not a folder", folder.display());
-        Error::new(ErrorKind::Setup, "no_such_path", message, "create it, or name another")
+        Error::new(ErrorKind::Setup, ErrorCode::NoSuchPath, message, "create it, or name another")
     })
 }
 
@@ -140,7 +141,7 @@ pub(crate) fn absolute(path: &Path) -> Result<PathBuf, Error> {
     let resolved = climbs.then(|| dunce::canonicalize(path).ok()).flatten();
     let path = resolved.map_or_else(|| std::path::absolute(path), Ok).map_err(|error| {
         let message = format!("`{}` cannot be located: {error}", path.display());
-        Error::new(ErrorKind::Setup, "no_such_path", message, "run jineng from a folder that exists")
+        Error::new(ErrorKind::Setup, ErrorCode::NoSuchPath, message, "run jineng from a folder that exists")
     })?;
     Ok(path.components().collect())
 }
@@ -159,7 +160,7 @@ pub(crate) fn skills_folder(path: &Path) -> Result<PathBuf, Error> {
     let message = format!("`{}` cannot be searched for skills: {cause}", path.display());
     Err(Error::new(
         ErrorKind::Setup,
-        "no_such_path",
+        ErrorCode::NoSuchPath,
         message,
         "name a skill's folder, or a folder with skills below it",
     ))
@@ -169,7 +170,7 @@ pub(crate) fn skills_folder(path: &Path) -> Result<PathBuf, Error> {
 pub(crate) fn workspace(folder: &Path) -> Result<PathBuf, Error> {
     dunce::canonicalize(folder).ok().filter(|real| real.is_dir()).ok_or_else(|| {
         let message = format!("the workspace `{}` is not a folder", folder.display());
-        Error::new(ErrorKind::Setup, "no_such_path", message, "create it, or name another with `--workspace`")
+        Error::new(ErrorKind::Setup, ErrorCode::NoSuchPath, message, "create it, or name another with `--workspace`")
     })
 }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use jineng_library::{Entry, Namespace, Scan, Scanner, Selection, Snapshot, Watch};
+use jineng_text::ErrorCode;
 use tokio::sync::watch;
 
 use crate::acting::{Database, Equipment, Toolkits};
@@ -78,8 +79,9 @@ impl Runtime {
         let explicit_roots = options.skills.iter().map(|root| skills_folder(root)).collect::<Result<_, _>>()?;
         let config = Config::read(&places)?;
         let database = config.database.as_ref().map(jineng_tools::Setting::get).transpose();
-        let database = database
-            .map_err(|fault| Error::new(crate::ErrorKind::Setup, "config_invalid", fault.message, fault.hint))?;
+        let database = database.map_err(|fault| {
+            Error::new(crate::ErrorKind::Setup, ErrorCode::ConfigInvalid, fault.message, fault.hint)
+        })?;
         let equipment = Equipment {
             database: Database::new(given_database.as_deref(), database.as_deref(), &places)?.into(),
             scripts: Default::default(),

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use jineng_action::Approver;
 use jineng_library::{Bundle, Caller, Entry, Hidden, Snapshot, Status};
 use jineng_skill::name;
-use jineng_text::clip;
+use jineng_text::{ErrorCode, clip};
 
 use crate::clients::Client;
 use crate::error::did_you_mean;
@@ -185,16 +185,21 @@ impl Session {
         if *status == Status::Disabled {
             let hint =
                 format!("{} `jineng enable {}`", self.word("switch it on with", "ask the user to run"), entry.key);
-            return Err(Error::new(ErrorKind::Refused, "skill_disabled", format!("`{name}` is disabled"), hint));
+            return Err(Error::new(
+                ErrorKind::Refused,
+                ErrorCode::SkillDisabled,
+                format!("`{name}` is disabled"),
+                hint,
+            ));
         }
         let may_use_files = self.caller == Caller::User || self.invoked.has(entry);
         if !(entry.is_open_to(self.caller) || purpose == Purpose::UseFiles && may_use_files) {
             let (code, cause, hint) = match self.caller {
                 Caller::Model => {
-                    ("not_model_invocable", "can be started only by the user", "ask the user to invoke it")
+                    (ErrorCode::NotModelInvocable, "can be started only by the user", "ask the user to invoke it")
                 }
                 _ => (
-                    "not_user_invocable",
+                    ErrorCode::NotUserInvocable,
                     "is for models only (`user-invocable: false`)",
                     self.word("see it as a model would with `--as model`", "let the model load it when it is needed"),
                 ),
@@ -219,7 +224,7 @@ impl Session {
     pub(crate) fn bundle(&self, snapshot: &Snapshot, entry: &Entry) -> Result<Bundle, Error> {
         Bundle::open(&entry.folder, self.hidden_in(snapshot, entry)?).map_err(|error| {
             let message = format!("the folder of `{}` {error}", entry.skill.name);
-            Error::new(ErrorKind::NotFound, "unreadable", message, "it may just have been moved; try again")
+            Error::new(ErrorKind::NotFound, ErrorCode::Unreadable, message, "it may just have been moved; try again")
         })
     }
 
@@ -230,7 +235,7 @@ impl Session {
             |path: &std::path::Path| path.parent().and_then(|parent| parent.file_name()).is_some_and(is_named);
         if let Some(cause) = snapshot.diagnostics().iter().find(|found| found.is_error() && in_folder(&found.path)) {
             let message = format!("`{shown}` could not be loaded");
-            return Error::new(ErrorKind::NotFound, "skill_broken", message, cause.to_string());
+            return Error::new(ErrorKind::NotFound, ErrorCode::SkillBroken, message, cause.to_string());
         }
         let visible =
             || snapshot.active().iter().filter(|entry| self.caller == Caller::User || entry.is_open_to(self.caller));
@@ -244,6 +249,6 @@ impl Session {
                 )
                 .into()
             });
-        Error::new(ErrorKind::NotFound, "unknown_skill", format!("no skill is named `{shown}`"), hint)
+        Error::new(ErrorKind::NotFound, ErrorCode::UnknownSkill, format!("no skill is named `{shown}`"), hint)
     }
 }

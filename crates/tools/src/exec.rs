@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jineng_action::{Fault, Permission, Scope};
 use jineng_library::{Bundle, Hidden};
 use jineng_sandbox::{Area, Error, Job, Program};
+use jineng_text::ErrorCode;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -112,9 +113,11 @@ impl Typed for Exec {
                 format!("the script was stopped: {cause}"),
                 "give it less to do at once, and have it write long output to a file",
             ),
-            None if ended.code != 0 => {
-                Fault::new("exit_code", format!("the script exited with code {}", ended.code), lacking(scope, &held))
-            }
+            None if ended.code != 0 => Fault::new(
+                ErrorCode::ExitCode,
+                format!("the script exited with code {}", ended.code),
+                lacking(scope, &held),
+            ),
             None => return Ok(result),
         };
         Err(fault.with_partial(result))

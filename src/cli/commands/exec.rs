@@ -36,7 +36,7 @@ impl Exec {
             output::json(&outcome)?;
         }
         match &outcome.error {
-            Some(fault) if fault.code == "exit_code" => {
+            Some(fault) if fault.error_code() == jineng_text::ErrorCode::ExitCode => {
                 if !global.json && !fault.hint.is_empty() {
                     output::aside(&format!("{0}note{0:#}: {fault}", output::FAINT));
                 }

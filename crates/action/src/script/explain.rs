@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use jineng_text::ErrorCode;
 use rhai::{EvalAltResult, ParseError, Position};
 use serde_json::{Map, Value};
 
@@ -12,7 +13,11 @@ use crate::Fault;
 
 pub(super) fn syntax(error: &ParseError, path: &Path) -> Fault {
     at(
-        Fault::new("script_invalid", error.err_type().to_string(), "mend the script; `jineng check` compiles it"),
+        Fault::new(
+            ErrorCode::ScriptInvalid,
+            error.err_type().to_string(),
+            "mend the script; `jineng check` compiles it",
+        ),
         error.position(),
         path,
     )
@@ -24,7 +29,7 @@ pub(super) fn locate(fault: Fault, error: Option<&EvalAltResult>, path: &Path) -
 }
 
 pub(super) fn failure(error: &EvalAltResult, path: &Path, arguments: &Map<String, Value>) -> Fault {
-    let failed = |message: String, hint: String| Fault::new("script_failed", message, hint);
+    let failed = |message: String, hint: String| Fault::new(ErrorCode::ScriptFailed, message, hint);
     let fault = match error.unwrap_inner() {
         EvalAltResult::ErrorRuntime(thrown, _) => {
             let message = to_text(thrown).unwrap_or_else(|cause| format!("what was thrown {cause}"));

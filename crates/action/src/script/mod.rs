@@ -14,6 +14,7 @@ mod value;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use jineng_text::ErrorCode;
 use rhai::{AST, Dynamic, ImmutableString};
 use serde_json::{Map, Value};
 
@@ -70,7 +71,9 @@ impl Script {
                 (None, Ok(_), Some(output)) => (output, None),
                 (None, Ok(last), None) => match value::to_json(&last) {
                     Ok(output) => (output, None),
-                    Err(cause) => (Value::Null, Some(Fault::new("script_failed", format!("the output {cause}"), ""))),
+                    Err(cause) => {
+                        (Value::Null, Some(Fault::new(ErrorCode::ScriptFailed, format!("the output {cause}"), "")))
+                    }
                 },
             };
             (output, fault, frame.failures.take())
@@ -84,7 +87,7 @@ impl Script {
                 .or_else(|| {
                     (output.get("success") == Some(&false.into())).then(|| "the script reports no success".into())
                 })
-                .map(|message| Fault::new("script_failed", message, "")),
+                .map(|message| Fault::new(ErrorCode::ScriptFailed, message, "")),
         };
         (output, fault)
     }

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use jineng_text::ErrorCode;
 use serde::Serialize;
 
 use super::commit::{Committer, SkillState};
@@ -142,7 +143,7 @@ impl Scope {
             Err(error) => Some(error.clone()),
             Ok(Target::Gone) => None,
             _ if step.based_on.is_some() && step.based_on != assessed.old => {
-                Some(Error::new("conflict", format!("another jineng has just changed `{name}`"), "try again"))
+                Some(Error::new(ErrorCode::Conflict, format!("another jineng has just changed `{name}`"), "try again"))
             }
             _ => self.compare(&mut assessed, history, force).err(),
         };
@@ -188,7 +189,7 @@ impl Scope {
         *in_the_way = edits.iter().map(|path| (disk.0[*path].path.clone(), path.into())).collect();
         *tree = tree.filter(|_| !is_whole || history.of(&name).last() != new);
 
-        let conflict = |message: String, hint: &str| Err(Error::new("conflict", message, hint));
+        let conflict = |message: String, hint: &str| Err(Error::new(ErrorCode::Conflict, message, hint));
         if change.path.is_symlink() || change.path.is_file() {
             return conflict(
                 format!("{} is a link or a file, which jineng did not put there", change.path.display()),
@@ -223,7 +224,7 @@ impl Scope {
         match (&self.boundary, real) {
             (Some(boundary), Some(real)) if !real.starts_with(boundary) || real.starts_with(boundary.join(".git")) => {
                 Err(Error::new(
-                    "conflict",
+                    ErrorCode::Conflict,
                     format!("{} leads out of the project, to {}", path.display(), real.display()),
                     "remove the link, or use `--global`",
                 ))

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use jineng_text::ErrorCode;
 use serde::{Deserialize, Serialize};
 
 use crate::lockfile::Locked;
@@ -48,7 +49,7 @@ impl History {
         let file: serde_json::Value = serde_json::from_slice(&bytes).unwrap_or_default();
         if file["version"].as_u64().is_some_and(|version| version > VERSION.into()) {
             let message = format!("a newer jineng wrote {}", folder.display());
-            return Err(Error::new("lock_too_new", message, "upgrade jineng"));
+            return Err(Error::new(ErrorCode::LockTooNew, message, "upgrade jineng"));
         }
         Ok(Self { version: VERSION, folder: folder.into(), ..serde_json::from_value(file).unwrap_or_default() })
     }

@@ -19,6 +19,8 @@ pub use apply::{Action, Change};
 pub use commit::SkillState;
 pub use disk::Drift;
 
+use jineng_text::ErrorCode;
+
 use crate::lockfile::{Lock, Locked};
 use crate::{Error, Tree};
 
@@ -81,7 +83,7 @@ impl Scope {
                 true => "take over its skills-lock.json with `jineng import`",
                 false => "install a skill with `jineng add`, or name another place with `--global` or `--library`",
             };
-            Error::new("no_lock", format!("there is no {}", self.lock.display()), hint)
+            Error::new(ErrorCode::NoLock, format!("there is no {}", self.lock.display()), hint)
         })
     }
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use jineng_skill::name;
+use jineng_text::ErrorCode;
 
 use super::disk::Disk;
 use super::history::History;
@@ -42,7 +43,11 @@ impl Scope {
             {
                 let message =
                     format!("`{folder}` is in {} already, which cannot be its source too", self.root.display());
-                return Err(Error::new("conflict", message, "use it as it is, or move it out and add it from there"));
+                return Err(Error::new(
+                    ErrorCode::Conflict,
+                    message,
+                    "use it as it is, or move it out and add it from there",
+                ));
             }
             let note = (!package.left_out.is_empty())
                 .then(|| format!("left out as credentials: {}", package.left_out.join(", ")));
@@ -133,7 +138,7 @@ impl Scope {
             });
             let none = || {
                 Error::new(
-                    "no_earlier_version",
+                    ErrorCode::NoEarlierVersion,
                     format!("this machine has had no other version of `{name}`"),
                     "restore an older jineng.lock, then run `jineng sync`",
                 )
@@ -160,7 +165,7 @@ impl Scope {
             "try `--global` or `--library`; a skill that jineng did not install is only a folder".into(),
             |near| format!("did you mean `{near}`?"),
         );
-        Error::new("unknown_skill", format!("`{wanted}` is not in {}", self.lock.display()), hint)
+        Error::new(ErrorCode::UnknownSkill, format!("`{wanted}` is not in {}", self.lock.display()), hint)
     }
 
     /// A source inside the project is named from the lock, so that it is found in every clone.
@@ -212,7 +217,7 @@ impl Sources {
         });
         let gone = || {
             Error::new(
-                "unknown_skill",
+                ErrorCode::UnknownSkill,
                 format!("{} no longer has `{name}`", locked.source),
                 "keep this version, or remove it",
             )
@@ -223,7 +228,7 @@ impl Sources {
     fn locked_files(&mut self, fetcher: &Fetcher<'_>, name: &str, locked: &Locked) -> Result<Tree, Error> {
         exactly(locked, self.package(fetcher, name, locked, Some(&locked.pin))?.0.tree).ok_or_else(|| {
             let message = format!("{} no longer has the files that the lock names for `{name}`", locked.source);
-            Error::new("digest_mismatch", message, "see what changed with `jineng update --dry-run`")
+            Error::new(ErrorCode::DigestMismatch, message, "see what changed with `jineng update --dry-run`")
         })
     }
 }

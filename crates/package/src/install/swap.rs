@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use jineng_text::ErrorCode;
+
 use super::Scope;
 use crate::{Error, failpoint};
 
@@ -36,7 +38,7 @@ impl Workshop {
         workshop.clear();
         if workshop.folder.is_symlink() {
             let message = format!("{} is a link, which jineng did not put there", workshop.folder.display());
-            return Err(Error::new("conflict", message, "remove it"));
+            return Err(Error::new(ErrorCode::Conflict, message, "remove it"));
         }
         Ok(workshop)
     }

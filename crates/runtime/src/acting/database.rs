@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use jineng_action::{Actor, Fault, Permission};
 use jineng_net::wait;
 use jineng_store::{Owner, Store};
+use jineng_text::ErrorCode;
 use jineng_tools::Keeper;
 
 use crate::places::{Places, absolute, digest};
@@ -91,14 +92,14 @@ impl Database {
         let message = format!("the database {name} cannot be used: {error}");
         match error {
             jineng_store::Error::Full => {
-                Error::new(ErrorKind::Refused, "tool_failed", error.to_string(), "delete some keys")
+                Error::new(ErrorKind::Refused, ErrorCode::ToolFailed, error.to_string(), "delete some keys")
             }
             jineng_store::Error::TooNew(_) => {
-                Error::new(ErrorKind::Setup, "database_too_new", message, "upgrade jineng")
+                Error::new(ErrorKind::Setup, ErrorCode::DatabaseTooNew, message, "upgrade jineng")
             }
             _ => Error::new(
                 ErrorKind::Setup,
-                "database_unusable",
+                ErrorCode::DatabaseUnusable,
                 message,
                 if self.server.is_some() {
                     "check that it is running, and its URL"
@@ -139,7 +140,12 @@ fn file_of(url: &str) -> Result<PathBuf, Error> {
     if path.is_empty() || path.contains("://") || path == ":memory:" {
         // The URL may hold a password, so it is not repeated.
         let hint = "name a SQLite file, or a postgres:// URL";
-        return Err(Error::new(ErrorKind::Setup, "database_unusable", "that kind of database is not supported", hint));
+        return Err(Error::new(
+            ErrorKind::Setup,
+            ErrorCode::DatabaseUnusable,
+            "that kind of database is not supported",
+            hint,
+        ));
     }
     Ok(path.into())
 }

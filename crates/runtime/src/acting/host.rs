@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jineng_action::{Actor, Fault, Permission, Scope, Tool};
 use jineng_library::{Entry, Snapshot};
-use jineng_text::clip;
+use jineng_text::{ErrorCode, clip};
 
 use super::Toolkit;
 use crate::error::did_you_mean;
@@ -39,7 +39,7 @@ impl Runtime {
         let server = config.servers.get(name).ok_or_else(|| {
             let add = || format!("the user can add it as [mcpServers.{}] in config.toml", clip(name, 100));
             let hint = did_you_mean(name, config.servers.keys().map(String::as_str)).unwrap_or_else(add);
-            Fault::new("unknown_tool", format!("no MCP server named `{}` is configured", clip(name, 100)), hint)
+            Fault::new(ErrorCode::UnknownTool, format!("no MCP server named `{}` is configured", clip(name, 100)), hint)
         })?;
         self.equipment().servers.tools(name, server, go_on)
     }
@@ -83,7 +83,7 @@ impl jineng_action::Host for Host {
             let names = || tools.iter().map(|tool| tool.spec().name.as_str());
             let all = || format!("there are {}", clip(&Vec::from_iter(names()).join(", "), 1_000));
             Fault::new(
-                "unknown_tool",
+                ErrorCode::UnknownTool,
                 format!("there is no tool `{}`", clip(name, 100)),
                 did_you_mean(name, names()).unwrap_or_else(all),
             )

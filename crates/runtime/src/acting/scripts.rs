@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use jineng_action::{SCRIPT_FILE, Script};
 use jineng_library::{Bundle, BundleError, Hidden};
+use jineng_text::ErrorCode;
 
 use crate::{Error, ErrorKind};
 
@@ -42,7 +43,7 @@ pub(crate) fn read_script(folder: &Path) -> Result<Option<(PathBuf, String)>, Er
     let unreadable = |cause: String| {
         Error::new(
             ErrorKind::Refused,
-            "script_invalid",
+            ErrorCode::ScriptInvalid,
             format!("{} {cause}", path.display()),
             "keep it in the skill as a UTF-8 file",
         )

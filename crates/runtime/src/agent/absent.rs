@@ -1,11 +1,12 @@
 //! What the scheduler and `doctor` are told in a build without the `agent` feature.
 
 use jiff::Timestamp;
+use jineng_text::ErrorCode;
 
 use crate::{Error, ErrorKind, Outcome, Runtime, Session};
 
 fn absent() -> Error {
-    Error::new(ErrorKind::Setup, "no_model", "this build has no agent", "build jineng with its `agent` feature")
+    Error::new(ErrorKind::Setup, ErrorCode::NoModel, "this build has no agent", "build jineng with its `agent` feature")
 }
 
 impl Runtime {

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use jineng_skill::name;
-use jineng_text::clip;
+use jineng_text::{ErrorCode, clip};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -182,7 +182,7 @@ impl Conversation {
             self.history.0.push(Message::Model(reply.clone()));
             if reply.calls.is_empty() {
                 return match reply.text.trim() {
-                    "" => Err(stopped("model_failed", "the model gave no answer".into())),
+                    "" => Err(stopped(ErrorCode::ModelFailed, "the model gave no answer".into())),
                     answer => Ok(Turn { answer: answer.into(), truncated: reply.is_cut, ..turn }),
                 };
             }
@@ -207,10 +207,10 @@ impl Conversation {
             }
             self.history.0.push(Message::Results(results));
             if repeats.values().any(|(times, _)| *times > MAX_REPEATS + 1) {
-                return Err(stopped("model_stuck", "the model keeps making the same call".into()));
+                return Err(stopped(ErrorCode::ModelStuck, "the model keeps making the same call".into()));
             }
         }
-        Err(stopped("limit_exceeded", format!("there is no answer after {MAX_STEPS} steps")))
+        Err(stopped(ErrorCode::LimitExceeded, format!("there is no answer after {MAX_STEPS} steps")))
     }
 
     fn next_reply(&mut self, total: &mut Usage, show: &mut dyn FnMut(Event<'_>)) -> Result<history::Reply, Error> {
@@ -221,7 +221,7 @@ impl Conversation {
         let mut ask = |history: &History| self.model.reply(prompt, &history.0, &self.cancel, show);
         let (reply, usage) = match ask(&self.history) {
             // The model takes less than the config says.
-            Err(error) if error.code() == "context_overflow" => {
+            Err(error) if error.error_code() == ErrorCode::ContextOverflow => {
                 let served = self.model.served_context().map(|context| prompt.room(context));
                 let known = served.filter(|room| *room < self.history.size());
                 let room = known.unwrap_or(self.history.size() * 2 / 3);
@@ -299,11 +299,11 @@ impl Turn {
     }
 }
 
-fn stopped(code: &'static str, message: String) -> Error {
+fn stopped(code: ErrorCode, message: String) -> Error {
     Error::new(ErrorKind::Refused, code, message, "ask again in other words, or use a stronger model")
 }
 
 fn overflow(message: &str) -> Error {
     let hint = "ask for less at once, or raise `context` under [model] if the model takes more";
-    Error::new(ErrorKind::Refused, "context_overflow", message, hint)
+    Error::new(ErrorKind::Refused, ErrorCode::ContextOverflow, message, hint)
 }

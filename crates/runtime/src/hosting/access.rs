@@ -7,6 +7,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use jineng_package::sha256;
 use jineng_store::{StoredToken, asker_of_token};
+use jineng_text::ErrorCode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -92,7 +93,7 @@ impl Runtime {
     pub fn owner_secret(&self) -> Result<(String, bool), Error> {
         let path = self.places().home.join("admin-token");
         let unusable = |cause: String| {
-            Error::new(ErrorKind::Setup, "token_invalid", cause, "set JINENG_TOKEN to a long random text")
+            Error::new(ErrorKind::Setup, ErrorCode::TokenInvalid, cause, "set JINENG_TOKEN to a long random text")
         };
         let write = || {
             std::fs::create_dir_all(&self.places().home)?;
@@ -135,7 +136,7 @@ impl Runtime {
         if !self.equipment().database.write(async |store| store.add_token(&token).await)? {
             return Err(Error::new(
                 ErrorKind::Refused,
-                "conflict",
+                ErrorCode::Conflict,
                 format!("a token is named `{name}` already"),
                 "choose another name, or revoke it",
             ));
@@ -149,7 +150,9 @@ impl Runtime {
         self.memory().store_deferred(self)?;
         match self.equipment().database.write(async |store| store.delete_token(&name).await)? {
             true => self.catch_up(),
-            false => Err(Error::missing("unknown_token", format!("no token is named `{name}`"), "list the tokens")),
+            false => {
+                Err(Error::missing(ErrorCode::UnknownToken, format!("no token is named `{name}`"), "list the tokens"))
+            }
         }
     }
 
@@ -229,7 +232,7 @@ impl Session {
 
 fn unknown_agent(name: &str) -> Error {
     Error::missing(
-        "unknown_agent",
+        ErrorCode::UnknownAgent,
         format!("no agent is named `{name}`"),
         "an admin creates one with `jineng agent set`",
     )

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use jineng_text::ErrorCode;
 use tokio::sync::Notify;
 
 use crate::schedule::Scheduler;
@@ -94,7 +95,8 @@ fn repeat(
     thread::spawn(move || {
         let mut is_failing = false;
         while !stop.load(Ordering::Relaxed) {
-            let crashed = |_| Err(Error::new(ErrorKind::Setup, "crashed", "a step crashed", "please report it"));
+            let crashed =
+                |_| Err(Error::new(ErrorKind::Setup, ErrorCode::Crashed, "a step crashed", "please report it"));
             let failure = catch_unwind(AssertUnwindSafe(|| step(false))).unwrap_or_else(crashed).err();
             match (&failure, std::mem::replace(&mut is_failing, failure.is_some())) {
                 (Some(error), false) => tracing::warn!("{what} is held up: {}", error.message()),

@@ -14,6 +14,7 @@ use jineng_library::{Entry, Scan, Scanner};
 use jineng_package::{Mirror, Tree, archive};
 use jineng_skill::{Diagnostic, name};
 use jineng_store::Upload;
+use jineng_text::ErrorCode;
 
 use crate::{Error, ErrorKind, Runtime, Session};
 
@@ -85,25 +86,25 @@ impl Runtime {
         };
         // The cache may be deleted while it is being read.
         let scan = std::iter::repeat_with(read).take(3).find_map(Result::transpose);
-        let failure = |kind: ErrorKind, code: &'static str, cause: &str, hint: &str| {
+        let failure = |kind: ErrorKind, code: ErrorCode, cause: &str, hint: &str| {
             Error::new(kind, code, format!("the upload `{}` cannot be unpacked: {cause}", upload.skill), hint)
         };
         match scan {
             Some(Ok(scan)) if scan.entries.is_empty() => {
                 let cause = scan.diagnostics.iter().find(|found| found.is_error());
                 let cause = cause.map_or("it holds no skill", |found| &found.message);
-                Err(failure(ErrorKind::Refused, "package_invalid", cause, "mend the package"))
+                Err(failure(ErrorKind::Refused, ErrorCode::PackageInvalid, cause, "mend the package"))
             }
             Some(Ok(scan)) => Ok(scan),
-            Some(Err(error)) => Err(failure(error.kind(), error.code(), error.message(), error.hint())),
-            None => Err(failure(ErrorKind::Setup, "io", "its files keep changing", "leave the cache alone")),
+            Some(Err(error)) => Err(failure(error.kind(), error.error_code(), error.message(), error.hint())),
+            None => Err(failure(ErrorKind::Setup, ErrorCode::Io, "its files keep changing", "leave the cache alone")),
         }
     }
 
     /// The files of the stored revision with this digest.
     pub(super) fn stored_files(&self, digest: &str) -> Result<Tree, Error> {
         let found = self.equipment().database.read(async |store| store.archive(digest).await)?;
-        let gone = || Error::missing("unknown_skill", "the upload has just been deleted", "list the skills");
+        let gone = || Error::missing(ErrorCode::UnknownSkill, "the upload has just been deleted", "list the skills");
         Ok(archive::unpack(&found.ok_or_else(gone)?.1, "")?.extract("")?.0)
     }
 
@@ -133,7 +134,7 @@ impl Runtime {
                 let way_out = format!("upload it again, or delete it with `jineng remove {} --upload`", upload.skill);
                 let message = format!("{}; {way_out}", error.message());
                 let diagnostic = Diagnostic::error(&folder.join("SKILL.md"), 1, "upload-unusable", message);
-                let may_pass = !error.code().starts_with("package_");
+                let may_pass = !matches!(error.error_code(), ErrorCode::PackageInvalid | ErrorCode::PackageTooLarge);
                 Reading {
                     scan: Scan { entries: Vec::new(), diagnostics: vec![diagnostic] },
                     retry_at: may_pass.then(|| Instant::now() + RETRY),

@@ -7,6 +7,7 @@ use jineng_package::hub::{self, Offer};
 use jineng_package::{Package, archive, failpoint, sha256};
 use jineng_skill::name;
 use jineng_store::{Revision, Store, Upload};
+use jineng_text::ErrorCode;
 use serde_json::{Value, json};
 
 use crate::{Error, ErrorKind, Runtime, Session};
@@ -39,14 +40,14 @@ impl Runtime {
                 let message = format!("this server already serves `{}` from a folder", package.skill.name);
                 return Err(Error::new(
                     ErrorKind::Refused,
-                    "conflict",
+                    ErrorCode::Conflict,
                     message,
                     "edit it there, or rename one of them",
                 ));
             }
             if state.uploads.iter().any(in_index) {
                 let message = format!("another skill on this server has the name `{}`", package.skill.name);
-                return Err(Error::new(ErrorKind::Refused, "conflict", message, "rename one of them"));
+                return Err(Error::new(ErrorKind::Refused, ErrorCode::Conflict, message, "rename one of them"));
             }
             let packed = archive::pack(&package.tree)?;
             let new = revision(&package, &packed);
@@ -74,7 +75,11 @@ impl Runtime {
             None => kept.skip_while(|kept| !kept.current).nth(1),
         };
         let wanted = wanted.ok_or_else(|| {
-            Error::missing("unknown_revision", format!("`{skill}` has no such revision"), "see the skill's `revisions`")
+            Error::missing(
+                ErrorCode::UnknownRevision,
+                format!("`{skill}` has no such revision"),
+                "see the skill's `revisions`",
+            )
         })?;
         let upload = Upload { digest: wanted.digest.clone(), ..self.uploads_named(&[skill.into()])?.remove(0) };
         self.try_upload(&upload, || self.stored_files(&upload.digest))
@@ -102,11 +107,13 @@ impl Runtime {
             Some(upload) => Ok(upload.clone()),
             None if self.snapshot().get(skill).is_some() => Err(Error::new(
                 ErrorKind::Refused,
-                "conflict",
+                ErrorCode::Conflict,
                 format!("`{skill}` is a folder, not an upload"),
                 "use `jineng remove` or `jineng disable`",
             )),
-            None => Err(Error::missing("unknown_skill", format!("no skill is named `{skill}`"), "list the skills")),
+            None => {
+                Err(Error::missing(ErrorCode::UnknownSkill, format!("no skill is named `{skill}`"), "list the skills"))
+            }
         };
         skills.iter().map(find).collect()
     }
@@ -141,7 +148,7 @@ impl Session {
         found
             .filter(|(skill, _)| self.offered(skill).is_some())
             .map(|(_, bytes)| bytes)
-            .ok_or_else(|| Error::missing("no_such_file", "there is no such archive", "read the index again"))
+            .ok_or_else(|| Error::missing(ErrorCode::NoSuchFile, "there is no such archive", "read the index again"))
     }
 }
 

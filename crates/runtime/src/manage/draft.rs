@@ -8,6 +8,7 @@ use cap_std::fs::Dir;
 use jineng_action::{Fault, SCRIPT_FILE};
 use jineng_package::Tree;
 use jineng_skill::name;
+use jineng_text::ErrorCode;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -84,7 +85,7 @@ impl<'a> Draft<'a> {
         self.files.write(&root).map_err(refused)?;
         let rejected = |problems: Vec<String>| {
             Fault::new(
-                "draft_rejected",
+                ErrorCode::DraftRejected,
                 format!("nothing was written:\n{}", problems.join("\n")),
                 "mend that, and send the whole change again",
             )

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use jineng_package::{File, Listing, Package, Tree, archive, replace_file, sha256};
 use jineng_skill::{CODEX_FILE, Diagnostic, META_FILES, Target, lint, name};
+use jineng_text::ErrorCode;
 use serde::Serialize;
 
 use crate::places::{absolute, real};
@@ -84,7 +85,7 @@ pub fn convert(path: &Path, target: Target, output: &Path) -> Result<Vec<Written
         if path.exists() || converted.iter().any(|(written, _)| written.path == path) {
             return Err(Error::new(
                 ErrorKind::Refused,
-                "already_exists",
+                ErrorCode::AlreadyExists,
                 format!("{} is taken", path.display()),
                 "name another folder with `-o`",
             ));

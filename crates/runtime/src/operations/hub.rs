@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jineng_library::{Caller, Entry, Scan, Snapshot};
 use jineng_package::hub::{self, Hub, Offer};
 use jineng_package::{Fetcher, Listing, Progress};
+use jineng_text::ErrorCode;
 use jineng_tools::Setting;
 use serde::Serialize;
 use serde_json::Value;
@@ -78,7 +79,7 @@ impl Runtime {
         };
         let hubs = if chosen.is_empty() { all.clone() } else { chosen.iter().map(find).collect::<Result<_, _>>()? };
         if hubs.is_empty() {
-            Err(Error::new(ErrorKind::Setup, "no_hub", "no hub is configured", hint))
+            Err(Error::new(ErrorKind::Setup, ErrorCode::NoHub, "no hub is configured", hint))
         } else {
             Ok(hubs)
         }

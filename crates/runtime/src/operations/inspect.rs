@@ -6,7 +6,7 @@ use std::path::Path;
 
 use jineng_library::Status;
 use jineng_store::Revision;
-use jineng_text::tokens;
+use jineng_text::{ErrorCode, tokens};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -97,7 +97,11 @@ impl Session {
         let entry = self.resolve(&snapshot, name, Purpose::UseFiles)?;
         let missing = |error: jineng_library::BundleError| {
             Error::missing(
-                if matches!(error, jineng_library::BundleError::Missing) { "no_such_file" } else { "file_refused" },
+                if matches!(error, jineng_library::BundleError::Missing) {
+                    ErrorCode::NoSuchFile
+                } else {
+                    ErrorCode::FileRefused
+                },
                 format!("`{}` {error}", jineng_text::clip(path, 200)),
                 "see the skill's `files`",
             )

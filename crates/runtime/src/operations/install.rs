@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use jineng_package::hub::Hub;
 use jineng_package::install::{Change, Drift, Scope, Step};
 use jineng_package::{Candidate, Fetched, Fetcher, Progress, Request, Source, import, lockfile};
+use jineng_text::ErrorCode;
 
 use super::vacate::StoredState;
 use crate::clients::{Client, locate};
@@ -52,8 +53,9 @@ impl Runtime {
         let (places, clients) = (self.places(), Client::all(&self.config()));
         let has_lock = |folder: &&Path| [lockfile::FILE, import::FILE].iter().any(|name| folder.join(name).exists());
         let project = real(places.project_folders().find(has_lock).unwrap_or(&places.project));
-        let no_home =
-            || Error::new(ErrorKind::Setup, "no_home", "there is no home folder", "set HOME, or use `--library`");
+        let no_home = || {
+            Error::new(ErrorKind::Setup, ErrorCode::NoHome, "there is no home folder", "set HOME, or use `--library`")
+        };
         // In the home folder, the project's skills are the user's.
         let is_home = places.user_home.as_deref().is_some_and(|home| real(home) == project);
         let destination =

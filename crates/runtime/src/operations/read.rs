@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use base64::Engine;
 use jineng_library::{Bundle, BundleError, Entry};
-use jineng_text::{clip, counted, decode, tokens};
+use jineng_text::{ErrorCode, clip, counted, decode, tokens};
 use serde::{Serialize, Serializer};
 
 use crate::error::did_you_mean;
@@ -148,7 +148,7 @@ impl Reader<'_> {
         let text: String = decoded.text.split_inclusive('\n').take(last).skip(first - 1).collect();
         if text.is_empty() && first > 1 {
             let message = format!("`{}` has only {}", read.path, counted(decoded.text.lines().count(), "line"));
-            return Err(Error::new(ErrorKind::NotFound, "no_such_lines", message, "ask for an earlier range"));
+            return Err(Error::new(ErrorKind::NotFound, ErrorCode::NoSuchLines, message, "ask for an earlier range"));
         }
         read.note = (decoded.damaged_line).map(|line| {
             format!("From line {line} this file is not UTF-8 (it may be GBK), so some of it shows as \u{FFFD}.")
@@ -183,9 +183,9 @@ impl Reader<'_> {
                 let same_name = ending_in(Path::new(path)).or_else(|| ending_in(Path::new(path).file_name()?.as_ref()));
                 let near =
                     did_you_mean(same_name.map_or(path, |file| &file.path), files.iter().map(|file| &*file.path));
-                (ErrorKind::NotFound, "no_such_file", near)
+                (ErrorKind::NotFound, ErrorCode::NoSuchFile, near)
             }
-            _ => (ErrorKind::Refused, "file_refused", None),
+            _ => (ErrorKind::Refused, ErrorCode::FileRefused, None),
         };
         let hint = hint.unwrap_or_else(|| "the path `.` lists the files that can be read".into());
         Error::new(kind, code, format!("`{path}` {error}"), hint)

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use jineng_action::{Mocks, Options, Outcome, Permission, Task, perform};
+use jineng_text::ErrorCode;
 
 use super::grant::permissions;
 use super::runs::Record;
@@ -40,7 +41,7 @@ impl Session {
         if !self.may_act {
             return Err(Error::new(
                 ErrorKind::Refused,
-                "scope_too_low",
+                ErrorCode::ScopeTooLow,
                 "this token may only read",
                 "ask an admin for one with the run scope",
             ));
@@ -51,7 +52,7 @@ impl Session {
             let message = format!("`{}` {reason}", entry.skill.name);
             return Err(Error::new(
                 ErrorKind::Refused,
-                "unavailable",
+                ErrorCode::Unavailable,
                 message,
                 self.word("provide it, then try again", "tell the user"),
             ));

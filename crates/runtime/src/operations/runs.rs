@@ -5,7 +5,7 @@ use std::path::Path;
 use jiff::Timestamp;
 use jineng_action::{Actor, Outcome, Task};
 use jineng_library::{Bundle, Hidden};
-use jineng_text::clip;
+use jineng_text::{ErrorCode, clip};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -148,7 +148,7 @@ impl Session {
         let bytes = path.and_then(|path| Bundle::open(outputs, Hidden::default()).ok()?.read(path, MAX_FILE).ok());
         bytes.ok_or_else(|| {
             Error::missing(
-                "no_such_file",
+                ErrorCode::NoSuchFile,
                 "that call has no file on this server",
                 "old charts are deleted, and each replica has only its own",
             )
@@ -164,7 +164,7 @@ impl Session {
 }
 
 fn unknown_run(id: i64) -> Error {
-    Error::missing("unknown_run", format!("run {id} is not on the record"), "see `jineng runs`")
+    Error::missing(ErrorCode::UnknownRun, format!("run {id} is not on the record"), "see `jineng runs`")
 }
 
 /// The value, or the start of its text if it is long.

@@ -9,6 +9,7 @@ use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 use jineng_library::{Hidden, is_private};
 use jineng_shell::{Answer, Mount, Settings};
+use jineng_text::ErrorCode;
 
 use crate::config::Config;
 use crate::knowledge::{Knowledge, OWN_FOLDER};
@@ -117,7 +118,7 @@ fn open(folder: &Path) -> Result<Dir, Error> {
         let message = format!("the folder `{}` cannot be opened: {error}", folder.display());
         Error::new(
             ErrorKind::Setup,
-            "no_such_path",
+            ErrorCode::NoSuchPath,
             message,
             "check `--root`, or the skill's `path` under [knowledge] in config.toml",
         )

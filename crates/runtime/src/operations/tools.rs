@@ -1,7 +1,7 @@
 //! Which tools there are, and which of them a loaded skill offers to a model.
 
 use jineng_action::{Actor, Fault, Permission, Spec, canonical_name};
-use jineng_text::{clip, escape, neutralise, one_line, tokens};
+use jineng_text::{ErrorCode, clip, escape, neutralise, one_line, tokens};
 
 use crate::error::did_you_mean;
 use crate::{Error, ErrorKind, Runtime, Session};
@@ -25,7 +25,12 @@ impl Runtime {
         let found = tools.iter().find(|tool| tool.spec().name == name).ok_or_else(|| {
             let hint = did_you_mean(&name, tools.iter().map(|tool| tool.spec().name.as_str()));
             let message = format!("no tool or MCP server is named `{}`", clip(&name, 100));
-            Error::new(ErrorKind::NotFound, "unknown_tool", message, hint.unwrap_or("see `jineng tools`".into()))
+            Error::new(
+                ErrorKind::NotFound,
+                ErrorCode::UnknownTool,
+                message,
+                hint.unwrap_or("see `jineng tools`".into()),
+            )
         })?;
         Ok(vec![found.spec().clone()])
     }
@@ -39,7 +44,7 @@ impl Runtime {
     fn refusal(&self, fault: Fault) -> Error {
         Error::new(
             ErrorKind::Refused,
-            fault.code,
+            fault.error_code(),
             jineng_action::redact(&fault.message, &self.toolkit().secrets),
             fault.hint,
         )

@@ -10,6 +10,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use jineng_action::{Actor, Fault, Outcome};
 use jineng_store::{Retention, StoredRun};
+use jineng_text::ErrorCode;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -42,7 +43,7 @@ pub(crate) struct Underway<'a> {
 
 pub(crate) fn cut_short() -> Fault {
     let hint = "its process was probably killed; check what it did before you run it again";
-    Fault::new("cut_short", "the run was cut short", hint)
+    Fault::new(ErrorCode::CutShort, "the run was cut short", hint)
 }
 
 impl Runtime {

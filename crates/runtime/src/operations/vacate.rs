@@ -44,7 +44,7 @@ impl StoredState<'_> {
     ) -> Result<(), jineng_package::Error> {
         failpoint::step("change the database").map_err(jineng_package::Error::io(folder))?;
         work(&crate::places::real(folder)).map_err(|error| jineng_package::Error {
-            code: error.code(),
+            code: error.error_code(),
             message: error.message().into(),
             hint: error.hint().into(),
         })

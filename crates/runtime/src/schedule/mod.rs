@@ -6,6 +6,7 @@ mod when;
 use jiff::Timestamp;
 use jineng_action::{Actor, SCRIPT_FILE};
 use jineng_store::StoredSchedule;
+use jineng_text::ErrorCode;
 pub(crate) use scheduler::Scheduler;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -199,7 +200,11 @@ impl Runtime {
         if removed {
             Ok(())
         } else {
-            Err(Error::missing("unknown_schedule", format!("there is no schedule {id}"), "see `jineng schedule list`"))
+            Err(Error::missing(
+                ErrorCode::UnknownSchedule,
+                format!("there is no schedule {id}"),
+                "see `jineng schedule list`",
+            ))
         }
     }
 }

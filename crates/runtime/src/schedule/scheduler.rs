@@ -12,6 +12,7 @@ use jiff::Timestamp;
 use jineng_action::{Actor, Fault, Options, Outcome, Permission, Task, perform};
 use jineng_library::{Scan, Scanner, Snapshot};
 use jineng_store::StoredSchedule;
+use jineng_text::ErrorCode;
 use serde_json::json;
 
 use super::Schedule;
@@ -200,7 +201,7 @@ impl Session {
             .or_else(|| Scanner::default().scan(&folder).entries.into_iter().find(is_it));
         let own = own.ok_or_else(|| {
             Error::missing(
-                "unknown_skill",
+                ErrorCode::UnknownSkill,
                 format!("`{name}` is no longer at {origin}"),
                 "remove the schedule, and add it again",
             )
@@ -228,7 +229,12 @@ impl Session {
 }
 
 fn no_thread(error: std::io::Error) -> Error {
-    Error::new(ErrorKind::Setup, "busy", format!("no thread can be started: {error}"), "raise the limit on processes")
+    Error::new(
+        ErrorKind::Setup,
+        ErrorCode::Busy,
+        format!("no thread can be started: {error}"),
+        "raise the limit on processes",
+    )
 }
 
 fn nobody() -> Actor {

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use jineng_store::{EVERYONE, StoredRequest};
+use jineng_text::ErrorCode;
 
 use crate::{Error, ErrorKind, Runtime, Session};
 
@@ -46,6 +47,6 @@ impl Runtime {
         let hint = "remove `enabled = false` under [learn] in config.toml";
         self.is_learning()
             .then_some(())
-            .ok_or_else(|| Error::new(ErrorKind::Refused, "learning_off", "learning is switched off", hint))
+            .ok_or_else(|| Error::new(ErrorKind::Refused, ErrorCode::LearningOff, "learning is switched off", hint))
     }
 }

@@ -12,6 +12,7 @@ use axum::http::{Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, MethodRouter, on};
 use jineng_runtime::{Access, Caller, Error, MAX_UPLOAD, Principal, Session};
+use jineng_text::ErrorCode;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
@@ -163,7 +164,7 @@ async fn handle<I: Input, O: Output>(
     let Holder(principal, _) = parts.extensions.remove().ok_or_else(unauthorized)?;
     if principal.token.scope < route.scope {
         let detail = format!("this needs a token with the {} scope", json!(route.scope));
-        return Err(Problem::new(StatusCode::FORBIDDEN, "scope_too_low", detail, "ask an admin for one"));
+        return Err(Problem::new(StatusCode::FORBIDDEN, ErrorCode::ScopeTooLow, detail, "ask an admin for one"));
     }
     let parameters = match route.path.contains('{') {
         true => Path::from_request_parts(&mut parts, &()).await.map_err(Problem::invalid)?.0,
@@ -172,7 +173,7 @@ async fn handle<I: Input, O: Output>(
     let too_large = || {
         Problem::new(
             StatusCode::PAYLOAD_TOO_LARGE,
-            "too_large",
+            ErrorCode::TooLarge,
             format!("the body is cut short, or larger than {} MiB", I::LIMIT >> 20),
             "send less",
         )
@@ -180,8 +181,9 @@ async fn handle<I: Input, O: Output>(
     if axum::body::HttpBody::size_hint(&body).lower() > I::LIMIT as u64 {
         return Err(too_large());
     }
-    let slow =
-        |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "timeout", "the body took too long to arrive", "try again");
+    let slow = |_| {
+        Problem::new(StatusCode::REQUEST_TIMEOUT, ErrorCode::Timeout, "the body took too long to arrive", "try again")
+    };
     let body = tokio::time::timeout(BODY_TIMEOUT, axum::body::to_bytes(body, I::LIMIT))
         .await
         .map_err(slow)?
@@ -193,7 +195,7 @@ async fn handle<I: Input, O: Output>(
     let busy = |_| {
         Problem::new(
             StatusCode::SERVICE_UNAVAILABLE,
-            "busy",
+            ErrorCode::Busy,
             "too many runs, commands and uploads are going",
             "try again shortly",
         )
@@ -204,8 +206,9 @@ async fn handle<I: Input, O: Output>(
         let _permit = permit;
         work(&Call { session, principal, parameters }, input).map(O::write)
     };
-    let crashed =
-        |_| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "crashed", "the request crashed", "please report it");
+    let crashed = |_| {
+        Problem::new(StatusCode::INTERNAL_SERVER_ERROR, ErrorCode::Crashed, "the request crashed", "please report it")
+    };
     let response = match route.weight == Weight::Slight && !app.runtime.searches_by_meaning() {
         true => answer(),
         false => {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use axum::body::{Body, Bytes, HttpBody};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use jineng_text::ErrorCode;
 use tokio::io::AsyncReadExt;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::io::ReaderStream;
@@ -44,7 +45,7 @@ impl Unsent {
         }
         let busy = || {
             let detail = "too many large answers are waiting to be read";
-            Problem::new(StatusCode::SERVICE_UNAVAILABLE, "busy", detail, "try again shortly")
+            Problem::new(StatusCode::SERVICE_UNAVAILABLE, ErrorCode::Busy, detail, "try again shortly")
         };
         let room = self.0.clone().try_acquire_many_owned(size.min(MAX_UNSENT as u64) as u32).map_err(|_| busy())?;
         let (parts, body) = response.into_parts();

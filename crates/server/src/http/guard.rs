@@ -11,6 +11,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use governor::{DefaultDirectRateLimiter, DefaultKeyedRateLimiter, Quota};
 use jineng_runtime::{Access, Principal, ServeConfig, Token};
+use jineng_text::ErrorCode;
 use sha2::{Digest, Sha256};
 
 use super::App;
@@ -59,7 +60,7 @@ impl Guard {
         if !(name == "localhost" || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok() || is_listed(&name)) {
             return Err(Problem::new(
                 StatusCode::FORBIDDEN,
-                "host_refused",
+                ErrorCode::HostRefused,
                 "this server is not known by that name",
                 "add it to `hosts` under [serve]",
             ));
@@ -67,7 +68,7 @@ impl Guard {
         match text(header::ORIGIN).map(|origin| origin.split_once("://").map_or("", |(_, authority)| authority)) {
             Some(origin) if !origin.eq_ignore_ascii_case(host) && !is_listed(origin) => Err(Problem::new(
                 StatusCode::FORBIDDEN,
-                "origin_refused",
+                ErrorCode::OriginRefused,
                 "a page of another origin sent this",
                 "call the API from a server",
             )),
@@ -129,7 +130,7 @@ impl App {
         if !Arc::ptr_eq(&principal, &guard.owner.1) && guard.rate.check_key(&principal.token.name).is_err() {
             return Err(Problem::new(
                 StatusCode::TOO_MANY_REQUESTS,
-                "rate_limited",
+                ErrorCode::RateLimited,
                 "this token has made too many requests",
                 "slow down, or raise `rate` under [serve]",
             ));
@@ -142,7 +143,7 @@ impl App {
 pub(super) fn unauthorized() -> Problem {
     Problem::new(
         StatusCode::UNAUTHORIZED,
-        "unauthorized",
+        ErrorCode::Unauthorized,
         "the token is missing, unknown or revoked",
         "send `Authorization: Bearer TOKEN`",
     )

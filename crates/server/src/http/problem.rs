@@ -3,6 +3,7 @@
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use jineng_runtime::{Error, ErrorKind};
+use jineng_text::ErrorCode;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -14,13 +15,14 @@ pub(super) struct Problem {
     /// What went wrong.
     detail: String,
     /// A stable name for the cause.
-    code: &'static str,
+    #[schemars(with = "String")]
+    code: ErrorCode,
     /// What to try.
     hint: String,
 }
 
 impl Problem {
-    pub fn new(status: StatusCode, code: &'static str, detail: impl Into<String>, hint: impl Into<String>) -> Self {
+    pub fn new(status: StatusCode, code: ErrorCode, detail: impl Into<String>, hint: impl Into<String>) -> Self {
         Self {
             title: status.canonical_reason().unwrap_or_default(),
             status: status.as_u16(),
@@ -33,7 +35,7 @@ impl Problem {
     pub fn invalid(cause: impl std::fmt::Display) -> Self {
         Self::new(
             StatusCode::BAD_REQUEST,
-            "invalid_arguments",
+            ErrorCode::InvalidArguments,
             jineng_text::clip(&cause.to_string(), 300),
             "see /openapi.json",
         )
@@ -42,16 +44,16 @@ impl Problem {
 
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
-        let status = match (error.code(), error.kind()) {
-            ("conflict", _) => StatusCode::CONFLICT,
-            ("package_too_large", _) => StatusCode::PAYLOAD_TOO_LARGE,
-            ("package_invalid" | "no_skill", _) => StatusCode::UNPROCESSABLE_ENTITY,
-            ("io", _) | (_, ErrorKind::Setup) => StatusCode::SERVICE_UNAVAILABLE,
+        let status = match (error.error_code(), error.kind()) {
+            (ErrorCode::Conflict, _) => StatusCode::CONFLICT,
+            (ErrorCode::PackageTooLarge, _) => StatusCode::PAYLOAD_TOO_LARGE,
+            (ErrorCode::PackageInvalid | ErrorCode::NoSkill, _) => StatusCode::UNPROCESSABLE_ENTITY,
+            (ErrorCode::Io, _) | (_, ErrorKind::Setup) => StatusCode::SERVICE_UNAVAILABLE,
             (_, ErrorKind::NotFound) => StatusCode::NOT_FOUND,
             (_, ErrorKind::Refused) => StatusCode::FORBIDDEN,
             _ => StatusCode::BAD_REQUEST,
         };
-        Self::new(status, error.code(), error.message(), error.hint())
+        Self::new(status, error.error_code(), error.message(), error.hint())
     }
 }
 

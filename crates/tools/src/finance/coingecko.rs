@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use jineng_action::Fault;
-use jineng_text::clip;
+use jineng_text::{ErrorCode, clip};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -58,7 +58,7 @@ pub(super) fn price(feed: &Feed, written: &str, currency: &str) -> Result<Value,
         .into_iter()
         .find(|coin| coin.id == id && coin.price.is_some());
     let mut coin = json!(coin.ok_or_else(|| Fault::new(
-        "no_price",
+        ErrorCode::NoPrice,
         format!("CoinGecko has no price for `{id}`"),
         "it may no longer trade"
     ))?);
@@ -90,7 +90,7 @@ pub(super) fn history(feed: &Feed, written: &str, currency: &str, days: u16) -> 
     let prices: Vec<Value> = chart.prices.into_iter().filter_map(point).collect();
     if prices.is_empty() {
         return Err(Fault::new(
-            "no_price",
+            ErrorCode::NoPrice,
             format!("CoinGecko has no prices for `{id}` in those days"),
             "try more days",
         ));
@@ -128,10 +128,10 @@ fn resolve(feed: &Feed, written: &str) -> Result<String, Fault> {
     let well_known: Vec<&Hit> =
         hits.iter().filter(|hit| hit.market_cap_rank.is_some_and(|rank| rank <= WELL_KNOWN)).collect();
     match (&hits[..], &well_known[..], hits.iter().find(|hit| hit.id == name)) {
-        ([], ..) => Err(Fault::new("unknown_symbol", format!("CoinGecko knows no coin `{shown}`"), near)),
+        ([], ..) => Err(Fault::new(ErrorCode::UnknownSymbol, format!("CoinGecko knows no coin `{shown}`"), near)),
         ([hit], ..) | (_, &[hit], _) | (.., Some(hit)) => Ok(hit.id.clone()),
         _ => Err(Fault::new(
-            "ambiguous_symbol",
+            ErrorCode::AmbiguousSymbol,
             format!("`{shown}` may be {}", describe(&hits)),
             "give the id of the one that is meant",
         )),

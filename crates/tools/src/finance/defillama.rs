@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use jineng_action::Fault;
+use jineng_text::ErrorCode;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -146,7 +147,7 @@ impl Wanted<'_> {
         let hint =
             near.first().map_or("`defi_chains` gives the names".into(), |near| format!("did you mean `{near}`?"));
         let shown = jineng_text::clip(self.chain, 40);
-        Err(Fault::new("unknown_symbol", format!("DefiLlama lists nothing on a chain `{shown}`"), hint))
+        Err(Fault::new(ErrorCode::UnknownSymbol, format!("DefiLlama lists nothing on a chain `{shown}`"), hint))
     }
 
     fn first<T: Serialize>(&self, key: &str, all: &[T]) -> Value {

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use jineng_action::{Fault, Need, Scope};
+use jineng_text::ErrorCode;
 use reqwest::header::HeaderValue;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -150,7 +151,7 @@ impl Feed<'_> {
         for (service, ask) in sources {
             if causes.is_empty() || self.scope.holds(&self.feeds.need(service)?)? {
                 match ask() {
-                    Err(fault) if fault.code == "tool_failed" => causes.push(fault.message),
+                    Err(fault) if fault.error_code() == ErrorCode::ToolFailed => causes.push(fault.message),
                     answer => return answer,
                 }
             }

@@ -4,6 +4,7 @@
 use std::time::Duration;
 
 use jineng_action::Fault;
+use jineng_text::ErrorCode;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -96,7 +97,7 @@ pub(super) fn token(feed: &Feed, Target { chain, address }: &Target) -> Result<V
     let result = ask(feed, &format!("/api/v1/token_security/{chain}"), &[("contract_addresses", address)])?;
     let token = result.get(address).filter(|token| token.is_object()).ok_or_else(|| {
         Fault::new(
-            "unknown_symbol",
+            ErrorCode::UnknownSymbol,
             format!("GoPlus knows no token at {address} on chain {chain}"),
             "check the chain; this does not mean that it is safe",
         )

@@ -1,7 +1,7 @@
 //! Stocks and indexes from whichever source answers.
 
 use jineng_action::Fault;
-use jineng_text::clip;
+use jineng_text::{ErrorCode, clip};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -68,7 +68,11 @@ pub(super) fn history(feed: &Feed, written: &str, period: Period, preference: Pr
         ],
     )?;
     if history.klines.is_empty() {
-        return Err(Fault::new("no_price", format!("`{symbol}` has not traded in that period"), "try a longer one"));
+        return Err(Fault::new(
+            ErrorCode::NoPrice,
+            format!("`{symbol}` has not traded in that period"),
+            "try a longer one",
+        ));
     }
     Ok(json!({"symbol": symbol, "name": history.name, "currency": symbol.currency(), "klines": history.klines}))
 }
@@ -105,7 +109,7 @@ fn resolve(feed: &Feed, written: &str) -> Result<Symbol, Fault> {
         [only] => Ok(only.symbol.clone()),
         [] => Err(super::stock::unknown("eastmoney", &clip(name, 40))),
         several => Err(Fault::new(
-            "ambiguous_symbol",
+            ErrorCode::AmbiguousSymbol,
             format!("`{}` may be {}", clip(name, 40), Vec::from_iter(several.iter().take(8).map(describe)).join(", ")),
             "give the code of the one that is meant",
         )),

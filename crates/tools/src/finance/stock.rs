@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jineng_action::Fault;
+use jineng_text::ErrorCode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -100,7 +101,7 @@ impl Quote {
 
 pub(super) fn unknown(source: &str, symbol: &str) -> Fault {
     Fault::new(
-        "unknown_symbol",
+        ErrorCode::UnknownSymbol,
         format!("{source} knows no stock `{symbol}`"),
         "check the code, or find it with stock_search",
     )
@@ -108,7 +109,7 @@ pub(super) fn unknown(source: &str, symbol: &str) -> Fault {
 
 pub(super) fn no_price(name: Option<&str>, symbol: &str) -> Fault {
     let message = format!("{} ({symbol}) has no price now", name.unwrap_or("the stock"));
-    Fault::new("no_price", message, "it is suspended or delisted, or has not traded yet today")
+    Fault::new(ErrorCode::NoPrice, message, "it is suspended or delisted, or has not traded yet today")
 }
 
 /// The services write 0 where they have no price or ratio.

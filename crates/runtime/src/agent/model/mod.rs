@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::StreamExt;
 use genai::chat::{self, ChatStreamEvent, StreamEnd};
-use jineng_text::{clip, one_line, tokens};
+use jineng_text::{ErrorCode, clip, one_line, tokens};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -216,5 +216,8 @@ async fn patiently<T>(work: impl Future<Output = T>, cancel: &AtomicBool) -> Res
             Err(_) => return Err(Setback::lasting(format!("the model was silent for {PATIENCE:?}"), "try again")),
         }
     }
-    Err(Setback { code: "cancelled", ..Setback::lasting("the answer was stopped".into(), "ask again to go on") })
+    Err(Setback {
+        code: ErrorCode::Cancelled,
+        ..Setback::lasting("the answer was stopped".into(), "ask again to go on")
+    })
 }

@@ -1,5 +1,6 @@
 //! Which server a model is asked at, in which protocol, and with which key.
 
+use jineng_text::ErrorCode;
 use jineng_tools::Setting;
 use serde_json::json;
 use url::Url;
@@ -82,7 +83,7 @@ fn default_url(provider: Provider) -> &'static str {
 }
 
 pub(super) fn unusable(cause: String, hint: String) -> Error {
-    Error::new(ErrorKind::Setup, "no_model", cause, hint)
+    Error::new(ErrorKind::Setup, ErrorCode::NoModel, cause, hint)
 }
 
 #[cfg(test)]

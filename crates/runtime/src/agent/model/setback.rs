@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use jineng_text::ErrorCode;
 use serde_json::Value;
 
 use super::wire::Reasoning;
@@ -27,7 +28,7 @@ const WRONG_PROTOCOL: [(&str, &str); 2] = [
 ];
 
 pub(super) struct Setback {
-    pub code: &'static str,
+    pub code: ErrorCode,
     pub cause: String,
     pub hint: &'static str,
     pub may_pass: bool,
@@ -39,7 +40,7 @@ pub(super) struct Setback {
 impl Setback {
     /// A failure that another attempt may not meet.
     pub fn passing(cause: String) -> Self {
-        Self { code: "model_failed", cause, hint: "try again", may_pass: true, retry_after: None, wants: None }
+        Self { code: ErrorCode::ModelFailed, cause, hint: "try again", may_pass: true, retry_after: None, wants: None }
     }
 
     /// A failure that every attempt would meet.
@@ -48,7 +49,7 @@ impl Setback {
     }
 
     pub fn overflow(cause: String, hint: &'static str) -> Self {
-        Self { code: "context_overflow", ..Self::lasting(cause, hint) }
+        Self { code: ErrorCode::ContextOverflow, ..Self::lasting(cause, hint) }
     }
 
     pub fn broken_off(host: &str) -> Self {

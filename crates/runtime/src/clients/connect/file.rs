@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use jineng_text::ErrorCode;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::Value;
 use toml_edit::DocumentMut;
@@ -86,7 +87,7 @@ impl ConfigFile {
         if self.text.trim().is_empty() && !self.path.is_symlink() {
             return std::fs::remove_file(&self.path).map_err(|error| {
                 let message = format!("{} cannot be deleted: {error}", self.path.display());
-                Error::new(ErrorKind::Refused, "io", message, "check its folder's permissions")
+                Error::new(ErrorKind::Refused, ErrorCode::Io, message, "check its folder's permissions")
             });
         }
         let is_json = self.path.extension().is_some_and(|ending| ending == "json");

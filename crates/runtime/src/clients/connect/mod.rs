@@ -194,5 +194,5 @@ impl Runtime {
 }
 
 fn unchanged(error: Error) -> Error {
-    Error::new(ErrorKind::Refused, error.code(), error.message(), "nothing was changed; mend the file first")
+    Error::new(ErrorKind::Refused, error.error_code(), error.message(), "nothing was changed; mend the file first")
 }

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use jineng_library::Snapshot;
 use jineng_store::StoredRequest;
+use jineng_text::ErrorCode;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -66,7 +67,7 @@ impl Runtime {
         if !place.exists() {
             let message = format!("`{client}` has no transcripts at {}", place.display());
             return Err(Error::missing(
-                "no_transcripts",
+                ErrorCode::NoTranscripts,
                 message,
                 "use it for a while first, or set the variable that moves its folder",
             ));
@@ -120,7 +121,7 @@ impl Reader<'_> {
             let message = format!("{} cannot be read: {error}", file.display());
             Error::new(
                 ErrorKind::Refused,
-                "unreadable",
+                ErrorCode::Unreadable,
                 message,
                 "this version of the client may store its conversations in another way",
             )

@@ -13,7 +13,7 @@ use std::{fs, io};
 pub use case::Case;
 use jineng_action::{Fault, Options, Outcome, Task, perform};
 use jineng_library::{Bundle, Entry, Hidden, Scan, Scanner, Snapshot};
-use jineng_text::parse_json;
+use jineng_text::{ErrorCode, parse_json};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -84,7 +84,7 @@ impl Session {
         if !paths.is_empty() && scan.entries.is_empty() && tests.is_empty() {
             return Err(Error::new(
                 ErrorKind::NotFound,
-                "unknown_skill",
+                ErrorCode::UnknownSkill,
                 "there is no SKILL.md there",
                 "name a skill's folder",
             ));
@@ -159,7 +159,7 @@ impl Session {
         let in_shell = |command: &String| match self.shell(name, options.clone())?.answer(command)? {
             answer if answer.exit_code == 0 => Ok(answer.stdout),
             answer => Err(Fault::new(
-                "exit_code",
+                ErrorCode::ExitCode,
                 format!("the command exited with code {}", answer.exit_code),
                 answer.stderr.trim(),
             )),

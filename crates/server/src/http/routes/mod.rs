@@ -12,6 +12,7 @@ use axum::response::IntoResponse;
 use axum::routing::{any, get};
 use axum::{Extension, Router};
 use jineng_runtime::{Access, Caller};
+use jineng_text::ErrorCode;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::json;
@@ -33,12 +34,13 @@ pub(super) fn router(app: &Arc<App>) -> Router {
     api.mount(&read("/v1/events", "A WebSocket of JSON events, whose `type` is `reload` or `run`"), get(listen));
     api.mount(&Route::new(Method::POST, "/mcp", Access::Read, "MCP over streamable HTTP, with no sessions"), mcp(app));
     let openapi = api.openapi().to_string();
-    let unknown =
-        async || Problem::new(StatusCode::NOT_FOUND, "unknown_route", "there is no such route", "see /openapi.json");
+    let unknown = async || {
+        Problem::new(StatusCode::NOT_FOUND, ErrorCode::UnknownRoute, "there is no such route", "see /openapi.json")
+    };
     let wrong_method = async || {
         Problem::new(
             StatusCode::METHOD_NOT_ALLOWED,
-            "wrong_method",
+            ErrorCode::WrongMethod,
             "the route has no such method",
             "the Allow header names those that it has; see /openapi.json",
         )
@@ -55,7 +57,7 @@ async fn scrape(State(app): State<Arc<App>>, Extension(Holder(principal, _)): Ex
     match principal.token.agent {
         Some(_) => Err(Problem::new(
             StatusCode::FORBIDDEN,
-            "scope_too_low",
+            ErrorCode::ScopeTooLow,
             "metrics are about the whole server",
             "use a token with no agent",
         )),
