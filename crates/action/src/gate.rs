@@ -14,6 +14,7 @@ pub trait Approver: Send + Sync {
 
 /// A person's answer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Verdict {
     /// For the rest of this run.
     Once,

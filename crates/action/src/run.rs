@@ -1,5 +1,6 @@
 //! One run: what is asked, what it may use, and the journal that it keeps.
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -18,7 +19,7 @@ const MAX_LOGS: usize = 1_000;
 const MAX_LOG_LINE: usize = 4_000;
 
 /// What a run needs of the world around it.
-pub trait Host {
+pub trait Host: Any {
     /// The lasting grants of a skill.
     fn grants(&self, actor: &Actor) -> Result<Vec<Permission>, Fault>;
     /// Keeps a grant that the user has just agreed to.

@@ -36,6 +36,11 @@ impl Scope {
         &self.actor
     }
 
+    /// Returns the host of the run if it has the type `H`. A tool uses this to reach the session that called it.
+    pub fn host<H: crate::Host>(&self) -> Option<&H> {
+        (&*self.run.host as &dyn std::any::Any).downcast_ref()
+    }
+
     /// The folders inside the skill's own that do not exist for this run, relative to it.
     pub fn hidden_folders(&self) -> Vec<std::path::PathBuf> {
         self.run.host.hidden_in(&self.actor)

@@ -65,6 +65,21 @@ pub struct Match {
     pub is_plausible: bool,
 }
 
+impl Found {
+    /// Returns the matches that have something in common with the request, best first.
+    pub fn relevant(&self) -> impl Iterator<Item = &Match> {
+        self.matches.iter().filter(|found| found.is_relevant())
+    }
+}
+
+impl Match {
+    /// Returns whether the skill has anything in common with the request. Skills that do not are listed only to fill
+    /// the requested number of matches.
+    pub fn is_relevant(&self) -> bool {
+        self.score > 0.0
+    }
+}
+
 /// One request, scored against every active skill.
 pub(crate) struct Routed<'a> {
     pub ranking: Ranking<'a>,

@@ -22,6 +22,13 @@ pub struct StoredSchedule {
     pub last_error: Option<String>,
 }
 
+impl StoredSchedule {
+    /// Returns the origin of the skill that the schedule runs.
+    pub fn origin(&self) -> &str {
+        self.plan["origin"].as_str().unwrap_or_default()
+    }
+}
+
 impl Store {
     /// Returns its id.
     pub async fn add_schedule(&self, plan: &Value, first: Timestamp) -> Result<i64, Error> {

@@ -64,7 +64,7 @@ impl Search {
 
 fn present(found: &Found) -> String {
     let mut text = String::new();
-    for found in found.matches.iter().filter(|found| found.score > 0.0) {
+    for found in found.relevant() {
         let unavailable = found.unavailable.as_ref().map(|reason| format!("  [unavailable: {}]", one_line(reason)));
         text += &format!(
             "{NAME}{}{NAME:#}  {FAINT}{:.2}{FAINT:#}{WARNING}{}{WARNING:#}\n  {}\n  {FAINT}{}{FAINT:#}\n",

@@ -113,7 +113,7 @@ impl Runtime {
             .search(request, limit, Caller::User)
             .matches
             .into_iter()
-            .filter(|found| found.score > 0.0 || request.trim().is_empty());
+            .filter(|found| found.is_relevant() || request.trim().is_empty());
         let matches = found.filter_map(|found| {
             let (entry, _) = offered.get(&found.name)?;
             let (version, hub) = (entry.skill.version.clone(), entry.path.display().to_string());

@@ -60,12 +60,13 @@ pub struct Schedule {
 }
 
 impl From<StoredSchedule> for Schedule {
-    fn from(StoredSchedule { id, plan, next_at, last_at, last_error, leased_until }: StoredSchedule) -> Self {
+    fn from(stored: StoredSchedule) -> Self {
+        let origin = stored.origin().into();
+        let StoredSchedule { id, plan, next_at, last_at, last_error, leased_until } = stored;
         let (last_at, last_error) = match leased_until.filter(|until| *until <= Timestamp::now()) {
             Some(lapsed) => (Some(lapsed), Some(cut_short().to_string())),
             None => (last_at, last_error),
         };
-        let origin = plan["origin"].as_str().unwrap_or_default().into();
         Self {
             id,
             plan: serde_json::from_value(plan).unwrap_or_default(),

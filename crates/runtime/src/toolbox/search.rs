@@ -84,7 +84,7 @@ impl SearchSkills {
         let shows_all = session.view.is_some() && found.matches.len() <= FEW;
         let limit = if shows_all && self.limit == 0 { FEW } else { limit };
         session.note_search(Voice::Model, &self.query, &found, self.offset.saturating_add(limit));
-        found.matches.retain(|found| found.score > 0.0 || shows_all);
+        found.matches.retain(|found| found.is_relevant() || shows_all);
         let heading = match found.decision {
             _ if found.matches.is_empty() => {
                 "No skill matches. Try other words or the other language, or carry on without."
@@ -99,7 +99,7 @@ impl SearchSkills {
         let room = session.runtime.config().budget.catalog / found.matches.len().max(1);
         let length = if shows_all { room.saturating_sub(30).clamp(40, DESCRIPTION_LENGTH) } else { DESCRIPTION_LENGTH };
         let items = found.matches.iter().skip(self.offset).take(limit).filter_map(|found| {
-            let why = (found.score > 0.0).then(|| format!("  matched: {}\n", escape(&found.why)));
+            let why = found.is_relevant().then(|| format!("  matched: {}\n", escape(&found.why)));
             Some(line(&snapshot.get(&found.name)?.0, length) + why.as_deref().unwrap_or_default())
         });
         (heading.into(), items.collect(), found.matches.len())

@@ -47,7 +47,7 @@ impl Session {
 
     /// Notes a search of which the first `shown` matches were put forward.
     pub(crate) fn note_search(&self, voice: Voice, request: &str, found: &Found, shown: usize) {
-        let offered = found.matches.iter().take(shown).filter(|found| found.score > 0.0);
+        let offered = found.matches.iter().take(shown).filter(|found| found.is_relevant());
         self.trail().hear(voice, request, offered.map(|found| found.name.as_str()), Timestamp::now());
         if found.decision == Decision::None {
             self.note_unmatched(request);

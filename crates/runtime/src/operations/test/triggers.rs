@@ -60,7 +60,7 @@ impl Session {
     fn fault(&self, entry: &Entry, eval: &Eval, library: &Snapshot) -> Option<String> {
         let caller = if entry.is_open_to(Caller::Model) { Caller::Model } else { Caller::User };
         let found = library.search(self.runtime.wish(library, &eval.query), 20, caller);
-        let matches = Vec::from_iter(found.matches.iter().filter(|found| found.score > 0.0));
+        let matches = Vec::from_iter(found.relevant());
         let place = matches.iter().position(|found| jineng_skill::name::key(&found.name) == entry.key);
         match (eval.should_trigger, place, matches.first()) {
             (true, Some(0), _) => None,
