@@ -1,0 +1,255 @@
+//! The long-lived state that all sessions share.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jineng_action::Actor;
+use jineng_embed::Progress;
+use jineng_library::{Entry, Snapshot, Watch, Wish};
+use jineng_store::Upload;
+use jineng_text::ErrorCode;
+use tokio::sync::watch;
+
+use crate::config::{Config, KnowledgeConfig, LiveConfig};
+use crate::embeddings::{Embeddings, OldVectors};
+use crate::learning::Lessons;
+use crate::paths::{Paths, real_path, skills_folder, workspace_folder};
+use crate::sources::{BuiltIn, SkillSources, UploadCache};
+use crate::{Database, Error, ErrorKind};
+
+/// How to open a [`Library`].
+#[derive(Debug, Clone, Default)]
+pub struct LibraryOptions {
+    /// The only roots to search for skills. If this is empty, the default roots are used.
+    pub skills: Vec<PathBuf>,
+    /// Overrides `$JINENG_HOME`.
+    pub home: Option<PathBuf>,
+    /// Overrides the current folder as the place to look for the project's skills.
+    pub project: Option<PathBuf>,
+    /// The folder that `fs.read` and `fs.write` give access to. The default is the current folder.
+    pub workspace: Option<PathBuf>,
+    /// Overrides `$JINENG_DATABASE`, and `database` in the config.
+    pub database: Option<String>,
+    /// Overrides `model` under `[embed]` in the config.
+    pub embed: Option<String>,
+    /// Whether to leave the library empty, for work that needs only the settings.
+    pub skip_skills: bool,
+    /// Whether to follow changes to the skills and the config from a background thread.
+    pub watch: bool,
+    /// The built-in skills, which come after the default roots.
+    pub built_in: BuiltIn,
+}
+
+/// The installed skills, with the user's settings and database. Clones share all of it.
+#[derive(Debug, Clone)]
+pub struct Library(Arc<LibraryState>);
+
+#[derive(Debug)]
+struct LibraryState {
+    sources: Arc<SkillSources>,
+    snapshot: watch::Sender<Arc<Snapshot>>,
+    reloader: Reloading,
+    workspace: PathBuf,
+    database: Database,
+    uploads: UploadCache,
+    lessons: Lessons,
+    embeddings: Option<Arc<Embeddings>>,
+}
+
+/// How a new snapshot is made.
+#[derive(Debug)]
+enum Reloading {
+    /// A background thread follows changes, and reads only what has changed.
+    Watch(Watch),
+    /// Every skill is read again on request.
+    Scan,
+    /// The library stays empty.
+    Never,
+}
+
+impl Library {
+    /// Reads the config and finds the skills.
+    pub fn open(options: LibraryOptions) -> Result<Self, Error> {
+        let paths = Paths::discover(options.home.as_deref(), options.project.as_deref(), options.workspace.as_deref())?;
+        let explicit_roots = options.skills.iter().map(|root| skills_folder(root)).collect::<Result<_, _>>()?;
+        let config = Config::read(&paths)?;
+        let database = open_database(&options, &config, &paths)?;
+        let workspace = workspace_folder(options.workspace.as_deref().unwrap_or(&paths.current))?;
+        let embeddings = Embeddings::new(options.embed.as_deref(), &config.embed, &paths)?.map(Arc::new);
+        let uploads = UploadCache::new(paths.cache().join("uploads"), database.clone());
+        let config = LiveConfig::new(config);
+        let lessons = Lessons::new(database.clone(), config.clone());
+        let built_in = if options.skip_skills { BuiltIn::default() } else { options.built_in };
+        let sources = Arc::new(SkillSources::new(paths, config, explicit_roots, built_in));
+
+        let snapshot = watch::Sender::new(Arc::default());
+        let reloader = if options.watch {
+            let watch = start_watching(sources.clone(), snapshot.clone());
+            if let Some(embeddings) = &embeddings {
+                embeddings.clone().follow(snapshot.subscribe());
+            }
+            Reloading::Watch(watch)
+        } else if options.skip_skills {
+            Reloading::Never
+        } else {
+            snapshot.send_replace(sources.scan());
+            Reloading::Scan
+        };
+        let state = LibraryState { sources, snapshot, reloader, workspace, database, uploads, lessons, embeddings };
+        Ok(Self(Arc::new(state)))
+    }
+
+    /// Returns the skills as they are now. A reload replaces the snapshot, and never changes one.
+    pub fn snapshot(&self) -> Arc<Snapshot> {
+        self.0.snapshot.borrow().clone()
+    }
+
+    /// Returns a receiver that wakes at each reload.
+    pub fn changes(&self) -> watch::Receiver<Arc<Snapshot>> {
+        self.0.snapshot.subscribe()
+    }
+
+    /// Reloads now, so that what jineng has just written to the `changed` real paths need not wait for the watcher.
+    pub fn reload(&self, changed: Vec<PathBuf>) {
+        match &self.0.reloader {
+            Reloading::Watch(watch) => watch.refresh(changed),
+            Reloading::Scan => drop(self.0.snapshot.send_replace(self.0.sources.scan())),
+            Reloading::Never => {}
+        }
+    }
+
+    /// Reads the config and every skill again, and waits for their embeddings unless a watcher computes them. If the
+    /// config is not valid, nothing changes.
+    pub fn reload_all(&self) -> Result<(), Error> {
+        self.0.sources.config.reload(self.paths())?;
+        // A watcher may not have heard of the latest changes yet, so it is told to read everything again.
+        self.reload(self.roots().iter().map(|root| real_path(root)).collect());
+        self.wait_for_embeddings(&|_| {});
+        Ok(())
+    }
+
+    /// Makes these the uploaded skills, and reloads if that changes anything.
+    pub fn set_uploads(&self, uploads: &[Upload]) {
+        self.0.uploads.update(uploads, |scan| {
+            self.0.sources.uploads.send_replace(scan);
+            self.reload(Vec::new());
+        });
+    }
+
+    /// Returns the config that is in use.
+    pub fn config(&self) -> Arc<Config> {
+        self.0.sources.config.get()
+    }
+
+    /// Returns the home, project and cache folders.
+    pub fn paths(&self) -> &Paths {
+        &self.0.sources.paths
+    }
+
+    /// Returns the folder that `fs.read` and `fs.write` give access to.
+    pub fn workspace(&self) -> &Path {
+        &self.0.workspace
+    }
+
+    /// Returns the database.
+    pub fn database(&self) -> &Database {
+        &self.0.database
+    }
+
+    /// Returns the unpacked copies of the uploaded skills.
+    pub fn uploads(&self) -> &UploadCache {
+        &self.0.uploads
+    }
+
+    /// Returns what search has learned.
+    pub fn lessons(&self) -> &Lessons {
+        &self.0.lessons
+    }
+
+    /// Returns the folders that are searched for skills, in order of precedence.
+    pub fn roots(&self) -> Vec<PathBuf> {
+        self.0.sources.selection().roots
+    }
+
+    /// Returns the roots that were named when the library was opened.
+    pub fn explicit_roots(&self) -> &[PathBuf] {
+        &self.0.sources.explicit_roots
+    }
+
+    /// Returns the roots that are searched when none is named.
+    pub fn default_roots(&self) -> Vec<PathBuf> {
+        self.0.sources.default_roots()
+    }
+
+    /// Returns whether the skill comes with jineng.
+    pub fn is_built_in(&self, entry: &Entry) -> bool {
+        self.0.sources.built_in.as_ref().is_some_and(|built_in| entry.path.starts_with(&built_in.root))
+    }
+
+    /// Returns whether the skill is stored in the database.
+    pub fn is_uploaded(&self, entry: &Entry) -> bool {
+        self.0.uploads.origin(entry).is_some()
+    }
+
+    /// Returns the skill as the permission gate sees it, but without its script.
+    pub fn actor(&self, entry: &Entry) -> Actor {
+        let actor = Actor::new(&entry.skill, entry.folder.clone(), self.is_built_in(entry), None);
+        Actor { key: entry.own_key().into(), origin: self.0.uploads.origin(entry).unwrap_or(actor.origin), ..actor }
+    }
+
+    /// Restores the files of a built-in skill before they are used, since not every change to them causes a reload.
+    pub(crate) fn repair_built_in(&self, entry: &Entry) {
+        if let Some((built_in, folder)) = self.0.sources.built_in.as_ref().zip(entry.path.parent()) {
+            built_in.repair(folder);
+        }
+    }
+
+    pub(crate) fn knowledge(&self, entry: &Entry) -> KnowledgeConfig {
+        KnowledgeConfig::of(entry, &self.config(), self.paths())
+    }
+
+    /// Returns whether an embedding model is configured, in which case a search may have to wait for it.
+    pub fn has_embeddings(&self) -> bool {
+        self.0.embeddings.is_some()
+    }
+
+    /// Computes every skill's vector, if a model is configured. A library that watches does this in the background, so
+    /// there this returns at once.
+    pub fn wait_for_embeddings(&self, progress: Progress<'_>) {
+        if let Some(embeddings) = &self.0.embeddings
+            && !matches!(self.0.reloader, Reloading::Watch(_))
+        {
+            embeddings.compute(&self.snapshot(), OldVectors::Replace, progress, &|| true);
+        }
+    }
+
+    /// Adds the vectors of skills that are not in the library, such as those under test.
+    pub fn add_embeddings(&self, snapshot: &Snapshot) {
+        if let Some(embeddings) = &self.0.embeddings {
+            embeddings.compute(snapshot, OldVectors::Keep, &|_| {}, &|| true);
+        }
+    }
+
+    /// Prepares a request for a search of `snapshot`, by comparing its meaning with each skill's.
+    pub fn query<'a>(&self, snapshot: &Snapshot, text: &'a str) -> Wish<'a> {
+        let similarity = self.0.embeddings.as_ref().and_then(|embeddings| embeddings.similarity(snapshot, text));
+        Wish { text, learned: None, similarity }
+    }
+}
+
+fn open_database(options: &LibraryOptions, config: &Config, paths: &Paths) -> Result<Database, Error> {
+    // A program that names a home folder of its own does not want the user's database.
+    let of_user = std::env::var("JINENG_DATABASE").ok().filter(|url| !url.is_empty() && options.home.is_none());
+    let configured = config.database.as_ref().map(jineng_tools::Setting::get).transpose();
+    let configured = configured
+        .map_err(|fault| Error::new(ErrorKind::Setup, ErrorCode::ConfigInvalid, fault.message, fault.hint))?;
+    Database::new(options.database.as_deref().or(of_user.as_deref()), configured.as_deref(), paths)
+}
+
+fn start_watching(sources: Arc<SkillSources>, snapshot: watch::Sender<Arc<Snapshot>>) -> Watch {
+    let select = move || {
+        sources.refresh();
+        sources.selection()
+    };
+    Watch::start(select, move |new| drop(snapshot.send_replace(new)))
+}

@@ -1,0 +1,11 @@
+//! What a [`ReadSession`](crate::ReadSession) can do. Each operation is defined here once, for every interface.
+
+pub mod list;
+pub mod load;
+pub mod read;
+mod record_use;
+pub mod search;
+pub mod shell;
+pub mod standard;
+mod teach;
+pub mod usage;
