@@ -1,0 +1,77 @@
+//! Answers the permission gate's questions during a run: which grants a skill has, and which skill or tool a name means.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jineng_action::{Actor, Fault, Host, Permission, Scope, Tool};
+use jineng_core::{Purpose, did_you_mean};
+use jineng_library::Snapshot;
+use jineng_text::{ErrorCode, clip};
+
+use crate::{Executor, RunSession, Toolkit};
+
+/// The session, skills and tools of one run. They stay the same until it ends, even if the library is reloaded.
+pub(crate) struct SessionHost {
+    pub session: RunSession,
+    pub snapshot: Arc<Snapshot>,
+    pub toolkit: Arc<Toolkit>,
+}
+
+/// The session in which a tool was called. The tools that change skills and schedules reach the executor through it,
+/// which they can do only after the gate has allowed the call.
+#[derive(Clone, Copy)]
+pub struct CallingSession<'a> {
+    /// The session that started the run.
+    pub session: &'a RunSession,
+    /// The executor of that session.
+    pub executor: &'a Executor,
+}
+
+impl<'a> CallingSession<'a> {
+    /// Returns the session of the call that is in progress.
+    pub fn of(context: &'a Scope) -> Result<Self, Fault> {
+        let host = context.host::<SessionHost>();
+        let host = host.ok_or_else(|| Fault::failed("this tool works only within a session", ""))?;
+        Ok(Self { session: &host.session, executor: &host.session.executor })
+    }
+}
+
+impl Host for SessionHost {
+    fn grants(&self, actor: &Actor) -> Result<Vec<Permission>, Fault> {
+        Ok(self.session.executor.grants().of(actor)?)
+    }
+
+    fn grant(&self, actor: &Actor, permission: &Permission) -> Result<(), Fault> {
+        Ok(self.session.executor.grants().add(actor, std::slice::from_ref(permission))?)
+    }
+
+    fn skill(&self, name: &str) -> Result<Arc<Actor>, Fault> {
+        let entry = self.session.resolve(&self.snapshot, name, Purpose::UseFiles)?;
+        Ok(self.session.executor.actor(&entry)?.into())
+    }
+
+    fn hidden_in(&self, actor: &Actor) -> Vec<PathBuf> {
+        self.snapshot.closed_within(&actor.folder, self.session.caller())
+    }
+
+    fn has_tool(&self, name: &str) -> bool {
+        self.toolkit.tool(name).is_some()
+    }
+
+    fn tool(&self, name: &str, context: &Scope) -> Result<Arc<dyn Tool>, Fault> {
+        let of_server =
+            |(server, _)| self.session.executor.tools().server_tools(server, &|| context.remaining().map(drop));
+        let remote = name.split_once('/').map(of_server).transpose()?;
+        let tools = remote.as_ref().unwrap_or(&self.toolkit.tools);
+        tools.iter().find(|tool| tool.spec().name == name).cloned().ok_or_else(|| {
+            let names = Vec::from_iter(tools.iter().map(|tool| tool.spec().name.as_str()));
+            let hint = did_you_mean(name, names.clone())
+                .unwrap_or_else(|| format!("there are {}", clip(&names.join(", "), 1_000)));
+            Fault::new(ErrorCode::UnknownTool, format!("there is no tool `{}`", clip(name, 100)), hint)
+        })
+    }
+
+    fn secrets(&self) -> &[String] {
+        &self.toolkit.secrets
+    }
+}

@@ -1,0 +1,58 @@
+//! What a model's tool consists of.
+
+use std::fmt;
+
+use jineng_core::Error;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::RunSession;
+
+/// A tool as it is described to a model.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ToolDefinition {
+    /// The name by which the model calls it.
+    pub name: &'static str,
+    /// When and how to call it.
+    pub description: String,
+    /// The JSON Schema of its arguments.
+    pub schema: Map<String, Value>,
+    /// Whether it changes nothing, and reaches nothing outside the library.
+    pub read_only: bool,
+    /// Whether a model needs it before any other. A client that hides tools until they are searched for should show it.
+    pub always_show: bool,
+}
+
+/// A failed tool call. Its text is for the model to read, and says what to try next.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ToolError(pub(super) String);
+
+impl fmt::Display for ToolError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for ToolError {}
+
+impl From<Error> for ToolError {
+    fn from(error: Error) -> Self {
+        Self(error.to_string())
+    }
+}
+
+/// Implemented by the type of a tool's arguments. The doc comments of its fields become the schema that the model reads.
+pub(super) trait ModelTool: DeserializeOwned + JsonSchema {
+    const NAME: &'static str;
+    const READ_ONLY: bool = true;
+    const ALWAYS_SHOW: bool = false;
+    /// Whether a call may hold its thread for seconds.
+    const IS_SLOW: bool = !Self::READ_ONLY;
+
+    fn description(session: &RunSession) -> String;
+
+    /// Carries out the call, and returns the text for the model.
+    fn call(self, session: &RunSession) -> Result<String, ToolError>;
+}

@@ -1,0 +1,46 @@
+//! `read_skill_files`, which returns each file in a `<skill_file>` block.
+
+use jineng_core::{Content, FileRead};
+use jineng_text::{counted, escape, escape_attribute, neutralise};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::definition::{ModelTool, ToolError};
+use crate::RunSession;
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct ReadSkillFiles {
+    /// The skill's name.
+    skill: String,
+    /// Relative to the skill. A folder lists its files.
+    paths: Vec<String>,
+    /// FIRST:LAST, such as "40:80".
+    #[serde(default)]
+    lines: String,
+}
+
+impl ModelTool for ReadSkillFiles {
+    const NAME: &'static str = "read_skill_files";
+
+    fn description(_: &RunSession) -> String {
+        "After search_skills and load_skill, reads files bundled with the skill. Read only those that its \
+         instructions send you to."
+            .into()
+    }
+
+    fn call(self, session: &RunSession) -> Result<String, ToolError> {
+        let reads = session.read(&self.skill, &self.paths, self.lines.parse()?, None)?;
+        let text = reads.iter().map(present).collect::<Vec<_>>().join("\n");
+        if reads.iter().all(|read| read.error.is_some()) { Err(ToolError(text)) } else { Ok(text) }
+    }
+}
+
+fn present(read: &FileRead) -> String {
+    let content = match (&read.content, &read.error) {
+        (Some(Content::Text(text)), _) => neutralise(text.trim_end_matches('\n'), &["skill_file"]).into_owned(),
+        (Some(Content::Bytes(bytes)), _) => format!("[A binary file of {}, not shown.]", counted(bytes.len(), "byte")),
+        (_, error) => format!("[Error: {}]", escape(&error.as_ref().map(ToString::to_string).unwrap_or_default())),
+    };
+    let note = read.note.as_ref().map(|note| format!("\n[{}]", escape(note))).unwrap_or_default();
+    format!("<skill_file path=\"{}\">\n{content}{note}\n</skill_file>", escape_attribute(&read.path))
+}

@@ -1,0 +1,76 @@
+//! `run`, `exec` and `call_tool`: a skill acts. Each call passes the permission gate, and the run is recorded.
+
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jineng_action::{Mocks, Options, Outcome, Permission, Task, perform};
+use jineng_core::Error;
+use jineng_text::ErrorCode;
+use serde_json::json;
+
+use crate::host::SessionHost;
+use crate::{RunRecord, RunSession, ScheduledTime};
+
+/// The options of one run.
+#[derive(Debug, Clone, Default)]
+pub struct ActOptions {
+    /// Permissions for this run only. Only a person may choose them.
+    pub allow: Vec<String>,
+    /// Results that are returned instead of calling the tools.
+    pub mocks: Mocks,
+    /// Overrides the configured time limit.
+    pub timeout: Option<Duration>,
+    /// Whether each call keeps its result, so that the run can be saved as a test.
+    pub keep_results: bool,
+    /// Whether a bundled script uses this process's standard streams.
+    pub attached: bool,
+    /// Whether a bundled script gets no network, whatever was granted.
+    pub offline: bool,
+    /// The schedule that started the run.
+    pub scheduled: Option<ScheduledTime>,
+}
+
+impl RunSession {
+    /// Runs one of a skill's bundled scripts in the sandbox.
+    pub fn exec(&self, name: &str, script: &str, arguments: &[String], options: ActOptions) -> Result<Outcome, Error> {
+        self.act(name, Task::Exec(json!({"script": script, "args": arguments, "offline": options.offline})), options)
+    }
+
+    /// Carries out a task on behalf of a skill. A task that fails or is denied still returns an [`Outcome`].
+    pub fn act(&self, name: &str, task: Task, options: ActOptions) -> Result<Outcome, Error> {
+        let library = self.executor.library();
+        let snapshot = self.snapshot();
+        let entry = self.resolve_to_run(&snapshot, name)?;
+        if self.policy.is_read_only {
+            let hint = "ask an admin for one with the run scope";
+            return Err(Error::refused(ErrorCode::ScopeTooLow, "this token may only read", hint));
+        }
+        let mut allow = self.executor.tools().parse_permissions(&[&options.allow[..], &self.control.allow].concat())?;
+        if self.policy.may_author && self.control.approver.is_some() && library.is_built_in(&entry) {
+            allow.push(Permission::Manage);
+        }
+        if let Some(reason) = entry.unavailable().filter(|_| options.mocks.is_empty()) {
+            let hint = self.for_reader("provide it, then try again", "tell the user");
+            return Err(Error::refused(ErrorCode::Unavailable, format!("`{}` {reason}", entry.skill.name), hint));
+        }
+        let actor = Arc::new(self.executor.actor(&entry)?);
+        let timeout = options.timeout.unwrap_or(Duration::from_secs(library.config().run.timeout.get().into()));
+        let settings = Options {
+            allow,
+            mocks: options.mocks,
+            timeout,
+            approver: self.control.approver.clone(),
+            cancel: Some(self.control.cancellation.flag()),
+            for_model: self.for_reader(false, true),
+            keep_results: options.keep_results,
+            attached: options.attached,
+            ..Options::default()
+        };
+        let record = RunRecord::start(&actor, &task, self.caller(), options.scheduled);
+        Ok(self.executor.runs().record(&actor, record, timeout, || {
+            let host = SessionHost { session: self.clone(), snapshot, toolkit: self.executor.tools().toolkit() };
+            perform(Rc::new(host), actor.clone(), task, settings)
+        }))
+    }
+}
