@@ -1,0 +1,79 @@
+//! A planned change to the installed skills, which can be previewed and then applied.
+
+use jineng_core::paths::real_path;
+use jineng_core::{Error, Library};
+use jineng_package::install::{Action, Change, Scope, Step};
+use serde::Serialize;
+
+use super::vacate::StoredSkillState;
+
+/// The steps of a change, with everything that they need already fetched.
+pub struct InstallPlan<'a> {
+    pub(super) library: &'a Library,
+    pub(super) location: &'a Scope,
+    pub(crate) steps: Vec<Step>,
+    /// Whether one step that is refused stops all of them.
+    pub(super) is_all_or_none: bool,
+    pub(super) force: bool,
+}
+
+/// What a plan did, or would do.
+#[derive(Debug, Clone, Serialize)]
+pub struct InstallReport {
+    /// Whether the changes were made, and not only previewed.
+    pub applied: bool,
+    /// The change to each skill. One that is refused or fails has an `error`.
+    pub skills: Vec<Change>,
+    /// Whether nothing can be changed, because the plan is all-or-none and one of its steps is refused.
+    #[serde(skip)]
+    pub is_blocked: bool,
+}
+
+impl InstallPlan<'_> {
+    /// Sets whether local edits are replaced. They are backed up first.
+    #[must_use]
+    pub fn force(self, force: bool) -> Self {
+        Self { force, ..self }
+    }
+
+    /// Returns whether the plan has no steps.
+    pub fn is_empty(&self) -> bool {
+        self.steps.is_empty()
+    }
+
+    /// Reports what the plan would do, and changes nothing.
+    pub fn preview(&self) -> Result<InstallReport, Error> {
+        let skills = self.location.preview(&self.steps, self.force)?;
+        let is_blocked = self.is_all_or_none && skills.iter().any(|change| change.error.is_some());
+        Ok(InstallReport { applied: false, skills, is_blocked })
+    }
+
+    /// Carries out the plan, unless it is blocked, and reloads the library.
+    pub fn apply(&self) -> Result<InstallReport, Error> {
+        let preview = self.preview()?;
+        if preview.is_blocked {
+            return Ok(preview);
+        }
+        let skills = self.location.apply(&self.steps, self.force, &StoredSkillState(self.library.database()))?;
+        self.library.reload(skills.iter().map(|change| real_path(&change.path)).collect());
+        Ok(InstallReport { applied: true, skills, is_blocked: false })
+    }
+}
+
+impl InstallReport {
+    /// Returns whether any skill is changed, or would be.
+    pub fn has_changes(&self) -> bool {
+        self.skills.iter().any(|change| change.action != Action::None && change.error.is_none())
+    }
+
+    /// Returns why each step was refused or failed.
+    pub fn errors(&self) -> impl Iterator<Item = Error> {
+        self.skills.iter().filter_map(|change| change.error.clone()).map(Error::from)
+    }
+
+    /// Returns the changes, or the first error if there is one.
+    pub fn into_result(self) -> Result<Vec<Change>, Error> {
+        let error = self.errors().next();
+        error.map_or(Ok(self.skills), Err)
+    }
+}

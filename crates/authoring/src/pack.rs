@@ -1,0 +1,57 @@
+//! `pack`: writes skills as a reproducible ZIP.
+
+use std::path::Path;
+
+use jineng_core::Error;
+use jineng_core::paths::{absolute, real_path};
+use jineng_package::{Listing, Package, Tree, archive, replace_file, sha256};
+use jineng_skill::{Diagnostic, lint, name};
+use serde::Serialize;
+
+use crate::WrittenSkill;
+
+/// An archive that was written.
+#[derive(Debug, Clone, Serialize)]
+pub struct Packed {
+    /// The skills in it.
+    pub skills: Vec<WrittenSkill>,
+    /// Its size.
+    pub bytes: usize,
+    /// The SHA-256 digest of its bytes.
+    pub digest: String,
+    /// Warnings about credentials and hidden text in the files that were packed.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Writes the skills at or below `folder` as a ZIP, each under its name. A `.skill` file leaves out `evals/`.
+pub fn pack(folder: &Path, output: &Path) -> Result<Packed, Error> {
+    let mut listing = Listing::open(folder)?;
+    let output = real_path(&absolute(output)?);
+    let folder = absolute(folder)?;
+    let extension = output.extension().unwrap_or_default();
+    if !archive::is_named_like_one(&output.to_string_lossy()) || extension == "gz" || extension == "tgz" {
+        return Err(Error::invalid("a pack is a ZIP", "end the name with .zip or .skill"));
+    }
+    listing.forget(&output);
+    let mut all_files = Tree::default();
+    let mut skills = Vec::new();
+    let mut diagnostics = Vec::new();
+    for Package { skill, mut tree, left_out, path: subfolder } in listing.packages()? {
+        if extension == "skill" {
+            tree.0.retain(|path, _| !path.starts_with("evals/"));
+        }
+        for (path, file) in &tree.0 {
+            if let Ok(decoded) = jineng_text::decode(&file.bytes) {
+                diagnostics.extend(lint::content(&folder.join(&subfolder).join(path), &decoded.text));
+            }
+        }
+        let name = name::folder(&skill.name);
+        skills.push(WrittenSkill { name: name.clone(), path: output.clone(), files: tree.0.len(), left_out });
+        all_files.0.extend(tree.0.into_iter().map(|(path, file)| (format!("{name}/{path}"), file)));
+    }
+    let bytes = archive::pack(&all_files)?;
+    // Each skill is within the size limits, but together they may exceed them.
+    archive::unpack(&bytes, "the pack")?;
+    replace_file(&output, &bytes)?;
+    Ok(Packed { skills, bytes: bytes.len(), digest: sha256([&bytes[..]]), diagnostics })
+}

@@ -1,0 +1,49 @@
+//! `new`: writes a skill to start from. The files are in `templates`, where `{{name}}` stands for the skill's name.
+
+use std::path::{Path, PathBuf};
+
+use jineng_core::Error;
+use jineng_core::paths::absolute;
+use jineng_package::{File, Tree};
+use jineng_skill::name;
+
+/// The kind of skill to start from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Template {
+    /// A skill with instructions only.
+    Plain,
+    /// A skill with a SKILL.rhai.
+    Rhai,
+    /// A skill with documents for the knowledge shell.
+    Knowledge,
+}
+
+macro_rules! files {
+    ($kind:literal: $($path:literal),+) => {
+        &[$(($path, include_str!(concat!("../templates/", $kind, "/", $path, ".in")))),+]
+    };
+}
+
+/// Writes a new skill into `parent`, and returns its folder.
+pub fn scaffold(skill: &str, template: Template, parent: &Path) -> Result<PathBuf, Error> {
+    let files: &[(&str, &str)] = match template {
+        Template::Plain => files!("plain": "SKILL.md", "tests/instructions.json", "evals/triggers.json"),
+        Template::Rhai => {
+            files!("rhai": "SKILL.md", "SKILL.rhai", "meta.yaml", "tests/run.json", "evals/triggers.json")
+        }
+        Template::Knowledge => {
+            files!("knowledge": "SKILL.md", "knowledge/rates.md", "tests/lookup.json", "evals/triggers.json")
+        }
+    };
+    let key = name::key(skill);
+    if !name::is_standard(&key) || name::folder(&key) != key {
+        let example = name::folder(&name::slug(skill));
+        let hint = format!("use lowercase letters, digits and single hyphens, such as `{example}`");
+        return Err(Error::invalid(format!("`{skill}` cannot name a skill"), hint));
+    }
+    let tree =
+        Tree(files.iter().map(|(path, text)| ((*path).into(), File::plain(text.replace("{{name}}", &key)))).collect());
+    let folder = absolute(parent)?.join(key);
+    tree.create(&folder)?;
+    Ok(folder)
+}

@@ -1,0 +1,136 @@
+//! `test`: runs the tests and trigger evals that skills bring with them, offline.
+
+mod case;
+mod files;
+mod save;
+mod triggers;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use case::TestCase;
+pub use files::TestResult;
+use jineng_action::{Actor, Fault, Outcome};
+use jineng_core::paths::skills_folder;
+use jineng_core::{Error, ShellOptions};
+use jineng_execution::{Executor, RunSession};
+use jineng_library::{Caller, Entry, Scan, Scanner, Snapshot};
+use jineng_text::ErrorCode;
+pub use save::save_test;
+use serde::Serialize;
+use serde_json::Value;
+
+use self::files::{TESTS_FOLDER, json_files};
+
+/// The results of some tests.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct TestReport {
+    /// How many passed.
+    pub passed: usize,
+    /// How many failed.
+    pub failed: usize,
+    /// Each result, sorted by skill and then by file.
+    pub tests: Vec<TestResult>,
+}
+
+/// Runs the tests of the skills at or below `paths`, or of every installed skill if `paths` is empty. A path that does
+/// not exist may be the name of an installed skill.
+pub fn run_tests(executor: &Executor, session: &RunSession, paths: &[PathBuf]) -> Result<TestReport, Error> {
+    let installed = session.snapshot();
+    let paths = executor.library().locate(paths);
+    let is_everything = paths.is_empty();
+    let scan = if is_everything {
+        Scan { entries: installed.active().to_vec(), diagnostics: installed.diagnostics().to_vec() }
+    } else {
+        Scanner::default().scan(&paths.iter().map(|path| skills_folder(path)).collect::<Result<Vec<_>, _>>()?)
+    };
+    // A skill that does not load has not passed its tests.
+    let broken = scan.diagnostics.iter().filter(|found| found.is_error());
+    let broken = broken.filter(|found| !is_everything || found.path.with_file_name(TESTS_FOLDER).is_dir());
+    let mut tests = Vec::from_iter(broken.map(|found| {
+        let folder = found.path.parent().and_then(Path::file_name).unwrap_or_default();
+        TestResult::new(&folder.to_string_lossy(), &found.path, "loads".into(), vec![found.message.clone()])
+    }));
+    if !is_everything && scan.entries.is_empty() && tests.is_empty() {
+        return Err(Error::not_found(ErrorCode::UnknownSkill, "there is no SKILL.md there", "name a skill's folder"));
+    }
+    // The skills under test take precedence, and may call those that are installed.
+    let others = installed.active().iter().filter(|_| !is_everything);
+    let entries = scan.entries.iter().chain(others).cloned().collect();
+    let snapshot = Arc::new(Snapshot::new(Scan { entries, diagnostics: Vec::new() }, &[]));
+    let mut session = session.clone();
+    session.set_view(snapshot.clone());
+    for entry in &scan.entries {
+        tests.extend(test_skill(executor, &session, entry));
+    }
+    tests.extend(triggers::run(executor.library(), &scan.entries, &snapshot));
+    tests.sort_by_cached_key(|test| test.skill.clone());
+    let passed = tests.iter().filter(|test| test.ok).count();
+    Ok(TestReport { passed, failed: tests.len() - passed, tests })
+}
+
+fn test_skill(executor: &Executor, session: &RunSession, entry: &Entry) -> Vec<TestResult> {
+    let skill = &entry.skill.name;
+    if !entry.folder.join(TESTS_FOLDER).is_dir() {
+        return Vec::new();
+    }
+    let actor = match executor.actor(entry) {
+        Ok(actor) => Arc::new(actor),
+        Err(error) => return vec![TestResult::new(skill, &entry.path, "loads".into(), vec![error.to_string()])],
+    };
+    let mut results = Vec::new();
+    for (path, content) in json_files(entry, TESTS_FOLDER) {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let cases = parse_cases(content, actor.script.is_some());
+        for (index, case) in cases.iter().enumerate() {
+            let name = match case {
+                Ok(case) if !case.name.is_empty() => case.name.clone(),
+                _ if cases.len() == 1 => stem.to_string(),
+                _ => format!("{stem} {}", index + 1),
+            };
+            let failures = match case {
+                Ok(case) => case.judge(&run_case(session, entry, &actor, case)),
+                Err(cause) => vec![cause.clone()],
+            };
+            results.push(TestResult::new(skill, &path, name, failures));
+        }
+    }
+    results
+}
+
+/// Returns the tests in one file, which holds one test or a list of them.
+fn parse_cases(content: Result<Value, String>, has_script: bool) -> Vec<Result<TestCase, String>> {
+    let mut values = match content {
+        Err(cause) => return vec![Err(cause)],
+        Ok(file) if triggers::listed_in(&file).is_some() => return Vec::new(),
+        Ok(Value::Array(all)) => all,
+        Ok(one) => vec![one],
+    };
+    // If the skill has no script, any other kind of test is meant for a model or for some other tool.
+    values.retain(|value| has_script || value.get("load").or(value.get("shell")).is_some());
+    let parse = |value| serde_json::from_value(value).map_err(|error| format!("it is not a test: {error}"));
+    values.into_iter().map(parse).collect()
+}
+
+/// Loads the skill, runs a shell command or runs its script, whichever the test asks for.
+fn run_case(session: &RunSession, entry: &Entry, actor: &Arc<Actor>, case: &TestCase) -> Outcome {
+    let reader = || session.acting_as(if entry.is_open_to(Caller::User) { Caller::User } else { Caller::Model });
+    let text = match (&case.load, &case.shell) {
+        (Some(arguments), _) => {
+            reader().load(&entry.skill.name, arguments, None).map(|loaded| loaded.instructions).map_err(Fault::from)
+        }
+        (None, Some(command)) => shell_output(&reader(), &entry.skill.name, command),
+        (None, None) => return session.run_offline(actor.clone(), case.arguments(), case.mocks(), case.now),
+    };
+    text.map_or_else(Outcome::from, |text| Outcome::of(text.into()))
+}
+
+fn shell_output(session: &RunSession, skill: &str, command: &str) -> Result<String, Fault> {
+    let answer = session.shell(skill, ShellOptions { as_shipped: true, ..ShellOptions::default() })?.answer(command)?;
+    match answer.exit_code {
+        0 => Ok(answer.stdout),
+        code => {
+            Err(Fault::new(ErrorCode::ExitCode, format!("the command exited with code {code}"), answer.stderr.trim()))
+        }
+    }
+}
