@@ -1,0 +1,101 @@
+//! Agents. An agent is a named set of skills, to which a token or a request can be limited.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use jineng_core::{Error, ReadSession};
+use jineng_library::Snapshot;
+use jineng_text::ErrorCode;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::name;
+use crate::replica::Replica;
+
+/// A named set of skills.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Agent {
+    /// The agent's name.
+    pub name: String,
+    /// The names of its skills.
+    pub skills: Vec<String>,
+}
+
+/// The agents in the database.
+#[derive(Debug, Clone)]
+pub struct Agents {
+    replica: Arc<Replica>,
+    views: Arc<Mutex<HashMap<String, CachedView>>>,
+}
+
+/// An agent's part of the library, and what it was made from.
+#[derive(Debug)]
+struct CachedView {
+    view: Arc<Snapshot>,
+    whole: Weak<Snapshot>,
+    skills: Vec<String>,
+}
+
+impl Agents {
+    pub(crate) fn new(replica: Arc<Replica>) -> Self {
+        Self { replica, views: Arc::default() }
+    }
+
+    /// Creates or replaces an agent. Its skills need not be installed yet.
+    pub fn set(&self, name: &str, skills: Vec<String>) -> Result<Agent, Error> {
+        let name = name::normalise(name)?;
+        self.replica.database().write(async |store| store.set_agent(&name, &skills).await)?;
+        self.replica.catch_up()?;
+        Ok(Agent { name, skills })
+    }
+
+    /// Deletes an agent and its tokens.
+    pub fn remove(&self, name: &str) -> Result<(), Error> {
+        let name = self.get(name)?.name;
+        // The tokens' queued requests are stored first, so that they are deleted with the tokens.
+        self.replica.library.lessons().flush()?;
+        self.replica.database().write(async |store| store.delete_agent(&name).await)?;
+        self.replica.catch_up()
+    }
+
+    /// Returns the agents, sorted by name.
+    pub fn list(&self) -> Vec<Agent> {
+        let state = self.replica.state();
+        state.agents.iter().map(|(name, skills)| Agent { name: name.clone(), skills: skills.clone() }).collect()
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Result<Agent, Error> {
+        let name = name::normalise(name)?;
+        let skills = self.replica.state().agents.get(&name).cloned().ok_or_else(|| unknown_agent(&name))?;
+        Ok(Agent { name, skills })
+    }
+
+    /// Limits a session to an agent's skills. A session that is already limited to one agent cannot switch to another.
+    pub(crate) fn restrict(&self, session: &mut ReadSession, name: &str) -> Result<(), Error> {
+        let agent = self.get(name)?;
+        if session.has_view() && session.identity.agent_id != agent.name {
+            return Err(unknown_agent(&agent.name));
+        }
+        session.set_view(self.view_of(&agent));
+        session.identity.agent_id = agent.name;
+        Ok(())
+    }
+
+    fn view_of(&self, agent: &Agent) -> Arc<Snapshot> {
+        let snapshot = self.replica.library.snapshot();
+        let whole = Arc::downgrade(&snapshot);
+        let mut views = self.views.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_valid = |cached: &&CachedView| cached.whole.ptr_eq(&whole) && cached.skills == agent.skills;
+        if let Some(cached) = views.get(&agent.name).filter(is_valid) {
+            return cached.view.clone();
+        }
+        let view = Arc::new(snapshot.only(&agent.skills));
+        views.insert(agent.name.clone(), CachedView { view: view.clone(), whole, skills: agent.skills.clone() });
+        view
+    }
+}
+
+fn unknown_agent(name: &str) -> Error {
+    let hint = "an admin creates one with `jineng agent set`";
+    Error::not_found(ErrorCode::UnknownAgent, format!("no agent is named `{name}`"), hint)
+}

@@ -1,0 +1,67 @@
+//! This process's copy of the uploads, agents and tokens, so that a request need not wait for the database.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
+
+use jineng_core::{Database, Error, Library};
+use jineng_store::{StoredToken, Upload};
+
+use crate::Principal;
+
+#[derive(Debug)]
+pub(crate) struct Replica {
+    pub library: Library,
+    state: RwLock<Arc<ReplicaState>>,
+    /// This lock is held while the state is brought up to date.
+    updating: Mutex<()>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct ReplicaState {
+    /// The database increments this number with each change.
+    generation: i64,
+    pub uploads: Vec<Upload>,
+    /// The names of each agent's skills.
+    pub agents: BTreeMap<String, Vec<String>>,
+    /// The holder of each token, by the hash of its secret.
+    pub tokens: HashMap<String, Arc<Principal>>,
+}
+
+impl Replica {
+    pub fn new(library: &Library) -> Self {
+        Self { library: library.clone(), state: RwLock::default(), updating: Mutex::default() }
+    }
+
+    pub fn database(&self) -> &Database {
+        self.library.database()
+    }
+
+    /// Returns the state as of the last [`Self::catch_up`].
+    pub fn state(&self) -> Arc<ReplicaState> {
+        self.state.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Reads what has changed in the database, and returns once that is in force in this process.
+    pub fn catch_up(&self) -> Result<(), Error> {
+        let _updating = self.updating.lock().unwrap_or_else(PoisonError::into_inner);
+        let old = self.state();
+        let generation = self.database().read(async |store| store.generation().await)?;
+        if generation != old.generation {
+            let (uploads, agents, tokens) = self
+                .database()
+                .read(async |store| Ok((store.uploads().await?, store.agents().await?, store.tokens().await?)))?;
+            // A token that was known before keeps its principal, which remembers its recent requests.
+            let with_principal = |token: StoredToken| {
+                let known = old.tokens.get(&token.hash).cloned();
+                (token.hash.clone(), known.unwrap_or_else(|| Principal::new(token.into()).into()))
+            };
+            let tokens = tokens.into_iter().map(with_principal).collect();
+            let state = ReplicaState { generation, uploads, agents, tokens };
+            *self.state.write().unwrap_or_else(PoisonError::into_inner) = state.into();
+        }
+        // This is done even if nothing has changed, because an upload may be due for a retry, or the last run of an old
+        // revision may have ended.
+        self.library.set_uploads(&self.state().uploads);
+        Ok(())
+    }
+}

@@ -1,0 +1,77 @@
+//! What one request with a token can do without being an admin's.
+
+use std::sync::Arc;
+
+use jineng_core::Error;
+use jineng_execution::RunSession;
+use jineng_library::{Caller, Entry, Status};
+use jineng_package::hub::{self, Offer};
+use jineng_store::Upload;
+use jineng_text::ErrorCode;
+use serde_json::Value;
+
+use crate::inspect::{SkillDetail, inspect};
+use crate::{Hosting, Principal, Schedule, TokenScope};
+
+/// The holder of a token, for the length of one request.
+#[derive(Debug)]
+pub struct Visitor {
+    /// A session that is limited to what the token may see and do.
+    pub session: RunSession,
+    hosting: Hosting,
+}
+
+impl Visitor {
+    /// Starts a request. Fails if the token is limited to an agent that no longer exists.
+    pub fn new(hosting: &Hosting, principal: &Principal, caller: Caller) -> Result<Self, Error> {
+        let token = &principal.token;
+        let mut session = RunSession::new(&hosting.executor, caller);
+        session.identity.user_id.clone_from(&token.name);
+        session.policy.is_read_only = token.scope < TokenScope::Run;
+        session.join(principal.conversation.clone());
+        if let Some(agent) = &token.agent {
+            hosting.agents.restrict(&mut session, agent)?;
+        }
+        Ok(Self { session, hosting: hosting.clone() })
+    }
+
+    /// Returns the session, further limited to the skills of `agent` if one is named.
+    pub fn session_for(&self, agent: Option<&str>) -> Result<RunSession, Error> {
+        let mut session = self.session.clone();
+        if let Some(agent) = agent {
+            self.hosting.agents.restrict(&mut session, agent)?;
+        }
+        Ok(session)
+    }
+
+    /// Returns everything about one skill.
+    pub fn inspect(&self, name: &str) -> Result<SkillDetail, Error> {
+        inspect(&self.hosting, &self.session, name)
+    }
+
+    /// Returns the schedules of the skills that the token may see.
+    pub fn schedules(&self) -> Result<Vec<Schedule>, Error> {
+        self.hosting.schedules.list(&self.session)
+    }
+
+    /// Returns the well-known index of the uploaded skills that the token may see.
+    pub fn hub_index(&self) -> Value {
+        let offer =
+            |upload: &Upload| Some(Offer::new(&self.visible_upload(&upload.skill)?.skill, upload.digest.clone()));
+        hub::index(&Vec::from_iter(self.hosting.replica.state().uploads.iter().filter_map(offer)))
+    }
+
+    /// Returns an archive that the index names now, or named for an earlier revision.
+    pub fn hub_archive(&self, file: &str) -> Result<Vec<u8>, Error> {
+        let digest = format!("sha256:{}", file.trim_end_matches(".zip").replace('\0', ""));
+        match self.hosting.library().database().read(async |store| store.archive(&digest).await)? {
+            Some((skill, bytes)) if self.visible_upload(&skill).is_some() => Ok(bytes),
+            _ => Err(Error::not_found(ErrorCode::NoSuchFile, "there is no such archive", "read the index again")),
+        }
+    }
+
+    fn visible_upload(&self, skill: &str) -> Option<Arc<Entry>> {
+        let (entry, status) = self.session.snapshot().get(skill)?.clone();
+        (status == Status::Active && self.hosting.library().is_uploaded(&entry)).then_some(entry)
+    }
+}
