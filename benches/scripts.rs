@@ -7,7 +7,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jineng_action::{Actor, Fault, Host, Mocks, Options, Permission, Scope, Script, Task, Tool, perform};
-use jineng_runtime::{Caller, Identity, RunOptions, Runtime};
+use jineng_execution::{ActOptions, RunSession};
+use jineng_runtime::Runtime;
 use rhai::{Dynamic, Map};
 use serde_json::json;
 
@@ -52,15 +53,16 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     std::fs::write(home.path().join("SKILL.md"), "---\nname: monitor\ndescription: Quotes a stock.\n---\n")?;
     std::fs::write(home.path().join("SKILL.rhai"), source)?;
-    let options = jineng_runtime::Options {
+    let options = jineng_core::LibraryOptions {
         skills: vec![home.path().into()],
         home: Some(home.path().into()),
         ..Default::default()
     };
-    let session = Runtime::open(options)?.session(Caller::User, Identity::default());
-    session.grant("monitor", &["network".into()])?;
+    let executor = Runtime::open(options)?.executor;
+    let session = RunSession::new(&executor, jineng::Caller::User);
+    executor.grant(&session, "monitor", &["network".into()])?;
     let recorded = median(|| {
-        let options = RunOptions { mocks: mocks.clone(), ..RunOptions::default() };
+        let options = ActOptions { mocks: mocks.clone(), ..ActOptions::default() };
         session.act("monitor", Task::Script(arguments.clone()), options).is_ok_and(|outcome| outcome.ok)
     });
 

@@ -6,8 +6,8 @@ mod cli;
 use alloc_metrics::MetricAlloc;
 use mimalloc::MiMalloc;
 
-/// Reading a library makes many small values on all cores, which the system's allocator is slower at. Counting
-/// by thread tells how much memory each script holds.
+/// Reading a library allocates many small values on all cores, which mimalloc does faster than the system's allocator.
+/// `MetricAlloc` counts the bytes of each thread, which is how a script's memory is limited.
 #[global_allocator]
 static ALLOCATOR: MetricAlloc<MiMalloc> = MetricAlloc::new(MiMalloc);
 

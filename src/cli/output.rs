@@ -6,7 +6,7 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 use clap::builder::Styles;
-use jineng_runtime::{Diagnostic, Error, Fault};
+use jineng_api::{Diagnostic, Error, Fault};
 use jineng_text::{clip, counted, one_line};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -25,10 +25,10 @@ pub fn set_up(color: clap::ColorChoice) {
         clap::ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
         clap::ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
     }
-    // A command that panics is reported as a failed command; its backtrace would only alarm.
+    // A shell command that panics is reported as a failed command, so its backtrace is not printed.
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if std::thread::current().name() != Some(jineng_runtime::SHELL_THREAD) {
+        if std::thread::current().name() != Some(jineng_shell::THREAD_NAME) {
             report(panic);
         }
     }));
@@ -51,7 +51,7 @@ pub fn styled(text: &str) -> io::Result<()> {
     anstream::stdout().write_all(text.as_bytes())
 }
 
-/// Prints the value or the text.
+/// Prints the value as JSON if `as_json`, and otherwise the text.
 pub fn either(as_json: bool, value: &impl Serialize, text: &str) -> io::Result<()> {
     if as_json { json(value) } else { styled(text) }
 }
@@ -63,18 +63,18 @@ pub fn raw(content: impl AsRef<[u8]>) -> io::Result<()> {
     out.flush()
 }
 
-/// Prints a remark that is not part of the result.
+/// Prints a remark that is not part of the result, on standard error.
 pub fn aside(text: &str) {
-    // With standard error closed there is nowhere left to complain.
+    // If standard error is closed, there is nowhere to report that.
     let _ = writeln!(anstream::stderr(), "{text}");
 }
 
-/// Whether a person is there to answer.
+/// Returns whether a person is there to answer.
 pub fn can_ask() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
-/// The person's answer, in lower case. Ctrl-C gives an empty one.
+/// Asks a question, and returns the answer in lower case. Ctrl-C gives an empty answer.
 pub fn ask(prompt: &str) -> String {
     // Standard output may be a pipe that waits for the result.
     let config = rustyline::Config::builder().behavior(rustyline::Behavior::PreferTerm).build();
@@ -82,10 +82,10 @@ pub fn ask(prompt: &str) -> String {
     answer.unwrap_or_default().trim().to_lowercase()
 }
 
-/// A line at a terminal that says what long work is doing. It is gone once dropped.
-pub struct Status(indicatif::ProgressBar);
+/// A line at a terminal that says what long work is doing. It is cleared when this is dropped.
+pub struct Spinner(indicatif::ProgressBar);
 
-impl Status {
+impl Spinner {
     pub fn new() -> Self {
         let style = indicatif::ProgressStyle::with_template("{spinner} {wide_msg:.dim}");
         Self(
@@ -102,13 +102,13 @@ impl Status {
         self.0.tick();
     }
 
-    /// Until there is more to show.
+    /// Clears the line until there is more to show.
     pub fn clear(&self) {
         self.0.finish_and_clear();
     }
 }
 
-impl Drop for Status {
+impl Drop for Spinner {
     fn drop(&mut self) {
         self.0.finish_and_clear();
     }
@@ -133,7 +133,7 @@ pub fn error(error: &Error) {
     ));
 }
 
-/// Why a run failed, with the line of its script.
+/// Prints why a run failed, with the line of its script.
 pub fn fault(fault: &Fault) {
     let title = Level::ERROR.primary_title(&fault.message).id(fault.code);
     let mut group = Group::with_title(title);
@@ -148,12 +148,12 @@ pub fn fault(fault: &Fault) {
     aside(&Renderer::styled().render(&[group.elements(help)]));
 }
 
-/// A skill's text, without what could move the cursor or change the terminal.
+/// Removes from a skill's text the control characters that could move the cursor or change the terminal.
 pub fn harmless(text: &str) -> String {
     text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "")
 }
 
-/// A text as it is, and any other value as JSON.
+/// Formats a string as it is, and any other value as JSON.
 pub fn value(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
@@ -162,11 +162,12 @@ pub fn value(value: &Value) -> String {
     }
 }
 
-/// A diagnostic as a compiler shows one, with the line that it points at.
+/// Formats a diagnostic as a compiler does, with the line that it points at.
 pub fn diagnostic(found: &Diagnostic) -> String {
     let level = if found.is_error() { Level::ERROR } else { Level::WARNING };
-    let (title, path) = (level.primary_title(&found.message).id(found.code), relative(&found.path));
-    // Except in a script, line 1 stands for the whole file, which may be anything.
+    let title = level.primary_title(&found.message).id(found.code);
+    let path = relative(&found.path);
+    // Except in a script, line 1 stands for the whole file, so there is no line to quote.
     let is_exact = found.line > 1 || found.path.extension().is_some_and(|ending| ending == "rhai");
     let group = match (is_exact && found.code != "secret").then(|| source_line(&found.path, found.line)).flatten() {
         Some(line) => {
@@ -183,20 +184,20 @@ fn source_line(path: &Path, line: usize) -> Option<String> {
     Some(clip(jineng_text::decode(&bytes).ok()?.text.lines().nth(line.checked_sub(1)?)?, 120).into_owned())
 }
 
-/// "2 errors, 1 warning"
+/// Returns a summary such as "2 errors, 1 warning".
 pub fn tally(diagnostics: &[Diagnostic]) -> String {
     let errors = diagnostics.iter().filter(|found| found.is_error()).count();
     format!("{}, {}", counted(errors, "error"), counted(diagnostics.len() - errors, "warning"))
 }
 
-/// The path from the current folder, if it is below it.
+/// Returns the path relative to the current folder, if it is below that folder.
 pub fn relative(path: &Path) -> String {
     let here = std::env::current_dir().unwrap_or_default();
     let below = path.strip_prefix(here).ok().filter(|below| !below.as_os_str().is_empty());
     below.unwrap_or(path).display().to_string()
 }
 
-/// `text` on one line, cut to what is left of the terminal's width after `used` columns.
+/// Returns `text` on one line, cut to what is left of the terminal's width after `used` columns.
 pub fn fit(text: &str, used: usize) -> String {
     let text = one_line(text);
     let Some((terminal_size::Width(width), _)) = terminal_size::terminal_size_of(io::stdout()) else { return text };
@@ -212,7 +213,7 @@ pub fn fit(text: &str, used: usize) -> String {
     fitting.chain(['…']).collect()
 }
 
-/// `text` followed by spaces up to `width` columns; Chinese characters take two.
+/// Pads `text` with spaces to `width` columns. A Chinese character takes two.
 pub fn pad(text: &str, width: usize) -> String {
     format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
 }

@@ -19,7 +19,10 @@ fn help(world: &World, words: &[&str], page: &mut String) {
     let text = finish(command, "").says(0, "Usage").out;
     let own = if words.is_empty() { &text } else { text.split("\nGlobal options:").next().unwrap() };
     write!(page, "\n## {}\n\n```text\n{own}```\n", [&["jineng"], words].concat().join(" ")).unwrap();
-    let commands = own.split("Commands:\n").nth(1).unwrap_or_default().lines().take_while(|line| !line.is_empty());
+    // The top page lists its commands under several headings, which end where the options begin.
+    let lists = own.split("\n\n").skip(2).take_while(|part| !part.starts_with("Options:"));
+    let commands =
+        lists.filter(|part| words.is_empty() || part.starts_with("Commands:")).flat_map(|part| part.lines().skip(1));
     for name in commands.filter_map(|line| line[2..].split(' ').next()).filter(|name| !["", "help"].contains(name)) {
         help(world, &[words, &[name]].concat(), page);
     }

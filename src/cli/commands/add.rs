@@ -1,9 +1,11 @@
-use jineng_runtime::{Candidate, Error, Fetched};
+use jineng_authoring::{AddRequest, Installer};
+use jineng_package::Candidate;
 use jineng_text::one_line;
 
-use super::{Global, Outcome, answer};
-use crate::cli::installing::{Manner, Policy};
-use crate::cli::output::{self, Status};
+use crate::cli::exit::{CommandResult, exit_with};
+use crate::cli::global::Global;
+use crate::cli::install_options::InstallFlags;
+use crate::cli::output::{self, Spinner};
 
 const SOURCES: &str = "\
 Sources:
@@ -14,13 +16,15 @@ Sources:
   https://example.com                    a site with a well-known index
   hub:NAME                               from the hubs in your config";
 
-/// Install skills and record them in jineng.lock. Nothing is granted
+/// Install skills from a folder, an archive, git or a hub
+///
+/// They are recorded in jineng.lock. Nothing is granted. If one of them is refused, none is installed.
 #[derive(clap::Args)]
 #[command(after_help = SOURCES)]
-pub struct Add {
-    /// A folder, an archive, a repository, a site or a hub, in a form below
+pub struct AddCommand {
+    /// A folder, an archive, a repository, a site or a hub, in one of the forms below
     source: String,
-    /// Only this skill of the source. Repeatable. Without it, a choice at a terminal, and otherwise all
+    /// Install only this skill of the source. Repeatable [default: ask at a terminal, and otherwise all]
     #[arg(long = "skill", short = 's', value_name = "NAME")]
     names: Vec<String>,
     /// Also link them where this client looks: claude-code, codex, cursor and others. Repeatable
@@ -30,32 +34,31 @@ pub struct Add {
     #[arg(long, short)]
     yes: bool,
     #[command(flatten)]
-    manner: Manner,
+    flags: InstallFlags,
 }
 
-impl Add {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let (runtime, status) = (global.runtime_without_skills()?, Status::new());
-        let progress = |text: &str| status.show(text);
-        let installer = runtime.installer(self.manner.place.destination(), &progress)?;
-        let (fetched, named) = installer.open(&self.source)?;
-        let names = Vec::from_iter(self.names.iter().cloned().chain(named));
-        let mut chosen = fetched.choose(&names).map_err(Error::from)?;
-        status.clear();
-        if names.is_empty() && chosen.len() > 1 && !self.yes && output::can_ask() {
-            chosen = pick(&fetched)?;
-        }
-        if chosen.is_empty() {
+impl AddCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
+        let runtime = global.runtime_without_skills()?;
+        let spinner = Spinner::new();
+        let progress = |text: &str| spinner.show(text);
+        let installer = Installer::new(&runtime.library, self.flags.destination.get(), &progress)?;
+        let request = AddRequest { source: &self.source, skills: &self.names, clients: &self.clients };
+        let plan = installer.plan_add(request, |candidates| {
+            spinner.clear();
+            if self.yes || !output::can_ask() { (0..candidates.len()).collect() } else { pick(candidates) }
+        })?;
+        spinner.clear();
+        if plan.is_empty() {
             output::aside("No skill was chosen.");
-            return answer(false);
+            return exit_with(false);
         }
-        let steps = installer.plan_add(&fetched, &chosen, &self.clients)?;
-        status.clear();
-        answer(self.manner.carry_out(&installer, &steps, Policy::AllOrNone, global)?)
+        exit_with(self.flags.carry_out(plan, false, global)?)
     }
 }
 
-fn pick(fetched: &Fetched) -> anyhow::Result<Vec<&Candidate>> {
+/// Shows a menu, and returns the indexes that the user has chosen. If the menu is interrupted, nothing is chosen.
+fn pick(candidates: &[Candidate]) -> Vec<usize> {
     let line = |candidate: &Candidate| {
         let about = candidate.skill.as_ref().map_or_else(|error| &error.message, |skill| &skill.description);
         output::fit(&format!("{}: {about}", one_line(candidate.name())), 8)
@@ -64,6 +67,5 @@ fn pick(fetched: &Fetched) -> anyhow::Result<Vec<&Candidate>> {
         .with_prompt("Space chooses, `a` all, Enter installs")
         .report(false)
         .max_length(20);
-    let picked = menu.items(fetched.candidates.iter().map(line)).interact_opt()?.unwrap_or_default();
-    Ok(picked.into_iter().map(|at| &fetched.candidates[at]).collect())
+    menu.items(candidates.iter().map(line)).interact_opt().ok().flatten().unwrap_or_default()
 }

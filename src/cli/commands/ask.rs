@@ -1,20 +1,21 @@
-use super::{Global, Outcome, answer};
-use crate::cli::talking::{self, Talk};
+use crate::cli::agent_options::{self, AgentFlags};
+use crate::cli::exit::{CommandResult, exit_with};
+use crate::cli::global::Global;
 
 /// Have a model answer one request with the skills
 #[derive(clap::Args)]
-pub struct Ask {
+pub struct AskCommand {
     /// The request, or /SKILL and its arguments
     #[arg(required = true)]
     text: Vec<String>,
     #[command(flatten)]
-    talk: Talk,
+    flags: AgentFlags,
 }
 
-impl Ask {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let mut conversation = self.talk.begin(&self.talk.session(global, false)?)?;
-        talking::turn(&mut conversation, &self.text.join(" "), global.json)?;
-        answer(true)
+impl AskCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
+        let mut conversation = self.flags.set_up(global, false)?.new_conversation()?;
+        agent_options::turn(&mut conversation, &self.text.join(" "), global.json)?;
+        exit_with(true)
     }
 }

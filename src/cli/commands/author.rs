@@ -1,28 +1,29 @@
 use std::path::PathBuf;
 
-use jineng_runtime::{Template, Written};
+use jineng_authoring::{Template, WrittenSkill};
 use jineng_text::{counted, one_line};
 use serde_json::json;
 
-use super::check::Target;
-use super::{Global, Outcome, answer};
+use super::check::TargetFlag;
+use crate::cli::exit::{CommandResult, exit_with};
+use crate::cli::global::Global;
 use crate::cli::output;
 
 /// Write a skill to start from, with a test and trigger evals
 #[derive(clap::Args)]
-pub struct New {
-    /// Its name, and its folder's
+pub struct NewCommand {
+    /// The name of the skill, and of its folder
     name: String,
-    /// What it starts as
+    /// The kind of skill to start from
     #[arg(long, default_value = "plain")]
-    kind: Kind,
+    kind: TemplateFlag,
     /// Where to put its folder
     #[arg(short, long, value_name = "DIR", default_value = ".")]
     output: PathBuf,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Kind {
+enum TemplateFlag {
     /// Instructions only
     Plain,
     /// Fixed steps in a SKILL.rhai
@@ -31,22 +32,26 @@ enum Kind {
     Knowledge,
 }
 
-/// Rewrite skills for another client. Keys that it lacks move to meta.yaml, so nothing is lost
+/// Rewrite skills for another client
+///
+/// The keys that the client does not support are moved to meta.yaml, so nothing is lost.
 #[derive(clap::Args)]
-pub struct Convert {
+pub struct ConvertCommand {
     /// A skill's folder or name, a folder with skills below it, or an archive
     path: PathBuf,
-    /// Whose dialect to write
+    /// The client or standard to write for
     #[arg(long)]
-    target: Target,
+    target: TargetFlag,
     /// Each skill is written to its own folder in here
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
 }
 
-/// Make a reproducible ZIP of skills, without junk or credential files
+/// Make a reproducible ZIP of skills
+///
+/// Files that hold credentials are left out, and so are caches and other files that tools generate.
 #[derive(clap::Args)]
-pub struct Pack {
+pub struct PackCommand {
     /// A skill's folder or name, or a folder with skills below it
     #[arg(value_name = "DIR")]
     folder: PathBuf,
@@ -55,14 +60,14 @@ pub struct Pack {
     output: PathBuf,
 }
 
-impl New {
-    pub(super) fn run(self, global: &Global) -> Outcome {
+impl NewCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
         let template = match self.kind {
-            Kind::Plain => Template::Plain,
-            Kind::Rhai => Template::Rhai,
-            Kind::Knowledge => Template::Knowledge,
+            TemplateFlag::Plain => Template::Plain,
+            TemplateFlag::Rhai => Template::Rhai,
+            TemplateFlag::Knowledge => Template::Knowledge,
         };
-        let folder = jineng_runtime::scaffold(&self.name, template, &self.output)?;
+        let folder = jineng_authoring::scaffold(&self.name, template, &self.output)?;
         let shown = output::relative(&folder);
         match global.json {
             true => output::json(&json!({"path": folder.to_string_lossy()}))?,
@@ -70,13 +75,13 @@ impl New {
                 "Wrote {shown}. Edit its SKILL.md, then:\n  jineng check {shown}\n  jineng test {shown}\n  jineng add {shown}\n"
             ))?,
         }
-        answer(true)
+        exit_with(true)
     }
 }
 
-impl Convert {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let written = jineng_runtime::convert(&global.locate(&self.path)?, self.target.into(), &self.output)?;
+impl ConvertCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
+        let written = jineng_authoring::convert(&global.locate(&self.path)?, self.target.into(), &self.output)?;
         match global.json {
             true => output::json(&json!({"skills": written}))?,
             false => output::raw(
@@ -86,13 +91,13 @@ impl Convert {
                     .collect::<String>(),
             )?,
         }
-        answer(true)
+        exit_with(true)
     }
 }
 
-impl Pack {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let packed = jineng_runtime::pack(&global.locate(&self.folder)?, &self.output)?;
+impl PackCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
+        let packed = jineng_authoring::pack(&global.locate(&self.folder)?, &self.output)?;
         if global.json {
             output::json(&packed)?;
         } else {
@@ -109,11 +114,11 @@ impl Pack {
                 packed.digest
             ))?;
         }
-        answer(true)
+        exit_with(true)
     }
 }
 
-fn describe(skill: &Written, lead: &str) -> String {
+fn describe(skill: &WrittenSkill, lead: &str) -> String {
     let left_out = if skill.left_out.is_empty() {
         String::new()
     } else {

@@ -1,11 +1,12 @@
 use jineng_text::counted;
 
-use super::{Global, Outcome, answer};
-use crate::cli::{Role, output};
+use crate::cli::exit::{CommandResult, exit_with};
+use crate::cli::global::{Global, Role};
+use crate::cli::output;
 
 /// Print the <available_skills> block for a system prompt
 #[derive(clap::Args)]
-pub struct Catalog {
+pub struct CatalogCommand {
     /// The most tokens that the block may take [default: 2000]
     #[arg(long, value_name = "TOKENS")]
     budget: Option<usize>,
@@ -14,8 +15,8 @@ pub struct Catalog {
     query: Option<String>,
 }
 
-impl Catalog {
-    pub(super) fn run(self, global: &Global) -> Outcome {
+impl CatalogCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
         let session =
             if self.query.is_some() { global.searching_session(Role::Model) } else { global.session(Role::Model) }?;
         let catalog = session.catalog(self.query.as_deref(), self.budget);
@@ -26,6 +27,6 @@ impl Catalog {
         } else if catalog.omitted > 0 {
             output::aside(&format!("{} left out: raise `--budget`", counted(catalog.omitted, "skill")));
         }
-        answer(true)
+        exit_with(true)
     }
 }

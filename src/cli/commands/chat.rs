@@ -1,70 +1,71 @@
-use std::sync::atomic::Ordering;
-
-use jineng_runtime::Error;
+use jineng_core::Error;
 use rustyline::error::ReadlineError;
 use rustyline::history::DefaultHistory;
 use rustyline::{CompletionType, Config, Context, Editor};
 
-use super::{Global, Outcome, answer};
+use crate::cli::agent_options::{self, AgentFlags};
+use crate::cli::exit::{CommandResult, exit_with};
+use crate::cli::global::Global;
 use crate::cli::output::{self, FAINT};
-use crate::cli::talking::{self, Talk};
 
 const WELCOME: &str = "/SKILL uses that skill, and Tab completes its name. /new starts over. Ctrl-C stops an answer. /exit or Ctrl-D leaves.";
 
 /// Talk with a model that uses, writes and schedules skills
 #[derive(clap::Args)]
-pub struct Chat {
+pub struct ChatCommand {
     #[command(flatten)]
-    talk: Talk,
+    flags: AgentFlags,
 }
 
-impl Chat {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let session = self.talk.session(global, true)?;
-        let mut conversation = self.talk.begin(&session)?;
+impl ChatCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
+        let setup = self.flags.set_up(global, true)?;
+        let mut conversation = setup.new_conversation()?;
         let config = Config::builder().completion_type(CompletionType::List).auto_add_history(true).build();
-        let mut editor = Editor::<Commands, DefaultHistory>::with_config(config)?;
+        let mut editor = Editor::<SlashCommands, DefaultHistory>::with_config(config)?;
         output::aside(&format!("{FAINT}{WELCOME}{FAINT:#}"));
         loop {
-            editor.set_helper(Some(Commands([conversation.commands(), vec!["new".into(), "exit".into()]].concat())));
+            editor.set_helper(Some(SlashCommands(
+                [conversation.session().invocable(), vec!["new".into(), "exit".into()]].concat(),
+            )));
             let line = match editor.readline("> ") {
                 Err(ReadlineError::Interrupted) => continue,
-                Err(ReadlineError::Eof) => return answer(true),
+                Err(ReadlineError::Eof) => return exit_with(true),
                 line => line?,
             };
             match line.trim() {
                 "" => {}
-                "/exit" => return answer(true),
-                "/new" => conversation = self.talk.begin(&session)?,
-                text => match talking::turn(&mut conversation, text, global.json) {
+                "/exit" => return exit_with(true),
+                "/new" => conversation = setup.new_conversation()?,
+                text => match agent_options::turn(&mut conversation, text, global.json) {
                     Err(error) if error.is::<Error>() => output::failure(&error, global.json),
                     other => other?,
                 },
             }
-            session.attendance.cancel.iter().for_each(|cancel| cancel.store(false, Ordering::Relaxed));
+            conversation.session().cancellation().reset();
         }
     }
 }
 
-/// What can follow a `/`.
-struct Commands(Vec<String>);
+/// Completes the names that can follow a `/`.
+struct SlashCommands(Vec<String>);
 
-impl rustyline::completion::Completer for Commands {
+impl rustyline::completion::Completer for SlashCommands {
     type Candidate = String;
 
     fn complete(&self, line: &str, at: usize, _: &Context<'_>) -> rustyline::Result<(usize, Vec<String>)> {
-        let begun = line[..at].strip_prefix('/').map(str::to_lowercase);
-        let fitting = self.0.iter().filter(|name| begun.as_ref().is_some_and(|begun| name.starts_with(begun)));
-        Ok((0, fitting.map(|name| format!("/{name} ")).collect()))
+        let prefix = line[..at].strip_prefix('/').map(str::to_lowercase);
+        let matching = self.0.iter().filter(|name| prefix.as_ref().is_some_and(|prefix| name.starts_with(prefix)));
+        Ok((0, matching.map(|name| format!("/{name} ")).collect()))
     }
 }
 
-impl rustyline::hint::Hinter for Commands {
+impl rustyline::hint::Hinter for SlashCommands {
     type Hint = String;
 }
 
-impl rustyline::highlight::Highlighter for Commands {}
+impl rustyline::highlight::Highlighter for SlashCommands {}
 
-impl rustyline::validate::Validator for Commands {}
+impl rustyline::validate::Validator for SlashCommands {}
 
-impl rustyline::Helper for Commands {}
+impl rustyline::Helper for SlashCommands {}

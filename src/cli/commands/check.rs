@@ -1,25 +1,26 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use jineng_runtime::Cost;
+use jineng_authoring::TokenCost;
 use jineng_text::{counted, one_line};
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
-use super::{Global, Outcome, answer};
+use crate::cli::exit::{CommandResult, exit_with};
+use crate::cli::global::Global;
 use crate::cli::output::{self, FAINT};
 
 const COSTS_SHOWN: usize = 20;
 
 /// Check skills, and exit 1 on any error
 #[derive(clap::Args)]
-pub struct Check {
+pub struct CheckCommand {
     /// A skill's folder or name, a folder with skills below it, or an archive
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Whose rules to apply. Without it, only what stops jineng from using a skill is an error
+    /// Apply the rules of this client or standard. Without it, only what stops jineng from using a skill is an error
     #[arg(long)]
-    target: Option<Target>,
+    target: Option<TargetFlag>,
     /// First make the repairs that change no meaning, keeping comments and order
     #[arg(long)]
     fix: bool,
@@ -29,7 +30,7 @@ pub struct Check {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Target {
+pub enum TargetFlag {
     /// The Agent Skills standard
     Spec,
     ClaudeCode,
@@ -38,23 +39,24 @@ pub enum Target {
     Blockcell,
 }
 
-impl From<Target> for jineng_runtime::Target {
-    fn from(target: Target) -> Self {
+impl From<TargetFlag> for jineng_skill::Target {
+    fn from(target: TargetFlag) -> Self {
         match target {
-            Target::Spec => Self::Spec,
-            Target::ClaudeCode => Self::ClaudeCode,
-            Target::Codex => Self::Codex,
-            Target::Dolphinx => Self::DolphinX,
-            Target::Blockcell => Self::Blockcell,
+            TargetFlag::Spec => Self::Spec,
+            TargetFlag::ClaudeCode => Self::ClaudeCode,
+            TargetFlag::Codex => Self::Codex,
+            TargetFlag::Dolphinx => Self::DolphinX,
+            TargetFlag::Blockcell => Self::Blockcell,
         }
     }
 }
 
-impl Check {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let paths = jineng_runtime::locate(&self.paths, global.options())?;
-        let fixed = if self.fix { jineng_runtime::fix(&paths)? } else { Vec::new() };
-        let report = jineng_runtime::check(&paths, self.target.map(Into::into).unwrap_or_default())?;
+impl CheckCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
+        let paths = jineng_core::locate(&self.paths, global.options())?;
+        let fixed = if self.fix { jineng_authoring::fix(&paths)? } else { Vec::new() };
+        let target = self.target.map(Into::into).unwrap_or_default();
+        let report = jineng_authoring::check(&paths, target, &jineng_runtime::offline_toolkit())?;
         if global.json && self.fix {
             let mut value = json!(report);
             value["fixed"] = fixed.iter().map(|path| path.to_string_lossy()).collect();
@@ -62,21 +64,21 @@ impl Check {
         } else if global.json {
             output::json(&report)?;
         } else {
-            let mut text: String = fixed.iter().map(|path| format!("Mended {}\n", output::relative(path))).collect();
+            let mut text: String = fixed.iter().map(|path| format!("Fixed {}\n", output::relative(path))).collect();
             text.extend(report.diagnostics.iter().map(output::diagnostic).chain([costs(report.tokens.clone())]));
             writeln!(text, "Checked {}: {}", counted(report.checked, "skill"), output::tally(&report.diagnostics))?;
             output::styled(&text)?;
         }
-        answer(report.passed() && (!self.strict || report.diagnostics.is_empty()))
+        exit_with(report.passed() && (!self.strict || report.diagnostics.is_empty()))
     }
 }
 
-/// The dearest first.
-fn costs(mut costs: Vec<Cost>) -> String {
+/// Formats the costs as a table, the longest instructions first.
+fn costs(mut costs: Vec<TokenCost>) -> String {
     costs.sort_by_key(|cost| std::cmp::Reverse(cost.instructions));
     costs.truncate(COSTS_SHOWN);
     let Some(width) = costs.iter().map(|cost| cost.name.width().max(6)).max() else { return String::new() };
-    let row = |cost: &Cost| {
+    let row = |cost: &TokenCost| {
         format!(
             "{}  {:7}  {:12}  {:7}\n",
             output::pad(&one_line(&cost.name), width),

@@ -1,15 +1,17 @@
 use std::path::PathBuf;
 
-use jineng_runtime::{Connection, Launch};
+use jineng_clients::{Connection, Launch};
 
-use super::{Global, Outcome, answer};
+use crate::cli::exit::{CommandResult, exit_with};
+use crate::cli::global::Global;
 use crate::cli::output;
 
-/// Give a client your skills: add the MCP server, and the hook that names the skills that fit each prompt
+/// Give your skills to Claude Code, Codex or another client
 ///
+/// This adds jineng's MCP server to the client's config, and a hook that names the skills that fit each prompt.
 /// The rest of the client's config stays as it is. It can be repeated, and `disconnect` undoes it.
 #[derive(clap::Args)]
-pub struct Connect {
+pub struct ConnectCommand {
     /// claude-code, codex, gemini, qwen, opencode, cursor, vscode, claude-desktop and others
     client: String,
     /// Add only the server, to this file instead of the client's own, such as a project's .mcp.json
@@ -22,7 +24,7 @@ pub struct Connect {
 
 /// Remove jineng's server and hook from a client's config
 #[derive(clap::Args)]
-pub struct Disconnect {
+pub struct DisconnectCommand {
     /// The client, as it was given to `connect`
     client: String,
     /// Remove the server from this file instead of the client's own
@@ -30,30 +32,35 @@ pub struct Disconnect {
     config: Option<PathBuf>,
 }
 
-impl Connect {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        // A client started from a desktop has no useful PATH; a project's file is shared between machines.
+impl ConnectCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
+        // A client that is started from a desktop has no useful PATH, so it needs the program's full path. But a project's
+        // file is shared between machines, so it gets the bare name.
         let program = if self.config.as_ref().is_some_and(|file| file.is_relative()) {
             "jineng".into()
         } else {
             std::env::current_exe()?
         };
         let launch = Launch { program: &program, options: &global.options(), with_hook: !self.no_hook };
-        let done = global.runtime()?.connect(&self.client, self.config.as_deref(), launch)?;
+        let done = jineng_clients::connect(&global.runtime()?.executor, &self.client, self.config.as_deref(), launch)?;
         output::either(global.json, &done, &present(&done, "Registered jineng in", "Added its hook to"))?;
-        answer(true)
+        exit_with(true)
     }
 }
 
-impl Disconnect {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let done = global.runtime_without_skills()?.disconnect(&self.client, self.config.as_deref())?;
+impl DisconnectCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
+        let done = jineng_clients::disconnect(
+            &global.runtime_without_skills()?.library,
+            &self.client,
+            self.config.as_deref(),
+        )?;
         let text = match done.changed {
             true => present(&done, "Removed jineng from", "Removed its hook from"),
             false => format!("jineng is not in {}, so nothing was changed.\n", output::relative(&done.path)),
         };
         output::either(global.json, &done, &text)?;
-        answer(true)
+        exit_with(true)
     }
 }
 

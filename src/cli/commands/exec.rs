@@ -1,18 +1,18 @@
 use std::process::ExitCode;
 
-use jineng_runtime::{RunOptions, Task};
-use serde_json::json;
+use jineng_execution::ActOptions;
 
-use super::{Global, Outcome, answer};
-use crate::cli::acting::{self, Terms};
+use crate::cli::exit::{CommandResult, exit_with};
+use crate::cli::global::Global;
 use crate::cli::output;
+use crate::cli::run_options::{self, RunFlags};
 
-/// Run one of a skill's Python, shell or Node scripts in the OS sandbox
+/// Run a skill's Python, shell or Node script in the sandbox
 ///
-/// It needs `exec`. It sees the skill, a scratch folder and its interpreter; `fs.read` or `fs.write` add the
-/// workspace, and `network` the network. The exit code is the script's.
+/// This needs the `exec` permission. The script sees the skill, a scratch folder and its interpreter. With `fs.read` or
+/// `fs.write` it also sees the workspace, and with `network` it can use the network. The exit code is the script's.
 #[derive(clap::Args)]
-pub struct Exec {
+pub struct ExecCommand {
     /// The skill
     name: String,
     /// The script's path in the skill
@@ -24,14 +24,15 @@ pub struct Exec {
     #[arg(long)]
     offline: bool,
     #[command(flatten)]
-    terms: Terms,
+    flags: RunFlags,
 }
 
-impl Exec {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let task = Task::Exec(json!({"script": self.script, "args": self.arguments, "offline": self.offline}));
-        let options = RunOptions { attached: !global.json, ..self.terms.options() };
-        let outcome = acting::outcome(self.terms.session(global)?.act(&self.name, task, options))?;
+impl ExecCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
+        let mut session = global.session(self.flags.role)?;
+        session.control = self.flags.control()?;
+        let options = ActOptions { attached: !global.json, offline: self.offline, ..self.flags.options() };
+        let outcome = run_options::outcome(session.exec(&self.name, &self.script, &self.arguments, options))?;
         if global.json {
             output::json(&outcome)?;
         }
@@ -46,7 +47,7 @@ impl Exec {
             }
             failure => {
                 failure.iter().filter(|_| !global.json).for_each(output::fault);
-                answer(outcome.ok)
+                exit_with(outcome.ok)
             }
         }
     }

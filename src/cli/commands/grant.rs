@@ -1,11 +1,12 @@
 use std::fmt::Write;
 
-use jineng_runtime::Standing;
+use jineng_execution::PermissionStatus;
+use jineng_store::Grant;
 use jineng_text::one_line;
 use serde_json::json;
 
-use super::{Global, Outcome, answer};
-use crate::cli::Role;
+use crate::cli::exit::{CommandResult, exit_with};
+use crate::cli::global::{Global, user_session};
 use crate::cli::output::{self, FAINT, NAME, WARNING};
 
 const PERMISSIONS: &str = "\
@@ -19,12 +20,12 @@ Permissions:
   secret:NAME                  one environment variable
   mcp:SERVER, mcp:SERVER/TOOL  tools of an MCP server in your config
   tool:NAME                    lets a model call a tool that the skill does not list
-  read-only                    a boundary: only tools that change nothing";
+  read-only                    limits the skill to tools that change nothing";
 
-/// Give a skill lasting permissions, or show what it asks for and has
+/// Give a skill permissions, or show what it asks for and has
 #[derive(clap::Args)]
 #[command(after_help = PERMISSIONS)]
-pub struct Grant {
+pub struct GrantCommand {
     /// The skill. Without it, every grant is listed
     name: Option<String>,
     /// What to grant. Without any, nothing is granted
@@ -32,22 +33,22 @@ pub struct Grant {
     permissions: Vec<String>,
 }
 
-/// Take back a skill's lasting permissions
+/// Take back a skill's permissions
 #[derive(clap::Args)]
-pub struct Revoke {
+pub struct RevokeCommand {
     /// The skill
     name: String,
-    /// What to take back. Without any, all
+    /// What to take back. Without any, everything is revoked
     #[arg(value_name = "PERMISSION")]
     permissions: Vec<String>,
 }
 
-impl Grant {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let session = global.session_with_uploads(Role::User)?;
+impl GrantCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
+        let runtime = global.runtime_with_uploads()?;
         let Some(name) = &self.name else {
-            let grants = session.runtime().grants()?;
-            let line = |of_one: &[jineng_runtime::Grant]| {
+            let grants = runtime.executor.grants().all()?;
+            let line = |of_one: &[Grant]| {
                 let permissions = Vec::from_iter(of_one.iter().map(|grant| grant.permission.as_str())).join(", ");
                 format!(
                     "{NAME}{}{NAME:#}  {permissions}  {FAINT}{}{FAINT:#}\n",
@@ -67,60 +68,59 @@ impl Grant {
                         .collect::<String>(),
                 )?,
             }
-            return answer(true);
+            return exit_with(true);
         };
-        let standing = session.grant(name, &self.permissions)?;
+        let status = runtime.executor.grant(&user_session(&runtime), name, &self.permissions)?;
         match global.json {
-            true => output::json(&standing)?,
-            false => output::styled(&describe(&standing))?,
+            true => output::json(&status)?,
+            false => output::styled(&describe(&status))?,
         }
-        answer(true)
+        exit_with(true)
     }
 }
 
-impl Revoke {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let session = global.session_with_uploads(Role::User)?;
-        let taken = session.revoke(&self.name, &self.permissions)?;
+impl RevokeCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
+        let runtime = global.runtime_with_uploads()?;
+        let revocation = runtime.executor.revoke(&user_session(&runtime), &self.name, &self.permissions)?;
         match global.json {
-            true => output::json(&taken)?,
+            true => output::json(&revocation)?,
             false => output::raw(format!(
                 "Revoked: {}\nStill granted: {}\n",
-                list(&taken.revoked, "nothing"),
-                list(&taken.granted, "nothing")
+                list(&revocation.revoked, "nothing"),
+                list(&revocation.granted, "nothing")
             ))?,
         }
-        answer(true)
+        exit_with(true)
     }
 }
 
-fn describe(standing: &Standing) -> String {
-    let mut text =
-        format!("{NAME}{}{NAME:#}  {FAINT}{}{FAINT:#}\n", one_line(&standing.skill), one_line(&standing.origin));
+fn describe(status: &PermissionStatus) -> String {
+    let mut text = format!("{NAME}{}{NAME:#}  {FAINT}{}{FAINT:#}\n", one_line(&status.skill), one_line(&status.origin));
     for (label, value) in [
         (
             "declares",
-            standing.declares.as_ref().map_or("no permissions, so only your grants limit it".into(), |all| {
+            status.declares.as_ref().map_or("no permissions, so only your grants limit it".into(), |all| {
                 list(all, "that it needs nothing")
             }),
         ),
-        ("lists the tools", list(standing.tools.as_deref().unwrap_or_default(), "")),
-        ("its script names", list(&standing.script_tools, "")),
-        ("asks clients for", list(&standing.allowed_tools, "")),
-        ("granted", list(&standing.granted, "nothing")),
+        ("lists the tools", list(status.tools.as_deref().unwrap_or_default(), "")),
+        ("its script names", list(&status.script_tools, "")),
+        ("asks clients for", list(&status.allowed_tools, "")),
+        ("granted", list(&status.granted, "nothing")),
     ] {
         if !value.is_empty() {
             let _ = writeln!(text, "  {label:17} {value}");
         }
     }
-    if !standing.ineffective.is_empty() {
+    if !status.ineffective.is_empty() {
         let _ = writeln!(
             text,
             "{WARNING}No effect{WARNING:#}, because the skill does not declare it: {}",
-            list(&standing.ineffective, "")
+            list(&status.ineffective, "")
         );
     }
-    text.extend(standing.command.iter().map(|command| format!("To grant what it lacks: {}\n", one_line(command))));
+    text.extend(status.command.iter().map(|command| format!("To grant what it lacks: {}\n", one_line(command))));
     text
 }
 

@@ -1,14 +1,17 @@
 use std::path::PathBuf;
 
+use jineng_authoring::hubs;
 use jineng_text::{counted, one_line};
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
-use super::{Global, Outcome, answer};
-use crate::cli::output::{self, FAINT, NAME, Status};
+use crate::cli::exit::{CommandResult, exit_with};
+use crate::cli::global::Global;
+use crate::cli::output::{self, FAINT, NAME, Spinner};
 
+/// Build, search and publish to hubs, which are sites of skills
 #[derive(clap::Subcommand)]
-pub enum Hub {
+pub enum HubCommand {
     /// Write skills as a static site that any web host can serve
     Build {
         /// A folder with skills below it
@@ -41,12 +44,12 @@ pub enum Hub {
     },
 }
 
-impl Hub {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let status = Status::new();
+impl HubCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
+        let spinner = Spinner::new();
         let (value, text) = match self {
             Self::Build { folder, output } => {
-                let offers = jineng_runtime::build_hub(&folder, &output)?;
+                let offers = hubs::build(&folder, &output)?;
                 let text = format!(
                     "Wrote {} to {}. Serve that folder, then: jineng add URL\n",
                     counted(offers.len(), "skill"),
@@ -54,11 +57,10 @@ impl Hub {
                 );
                 (json!({"skills": offers}), text)
             }
-            Self::Search { words, hubs, limit } => {
-                let found = global
-                    .runtime_without_skills()?
-                    .search_hubs(&words.join(" "), limit, &hubs, &|text| status.show(text))?;
-                status.clear();
+            Self::Search { words, hubs: chosen, limit } => {
+                let config = global.runtime_without_skills()?.library.config();
+                let found = hubs::search(&config, &words.join(" "), limit, &chosen, &|text| spinner.show(text))?;
+                spinner.clear();
                 found.errors.iter().for_each(output::error);
                 let width = found.matches.iter().map(|found| found.name.width()).max().unwrap_or(0);
                 let lines = found.matches.iter().map(|found| {
@@ -68,18 +70,16 @@ impl Hub {
                         output::fit(&found.description, width + 2)
                     )
                 });
-                let way =
+                let hint =
                     found.matches.first().map_or("No skill fits.".into(), |first| match first.hub.contains("://") {
                         true => format!("Install one with `jineng add {} --skill NAME`.", first.hub),
                         false => "Install one with `jineng add hub:NAME`.".to_owned(),
                     });
-                (json!(found), format!("{}{FAINT}{way}{FAINT:#}\n", lines.collect::<String>()))
+                (json!(found), format!("{}{FAINT}{hint}{FAINT:#}\n", lines.collect::<String>()))
             }
             Self::Publish { path, hub } => {
-                let answers =
-                    global
-                        .runtime_without_skills()?
-                        .publish(&global.locate(&path)?, hub.as_ref(), &|text| status.show(text))?;
+                let config = global.runtime_without_skills()?.library.config();
+                let answers = hubs::publish(&config, &global.locate(&path)?, hub.as_ref(), &|text| spinner.show(text))?;
                 let stored: Vec<_> =
                     answers.iter().filter_map(|answer| answer["skills"].as_array()).flatten().collect();
                 let line = |skill: &&serde_json::Value| {
@@ -92,8 +92,8 @@ impl Hub {
                 (json!({"skills": stored}), stored.iter().map(line).collect())
             }
         };
-        status.clear();
+        spinner.clear();
         output::either(global.json, &value, &text)?;
-        answer(true)
+        exit_with(true)
     }
 }

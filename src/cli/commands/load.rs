@@ -1,11 +1,14 @@
-use jineng_runtime::join_arguments;
+use jineng_skill::join_arguments;
 
-use super::{Global, Outcome, answer};
-use crate::cli::{Role, output};
+use crate::cli::exit::{CommandResult, exit_with};
+use crate::cli::global::{Global, Role};
+use crate::cli::output;
 
-/// Print a skill's instructions with its placeholders filled, and the list of its files
+/// Print a skill's instructions, as a model receives them
+///
+/// The placeholders are filled in, and the skill's files are listed. Nothing is run.
 #[derive(clap::Args)]
-pub struct Load {
+pub struct LoadCommand {
     /// The skill. Case is ignored, and `_`, `-` and space are alike
     name: String,
     /// What fills $ARGUMENTS. Put `--` before any that starts with a hyphen
@@ -23,20 +26,17 @@ pub struct Load {
     /// What fills ${USER_ID} [default: the login name]
     #[arg(long, value_name = "ID")]
     user_id: Option<String>,
-    /// Whose view to take
+    /// See the skills as a user or as a model does
     #[arg(long = "as", value_name = "WHO", default_value = "user")]
     role: Role,
 }
 
-impl Load {
-    pub(super) fn run(self, global: &Global) -> Outcome {
+impl LoadCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
         let mut session = global.session(self.role)?;
-        let identity = &mut session.identity;
-        identity.session_id = self.session_id.or(identity.session_id.take());
-        identity.agent_id = self.agent_id.or(identity.agent_id.take());
-        identity.user_id = self.user_id.or(identity.user_id.take());
+        session.identity.update(self.session_id, self.agent_id, self.user_id);
         let loaded = session.load_and_count(&self.name, &join_arguments(&self.arguments), self.budget)?;
         if global.json { output::json(&loaded) } else { output::raw(loaded.content + "\n") }?;
-        answer(true)
+        exit_with(true)
     }
 }

@@ -1,7 +1,7 @@
-//! One file a command.
+//! The commands. Each file has one command, or a few that belong together.
 
-mod access;
 mod add;
+mod agent;
 #[cfg(feature = "agent")]
 mod ask;
 mod author;
@@ -20,6 +20,7 @@ mod hub;
 mod learn;
 mod list;
 mod load;
+mod maintain;
 #[cfg(feature = "server")]
 mod mcp;
 mod read;
@@ -31,132 +32,119 @@ mod search;
 mod serve;
 mod sh;
 mod test;
+mod token;
 mod tools;
-mod upkeep;
 mod usage;
 
-use std::process::ExitCode;
-
-use super::Global;
-
-type Outcome = anyhow::Result<ExitCode>;
+use super::exit::CommandResult;
+use super::global::Global;
 
 #[derive(clap::Subcommand)]
-pub(super) enum Command {
+pub(super) enum AnyCommand {
+    Connect(connect::ConnectCommand),
+    Disconnect(connect::DisconnectCommand),
+    #[cfg(feature = "agent")]
+    Ask(ask::AskCommand),
+    #[cfg(feature = "agent")]
+    Chat(chat::ChatCommand),
     #[cfg(feature = "server")]
-    Serve(serve::Serve),
-    #[cfg(feature = "agent")]
-    Ask(ask::Ask),
-    #[cfg(feature = "agent")]
-    Chat(chat::Chat),
-    List(list::List),
-    Search(search::Search),
-    Catalog(catalog::Catalog),
-    Load(load::Load),
-    Read(read::Read),
-    Sh(sh::Sh),
-    Run(run::Run),
-    Exec(exec::Exec),
-    Grant(grant::Grant),
-    Revoke(grant::Revoke),
-    Runs(runs::Runs),
-    /// Run skills at set times. `jineng serve` carries that out
+    Mcp(mcp::McpCommand),
+    Hook(hook::HookCommand),
+    List(list::ListCommand),
+    Search(search::SearchCommand),
+    Load(load::LoadCommand),
+    Read(read::ReadCommand),
+    Sh(sh::ShCommand),
+    Catalog(catalog::CatalogCommand),
+    Run(run::RunCommand),
+    Exec(exec::ExecCommand),
+    Grant(grant::GrantCommand),
+    Revoke(grant::RevokeCommand),
     #[command(subcommand)]
-    Schedule(schedule::Schedule),
-    Tools(tools::Tools),
-    Test(test::Test),
-    New(author::New),
-    Check(check::Check),
-    Convert(author::Convert),
-    Pack(author::Pack),
+    Schedule(schedule::ScheduleCommand),
+    Runs(runs::RunsCommand),
+    Tools(tools::ToolsCommand),
     #[command(alias = "install")]
-    Add(add::Add),
-    Sync(upkeep::Sync),
-    Update(upkeep::Update),
-    /// Return skills to the version that this machine had before
-    Rollback(upkeep::Named),
-    /// Uninstall skills, with their grants, storage and schedules. Files that they generated stay
+    Add(add::AddCommand),
     #[command(alias = "uninstall")]
-    Remove(upkeep::Remove),
-    Verify(upkeep::Verify),
-    Import(upkeep::Import),
-    /// Build, search and publish to hubs
-    #[command(subcommand)]
-    Hub(hub::Hub),
+    Remove(maintain::RemoveCommand),
+    Update(maintain::UpdateCommand),
+    Rollback(maintain::RollbackCommand),
+    Sync(maintain::SyncCommand),
+    Verify(maintain::VerifyCommand),
+    Import(maintain::ImportCommand),
     /// Switch disabled skills on again
-    Enable(enable::Names),
+    Enable(enable::EnableCommand),
     /// Switch skills off everywhere, without deleting them
-    Disable(enable::Names),
+    Disable(enable::EnableCommand),
+    New(author::NewCommand),
+    Check(check::CheckCommand),
+    Test(test::TestCommand),
+    Convert(author::ConvertCommand),
+    Pack(author::PackCommand),
+    #[command(subcommand)]
+    Hub(hub::HubCommand),
     #[cfg(feature = "server")]
-    Mcp(mcp::Mcp),
-    Connect(connect::Connect),
-    Disconnect(connect::Disconnect),
-    Hook(hook::Hook),
-    Usage(usage::Usage),
-    Learn(learn::Learn),
-    /// Issue and revoke tokens for `jineng serve`
+    Serve(serve::ServeCommand),
     #[command(subcommand)]
-    Token(access::Token),
-    /// Name sets of skills, to which a token can be held
+    Token(token::TokenCommand),
     #[command(subcommand)]
-    Agent(access::Agent),
-    Doctor(doctor::Doctor),
-    Completions(completions::Completions),
+    Agent(agent::AgentCommand),
+    Doctor(doctor::DoctorCommand),
+    Usage(usage::UsageCommand),
+    Learn(learn::LearnCommand),
+    Completions(completions::CompletionsCommand),
 }
 
-impl Command {
-    pub fn run(self, global: &Global) -> Outcome {
+impl AnyCommand {
+    /// Runs the command. `grammar` returns the definition of the whole command line, which `completions` needs.
+    pub fn run(self, global: &Global, grammar: fn() -> clap::Command) -> CommandResult {
         match self {
+            Self::Connect(command) => command.run(global),
+            Self::Disconnect(command) => command.run(global),
             #[cfg(feature = "agent")]
             Self::Ask(command) => command.run(global),
             #[cfg(feature = "agent")]
             Self::Chat(command) => command.run(global),
-            Self::Doctor(command) => command.run(global),
-            Self::Completions(command) => command.run(),
+            #[cfg(feature = "server")]
+            Self::Mcp(command) => command.run(global),
+            Self::Hook(command) => command.run(global),
             Self::List(command) => command.run(global),
             Self::Search(command) => command.run(global),
-            Self::Catalog(command) => command.run(global),
             Self::Load(command) => command.run(global),
             Self::Read(command) => command.run(global),
             Self::Sh(command) => command.run(global),
+            Self::Catalog(command) => command.run(global),
             Self::Run(command) => command.run(global),
             Self::Exec(command) => command.run(global),
             Self::Grant(command) => command.run(global),
             Self::Revoke(command) => command.run(global),
+            Self::Schedule(command) => command.run(global),
             Self::Runs(command) => command.run(global),
             Self::Tools(command) => command.run(global),
-            Self::Test(command) => command.run(global),
-            Self::New(command) => command.run(global),
-            Self::Convert(command) => command.run(global),
-            Self::Pack(command) => command.run(global),
             Self::Add(command) => command.run(global),
-            Self::Sync(command) => command.run(global),
+            Self::Remove(command) => command.run(global),
             Self::Update(command) => command.run(global),
+            Self::Rollback(command) => command.run(global),
+            Self::Sync(command) => command.run(global),
             Self::Verify(command) => command.run(global),
             Self::Import(command) => command.run(global),
-            Self::Hub(command) => command.run(global),
-            Self::Connect(command) => command.run(global),
-            Self::Disconnect(command) => command.run(global),
-            Self::Hook(command) => command.run(global),
-            Self::Usage(command) => command.run(global),
-            Self::Learn(command) => command.run(global),
-            Self::Rollback(command) => command.rollback(global),
-            Self::Remove(command) => command.run(global),
-            #[cfg(feature = "server")]
-            Self::Serve(command) => command.run(global),
-            Self::Schedule(command) => command.run(global),
-            Self::Token(command) => command.run(global),
-            Self::Agent(command) => command.run(global),
-            Self::Check(command) => command.run(global),
             Self::Enable(command) => command.run(global, true),
             Self::Disable(command) => command.run(global, false),
+            Self::New(command) => command.run(global),
+            Self::Check(command) => command.run(global),
+            Self::Test(command) => command.run(global),
+            Self::Convert(command) => command.run(global),
+            Self::Pack(command) => command.run(global),
+            Self::Hub(command) => command.run(global),
             #[cfg(feature = "server")]
-            Self::Mcp(command) => command.run(global),
+            Self::Serve(command) => command.run(global),
+            Self::Token(command) => command.run(global),
+            Self::Agent(command) => command.run(global),
+            Self::Doctor(command) => command.run(global),
+            Self::Usage(command) => command.run(global),
+            Self::Learn(command) => command.run(global),
+            Self::Completions(command) => command.run(grammar()),
         }
     }
-}
-
-/// Exit 0 for yes and 1 for no.
-fn answer(yes: bool) -> Outcome {
-    Ok(ExitCode::from(u8::from(!yes)))
 }

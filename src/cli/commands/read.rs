@@ -1,17 +1,18 @@
 use std::io::IsTerminal;
 
-use jineng_runtime::{Content, Lines};
+use jineng_core::{Content, Lines};
 use serde_json::json;
 
-use super::{Global, Outcome, answer};
-use crate::cli::{Role, output};
+use crate::cli::exit::{CommandResult, exit_with};
+use crate::cli::global::{Global, Role};
+use crate::cli::output;
 
-/// Print files bundled with a skill. A folder lists its files
+/// Print a skill's files, or list one of its folders
 #[derive(clap::Args)]
-pub struct Read {
+pub struct ReadCommand {
     /// The skill
     name: String,
-    /// Relative to the skill
+    /// The files or folders, relative to the skill
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<String>,
     /// Only these lines, counted from 1: `10:40`, `41:` or `:20`
@@ -20,13 +21,13 @@ pub struct Read {
     /// The most tokens for all the files together [default: no limit; 10000 for a model]
     #[arg(long, value_name = "TOKENS")]
     budget: Option<usize>,
-    /// Whose view to take
+    /// See the skills as a user or as a model does
     #[arg(long = "as", value_name = "WHO", default_value = "user")]
     role: Role,
 }
 
-impl Read {
-    pub(super) fn run(self, global: &Global) -> Outcome {
+impl ReadCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
         let session = global.session(self.role)?;
         let reads = session.read(&self.name, &self.paths, self.lines.unwrap_or(Lines::ALL), self.budget)?;
         if global.json {
@@ -44,6 +45,6 @@ impl Read {
             }
             read.note.iter().for_each(|note| output::aside(&format!("[{note}]")));
         }
-        answer(reads.iter().all(|read| read.error.is_none()))
+        exit_with(reads.iter().all(|read| read.error.is_none()))
     }
 }

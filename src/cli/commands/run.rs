@@ -1,43 +1,49 @@
 use std::path::PathBuf;
 
-use jineng_runtime::{Case, Mocks, RunOptions, Task};
+use jineng_action::{Mocks, Task};
+use jineng_authoring::{TestCase, save_test};
+use jineng_execution::{ActOptions, RunSession};
 use jineng_text::parse_json;
 use serde_json::{Map, Value};
 
-use super::{Global, Outcome, answer};
-use crate::cli::acting::{self, Terms};
+use crate::cli::exit::{CommandResult, exit_with};
+use crate::cli::global::Global;
 use crate::cli::output::{self, FAINT, WARNING};
+use crate::cli::run_options::{self, RunFlags};
 
 /// Run a skill's SKILL.rhai, within what it was granted
 #[derive(clap::Args)]
-pub struct Run {
+pub struct RunCommand {
     /// The skill
     name: String,
     /// An argument: K=V is text, unless the skill's `parameters` say otherwise; K:=V is JSON. Repeatable
-    #[arg(long = "arg", value_name = "K=V", value_parser = acting::argument)]
+    #[arg(long = "arg", value_name = "K=V", value_parser = run_options::argument)]
     arguments: Vec<(String, Value)>,
-    /// A JSON object from tool name to the result that it returns. The gate still applies
+    /// A JSON object from tool name to the result that it returns. Permissions still apply
     #[arg(long, value_name = "FILE", value_parser = mocks)]
     mock: Option<Mocks>,
     /// Save the run as an offline test, in the skill's tests/ unless a file is named
     #[arg(long, value_name = "FILE", num_args = 0..=1)]
     record: Option<Option<PathBuf>>,
     #[command(flatten)]
-    terms: Terms,
+    flags: RunFlags,
 }
 
-impl Run {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let (session, arguments, started) =
-            (self.terms.session(global)?, Map::from_iter(self.arguments), jiff::Timestamp::now());
-        let options = RunOptions {
+impl RunCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
+        let runtime = global.runtime()?;
+        let mut session = RunSession::new(&runtime.executor, self.flags.role.into());
+        session.control = self.flags.control()?;
+        let arguments = Map::from_iter(self.arguments);
+        let started = jiff::Timestamp::now();
+        let options = ActOptions {
             mocks: self.mock.unwrap_or_default(),
             keep_results: self.record.is_some(),
-            ..self.terms.options()
+            ..self.flags.options()
         };
-        let acted = session.act(&self.name, Task::Script(arguments.clone()), options);
-        let has_begun = acted.is_ok();
-        let outcome = acting::outcome(acted)?;
+        let result = session.act(&self.name, Task::Script(arguments.clone()), options);
+        let has_started = result.is_ok();
+        let outcome = run_options::outcome(result)?;
         if global.json {
             output::json(&outcome)?;
         } else {
@@ -46,37 +52,33 @@ impl Run {
                 output::aside(&format!("{style}{}{style:#} {}", log.level, output::harmless(&log.message)));
             }
             if let Some((other, cause)) =
-                outcome.fallback.as_ref().and_then(|fallen| Some((fallen.skill.as_ref()?, &fallen.cause)))
+                outcome.fallback.as_ref().and_then(|fallback| Some((fallback.skill.as_ref()?, &fallback.cause)))
             {
                 output::aside(&output::harmless(&format!("`{other}` ran instead, because {}", cause.message)));
             }
             output::raw(output::value(&outcome.output))?;
             outcome.error.iter().for_each(output::fault);
         }
-        match self.record.filter(|_| has_begun) {
+        match self.record.filter(|_| has_started) {
             Some(_) if outcome.error.as_ref().is_some_and(|fault| fault.is_fatal()) => {
                 output::aside("A run that was stopped is not saved as a test.")
             }
             Some(file) => {
-                let path = session.save_test(
-                    &self.name,
-                    &Case::recorded(arguments, started.as_second(), &outcome),
-                    file.as_deref(),
-                );
-                match path {
+                let case = TestCase::recorded(arguments, started.as_second(), &outcome);
+                match save_test(&runtime.library, &session, &self.name, &case, file.as_deref()) {
                     Ok(path) => output::aside(&format!(
                         "Saved {}. It holds what the tools gave, so read it before you share it.",
                         output::relative(&path)
                     )),
                     Err(error) => {
                         output::error(&error);
-                        return answer(false);
+                        return exit_with(false);
                     }
                 }
             }
             None => {}
         }
-        answer(outcome.ok)
+        exit_with(outcome.ok)
     }
 }
 

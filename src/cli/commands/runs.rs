@@ -1,17 +1,17 @@
 use std::fmt::Write;
 
-use jineng_runtime::Record;
+use jineng_execution::RunRecord;
 use jineng_text::{counted, one_line};
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
-use super::{Global, Outcome, answer};
-use crate::cli::Role;
+use crate::cli::exit::{CommandResult, exit_with};
+use crate::cli::global::{Global, user_session};
 use crate::cli::output::{self, ERROR, FAINT, GOOD, NAME};
 
 /// Show what skills have done, newest first
 #[derive(clap::Args)]
-pub struct Runs {
+pub struct RunsCommand {
     /// Only the skill of this name
     name: Option<String>,
     /// How many to show
@@ -22,18 +22,17 @@ pub struct Runs {
     id: Option<i64>,
 }
 
-impl Runs {
-    pub(super) fn run(self, global: &Global) -> Outcome {
+impl RunsCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
         // Only the library can tell which skill a qualified name means.
         let runtime = match self.name.as_ref().is_some_and(|name| name.contains(':')) {
             true => global.runtime()?.clone(),
             false => global.runtime_without_skills()?,
         };
+        let session = user_session(&runtime);
         let runs = match self.id {
-            Some(id) => vec![runtime.recorded_run(id)?],
-            None => {
-                runtime.session(Role::User.into(), Default::default()).runs(self.name.as_deref(), None, self.limit)?.0
-            }
+            Some(id) => vec![session.recorded_run(id)?],
+            None => session.runs(self.name.as_deref(), None, self.limit)?.0,
         };
         let width = runs.iter().map(|run| run.skill.width()).max().unwrap_or(0);
         match &runs[..] {
@@ -45,11 +44,11 @@ impl Runs {
             [run] if self.id.is_some() => output::styled(&(summary(run, width) + details(run).as_str()))?,
             _ => output::styled(&runs.iter().map(|run| summary(run, width)).collect::<String>())?,
         }
-        answer(true)
+        exit_with(true)
     }
 }
 
-fn summary(run: &Record, width: usize) -> String {
+fn summary(run: &RunRecord, width: usize) -> String {
     let time = run.started_at.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %T").to_string();
     let (style, verdict) = if run.ok { (GOOD, "ok") } else { (ERROR, "failed") };
     let calls = format!("{} by {}, {}, {} ms", run.kind, run.by, counted(run.calls.len(), "call"), run.duration_ms);
@@ -58,12 +57,13 @@ fn summary(run: &Record, width: usize) -> String {
     format!("{FAINT}{:5} {time}{FAINT:#}  {NAME}{name}{NAME:#}  {style}{verdict:6}{style:#} {about}\n", run.id)
 }
 
-fn details(run: &Record) -> String {
+fn details(run: &RunRecord) -> String {
     let word = |value: &Value| one_line(value.as_str().unwrap_or_default());
     let mut text = format!("from {}\n", one_line(&run.origin));
     for call in &run.calls {
         let mocked = if call["mocked"] == true { ", mocked" } else { "" };
-        let (tool, status) = (word(&call["tool"]), word(&call["status"]));
+        let tool = word(&call["tool"]);
+        let status = word(&call["status"]);
         let _ = writeln!(
             text,
             "{NAME}{tool}{NAME:#} {}\n  {status}{mocked}, {} ms",

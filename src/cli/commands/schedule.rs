@@ -1,15 +1,18 @@
 use jiff::tz::TimeZone;
-use jineng_runtime::{Error, Plan, When};
+use jineng_core::Error;
+use jineng_hosting::{Schedule, SchedulePlan, When};
 use jineng_text::one_line;
 use serde_json::{Value, json};
 
-use super::{Global, Outcome, answer};
+use crate::cli::exit::{CommandResult, exit_with};
+use crate::cli::global::{Global, user_session};
 use crate::cli::output::{self, ERROR, FAINT, NAME, WARNING};
-use crate::cli::{Role, acting};
+use crate::cli::run_options;
 
+/// Run skills at set times, while `jineng serve` is running
 #[derive(clap::Subcommand)]
-pub enum Schedule {
-    /// Run a skill at set times, within its lasting grants
+pub enum ScheduleCommand {
+    /// Run a skill at set times, within what it was granted
     #[command(group = clap::ArgGroup::new("when").required(true))]
     Add {
         /// The skill
@@ -27,12 +30,12 @@ pub enum Schedule {
         #[arg(long, value_name = "ZONE")]
         tz: Option<String>,
         /// An argument, as for `run`. Repeatable
-        #[arg(long = "arg", value_name = "K=V", value_parser = acting::argument)]
+        #[arg(long = "arg", value_name = "K=V", value_parser = run_options::argument)]
         arguments: Vec<(String, Value)>,
         /// Have the agent carry out this request with the skill, instead of running a SKILL.rhai
         #[arg(long, value_name = "TEXT", conflicts_with = "arguments")]
         prompt: Option<String>,
-        /// Tell this channel of the config when it starts to fail
+        /// Notify this channel of the config when the schedule starts to fail
         #[arg(long, value_name = "CHANNEL")]
         notify: Option<String>,
     },
@@ -40,28 +43,29 @@ pub enum Schedule {
     List,
     /// Remove a schedule
     Remove {
-        /// As `list` shows it
+        /// The schedule's number, as `list` shows it
         id: i64,
     },
 }
 
-impl Schedule {
-    pub(super) fn run(self, global: &Global) -> Outcome {
+impl ScheduleCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
         if global.workspace.is_some() && matches!(self, Self::Add { .. }) {
             let hint = "give `--workspace` to `jineng serve`";
             return Err(Error::invalid("a schedule runs in the server's workspace", hint).into());
         }
-        let session = global.session_with_uploads(Role::User)?;
+        let runtime = global.runtime_with_uploads()?;
+        let session = user_session(&runtime);
         let (value, text) = match self {
             Self::Add { name, cron, every, at, tz, arguments, prompt, notify } => {
-                let plan = Plan {
+                let plan = SchedulePlan {
                     skill: name,
                     when: When { cron, every, at, tz },
                     args: arguments.into_iter().collect(),
                     prompt,
                     notify,
                 };
-                let schedule = session.add_schedule(plan)?;
+                let schedule = runtime.hosting.schedules.add(&session, plan)?;
                 schedule
                     .warnings
                     .iter()
@@ -69,7 +73,7 @@ impl Schedule {
                 (json!(schedule), line(&schedule))
             }
             Self::List => {
-                let schedules = session.schedules()?;
+                let schedules = runtime.hosting.schedules.list(&session)?;
                 (
                     json!({"schedules": schedules}),
                     if schedules.is_empty() {
@@ -79,18 +83,18 @@ impl Schedule {
                     },
                 )
             }
-            Self::Remove { id } => session
-                .runtime()
-                .remove_schedule(id)
-                .map(|()| (json!({"removed": id}), format!("Removed schedule {id}\n")))?,
+            Self::Remove { id } => {
+                runtime.hosting.schedules.remove(id)?;
+                (json!({"removed": id}), format!("Removed schedule {id}\n"))
+            }
         };
         output::either(global.json, &value, &text)?;
-        answer(true)
+        exit_with(true)
     }
 }
 
-fn line(schedule: &jineng_runtime::Schedule) -> String {
-    let Plan { args, prompt, .. } = &schedule.plan;
+fn line(schedule: &Schedule) -> String {
+    let SchedulePlan { args, prompt, .. } = &schedule.plan;
     let zone =
         schedule.plan.when.tz.as_ref().and_then(|name| TimeZone::get(name).ok()).unwrap_or_else(TimeZone::system);
     let task = prompt.clone().or_else(|| (!args.is_empty()).then(|| json!(args).to_string()));
@@ -105,7 +109,8 @@ fn line(schedule: &jineng_runtime::Schedule) -> String {
         .map_or(state.into(), |time| format!("next {}", time.to_zoned_datetime(zone).strftime("%F %T %Z")));
     let failure =
         schedule.last_error.as_ref().map(|cause| format!("\n  {ERROR}last run failed{ERROR:#}: {}", one_line(cause)));
-    let (name, when) = (one_line(&schedule.plan.skill), one_line(&schedule.plan.when.to_string()));
+    let name = one_line(&schedule.plan.skill);
+    let when = one_line(&schedule.plan.when.to_string());
     format!(
         "{:3} {NAME}{name}{NAME:#}  {when}  {FAINT}{next}{FAINT:#}{task}{}\n",
         schedule.id,

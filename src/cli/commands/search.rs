@@ -1,54 +1,50 @@
 use std::io::BufRead;
 
-use jineng_runtime::{Decision, Found, Session};
+use jineng_core::{ReadSession, SearchRequest};
+use jineng_library::{Decision, Found};
 use jineng_text::one_line;
 use serde_json::json;
 
-use super::{Global, Outcome, answer};
-use crate::cli::Role;
+use crate::cli::exit::{CommandResult, exit_with};
+use crate::cli::global::{Global, Role};
 use crate::cli::output::{self, FAINT, GOOD, NAME, WARNING};
 
 /// Find the skills that fit a request, in English or Chinese
 #[derive(clap::Args)]
-pub struct Search {
+pub struct SearchCommand {
     /// The request. `/name` in it picks that skill
     #[arg(required_unless_present = "batch", conflicts_with = "batch")]
     text: Vec<String>,
-    /// How many matches to give
-    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
-    limit: u32,
-    /// Answer JSON Lines of {"query": TEXT} from standard input, a line for a line
+    /// How many matches to show, up to 10000
+    #[arg(long, value_name = "N", default_value_t = SearchRequest::DEFAULT_LIMIT, value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
+    limit: usize,
+    /// Answer JSON Lines of {"query": TEXT} from standard input, with one line for each
     #[arg(long)]
     batch: bool,
-    /// Whose view to take
+    /// See the skills as a user or as a model does
     #[arg(long = "as", value_name = "WHO", default_value = "user")]
     role: Role,
 }
 
-#[derive(serde::Deserialize)]
-struct Request {
-    query: String,
-    limit: Option<u32>,
-}
-
-impl Search {
-    pub(super) fn run(self, global: &Global) -> Outcome {
+impl SearchCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
         let session = global.searching_session(self.role)?;
         if self.batch {
             return self.answer_lines(&session);
         }
-        let found = session.search_and_note(&self.text.join(" "), self.limit as usize);
+        let found = session.search_and_record(&SearchRequest { query: self.text.join(" "), limit: Some(self.limit) });
         if global.json { output::json(&found) } else { output::styled(&present(&found)) }?;
-        answer(true)
+        exit_with(true)
     }
 
     /// A bad line gets an error in its place, so that answers stay in step with requests.
-    fn answer_lines(&self, session: &Session) -> Outcome {
+    fn answer_lines(&self, session: &ReadSession) -> CommandResult {
         for (index, line) in std::io::stdin().lock().split(b'\n').enumerate() {
             let line = jineng_text::decode(&line?).map_or_else(|binary| binary.to_string(), |decoded| decoded.text);
-            match serde_json::from_str::<Request>(&line) {
-                Ok(request) => {
-                    output::json(&session.search(&request.query, request.limit.unwrap_or(self.limit) as usize))?
+            match serde_json::from_str::<SearchRequest>(&line) {
+                Ok(mut request) => {
+                    request.limit.get_or_insert(self.limit);
+                    output::json(&session.search(&request.query, request.limit()))?
                 }
                 Err(_) if line.trim().is_empty() => {}
                 Err(error) => output::json(&json!({"error": {
@@ -58,7 +54,7 @@ impl Search {
                 }}))?,
             }
         }
-        answer(true)
+        exit_with(true)
     }
 }
 

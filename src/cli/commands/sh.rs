@@ -3,11 +3,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use jineng_runtime::{Shell, ShellOptions};
+use jineng_core::{ShellOptions, SkillShell};
 use rustyline::error::ReadlineError;
 
-use super::{Global, Outcome};
-use crate::cli::{Role, output};
+use crate::cli::exit::CommandResult;
+use crate::cli::global::{Global, Role};
+use crate::cli::output;
 
 const WELCOME: &str = "A read-only bash. Try `tree`, `search WORDS`, `outline FILE`, `section FILE HEADING` or `sql`. \
                        Ctrl-D leaves.";
@@ -17,14 +18,14 @@ const WELCOME: &str = "A read-only bash. Try `tree`, `search WORDS`, `outline FI
 /// The skill is at /skill and its documents at /knowledge. Besides the usual text tools there are `search`,
 /// `outline`, `section` and `sql`; each has `--help`. The exit code is the command's.
 #[derive(clap::Args)]
-pub struct Sh {
+pub struct ShCommand {
     /// The skill
     #[arg(required_unless_present = "root", conflicts_with = "root")]
     name: Option<String>,
     /// Explore this folder instead of a skill
     #[arg(long, value_name = "DIR")]
     root: Option<PathBuf>,
-    /// The command line to run. Without it, a prompt, or the script on standard input
+    /// The command line to run. Without it, commands are read from a prompt or from standard input
     #[arg(short = 'c', value_name = "COMMAND", allow_hyphen_values = true)]
     command: Option<String>,
     /// Print exactly what bash would: no budget and no labels
@@ -42,13 +43,13 @@ pub struct Sh {
     /// Read files that are not UTF-8 in this encoding, such as gbk
     #[arg(long, value_name = "LABEL")]
     encoding: Option<String>,
-    /// Whose view to take
+    /// See the skills as a user or as a model does
     #[arg(long = "as", value_name = "WHO", default_value = "user")]
     role: Role,
 }
 
-impl Sh {
-    pub(super) fn run(self, global: &Global) -> Outcome {
+impl ShCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
         let options = ShellOptions {
             exact: self.raw,
             exclude: self.exclude.clone(),
@@ -58,20 +59,21 @@ impl Sh {
             as_shipped: false,
         };
         let mut shell = match (&self.root, &self.name) {
-            (Some(folder), _) => Shell::over_folder(folder, options)?,
+            (Some(folder), _) => SkillShell::over_folder(folder, options)?,
             (None, name) => global.session(self.role)?.shell(name.as_deref().unwrap_or_default(), options)?,
         };
         let code = match &self.command {
-            Some(command) => self.carry_out(&mut shell, command, global)?,
-            None if io::stdin().is_terminal() => self.converse(&mut shell, global)?,
-            None => self.carry_out(&mut shell, &io::read_to_string(io::stdin())?, global)?,
+            Some(command) => self.run_line(&mut shell, command, global)?,
+            None if io::stdin().is_terminal() => self.interact(&mut shell, global)?,
+            None => self.run_line(&mut shell, &io::read_to_string(io::stdin())?, global)?,
         };
         Ok(ExitCode::from(code as u8))
     }
 
-    fn carry_out(&self, shell: &mut Shell, command: &str, global: &Global) -> anyhow::Result<i32> {
+    fn run_line(&self, shell: &mut SkillShell, command: &str, global: &Global) -> anyhow::Result<i32> {
         if self.raw && global.json {
-            let (mut out, mut err) = (Vec::new(), Vec::new());
+            let mut out = Vec::new();
+            let mut err = Vec::new();
             let exit_code = shell.stream(command, &mut out, &mut err)?;
             let [stdout, stderr] = [&out, &err].map(|bytes| String::from_utf8_lossy(bytes));
             output::json(
@@ -93,7 +95,7 @@ impl Sh {
         Ok(answer.exit_code)
     }
 
-    fn converse(&self, shell: &mut Shell, global: &Global) -> anyhow::Result<i32> {
+    fn interact(&self, shell: &mut SkillShell, global: &Global) -> anyhow::Result<i32> {
         // The editor starts its prompt on a fresh line even if the last output did not end one.
         let mut editor =
             rustyline::DefaultEditor::with_config(rustyline::Config::builder().check_cursor_position(true).build())?;
@@ -103,7 +105,7 @@ impl Sh {
             match editor.readline(&format!("{}$ ", shell.folder())) {
                 Ok(line) => {
                     editor.add_history_entry(&line)?;
-                    code = self.carry_out(shell, &line, global)?;
+                    code = self.run_line(shell, &line, global)?;
                     if line.split_whitespace().next() == Some("exit") {
                         return Ok(code);
                     }

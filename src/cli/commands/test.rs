@@ -3,8 +3,8 @@ use std::path::PathBuf;
 
 use jineng_text::one_line;
 
-use super::{Global, Outcome, answer};
-use crate::cli::Role;
+use crate::cli::exit::{CommandResult, exit_with};
+use crate::cli::global::{Global, user_session};
 use crate::cli::output::{self, ERROR, FAINT, GOOD};
 
 /// Run the skills' own tests, offline, and exit 1 on a failure
@@ -12,18 +12,19 @@ use crate::cli::output::{self, ERROR, FAINT, GOOD};
 /// A test is a JSON file in a skill's tests/ folder. `jineng run NAME --record` writes one. Trigger evals are
 /// [{"query", "should_trigger"}] in its evals/ folder, and run against the whole installed library.
 #[derive(clap::Args)]
-pub struct Test {
+pub struct TestCommand {
     /// A skill's folder or name, or a folder with skills below it [default: every installed skill]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 }
 
-impl Test {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let report = global.session(Role::User)?.test(&self.paths)?;
+impl TestCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
+        let runtime = global.runtime()?;
+        let report = jineng_authoring::run_tests(&runtime.executor, &user_session(runtime), &self.paths)?;
         if global.json {
             output::json(&report)?;
-            return answer(report.failed == 0);
+            return exit_with(report.failed == 0);
         }
         let mut text = String::new();
         for test in &report.tests {
@@ -38,6 +39,6 @@ impl Test {
             0 => output::aside("There are no tests. `jineng run NAME --record` writes one."),
             _ => output::styled(&format!("{text}{} passed, {} failed\n", report.passed, report.failed))?,
         }
-        answer(report.failed == 0)
+        exit_with(report.failed == 0)
     }
 }

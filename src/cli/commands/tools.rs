@@ -1,24 +1,27 @@
-use jineng_runtime::Spec;
+use jineng_action::Spec;
 use jineng_text::one_line;
 use serde_json::json;
 
-use super::{Global, Outcome, answer};
+use crate::cli::exit::{CommandResult, exit_with};
+use crate::cli::global::Global;
 use crate::cli::output::{self, FAINT, NAME};
 
 /// List the tools that skills can call
 #[derive(clap::Args)]
-pub struct Tools {
+pub struct ToolsCommand {
     /// A tool, to see its arguments; or an MCP server, which is started to list its tools
     name: Option<String>,
 }
 
-impl Tools {
-    pub(super) fn run(self, global: &Global) -> Outcome {
+impl ToolsCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
         let runtime = global.runtime_without_skills()?;
-        let (tools, servers) = (runtime.tools(self.name.as_deref())?, runtime.servers());
+        let tools = runtime.executor.tools().describe(self.name.as_deref())?;
+        let servers: Vec<String> = runtime.library.config().servers.keys().cloned().collect();
         let width = tools.iter().map(|tool| tool.name.len()).max().unwrap_or(0);
         let line = |tool: &Spec| {
-            let (name, needs) = (output::pad(&one_line(&tool.name), width), needs(tool));
+            let name = output::pad(&one_line(&tool.name), width);
+            let needs = needs(tool);
             format!("{NAME}{name}{NAME:#}  {FAINT}{needs:9}{FAINT:#}  {}\n", output::fit(&tool.description, width + 14))
         };
         match &tools[..] {
@@ -29,11 +32,12 @@ impl Tools {
         if !global.json && self.name.is_none() && !servers.is_empty() {
             output::aside(&format!("\nMCP servers: {}. `jineng tools SERVER` lists their tools.", servers.join(", ")));
         }
-        answer(true)
+        exit_with(true)
     }
 }
 
-/// The permission of an MCP tool is its name, so what matters is whether it passes a read-only boundary.
+/// Returns the permissions that a tool needs. That of an MCP tool is just its name, so this says instead whether a
+/// read-only skill may call it.
 fn needs(tool: &Spec) -> String {
     match tool.name.contains('/') {
         true => if tool.read_only { "reads" } else { "may write" }.into(),

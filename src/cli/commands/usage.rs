@@ -1,21 +1,21 @@
 use std::fmt::Write;
 
 use jiff::Timestamp;
-use jineng_runtime::SkillUsage;
+use jineng_core::{SkillUsage, UsageReport};
 use jineng_text::{counted, one_line};
 use unicode_width::UnicodeWidthStr;
 
-use super::{Global, Outcome, answer};
-use crate::cli::Role;
+use crate::cli::exit::{CommandResult, exit_with};
+use crate::cli::global::{Global, user_session};
 use crate::cli::output::{self, FAINT, GOOD, NAME};
 
 /// Without `--all`, how many unused skills and how many requests are shown.
 const MAX_UNUSED: usize = 40;
 const MAX_UNMATCHED: usize = 10;
 
-/// Show how often each skill was loaded, which never were, and the requests for which none was found
+/// Show which skills are used, and which requests found none
 #[derive(clap::Args)]
-pub struct Usage {
+pub struct UsageCommand {
     /// Count only from then on: 12h, 30d, 2w or a date
     #[arg(long, value_name = "WHEN")]
     since: Option<String>,
@@ -24,14 +24,14 @@ pub struct Usage {
     all: bool,
 }
 
-impl Usage {
-    pub(super) fn run(self, global: &Global) -> Outcome {
-        let usage = global.session_with_uploads(Role::User)?.usage(self.since.as_deref())?;
+impl UsageCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
+        let usage = user_session(&global.runtime_with_uploads()?).usage(self.since.as_deref())?;
         output::either(global.json, &usage, &self.present(&usage))?;
-        answer(true)
+        exit_with(true)
     }
 
-    fn present(&self, usage: &jineng_runtime::Usage) -> String {
+    fn present(&self, usage: &UsageReport) -> String {
         let (used, unused): (Vec<&SkillUsage>, Vec<_>) =
             usage.skills.iter().partition(|skill| skill.last_used.is_some());
         let width = used.iter().map(|skill| skill.name.width()).max().unwrap_or(0).max("Skill".len());
@@ -43,8 +43,8 @@ impl Usage {
             false => format!("{GOOD}{}   Uses  Last used{GOOD:#}\n", output::pad("Skill", width)),
         };
         for skill in used {
-            let (name, last) =
-                (output::pad(&one_line(&skill.name), width), skill.last_used.map(local).unwrap_or_default());
+            let name = output::pad(&one_line(&skill.name), width);
+            let last = skill.last_used.map(local).unwrap_or_default();
             let _ = writeln!(text, "{NAME}{name}{NAME:#}  {:5}  {FAINT}{last}{FAINT:#}", skill.uses);
         }
         let (built_in, own): (Vec<&SkillUsage>, Vec<_>) = unused.into_iter().partition(|skill| skill.built_in);
@@ -68,7 +68,7 @@ impl Usage {
         text
     }
 
-    /// The items to show, and a line about the rest.
+    /// Returns the items to show, and a line about the rest.
     fn cut<'a, T>(&self, items: &'a [T], most: usize) -> (&'a [T], String) {
         match items.split_at_checked(most).filter(|(_, rest)| !self.all && !rest.is_empty()) {
             Some((shown, rest)) => (shown, format!("{FAINT}and {} more, which `--all` shows{FAINT:#}\n", rest.len())),

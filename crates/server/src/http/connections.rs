@@ -1,4 +1,4 @@
-//! The open connections. None can hold a file handle or an answer for long without using it.
+//! The open connections. A connection that does nothing cannot hold a file handle or a response for long.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -12,14 +12,14 @@ use tokio_io_timeout::TimeoutStream;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-/// For a request's headers, and so also for an idle connection; and for a client to take more of an answer.
-const PATIENCE: Duration = Duration::from_secs(30);
+/// How long a connection may be idle, take to send a request's headers, or take to read more of a response.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 /// The process asks for this many file handles, and connections may have half of those that it gets.
 const HANDLES: u64 = 16_384;
 
 pub(super) struct Connections {
     pub tasks: TaskTracker,
-    /// Those that have not been told to close, oldest first.
+    /// The connections that have not been told to close, oldest first.
     open: Arc<Mutex<BTreeMap<u64, CancellationToken>>>,
     accepted: u64,
     limit: usize,
@@ -32,28 +32,30 @@ impl Connections {
         Self { tasks: TaskTracker::new(), open: Arc::default(), accepted: 0, limit, stopping }
     }
 
-    /// At the limit the oldest makes room: at once if it is idle, or else after its answer.
+    /// Serves a new connection. At the limit, the oldest is closed: at once if it is idle, or else after its response.
     pub fn serve(&mut self, stream: TcpStream, router: axum::Router) {
         self.accepted += 1;
-        let (id, closing, all) = (self.accepted, self.stopping.child_token(), self.open.clone());
+        let id = self.accepted;
+        let closing = self.stopping.child_token();
+        let all = self.open.clone();
         let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
         if open.len() >= self.limit {
             open.pop_first().inspect(|(_, oldest)| oldest.cancel());
         }
         open.insert(id, closing.clone());
         self.tasks.spawn(async move {
-            converse(stream, router, closing).await;
+            serve_connection(stream, router, closing).await;
             all.lock().unwrap_or_else(PoisonError::into_inner).remove(&id);
         });
     }
 }
 
-async fn converse(stream: TcpStream, router: axum::Router, closing: CancellationToken) {
+async fn serve_connection(stream: TcpStream, router: axum::Router, closing: CancellationToken) {
     let _ = stream.set_nodelay(true);
     let mut stream = TimeoutStream::new(stream);
-    stream.set_write_timeout(Some(PATIENCE));
+    stream.set_write_timeout(Some(IDLE_TIMEOUT));
     let mut builder = http1::Builder::new();
-    builder.timer(TokioTimer::new()).header_read_timeout(PATIENCE);
+    builder.timer(TokioTimer::new()).header_read_timeout(IDLE_TIMEOUT);
     let serving = builder.serve_connection(TokioIo::new(Box::pin(stream)), TowerToHyperService::new(router));
     let mut serving = std::pin::pin!(serving.with_upgrades());
     if closing.run_until_cancelled(serving.as_mut()).await.is_none() {

@@ -10,8 +10,8 @@ use axum::{Extension, Router};
 use include_dir::{Dir, include_dir};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-use super::App;
-use super::guard::Holder;
+use super::app::App;
+use super::guard::Authenticated;
 
 static FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/dashboard");
 /// Only the dashboard's own scripts run, and nothing is fetched from elsewhere.
@@ -19,7 +19,7 @@ const POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-
     form-action 'self'; frame-ancestors 'none'";
 
 #[derive(serde::Deserialize)]
-struct Link {
+struct SignInLink {
     token: Option<String>,
 }
 
@@ -29,12 +29,12 @@ pub(super) fn routes() -> Router<Arc<App>> {
 
 async fn page(
     State(app): State<Arc<App>>,
-    holder: Option<Extension<Holder>>,
-    Query(link): Query<Link>,
+    holder: Option<Extension<Authenticated>>,
+    Query(link): Query<SignInLink>,
     headers: HeaderMap,
 ) -> Response {
     match link.token.as_deref().map(str::trim) {
-        Some(secret) if app.identify(secret).await.is_some() => {
+        Some(secret) if app.guard.identify(secret).await.is_some() => {
             let secure =
                 if headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https") { "; Secure" } else { "" };
             let cookie =
@@ -57,7 +57,8 @@ fn file(path: &str) -> Response {
     ([(header::CONTENT_TYPE, kind)], policies, file.contents()).into_response()
 }
 
-/// HTML in the text stays text, an image is not fetched, and a link leads only to the web.
+/// Renders Markdown as HTML that is safe to show. HTML in it is escaped, images are dropped, and only http and https
+/// links are kept.
 pub(super) fn render(markdown: &str) -> String {
     let mut is_linked = Vec::new();
     let events = Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH).filter_map(

@@ -1,55 +1,61 @@
-//! What every request passes first: the Host and Origin checks, its token, and that token's rate.
+//! The checks that every request passes first: its Host and Origin headers, its token, and that token's rate limit.
 
 use std::net::IpAddr;
+use std::num::NonZeroU32;
 use std::sync::Arc;
-use std::time::Instant;
 
-use axum::extract::{MatchedPath, Request, State};
+use axum::extract::Request;
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
-use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
-use governor::{DefaultDirectRateLimiter, DefaultKeyedRateLimiter, Quota};
-use jineng_runtime::{Access, Principal, ServeConfig, Token};
+use governor::{DefaultDirectRateLimiter, DefaultKeyedRateLimiter, Quota, RateLimiter};
+use jineng_hosting::{Hosting, Principal};
 use jineng_text::ErrorCode;
 use sha2::{Digest, Sha256};
 
-use super::App;
 use super::problem::Problem;
 
-pub(super) const HUB: &str = "/.well-known/agent-skills/";
+const HUB_PATH: &str = "/.well-known/agent-skills/";
+/// How many times in a second the database is asked about a token that this replica does not know yet.
+const LOOKUPS_PER_SECOND: NonZeroU32 = NonZeroU32::new(10).unwrap();
 
 pub(super) struct Guard {
-    owner: (Vec<u8>, Arc<Principal>),
-    public: Arc<Principal>,
+    hosting: Hosting,
+    owner: Arc<Principal>,
+    owner_hash: Vec<u8>,
+    anonymous: Arc<Principal>,
     hosts: Vec<String>,
     rate: DefaultKeyedRateLimiter<String>,
-    /// Of looking in the database for a token that is not known here yet.
     lookups: DefaultDirectRateLimiter,
-    /// Cookies do not tell ports apart.
+    /// The name of the dashboard's cookie. It includes the port, because a browser sends a cookie to every port of a host.
     pub cookie: String,
 }
 
-/// Who a request is from, with the secret by which that can be checked again.
+/// Who a request is from.
 #[derive(Clone)]
-pub(super) struct Holder(pub Arc<Principal>, pub Arc<str>);
+pub(super) struct Authenticated {
+    pub principal: Arc<Principal>,
+    /// The token's secret, with which a long connection checks that the token has not been revoked.
+    pub secret: Arc<str>,
+}
 
 impl Guard {
-    pub fn new(owner_secret: &str, config: ServeConfig, port: u16) -> Self {
-        let anyone =
-            Token { name: "(anyone)".into(), scope: Access::Read, agent: None, created_at: Default::default() };
+    pub fn new(hosting: &Hosting, owner_secret: &str, port: u16) -> Self {
+        let config = hosting.library().config();
         Self {
-            owner: (Sha256::digest(owner_secret).to_vec(), Principal::owner().into()),
-            public: Principal::new(anyone).into(),
-            hosts: config.hosts,
-            rate: governor::RateLimiter::keyed(Quota::per_second(config.rate)),
-            lookups: governor::RateLimiter::direct(Quota::per_second(const { std::num::NonZeroU32::new(10).unwrap() })),
+            hosting: hosting.clone(),
+            owner: Principal::owner().into(),
+            owner_hash: Sha256::digest(owner_secret).to_vec(),
+            anonymous: Principal::anonymous().into(),
+            hosts: config.serve.hosts.clone(),
+            rate: RateLimiter::keyed(Quota::per_second(config.serve.rate)),
+            lookups: RateLimiter::direct(Quota::per_second(LOOKUPS_PER_SECOND)),
             cookie: format!("jineng-{port}"),
         }
     }
 
-    /// A page elsewhere can point a name of its own at this server, but never a bare address or `localhost`.
-    fn check_place(&self, headers: &HeaderMap) -> Result<(), Problem> {
+    /// Guards against DNS rebinding and cross-site requests. Another site can point its own domain name at this server, but
+    /// never an IP address or `localhost`, so those are always allowed.
+    fn check_host_and_origin(&self, headers: &HeaderMap) -> Result<(), Problem> {
         let text = |name| headers.get(name).map(|value: &HeaderValue| value.to_str().unwrap_or("?"));
         let name_of = |authority: &str| {
             authority.parse::<Authority>().map(|parsed| parsed.host().to_lowercase()).unwrap_or_default()
@@ -76,6 +82,7 @@ impl Guard {
         }
     }
 
+    /// Returns the bearer token, or else the secret in the dashboard's cookie.
     fn secret_in<'a>(&self, headers: &'a HeaderMap) -> Option<&'a str> {
         let Some(given) = headers.get(header::AUTHORIZATION) else {
             let cookies = headers
@@ -95,39 +102,42 @@ impl Guard {
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
             .map(|(_, secret)| secret.trim())
     }
-}
 
-impl App {
-    /// Hashes are compared, so the time that it takes tells nothing of a secret.
-    pub(super) fn known(&self, secret: &str) -> Option<Arc<Principal>> {
-        let (hash, owner) = &self.guard.owner;
-        if Sha256::digest(secret)[..] == hash[..] { Some(owner.clone()) } else { self.runtime.principal(secret) }
+    /// Returns who holds a secret, without asking the database. Hashes are compared, so the time that this takes reveals
+    /// nothing about a secret.
+    pub fn known(&self, secret: &str) -> Option<Arc<Principal>> {
+        if Sha256::digest(secret)[..] == self.owner_hash[..] {
+            return Some(self.owner.clone());
+        }
+        self.hosting.tokens.holder(secret)
     }
 
-    pub(super) async fn identify(&self, secret: &str) -> Option<Arc<Principal>> {
+    /// Returns who holds a secret, even if another replica has only just issued it.
+    pub async fn identify(&self, secret: &str) -> Option<Arc<Principal>> {
         if let Some(known) = self.known(secret) {
             return Some(known);
         }
-        let runtime = self.guard.lookups.check().ok().map(|()| self.runtime.clone())?;
-        let _ = tokio::task::spawn_blocking(move || runtime.catch_up()).await;
+        self.lookups.check().ok()?;
+        let hosting = self.hosting.clone();
+        let _ = tokio::task::spawn_blocking(move || hosting.catch_up()).await;
         self.known(secret)
     }
 
-    async fn admit(&self, request: &mut Request) -> Result<(), Problem> {
-        let (guard, path) = (&self.guard, request.uri().path());
+    /// Checks a request, and attaches an [`Authenticated`] to it if it has a valid token.
+    pub async fn admit(&self, request: &mut Request) -> Result<(), Problem> {
+        let path = request.uri().path();
         if path == "/healthz" {
             return Ok(());
         }
-        guard.check_place(request.headers())?;
-        let (is_page, in_hub) = (path == "/", path.starts_with(HUB));
-        let secret: Arc<str> = guard.secret_in(request.headers()).unwrap_or_default().into();
+        self.check_host_and_origin(request.headers())?;
+        let secret: Arc<str> = self.secret_in(request.headers()).unwrap_or_default().into();
         let holder = if secret.is_empty() { None } else { self.identify(&secret).await };
-        let anyone = || (in_hub && self.runtime.serve_config().public_hub).then(|| guard.public.clone());
-        let Some(principal) = holder.or_else(anyone) else {
-            // The page exchanges a link's token for a cookie, or else asks for one.
-            return if is_page { Ok(()) } else { Err(unauthorized()) };
+        let is_public = || path.starts_with(HUB_PATH) && self.hosting.library().config().serve.public_hub;
+        let Some(principal) = holder.or_else(|| is_public().then(|| self.anonymous.clone())) else {
+            // The dashboard's page exchanges a link's token for a cookie, or else asks for a token.
+            return if path == "/" { Ok(()) } else { Err(unauthorized()) };
         };
-        if !Arc::ptr_eq(&principal, &guard.owner.1) && guard.rate.check_key(&principal.token.name).is_err() {
+        if !Arc::ptr_eq(&principal, &self.owner) && self.rate.check_key(&principal.token.name).is_err() {
             return Err(Problem::new(
                 StatusCode::TOO_MANY_REQUESTS,
                 ErrorCode::RateLimited,
@@ -135,7 +145,7 @@ impl App {
                 "slow down, or raise `rate` under [serve]",
             ));
         }
-        request.extensions_mut().insert(Holder(principal, secret));
+        request.extensions_mut().insert(Authenticated { principal, secret });
         Ok(())
     }
 }
@@ -147,18 +157,4 @@ pub(super) fn unauthorized() -> Problem {
         "the token is missing, unknown or revoked",
         "send `Authorization: Bearer TOKEN`",
     )
-}
-
-pub(super) async fn pass(State(app): State<Arc<App>>, mut request: Request, next: Next) -> Response {
-    let (start, route) = (Instant::now(), request.extensions().get::<MatchedPath>().cloned());
-    let mut response = match app.admit(&mut request).await {
-        Ok(()) => next.run(request).await,
-        Err(problem) => problem.into_response(),
-    };
-    app.metrics.observe(route.as_ref().map_or("other", MatchedPath::as_str), response.status(), start.elapsed());
-    // A skill's file must not run as a page, whatever it holds. The dashboard sets its own policy.
-    let headers = response.headers_mut();
-    headers.entry(header::CONTENT_SECURITY_POLICY).or_insert(HeaderValue::from_static("sandbox; default-src 'none'"));
-    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-    response
 }

@@ -1,49 +1,56 @@
-//! The start and the end of the server.
+//! Starts the server, accepts connections, and stops it.
 
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use jineng_runtime::{Runtime, Service};
+use jineng_hosting::{Hosting, Service};
 use tokio::sync::Semaphore;
 
+use super::app::{App, MAX_HEAVY};
 use super::connections::Connections;
-use super::{App, MAX_HEAVY, guard, metrics, routes};
+use super::guard::Guard;
+use super::metrics::Metrics;
+use super::routes;
+use crate::reload_log::log_reloads;
 
-/// What a stopping server allows its requests before it cancels their runs, and then to answer.
-const GRACE: [Duration; 2] = [Duration::from_secs(8), Duration::from_secs(2)];
+/// How long a stopping server lets its requests continue before it cancels their runs.
+const GRACE_PERIOD: Duration = Duration::from_secs(8);
+/// How long the cancelled requests then have to send their responses.
+const LAST_CHANCE: Duration = Duration::from_secs(2);
 
-/// Serves until Ctrl-C or SIGTERM, then finishes what it has begun. `ready` is called once those are listened for.
+/// Serves until Ctrl-C or SIGTERM, and then finishes the requests in progress. `ready` is called once those signals are
+/// being handled.
 pub fn serve(
-    runtime: Runtime,
+    hosting: Hosting,
     service: Service,
     listener: std::net::TcpListener,
     owner_secret: &str,
     ready: impl FnOnce(),
 ) -> io::Result<()> {
-    let executor = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
-    runtime.snapshot().warm(None);
-    let guard = guard::Guard::new(owner_secret, runtime.serve_config(), listener.local_addr()?.port());
-    let heavy = Semaphore::new(MAX_HEAVY).into();
+    let tokio = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+    hosting.library().snapshot().warm(None);
     let app = Arc::new(App {
-        runtime,
-        guard,
-        metrics: metrics::Metrics::new(),
-        heavy,
+        guard: Guard::new(&hosting, owner_secret, listener.local_addr()?.port()),
+        hosting,
+        metrics: Metrics::new(),
+        finished_runs: service.finished_runs(),
+        heavy_slots: Semaphore::new(MAX_HEAVY).into(),
         stopping: Default::default(),
         cancel: Default::default(),
         unsent: Default::default(),
     });
-    let served = executor.block_on(async {
+    let served = tokio.block_on(async {
         listener.set_nonblocking(true)?;
-        let (listener, router, mut connections) = (
-            tokio::net::TcpListener::from_std(listener)?,
-            routes::router(&app),
-            Connections::new(app.stopping.clone()),
-        );
+        let listener = tokio::net::TcpListener::from_std(listener)?;
+        let router = routes::router(&app);
+        let mut connections = Connections::new(app.stopping.clone());
         let mut stop = std::pin::pin!(stop_signal()?);
-        tokio::spawn(crate::mcp::log_reloads(app.runtime.clone()));
-        tokio::spawn(metrics::count_runs(app.clone()));
+        tokio::spawn(log_reloads(app.hosting.library().changes()));
+        tokio::spawn({
+            let app = app.clone();
+            async move { app.metrics.count_runs(app.finished_runs.subscribe()).await }
+        });
         ready();
         loop {
             let accepted = tokio::select! {
@@ -52,7 +59,7 @@ pub fn serve(
             };
             match accepted {
                 Ok((stream, _)) => connections.serve(stream, router.clone()),
-                // Out of file descriptors, most likely, until some connection ends.
+                // The process has most likely run out of file descriptors, until some connection ends.
                 Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
             }
         }
@@ -60,14 +67,15 @@ pub fn serve(
         service.wind_down();
         app.stopping.cancel();
         connections.tasks.close();
-        let idle = || async { drop(tokio::join!(connections.tasks.wait(), app.heavy.acquire_many(MAX_HEAVY as u32))) };
-        let _ = tokio::time::timeout(GRACE[0], idle()).await;
+        let idle =
+            || async { drop(tokio::join!(connections.tasks.wait(), app.heavy_slots.acquire_many(MAX_HEAVY as u32))) };
+        let _ = tokio::time::timeout(GRACE_PERIOD, idle()).await;
         app.cancel.cancel();
-        let _ = tokio::time::timeout(GRACE[1], idle()).await;
+        let _ = tokio::time::timeout(LAST_CHANCE, idle()).await;
         Ok(())
     });
     drop(service);
-    executor.shutdown_timeout(GRACE[1]);
+    tokio.shutdown_timeout(LAST_CHANCE);
     served
 }
 

@@ -4,14 +4,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::StatusCode;
+use jineng_execution::RunRecord;
+use jineng_library::Snapshot;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
+use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
-
-use super::App;
 
 pub(super) struct Metrics {
     registry: Registry,
@@ -24,8 +25,10 @@ pub(super) struct Metrics {
 impl Metrics {
     pub fn new() -> Self {
         let requests = Family::<_, _>::new_with_constructor(|| Histogram::new(exponential_buckets(0.001, 4.0, 9)));
-        let (mut registry, runs, skills, diagnostics) =
-            (Registry::with_prefix("jineng"), Family::default(), Gauge::default(), Gauge::default());
+        let runs = Family::default();
+        let skills = Gauge::default();
+        let diagnostics = Gauge::default();
+        let mut registry = Registry::with_prefix("jineng");
         registry.register("http_request_seconds", "The time to answer a request", requests.clone());
         registry.register(
             "runs",
@@ -42,23 +45,24 @@ impl Metrics {
             .get_or_create(&[("route", route.into()), ("status", status.as_str().into())])
             .observe(time.as_secs_f64());
     }
-}
 
-pub(super) fn text(app: &App) -> String {
-    let (snapshot, mut text) = (app.runtime.snapshot(), String::new());
-    app.metrics.skills.set(snapshot.active().len() as i64);
-    app.metrics.diagnostics.set(snapshot.diagnostics().len() as i64);
-    let _ = prometheus_client::encoding::text::encode(&mut text, &app.metrics.registry);
-    text
-}
+    /// Returns the metrics in OpenMetrics text format.
+    pub fn text(&self, snapshot: &Snapshot) -> String {
+        self.skills.set(snapshot.active().len() as i64);
+        self.diagnostics.set(snapshot.diagnostics().len() as i64);
+        let mut text = String::new();
+        let _ = prometheus_client::encoding::text::encode(&mut text, &self.registry);
+        text
+    }
 
-pub(super) async fn count_runs(app: Arc<App>) {
-    let mut runs = app.runtime.finished_runs();
-    loop {
-        match runs.recv().await {
-            Ok(run) => _ = app.metrics.runs.get_or_create(&[("by", run.by.clone()), ("ok", run.ok.to_string())]).inc(),
-            Err(RecvError::Lagged(_)) => {}
-            Err(RecvError::Closed) => return,
+    /// Counts each run that finishes, until the channel closes.
+    pub async fn count_runs(&self, mut finished: Receiver<Arc<RunRecord>>) {
+        loop {
+            match finished.recv().await {
+                Ok(run) => _ = self.runs.get_or_create(&[("by", run.by.clone()), ("ok", run.ok.to_string())]).inc(),
+                Err(RecvError::Lagged(_)) => {}
+                Err(RecvError::Closed) => return,
+            }
         }
     }
 }

@@ -1,6 +1,10 @@
 //! The HTTP server: the API, MCP at `/mcp`, the hub, and the dashboard.
+//!
+//! `listen.rs` accepts connections. Each request passes `middleware.rs`, which applies the checks in `guard.rs`, and then
+//! reaches one of the `routes`. `api.rs` is the plumbing with which a route is declared.
 
 mod api;
+mod app;
 mod body;
 mod connections;
 mod dashboard;
@@ -8,28 +12,9 @@ mod events;
 mod guard;
 mod listen;
 mod metrics;
+mod middleware;
+mod payload;
 mod problem;
 mod routes;
 
-use std::sync::Arc;
-
-use jineng_runtime::Runtime;
 pub use listen::serve;
-use tokio::sync::Semaphore;
-use tokio_util::sync::CancellationToken;
-
-/// Runs, shell commands and uploads at once. Each holds a thread, and the rest of the API has others.
-const MAX_HEAVY: usize = 64;
-
-/// What every request shares.
-struct App {
-    runtime: Runtime,
-    guard: guard::Guard,
-    metrics: metrics::Metrics,
-    heavy: Arc<Semaphore>,
-    unsent: body::Unsent,
-    /// No more requests are taken.
-    stopping: CancellationToken,
-    /// The runs that are still going must end.
-    cancel: CancellationToken,
-}

@@ -2,7 +2,7 @@
 
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use jineng_runtime::{Error, ErrorKind};
+use jineng_core::{Error, ErrorKind};
 use jineng_text::ErrorCode;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -30,6 +30,11 @@ impl Problem {
             code,
             hint: hint.into(),
         }
+    }
+
+    /// Returns the problem for a request that can be tried again once the server has less to do.
+    pub fn busy(detail: &str) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, ErrorCode::Busy, detail, "try again shortly")
     }
 
     pub fn invalid(cause: impl std::fmt::Display) -> Self {

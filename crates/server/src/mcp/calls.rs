@@ -4,164 +4,162 @@
 //! the client calls again with the answer. The run waits in between, so that nothing is done twice.
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use jineng_runtime::toolbox::{self, Failure};
-use jineng_runtime::{Approver, Attendance, Question, Session, Verdict};
-use rmcp::ErrorData;
+use jineng_action::{Approver, Question, Verdict};
+use jineng_execution::{CancelOnDrop, RunControl, RunSession, model_tools};
 use rmcp::model::*;
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer};
 use serde_json::{Value, json};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 
-use super::{Context, Visitor};
-
 /// How long a person has to answer.
-const PATIENCE: Duration = Duration::from_secs(600);
-/// Each holds a thread.
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(600);
+/// The most calls that can wait for an answer, since each holds a thread. Any further question is answered with no.
 const MAX_WAITING: usize = 32;
+/// The key of the question among a result's input requests.
 const QUESTION: &str = "permission";
 
-/// The calls that wait for their client to call again, by the state that it must send back.
-#[derive(Clone, Default)]
-pub(super) struct Calls(Arc<Mutex<HashMap<String, Waiting>>>);
+/// Who makes an MCP request. Over HTTP, the route attaches this to each request.
+#[derive(Clone)]
+pub(crate) struct McpCaller {
+    pub session: RunSession,
+    /// Whether their answer to a question counts as the user's approval.
+    pub may_grant: bool,
+    /// The limit on concurrent runs and shell commands, which is shared with the HTTP API.
+    pub heavy_slots: Option<Arc<Semaphore>>,
+}
 
-struct Waiting {
-    running: Running,
+/// The calls that wait for their client to call again, by the state that the client must send back.
+#[derive(Clone, Default)]
+pub(super) struct WaitingCalls(Arc<Mutex<HashMap<String, WaitingCall>>>);
+
+struct WaitingCall {
+    running: RunningCall,
     answer: oneshot::Sender<Verdict>,
 }
 
-/// Dropping it ends the run.
-struct Running {
-    events: mpsc::UnboundedReceiver<Event>,
-    cancel: Arc<AtomicBool>,
+/// A call that is being carried out in another thread. Dropping this cancels it.
+struct RunningCall {
+    events: mpsc::UnboundedReceiver<CallEvent>,
+    _cancel: CancelOnDrop,
 }
 
-enum Event {
-    Asked(Prompt, oneshot::Sender<Verdict>),
-    Done(Result<String, Failure>),
+enum CallEvent {
+    Asked(PendingQuestion, oneshot::Sender<Verdict>),
+    Done(Result<String, String>),
 }
 
-struct Prompt {
+struct PendingQuestion {
     message: String,
-    /// It is about one change, and not a permission that could last.
+    /// Whether it is about one change, and not about a permission that could be granted for good.
     is_proposal: bool,
 }
 
-struct Relay(mpsc::UnboundedSender<Event>);
+/// Passes a run's questions to the task that talks to the client.
+struct ChannelApprover(mpsc::UnboundedSender<CallEvent>);
 
-impl Calls {
+impl WaitingCalls {
+    /// Starts a call, or continues the one that the request answers.
     pub async fn call(
         &self,
-        visitor: Visitor,
+        caller: McpCaller,
         request: CallToolRequestParams,
-        context: Context,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let mut running = match &request.request_state {
             None => {
-                let heavy = visitor.heavy.filter(|_| toolbox::may_take_long(&request.name));
-                let Ok(place) = heavy.map(Semaphore::try_acquire_owned).transpose() else {
-                    return Ok(result(Err(Failure("too many runs and commands are going; try again shortly".into()))));
+                let slots = caller.heavy_slots.filter(|_| model_tools::may_take_long(&request.name));
+                let Ok(slot) = slots.map(Semaphore::try_acquire_owned).transpose() else {
+                    return Ok(result(Err("too many runs and commands are going; try again shortly".into())));
                 };
-                Running::start(visitor.session, request, visitor.may_grant && can_ask(&context), place)
+                RunningCall::start(caller.session, request, caller.may_grant && can_ask(&context), slot)
             }
             Some(state) => {
-                let Some(Waiting { running, answer }) =
-                    visitor.may_grant.then(|| self.waiting().remove(state)).flatten()
+                let Some(WaitingCall { running, answer }) =
+                    caller.may_grant.then(|| self.waiting().remove(state)).flatten()
                 else {
-                    return Ok(result(Err(Failure(
-                        "the question to the user has lapsed, and the run ended there".into(),
-                    ))));
+                    return Ok(result(Err("the question to the user has lapsed, and the run ended there".into())));
                 };
                 let _ = answer.send(verdict(&json!(request.input_responses)[QUESTION]));
                 running
             }
         };
         loop {
-            let (prompt, answer) = match context.ct.run_until_cancelled(running.events.recv()).await.flatten() {
-                Some(Event::Asked(prompt, answer)) => (prompt, answer),
-                Some(Event::Done(done)) => return Ok(result(done)),
+            let (question, answer) = match context.ct.run_until_cancelled(running.events.recv()).await.flatten() {
+                Some(CallEvent::Asked(question, answer)) => (question, answer),
+                Some(CallEvent::Done(done)) => return Ok(result(done)),
                 None => return Err(ErrorData::internal_error("the call ended without a result", None)),
             };
-            let form = form(prompt)?;
+            let form = form(question)?;
             if context.protocol_version().is_none_or(|revision| revision < ProtocolVersion::V_2026_07_28) {
-                let asking = context.peer.create_elicitation_with_timeout(form, Some(PATIENCE));
+                let asking = context.peer.create_elicitation_with_timeout(form, Some(ANSWER_TIMEOUT));
                 let reply = context.ct.run_until_cancelled(asking).await.and_then(Result::ok);
                 let _ = answer.send(verdict(&json!(reply)));
             } else if self.waiting().len() < MAX_WAITING {
                 let questions = [(QUESTION.into(), InputRequest::Elicitation(ElicitRequest::new(form)))];
-                return Ok(InputRequiredResult::new(
-                    Some(questions.into()),
-                    Some(self.park(Waiting { running, answer })),
-                )
-                .into());
+                let state = self.park(WaitingCall { running, answer });
+                return Ok(InputRequiredResult::new(Some(questions.into()), Some(state)).into());
             }
         }
     }
 
-    fn park(&self, waiting: Waiting) -> String {
+    /// Keeps a call until it is answered or times out. Returns the state by which the client refers to it.
+    fn park(&self, waiting: WaitingCall) -> String {
         let state = uuid::Uuid::new_v4().to_string();
         self.waiting().insert(state.clone(), waiting);
-        let (calls, lapsing) = (self.clone(), state.clone());
+        let calls = self.clone();
+        let expiring = state.clone();
         tokio::spawn(async move {
-            tokio::time::sleep(PATIENCE).await;
-            calls.waiting().remove(&lapsing);
+            tokio::time::sleep(ANSWER_TIMEOUT).await;
+            calls.waiting().remove(&expiring);
         });
         state
     }
 
-    fn waiting(&self) -> MutexGuard<'_, HashMap<String, Waiting>> {
+    fn waiting(&self) -> MutexGuard<'_, HashMap<String, WaitingCall>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Running {
+impl RunningCall {
     fn start(
-        mut session: Session,
+        mut session: RunSession,
         request: CallToolRequestParams,
         can_ask: bool,
-        place: Option<OwnedSemaphorePermit>,
+        slot: Option<OwnedSemaphorePermit>,
     ) -> Self {
-        let ((sender, events), cancel) = (mpsc::unbounded_channel(), Arc::<AtomicBool>::default());
-        let approver = can_ask.then(|| Arc::new(Relay(sender.clone())) as Arc<dyn Approver>);
-        session.attendance = Attendance { approver, cancel: Some(cancel.clone()), ..Attendance::default() };
+        let (sender, events) = mpsc::unbounded_channel();
+        let approver = can_ask.then(|| Arc::new(ChannelApprover(sender.clone())) as Arc<dyn Approver>);
+        session.control = RunControl { approver, ..RunControl::default() };
+        let _cancel = session.control.cancellation.cancel_on_drop();
         tokio::task::spawn_blocking(move || {
-            let _place = place;
-            let _ = sender.send(Event::Done(toolbox::call(
-                &session,
-                &request.name,
-                request.arguments.unwrap_or_default().into(),
-            )));
+            let _slot = slot;
+            let done = model_tools::call(&session, &request.name, request.arguments.unwrap_or_default().into());
+            let _ = sender.send(CallEvent::Done(done.map_err(|error| error.to_string())));
         });
-        Self { events, cancel }
+        Self { events, _cancel }
     }
 }
 
-impl Drop for Running {
-    fn drop(&mut self) {
-        self.cancel.store(true, Ordering::Relaxed);
-    }
-}
-
-impl Approver for Relay {
+impl Approver for ChannelApprover {
     fn ask(&self, question: &Question<'_>) -> Verdict {
         let (answer, answered) = oneshot::channel();
-        let _ = self.0.send(Event::Asked(
-            Prompt { message: question.to_string(), is_proposal: question.proposal.is_some() },
-            answer,
-        ));
+        let question = PendingQuestion { message: question.to_string(), is_proposal: question.proposal.is_some() };
+        let _ = self.0.send(CallEvent::Asked(question, answer));
         answered.blocking_recv().unwrap_or(Verdict::No)
     }
 }
 
-/// A client that names no mode of elicitation has forms.
-fn can_ask(context: &Context) -> bool {
+/// Returns whether the client can show a form. One that supports elicitation and names no mode can.
+fn can_ask(context: &RequestContext<RoleServer>) -> bool {
     let modes = context.client_capabilities().and_then(|capabilities| capabilities.elicitation);
     modes.is_some_and(|modes| modes.form.is_some() || modes.url.is_none())
 }
 
-fn form(Prompt { message, is_proposal }: Prompt) -> Result<ElicitRequestParams, ErrorData> {
+fn form(PendingQuestion { message, is_proposal }: PendingQuestion) -> Result<ElicitRequestParams, ErrorData> {
     let (about, answers) = match is_proposal {
         true => ("once: make this one change.", json!(["once", "no"])),
         false => ("once: for this run. always: until `jineng revoke`.", json!(["once", "always", "no"])),
@@ -181,9 +179,9 @@ fn verdict(reply: &Value) -> Verdict {
     }
 }
 
-fn result(done: Result<String, Failure>) -> CallToolResponse {
+fn result(done: Result<String, String>) -> CallToolResponse {
     match done {
         Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]).into(),
-        Err(Failure(text)) => CallToolResult::error(vec![ContentBlock::text(text)]).into(),
+        Err(text) => CallToolResult::error(vec![ContentBlock::text(text)]).into(),
     }
 }

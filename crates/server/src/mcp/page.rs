@@ -9,7 +9,7 @@ pub(super) fn cursor(request: Option<PaginatedRequestParams>) -> Option<String> 
     request?.cursor
 }
 
-/// The items after `cursor`, and the next cursor. `sorted` is in order of `key`.
+/// Returns the items after `cursor`, and the next cursor. `sorted` must be sorted by `key`.
 pub(super) fn after<T>(
     sorted: impl IntoIterator<Item = T>,
     key: impl Fn(&T) -> &str,

@@ -1,6 +1,7 @@
 //! User-invocable skills as prompts, which clients offer as slash commands.
 
-use jineng_runtime::{Caller, Session};
+use jineng_execution::RunSession;
+use jineng_library::Caller;
 use rmcp::ErrorData;
 use rmcp::model::{
     GetPromptRequestParams, GetPromptResult, ListPromptsResult, Prompt, PromptArgument, PromptMessage, Role,
@@ -10,7 +11,7 @@ use super::page;
 
 const ARGUMENTS: &str = "arguments";
 
-pub(super) fn list(session: &Session, cursor: Option<String>) -> ListPromptsResult {
+pub(super) fn list(session: &RunSession, cursor: Option<String>) -> ListPromptsResult {
     let invocable = session.invocable();
     let mut open = Vec::from_iter(&invocable);
     open.sort_by_key(|entry| &entry.key);
@@ -28,7 +29,7 @@ pub(super) fn list(session: &Session, cursor: Option<String>) -> ListPromptsResu
     result
 }
 
-pub(super) fn get(session: &Session, request: &GetPromptRequestParams) -> Result<GetPromptResult, ErrorData> {
+pub(super) fn get(session: &RunSession, request: &GetPromptRequestParams) -> Result<GetPromptResult, ErrorData> {
     let arguments = request.arguments.as_ref().and_then(|given| given.get(ARGUMENTS)?.as_str()).unwrap_or_default();
     let loaded = session.acting_as(Caller::User).load_and_count(&request.name, arguments, None);
     let loaded = loaded.map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;

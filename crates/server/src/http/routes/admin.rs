@@ -1,31 +1,37 @@
 //! Uploads, grants, agents and tokens.
 
 use axum::http::Method;
-use jineng_runtime::{Access, Agent, Revision, Token};
+use jineng_hosting::{Agent, Token, TokenScope};
+use jineng_store::Revision;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::http::api::{Api, Archive, Json, Route, Weight};
+use crate::http::api::{Api, Route, Workload};
+use crate::http::payload::{ArchiveBody, Json};
 
 #[derive(Serialize, JsonSchema)]
-struct Stored {
+#[schemars(rename = "Stored")]
+struct StoredRevisions {
     skills: Vec<Revision>,
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Rollback {
-    /// By default, the one before that which is in use.
+#[schemars(rename = "Rollback")]
+struct RollbackRequest {
+    /// The default is the revision before the current one.
     revision: Option<i64>,
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Permissions {
+#[schemars(rename = "Permissions")]
+struct PermissionList {
     /// To revoke all, give none.
     permissions: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Agents {
+#[schemars(rename = "Agents")]
+struct AgentList {
     agents: Vec<Agent>,
 }
 
@@ -35,7 +41,8 @@ struct AgentSkills {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Tokens {
+#[schemars(rename = "Tokens")]
+struct TokenList {
     tokens: Vec<Token>,
 }
 
@@ -43,67 +50,72 @@ struct Tokens {
 #[serde(deny_unknown_fields)]
 struct NewToken {
     name: String,
-    scope: Access,
+    scope: TokenScope,
     agent: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Issued {
+#[schemars(rename = "Issued")]
+struct IssuedToken {
     #[serde(flatten)]
     about: Token,
-    /// It is shown this once.
+    /// The token's secret, which is never shown again.
     token: String,
 }
 
 pub(super) fn add(api: &mut Api) {
-    let admin = |method, path, summary| Route::new(method, path, Access::Admin, summary);
+    let admin = |method, path, summary| Route::new(method, path, TokenScope::Admin, summary);
     let upload = admin(Method::POST, "/v1/skills", "Stores the skills of an archive; a known name gets a new revision");
-    api.add(upload.creating().weighing(Weight::Heavy), |call, Archive(bytes)| {
-        Ok(Json(Stored { skills: call.session.runtime().upload(&bytes)? }))
+    api.add_admin(upload.creating().with_workload(Workload::Heavy), |hosting, _, ArchiveBody(bytes)| {
+        Ok(Json(StoredRevisions { skills: hosting.uploads.add(&bytes)? }))
     });
-    api.add(
+    api.add_admin(
         admin(Method::DELETE, "/v1/skills/{name}", "Deletes an upload with its revisions, grants and storage"),
-        |call, ()| call.session.runtime().delete_uploads(&[call.text("name").into()]),
+        |hosting, call, ()| hosting.uploads.delete(&[call.text("name").into()]),
     );
-    api.add(
+    api.add_admin(
         admin(Method::POST, "/v1/skills/{name}/rollback", "Puts another revision of an upload in use"),
-        |call, Json(to): Json<Rollback>| {
-            call.session.runtime().roll_back_upload(call.text("name"), to.revision).map(Json)
+        |hosting, call, Json(to): Json<RollbackRequest>| {
+            hosting.uploads.roll_back(call.text("name"), to.revision).map(Json)
         },
     );
-    api.add(
+    api.add_admin(
         admin(Method::POST, "/v1/skills/{name}/grant", "Grants permissions"),
-        |call, Json(asked): Json<Permissions>| call.session.grant(call.text("name"), &asked.permissions).map(Json),
-    );
-    api.add(
-        admin(Method::POST, "/v1/skills/{name}/revoke", "Revokes permissions"),
-        |call, Json(asked): Json<Permissions>| call.session.revoke(call.text("name"), &asked.permissions).map(Json),
-    );
-    api.add(admin(Method::GET, "/v1/agents", "The agents"), |call, ()| {
-        Ok(Json(Agents { agents: call.session.runtime().agents() }))
-    });
-    api.add(
-        admin(Method::PUT, "/v1/agents/{name}", "Creates or replaces an agent"),
-        |call, Json(agent): Json<AgentSkills>| {
-            call.session.runtime().set_agent(call.text("name"), agent.skills).map(Json)
+        |hosting, call, Json(list): Json<PermissionList>| {
+            hosting.executor.grant(call.session(), call.text("name"), &list.permissions).map(Json)
         },
     );
-    api.add(admin(Method::DELETE, "/v1/agents/{name}", "Deletes an agent and its tokens"), |call, ()| {
-        call.session.runtime().remove_agent(call.text("name"))
+    api.add_admin(
+        admin(Method::POST, "/v1/skills/{name}/revoke", "Revokes permissions"),
+        |hosting, call, Json(list): Json<PermissionList>| {
+            hosting.executor.revoke(call.session(), call.text("name"), &list.permissions).map(Json)
+        },
+    );
+    api.add_admin(admin(Method::GET, "/v1/agents", "The agents"), |hosting, _, ()| {
+        Ok(Json(AgentList { agents: hosting.agents.list() }))
     });
-    api.add(admin(Method::GET, "/v1/tokens", "The issued tokens"), |call, ()| {
-        Ok(Json(Tokens { tokens: call.session.runtime().tokens()? }))
+    api.add_admin(
+        admin(Method::PUT, "/v1/agents/{name}", "Creates or replaces an agent"),
+        |hosting, call, Json(agent): Json<AgentSkills>| hosting.agents.set(call.text("name"), agent.skills).map(Json),
+    );
+    api.add_admin(
+        admin(Method::DELETE, "/v1/agents/{name}", "Deletes an agent and its tokens"),
+        |hosting, call, ()| hosting.agents.remove(call.text("name")),
+    );
+    api.add_admin(admin(Method::GET, "/v1/tokens", "The issued tokens"), |hosting, _, ()| {
+        Ok(Json(TokenList { tokens: hosting.tokens.list()? }))
     });
-    api.add(admin(Method::POST, "/v1/tokens", "Issues a token").creating(), |call, Json(new): Json<NewToken>| {
-        call.session
-            .runtime()
-            .add_token(&new.name, new.scope, new.agent.as_deref())
-            .map(|(about, token)| Json(Issued { about, token }))
+    api.add_admin(
+        admin(Method::POST, "/v1/tokens", "Issues a token").creating(),
+        |hosting, _, Json(new): Json<NewToken>| {
+            let (about, token) = hosting.tokens.add(&new.name, new.scope, new.agent.as_deref())?;
+            Ok(Json(IssuedToken { about, token }))
+        },
+    );
+    api.add_admin(admin(Method::DELETE, "/v1/tokens/{name}", "Revokes a token"), |hosting, call, ()| {
+        hosting.tokens.revoke(call.text("name"))
     });
-    api.add(admin(Method::DELETE, "/v1/tokens/{name}", "Revokes a token"), |call, ()| {
-        call.session.runtime().revoke_token(call.text("name"))
-    });
-    api.add(Route::new(Method::GET, "/v1/me", Access::Read, "The token of this request"), |call, ()| {
+    api.add(Route::new(Method::GET, "/v1/me", TokenScope::Read, "The token of this request"), |call, ()| {
         Ok(Json(call.principal.token.clone()))
     });
 }

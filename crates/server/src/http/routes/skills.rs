@@ -3,26 +3,29 @@
 use std::time::Duration;
 
 use axum::http::Method;
-use jineng_runtime::Access::{Read, Run};
-use jineng_runtime::{Detail, Error, FileRead, Lines, Listing, RunOptions, Session, ShellOptions, Task};
+use jineng_action::Task;
+use jineng_core::{Error, FileRead, Lines, Listing, SearchRequest, ShellOptions};
+use jineng_execution::{ActOptions, SystemPrompt};
+use jineng_hosting::SkillDetail;
+use jineng_hosting::TokenScope::{Read, Run};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::http::api::{Api, Call, Json, Raw, Route, Weight};
+use crate::http::api::{Api, ApiCall, Route, Workload};
+use crate::http::payload::{Json, RawBody};
 use crate::http::{body, dashboard};
 
 const PAGE: usize = 200;
 const MAX_PAGE: usize = 1_000;
-/// In seconds.
-const MAX_TIMEOUT: u64 = 3_600;
+const MAX_TIMEOUT_SECONDS: u64 = 3_600;
 
 #[derive(Deserialize, JsonSchema)]
 struct Paging {
     /// The `next_cursor` of the page before.
     #[serde(default)]
     cursor: String,
-    /// 200 unless given; at most 1,000.
+    /// The default is 200, and the most is 1,000.
     limit: Option<usize>,
 }
 
@@ -37,8 +40,8 @@ struct SkillPage {
 #[derive(Serialize, JsonSchema)]
 struct SkillPageDetail {
     #[serde(flatten)]
-    detail: Detail,
-    /// The body as HTML, in which the skill's own HTML is text.
+    detail: SkillDetail,
+    /// The body as HTML, in which any HTML that the skill contains is escaped.
     html: String,
 }
 
@@ -53,19 +56,20 @@ struct Files {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Search {
-    query: String,
-    /// 5 unless given.
-    limit: Option<usize>,
-    /// Only among this agent's skills.
+#[schemars(rename = "Search")]
+struct AgentSearch {
+    #[serde(flatten)]
+    request: SearchRequest,
+    /// Search only this agent's skills.
     agent: Option<String>,
 }
 
 /// Each name is also read in camel case.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct Context {
-    /// The catalog keeps the skills most relevant to it.
+#[schemars(rename = "Context")]
+struct ContextRequest {
+    /// If not every skill fits, the catalog keeps those most relevant to this request.
     query: Option<String>,
     #[serde(alias = "activeSkillNames")]
     active_skill_names: Option<Vec<String>>,
@@ -76,9 +80,9 @@ struct Context {
     agent_id: Option<String>,
     #[serde(alias = "userId")]
     user_id: Option<String>,
-    /// Of the catalog, in tokens.
+    /// The most tokens that the catalog may take.
     budget: Option<usize>,
-    /// Only this agent's skills.
+    /// Use only this agent's skills.
     agent: Option<String>,
 }
 
@@ -87,7 +91,7 @@ struct Context {
 struct RunRequest {
     #[serde(default, alias = "arguments")]
     args: Map<String, Value>,
-    /// In seconds; at most 3,600.
+    /// The time limit in seconds. The most is 3,600.
     timeout: Option<u64>,
 }
 
@@ -103,65 +107,44 @@ pub(super) fn add(api: &mut Api) {
         get("/v1/skills", "The skills in use, by name; the first page has the diagnostics"),
         |call, Json(page): Json<Paging>| {
             let limit = page.limit.unwrap_or(PAGE).clamp(1, MAX_PAGE);
-            let (mut listing, total) = call.session.list_page(&page.cursor, limit + 1);
+            let (mut listing, total) = call.session().list_page(&page.cursor, limit + 1);
             let next_cursor = listing.skills.get(limit).map(|_| listing.skills[limit - 1].name.clone());
             listing.skills.truncate(limit);
             Ok(Json(SkillPage { listing, total, next_cursor }))
         },
     );
     api.add(get("/v1/skills/{name}", "All about one skill"), |call, ()| {
-        call.session
+        call.visitor
             .inspect(call.text("name"))
             .map(|detail| Json(SkillPageDetail { html: dashboard::render(&detail.body), detail }))
     });
     api.add(get("/v1/skills/{name}/files/{*path}", "The bytes of a bundled file"), |call, ()| {
-        call.session.with_file(call.text("name"), call.text("path"), body::stream)
+        call.session().with_file(call.text("name"), call.text("path"), body::stream)
     });
     api.add(
-        post("/v1/skills/{name}/batch-get", "Several files, each as text or base64").weighing(Weight::Heavy),
+        post("/v1/skills/{name}/batch-get", "Several files, each as text or base64").with_workload(Workload::Heavy),
         |call, Json(mut wanted): Json<BatchGet>| {
             let mut seen = std::collections::HashSet::new();
             wanted.paths.retain(|path| seen.insert(path.clone()));
-            Ok(Json(Files { files: call.session.read(call.text("name"), &wanted.paths, Lines::ALL, None)? }))
+            Ok(Json(Files { files: call.session().read(call.text("name"), &wanted.paths, Lines::ALL, None)? }))
         },
     );
     api.add(
-        post("/v1/search", "The skills that fit a request").weighing(Weight::Slight),
-        |call, Json(search): Json<Search>| {
-            let session = within(call, search.agent)?;
-            let find = || session.search_and_note(&search.query, search.limit.unwrap_or(5).min(MAX_PAGE));
+        post("/v1/search", "The skills that fit a request").with_workload(Workload::Light),
+        |call, Json(search): Json<AgentSearch>| {
+            let session = call.visitor.session_for(search.agent.as_deref())?;
+            let find = || session.search_and_record(&search.request);
             // An agent's index is built by its first search, which must not hold up other requests.
-            Ok(Json(if session.has_index() { find() } else { tokio::task::block_in_place(find) }))
+            Ok(Json(if session.snapshot().is_warm() { find() } else { tokio::task::block_in_place(find) }))
         },
     );
+    api.add(post("/v1/context", "The catalog, and the instructions of the active skills"), |call, Json(request)| {
+        system_prompt(call, request).map(Json)
+    });
     api.add(
-        post("/v1/context", "The catalog, and the instructions of the active skills"),
-        |call, Json(asked): Json<Context>| {
-            let mut session = within(call, asked.agent)?;
-            let conversation = asked.session_id.clone();
-            let identity = &mut session.identity;
-            for (field, given) in [
-                (&mut identity.session_id, asked.session_id),
-                (&mut identity.agent_id, asked.agent_id),
-                (&mut identity.user_id, asked.user_id),
-            ] {
-                *field = given.or(field.take());
-            }
-            session
-                .context(
-                    asked.query.as_deref(),
-                    &asked.active_skill_names.unwrap_or_default(),
-                    &asked.arguments.unwrap_or_default(),
-                    asked.budget,
-                    conversation.as_deref(),
-                )
-                .map(Json)
-        },
-    );
-    api.add(
-        post("/v1/skills/{name}/shell", "One command in the knowledge shell").weighing(Weight::Heavy),
-        |call, Json(asked): Json<ShellRequest>| {
-            call.session.shell(call.text("name"), ShellOptions::default())?.answer(&asked.command).map(Json)
+        post("/v1/skills/{name}/shell", "One command in the knowledge shell").with_workload(Workload::Heavy),
+        |call, Json(request): Json<ShellRequest>| {
+            call.session().shell(call.text("name"), ShellOptions::default())?.answer(&request.command).map(Json)
         },
     );
     let run = Route::new(
@@ -170,21 +153,29 @@ pub(super) fn add(api: &mut Api) {
         Run,
         "Runs SKILL.rhai within its grants; a failed run is a 200 with `ok` false",
     );
-    api.add(run.weighing(Weight::Heavy), |call, Json(asked): Json<RunRequest>| {
-        let timeout = asked.timeout.map(|seconds| Duration::from_secs(seconds.min(MAX_TIMEOUT)));
-        call.session
-            .act(call.text("name"), Task::Script(asked.args), RunOptions { timeout, ..RunOptions::default() })
+    api.add(run.with_workload(Workload::Heavy), |call, Json(request): Json<RunRequest>| {
+        let timeout = request.timeout.map(|seconds| Duration::from_secs(seconds.min(MAX_TIMEOUT_SECONDS)));
+        call.session()
+            .act(call.text("name"), Task::Script(request.args), ActOptions { timeout, ..ActOptions::default() })
             .map(Json)
     });
     api.add(get("/.well-known/agent-skills/index.json", "The hub's index of the uploaded skills"), |call, ()| {
-        Ok(Json(call.session.hub_index()))
+        Ok(Json(call.visitor.hub_index()))
     });
     api.add(
-        get("/.well-known/agent-skills/{name}/{file}", "An archive of the hub").weighing(Weight::Heavy),
-        |call, ()| Ok(Raw("application/zip", call.session.hub_archive(call.text("file"))?)),
+        get("/.well-known/agent-skills/{name}/{file}", "An archive of the hub").with_workload(Workload::Heavy),
+        |call, ()| Ok(RawBody("application/zip", call.visitor.hub_archive(call.text("file"))?)),
     );
 }
 
-fn within(call: &Call, agent: Option<String>) -> Result<Session, Error> {
-    agent.iter().try_fold(call.session.clone(), |session, agent| session.of_agent(agent))
+fn system_prompt(call: &ApiCall, request: ContextRequest) -> Result<SystemPrompt, Error> {
+    let mut session = call.visitor.session_for(request.agent.as_deref())?;
+    session.identity.update(request.session_id.clone(), request.agent_id, request.user_id);
+    session.system_prompt(
+        request.query.as_deref(),
+        &request.active_skill_names.unwrap_or_default(),
+        &request.arguments.unwrap_or_default(),
+        request.budget,
+        request.session_id.as_deref(),
+    )
 }

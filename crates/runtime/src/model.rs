@@ -1,0 +1,152 @@
+//! Decides which server the agent asks, in which protocol and with which key, and runs the agent for a schedule.
+
+use jineng_action::{Fault, Outcome};
+use jineng_agent::{Conversation, ModelServer, Protocol};
+use jineng_api::Session;
+use jineng_core::config::{KEY_VARIABLE, ModelConfig, Provider};
+use jineng_core::{Error, ErrorKind, Library};
+use jineng_execution::RunSession;
+use jineng_hosting::PromptRunner;
+use jineng_text::ErrorCode;
+use jineng_tools::Setting;
+use serde_json::json;
+
+const OPENAI_HOST: &str = "api.openai.com";
+
+/// Overrides for `[model]` in the config.
+#[derive(Debug, Clone, Default)]
+pub struct ModelChoice {
+    /// The name by which the server knows the model.
+    pub name: Option<String>,
+    /// The address of an OpenAI-compatible server.
+    pub url: Option<String>,
+}
+
+impl ModelChoice {
+    /// Combines the overrides with the config.
+    pub fn resolve(&self, config: &ModelConfig) -> Result<ModelServer, Error> {
+        let from_fault = |fault: Fault| unusable(&fault.message, &fault.hint);
+        let parse = |setting: &Setting| setting.url("/").map_err(from_fault);
+        let of_provider = config.provider.map(|provider| json!(default_url(provider)).into());
+        let configured = config.url.clone().or(of_provider).as_ref().map(parse).transpose();
+        let url = match &self.url {
+            Some(url) => {
+                Some(parse(&json!(url).into()).map_err(|error| unusable("`--base-url` is not valid", error.hint()))?)
+            }
+            None => configured.clone()?,
+        };
+        let (Some(name), Some(url)) = (self.name.as_ref().or(config.name.as_ref()), url) else {
+            let hint = "pass `--model qwen3 --base-url http://localhost:11434/v1`, or set `name`, `url` and `key` under \
+                [model] in config.toml";
+            return Err(unusable("no model is configured", hint));
+        };
+        // The key in the config is sent only to the server in the config.
+        let is_configured = configured.ok().flatten().is_some_and(|own| own.origin() == url.origin());
+        let key = config.key.as_ref().filter(|_| is_configured).map(Setting::get).transpose().map_err(from_fault)?;
+        let key = key.or_else(|| std::env::var(KEY_VARIABLE).ok()).unwrap_or_else(|| "none".into());
+        let protocol = match config.provider {
+            _ if self.url.is_some() => Protocol::ChatCompletions,
+            Some(Provider::Anthropic) => Protocol::Anthropic,
+            Some(Provider::Gemini) => Protocol::Gemini,
+            Some(Provider::Responses) => Protocol::Responses,
+            // OpenAI's current models call tools only through the Responses API, which few other servers have.
+            Some(Provider::OpenAi) | None if url.host_str() == Some(OPENAI_HOST) => Protocol::Responses,
+            Some(Provider::OpenAi) | None => Protocol::ChatCompletions,
+        };
+        let secrets = config.secrets();
+        Ok(ModelServer {
+            url,
+            protocol,
+            key: key.trim().into(),
+            model: name.clone(),
+            context: config.context.map(Into::into),
+            redact: Box::new(move |text| jineng_action::redact(text, &secrets)),
+        })
+    }
+}
+
+/// The model in the config, which schedules and `doctor` use.
+#[derive(Debug)]
+pub(crate) struct ConfiguredModel;
+
+impl ConfiguredModel {
+    /// Asks the model for one word.
+    pub fn ping(&self, library: &Library) -> Result<(), Error> {
+        jineng_agent::ping(configured_server(library)?)
+    }
+}
+
+impl PromptRunner for ConfiguredModel {
+    fn check(&self, library: &Library) -> Result<(), Error> {
+        configured_server(library).map(drop)
+    }
+
+    /// The answer is the run's output. If an action failed, so does the run, whatever the model says about it.
+    fn run(&self, library: &Library, session: RunSession, skill: &str, prompt: &str) -> Result<Outcome, Error> {
+        let mut conversation = Conversation::new(Session::wrap(session), configured_server(library)?)?;
+        let turn = conversation.say_with(skill, prompt, &mut |_| {})?;
+        let mut outcome = match turn.unresolved_failure() {
+            // The text before the last `[code]` line is the output of a tool or a program, which is never recorded.
+            Some(cause) => Outcome::from(Fault::failed(&cause[cause.rfind("\n[").map_or(0, |at| at + 1)..], "")),
+            None => Outcome::of(Default::default()),
+        };
+        outcome.output = turn.answer.into();
+        Ok(outcome)
+    }
+}
+
+fn configured_server(library: &Library) -> Result<ModelServer, Error> {
+    ModelChoice::default().resolve(&library.config().model)
+}
+
+fn default_url(provider: Provider) -> &'static str {
+    match provider {
+        Provider::OpenAi | Provider::Responses => "https://api.openai.com/v1",
+        Provider::Anthropic => "https://api.anthropic.com/v1",
+        Provider::Gemini => "https://generativelanguage.googleapis.com/v1beta",
+    }
+}
+
+fn unusable(message: &str, hint: &str) -> Error {
+    Error::new(ErrorKind::Setup, ErrorCode::NoModel, message, hint)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Returns the protocol and the address, or the error's code.
+    fn chosen(config: &str, base_url: Option<&str>) -> String {
+        let choice = ModelChoice { name: Some("model".into()), url: base_url.map(Into::into) };
+        match choice.resolve(&toml_edit::de::from_str(config).unwrap()) {
+            Ok(server) => format!("{:?} {}", server.protocol, server.url),
+            Err(error) => error.code().into(),
+        }
+    }
+
+    #[test]
+    fn a_provider_has_its_own_address_and_protocol() {
+        for (config, expected) in [
+            ("provider = 'openai'", "Responses https://api.openai.com/v1/"),
+            ("url = 'https://api.openai.com/v1'", "Responses https://api.openai.com/v1/"),
+            ("provider = 'openai'\nurl = 'https://example.com/v1'", "ChatCompletions https://example.com/v1/"),
+            ("provider = 'openai-responses'\nurl = 'https://example.com'", "Responses https://example.com/"),
+            ("provider = 'anthropic'", "Anthropic https://api.anthropic.com/v1/"),
+            ("provider = 'gemini'", "Gemini https://generativelanguage.googleapis.com/v1beta/"),
+        ] {
+            assert_eq!(chosen(config, None), expected);
+        }
+    }
+
+    #[test]
+    fn a_name_alone_is_sent_to_no_service() {
+        assert_eq!(chosen("", None), "no_model");
+    }
+
+    #[test]
+    fn a_base_url_always_means_chat_completions() {
+        for config in ["", "provider = 'gemini'", "provider = 'openai-responses'"] {
+            assert_eq!(chosen(config, Some("https://api.openai.com/v1")), "ChatCompletions https://api.openai.com/v1/");
+        }
+    }
+}

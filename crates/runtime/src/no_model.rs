@@ -1,0 +1,30 @@
+//! Takes the place of `model.rs` in a build without the `agent` feature.
+
+use jineng_action::Outcome;
+use jineng_core::{Error, ErrorKind, Library};
+use jineng_execution::RunSession;
+use jineng_hosting::PromptRunner;
+use jineng_text::ErrorCode;
+
+#[derive(Debug)]
+pub(crate) struct ConfiguredModel;
+
+impl ConfiguredModel {
+    pub fn ping(&self, _: &Library) -> Result<(), Error> {
+        Err(no_agent())
+    }
+}
+
+impl PromptRunner for ConfiguredModel {
+    fn check(&self, _: &Library) -> Result<(), Error> {
+        Err(no_agent())
+    }
+
+    fn run(&self, _: &Library, _: RunSession, _: &str, _: &str) -> Result<Outcome, Error> {
+        Err(no_agent())
+    }
+}
+
+fn no_agent() -> Error {
+    Error::new(ErrorKind::Setup, ErrorCode::NoModel, "this build has no agent", "build jineng with its `agent` feature")
+}
