@@ -4,8 +4,8 @@ tools: [finance_api, notification]
 parameters:
   type: object
   properties:
-    watchlist: {type: string, default: "", description: "Codes or names, with commas."}
-    coins: {type: integer, minimum: 0, maximum: 20, default: 3, description: How many of the largest.}
+    watchlist: {type: string, default: "", description: "Codes or names, separated by commas."}
+    coins: {type: integer, minimum: 0, maximum: 20, default: 3, description: How many of the largest coins.}
     language: {enum: [zh, en], default: zh}
     send: {type: boolean, default: false}
-    channel: {type: string, description: "Of the config, if it has several."}
+    channel: {type: string, description: "The channel's name, if the config has several."}

@@ -1,4 +1,4 @@
-// Where the first of `names` is in a row, whatever its letter case and the unit after it.
+// Returns the column of the first of `names` that the row has, ignoring letter case and a unit in brackets.
 fn column(cells, names) {
     let plain = cells.map(|cell| match_regex(cell.to_lower().replace("_", " "), "^[^(（]*")[0].trim());
     for name in names {
@@ -34,7 +34,7 @@ for row in table.rows {
     }
     if shares == 0 { continue; }
 
-    // A spreadsheet drops the zeros of 000858 and of 00700 alike. Only the name tells which market is meant.
+    // A spreadsheet drops the leading zeros of both 000858 and 00700. Only the name tells which market is meant.
     let name = if at.name != () { row.cells.get(at.name) };
     let quote = ();
     if match_regex(code, "^\\d{1,4}$").is_empty() {

@@ -20,7 +20,7 @@ if action == "history" {
     };
 }
 
-// One stock that cannot be checked must neither hide the others nor pass for a quiet day.
+// If one stock cannot be checked, the others are still checked. The run then fails, so that it does not look like a quiet day.
 let checked = [];
 let failures = [];
 for written in symbol.replace("，", ",").replace("、", ",").split(",") {
