@@ -1,4 +1,4 @@
-"""The dashboard in Chromium. With SCREENSHOTS set to a folder, each page is saved there."""
+"""Tests the dashboard in Chromium. If SCREENSHOTS names a folder, a screenshot of each page is saved there."""
 
 import os
 import shutil
@@ -79,7 +79,7 @@ def test_uploading_and_scheduling(page):
     expect(page.get_by_text("ok", exact=True)).to_be_visible()
     shoot(page, "schedules")
     click(page, "Remove")
-    expect(page.get_by_text("There is no schedule.")).to_be_visible()
+    expect(page.get_by_text("There are no schedules.")).to_be_visible()
 
 
 def test_the_playground_and_the_shell_in_chinese_and_in_the_dark(page):

@@ -1,4 +1,4 @@
-// Runs and schedules.
+// The pages for runs and schedules.
 
 import { api, badge, block, button, card, el, field, fill, form, skillLink, table, toast, when } from "./ui.js";
 import { t } from "./words.js";
@@ -9,7 +9,7 @@ import { t } from "./words.js";
 /** @param {boolean} ok */
 const verdict = (ok) => badge(t(ok ? "ok" : "failed"), ok ? "good" : "error");
 
-/** @param {Json} run Just ended, or from the record. */
+/** @param {Json} run A run that has just ended, or a recorded one. */
 export function outcome(run) {
   const error = run.error && el("p.error", {}, [run.error.message, run.error.hint].filter(Boolean).join("; "));
   return [el("p", {}, verdict(run.ok)), error, block(run.output), block(run.logs.map((/** @type {Json} */ log) => `${log.level} ${log.message}`).join("\n"))];
@@ -50,7 +50,7 @@ export async function runPage(_scope, id) {
   ];
   const chart = (/** @type {Json} */ call, /** @type {number} */ at) => call.file && el("img", { src: `/v1/runs/${run.id}/calls/${at}/file`, alt: t("Chart") });
   const title = el("div.row", {}, el("h1", {}, skillLink(run.skill)), el("span.faint", {}, `${when(run.started_at)} · ${t(run.by)} · ${run.duration_ms} ms`));
-  const calls = table(["Tool", "Arguments", "Result", "Allowed by", "Time"], run.calls.map(row), "It called no tool.");
+  const calls = table(["Tool", "Arguments", "Result", "Allowed by", "Time"], run.calls.map(row), "This run called no tools.");
   return { nodes: [title, card("Result", outcome(run), run.calls.map(chart)), card("Calls", calls)] };
 }
 
@@ -65,7 +65,7 @@ export async function schedulesPage(scope) {
     scope === "admin" && button("Remove", () => api(`schedules/${plan.id}`, "DELETE").then(load)),
   ];
   /** @returns {Promise<unknown>} */
-  const load = async () => fill(list, table(["Skill", "When", "Next", "Last run", ""], (await api("schedules")).schedules.map(row), "There is no schedule."));
+  const load = async () => fill(list, table(["Skill", "When", "Next", "Last run", ""], (await api("schedules")).schedules.map(row), "There are no schedules."));
   const add = async (/** @type {Record<string, string>} */ { skill, kind, time, args }) => {
     const tz = kind === "every" ? undefined : Intl.DateTimeFormat().resolvedOptions().timeZone;
     const added = await api("schedules", "POST", { skill, [kind]: time, tz, args: JSON.parse(args || "{}") });

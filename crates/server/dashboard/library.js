@@ -1,4 +1,4 @@
-// The library, and the playground that shows how a request is routed.
+// The library page, and the playground that shows how a request is routed.
 
 import { api, badge, block, button, card, diagnostics, el, field, fill, form, skillLink, toast } from "./ui.js";
 import { t } from "./words.js";
@@ -18,7 +18,7 @@ export function badges(skill) {
   ];
 }
 
-/** @param {Json} skill Of a list, or of a search. */
+/** @param {Json} skill An entry in the list of skills, or a match of a search. */
 function tile(skill) {
   const title = el("div.row", {}, el("strong", {}, skill.name), badges(skill));
   return el("a.card", { href: `#/skill/${encodeURIComponent(skill.name)}` }, title, el("p.faint.clamp", {}, skill.description));
@@ -57,7 +57,7 @@ export async function libraryPage(scope) {
 export async function playgroundPage() {
   const result = el("div.split", {});
   /** @type {Record<string, [string, string]>} */
-  const verdicts = { activate: ["The first skill fits", "good"], shortlist: ["One of these may fit", "warning"], none: ["Probably none fits", "faint"] };
+  const verdicts = { activate: ["The first skill fits", "good"], shortlist: ["One of these may fit", "warning"], none: ["Probably no skill fits", "faint"] };
   const route = async (/** @type {Record<string, string>} */ { query }) => {
     const found = await api("search", "POST", { query, limit: 8 });
     const matches = found.matches.filter((/** @type {Json} */ match) => match.score > 0);

@@ -1,4 +1,4 @@
-// The frame: navigation, language, theme, and the socket that keeps the page current.
+// What all pages share: navigation, language, theme, and the WebSocket that keeps the page up to date.
 
 import { runPage, runsPage, schedulesPage } from "./activity.js";
 import { libraryPage, playgroundPage } from "./library.js";
@@ -42,12 +42,12 @@ async function show() {
   if (hash === location.hash) fill(main, (page = made).nodes);
 }
 
-/** @param {boolean} hasMissed Whether there was a time with no connection. */
+/** @param {boolean} hasMissed Whether the connection was lost, so that events may have been missed. */
 function listen(hasMissed) {
   const socket = new WebSocket(`${location.origin.replace("http", "ws")}/v1/events`);
   /** @type {Set<"onReload" | "onRun">} */
   const pending = new Set();
-  // Events come in bursts.
+  // Events come in bursts, so the page handles each kind at most once in 200 ms.
   const note = (/** @type {"onReload" | "onRun"} */ kind) => {
     if (!pending.has(kind)) setTimeout(() => pending.delete(kind) && attempt(() => page[kind]?.()), 200);
     pending.add(kind);

@@ -1,4 +1,4 @@
-// One skill: its page, files, costs, permissions and revisions, with a shell and a way to run it.
+// The page of one skill: its instructions, files, token costs, permissions and revisions, a shell, and a form to run it.
 
 import { outcome } from "./activity.js";
 import { badges } from "./library.js";
@@ -24,7 +24,7 @@ export async function skillPage(scope, name) {
     const skill = await api(path);
     const problems = diagnostics(skill.diagnostics);
     fill(title, el("div.row", {}, el("h1", {}, skill.name), skill.display_name, badges(skill)), el("p.faint", {}, skill.description), el("p.warning", {}, skill.unavailable), problems);
-    // The server has made any HTML in the skill into text, and the page's policy would not run it either.
+    // The server has escaped any HTML in the skill, and the Content Security Policy would also stop it from running.
     prose.innerHTML = skill.html;
     const file = (/** @type {Json} */ { path, size }) => [el("a", { href: location.hash, click: () => open(path) }, path), el("span.faint", {}, `${size.toLocaleString()} B`)];
     const use = (/** @type {Json} */ { current, revision }) => (current ? badge(t("in use"), "good") : scope === "admin" && button("Use", () => change("rollback", { revision })));
@@ -44,17 +44,17 @@ export async function skillPage(scope, name) {
   return { nodes: [title, el("div.split", {}, el("div.stack", {}, viewer, prose, canRun && runner(path, skill.parameters), shell(path)), side)], onReload: load };
 }
 
-/** @param {Json} standing @param {(verb: string, body: object) => Promise<unknown>} [change] Only an admin has it. */
+/** @param {Json} standing @param {(verb: string, body: object) => Promise<unknown>} [change] Passed only if the user is an admin. */
 function permissions(standing, change) {
   const line = (/** @type {string} */ permission, /** @type {boolean} */ isHeld) => {
-    const state = standing.ineffective.includes(permission) ? badge(t("not declared, so no effect"), "warning") : badge(t(isHeld ? "granted" : "not granted"), isHeld ? "good" : "faint");
+    const state = standing.ineffective.includes(permission) ? badge(t("no effect, because the skill does not declare it"), "warning") : badge(t(isHeld ? "granted" : "not granted"), isHeld ? "good" : "faint");
     const act = change && button(isHeld ? "Revoke" : "Grant", () => change(isHeld ? "revoke" : "grant", { permissions: [permission] }));
     return el("div.row", {}, el("code.grow", {}, permission), state, act);
   };
   const about = (/** @type {string} */ label, /** @type {string[] | null} */ items) => !!items?.length && el("p.faint", {}, `${t(label)}: ${items.join(", ")}`);
   return card(
     "Permissions",
-    standing.declares ? about("Declares", standing.declares) : el("p.faint", {}, t("It declares no limit, so only grants bind it.")),
+    standing.declares ? about("Declares", standing.declares) : el("p.faint", {}, t("This skill declares no permissions, so only its grants limit it.")),
     about("Tools", [...new Set([...(standing.tools ?? []), ...standing.script_tools])]),
     standing.granted.map((/** @type {string} */ held) => line(held, true)),
     standing.missing.map((/** @type {string} */ wanted) => line(wanted, false)),

@@ -1,14 +1,14 @@
-// The pieces that pages are made of. Text is only ever added as text.
+// The elements that pages are built from. Strings are always inserted as text, never as HTML.
 
 import { t } from "./words.js";
 
 /** @typedef {Node | string | number | false | null | undefined} Child */
-/** @typedef {Record<string, any>} Json An answer of the API, whose shape is in /openapi.json. */
+/** @typedef {Record<string, any>} Json A response of the API. /openapi.json describes its fields. */
 /** @typedef {{nodes: Child[], onReload?: () => unknown, onRun?: () => unknown}} Page */
 
 /**
  * @param {string} shape A tag with its classes, as in "p.faint".
- * @param {Record<string, unknown>} attributes A function is the listener for that event.
+ * @param {Record<string, unknown>} attributes A value that is a function becomes the listener for the event of that name.
  * @param {(Child | Child[])[]} children
  */
 export function el(shape, attributes, ...children) {
@@ -46,7 +46,7 @@ export function toast(text, tone = "good") {
   toastTimer = setTimeout(() => (node.textContent = ""), tone === "good" ? 4000 : 12000);
 }
 
-/** Shows a failure, instead of losing it. @param {() => unknown} work */
+/** Runs `work`, and shows the user any error that it throws. @param {() => unknown} work */
 export async function attempt(work) {
   try {
     await work();
@@ -56,7 +56,7 @@ export async function attempt(work) {
 }
 
 /**
- * @param {string} label Of its button.
+ * @param {string} label The label of the submit button.
  * @param {(values: Record<string, string>) => Promise<unknown>} submit
  * @param {Child[]} fields
  */

@@ -1,4 +1,4 @@
-// The dashboard's words in Chinese, by their English.
+// The Chinese translations of the dashboard's text. Each key is the English text.
 
 /** @type {Record<string, string>} */
 const CHINESE = {
@@ -22,7 +22,7 @@ const CHINESE = {
   "Search in English or Chinese": "用中文或英文搜索",
   "The first skill fits": "第一个技能合适",
   "One of these may fit": "其中可能有合适的",
-  "Probably none fits": "多半没有合适的",
+  "Probably no skill fits": "多半没有合适的",
   "What the model sees": "模型看到的内容",
   "Catalog": "目录",
   "tokens": "个 token",
@@ -44,14 +44,14 @@ const CHINESE = {
   "Revisions": "版本",
   "Version": "版本号",
   "Uploaded": "上传时间",
-  "not declared, so no effect": "未声明，不生效",
+  "no effect, because the skill does not declare it": "未声明，不生效",
   "granted": "已授权",
   "not granted": "未授权",
   "Revoke": "撤销",
   "Grant": "授权",
   "Permissions": "权限",
   "Declares": "声明",
-  "It declares no limit, so only grants bind it.": "未声明权限上限，只受授权约束。",
+  "This skill declares no permissions, so only its grants limit it.": "未声明权限上限，只受授权约束。",
   "Tools": "工具",
   "Another permission": "其他权限",
   "Run": "运行",
@@ -76,14 +76,14 @@ const CHINESE = {
   "Tool": "工具",
   "Arguments": "参数",
   "Allowed by": "授权依据",
-  "It called no tool.": "没有调用工具。",
+  "This run called no tools.": "没有调用工具。",
   "every": "每隔",
   "at": "单次",
   "Remove": "删除",
   "When": "时间",
   "Next": "下次",
   "Last run": "上次",
-  "There is no schedule.": "还没有定时任务。",
+  "There are no schedules.": "还没有定时任务。",
   "10m, 0 8 * * *, or 2027-01-31 08:00": "10m、0 8 * * * 或 2027-01-31 08:00",
   "Add a schedule": "新建定时任务",
   "Add": "添加",
