@@ -4,7 +4,7 @@ COPY . .
 RUN cargo build --release --locked
 
 FROM debian:bookworm-slim
-# bubblewrap and Python are for skills' bundled scripts, and git for `jineng add`.
+# Skills' bundled scripts need bubblewrap and Python, and `jineng add` needs git.
 RUN apt-get update \
     && apt-get install -y --no-install-recommends bubblewrap ca-certificates git python3 tzdata \
     && rm -rf /var/lib/apt/lists/* \

@@ -16,13 +16,17 @@ QUIET = {
 
 
 class Client:
-    """`load` and `load_own` give the call by which its model loads a skill through jineng, and by itself."""
+    """A coding client.
+
+    `load` returns the tool call with which its model loads a skill through jineng. `load_own` returns the call that
+    loads it through the client's own tool.
+    """
 
     name = own_folder = ""
 
     def __init__(self, world, model):
         self.world, self.model = world, model
-        # Whatever a client sends elsewhere goes to the scripted model, which refuses it.
+        # Any request to another host is proxied to the scripted model, which refuses it.
         proxies = {"HTTP_PROXY": model.url, "HTTPS_PROXY": model.url, "NO_PROXY": "127.0.0.1,localhost"}
         self.environment = {"HOME": str(world.root / "home"), "PATH": os.environ["PATH"], "LANG": "C.UTF-8", **proxies}
         # A busy machine must not make the hook give up.
@@ -30,10 +34,10 @@ class Client:
         self.set_up()
 
     def after_connect(self):
-        """What `connect` leaves to the user."""
+        """Does the steps that a user must do by hand after `connect`."""
 
     def say(self, prompt, *calls, again=False):
-        """The requests that the model gets for one prompt. `again` goes on with the last conversation."""
+        """Sends a prompt, and returns the requests that the model got. `again` continues the last conversation."""
         self.model.calls[:], self.model.requests[:] = calls, []
         done = subprocess.run(
             [*self.command(again), prompt],
@@ -134,7 +138,7 @@ class Qwen(Client):
     def set_up(self):
         self.world.write("home/.qwen/settings.json", json.dumps(QUIET))
         self.environment |= {"OPENAI_BASE_URL": f"{self.model.url}/v1", "OPENAI_API_KEY": "none", "OPENAI_MODEL": "m"}
-        # It does not read NO_PROXY, so it would send the model's own requests through the proxy.
+        # This client ignores NO_PROXY, so it would send the model's own requests through the proxy.
         del self.environment["HTTP_PROXY"], self.environment["HTTPS_PROXY"]
 
     def command(self, again):

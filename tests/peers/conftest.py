@@ -1,4 +1,4 @@
-"""A library in every dialect, and the command that serves it from a home folder of its own."""
+"""Shared fixtures: a library with a skill in every dialect, and ways to run jineng in a temporary home folder."""
 
 import io
 import json
@@ -81,7 +81,7 @@ def world(jineng, tmp_path):
 
 
 class Server:
-    """`jineng serve`, on a port of its own."""
+    """A running `jineng serve` that listens on a free port."""
 
     TOKEN = "the-owners-long-test-token"
 
@@ -92,7 +92,7 @@ class Server:
         self.url = json.loads(self.process.stdout.readline())["url"]
 
     def ask(self, path, body=None, method=None, token=TOKEN):
-        """The answer, or the status of a failure."""
+        """Sends a request. Returns the JSON response, or the HTTP status code if the request fails."""
         data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         request = urllib.request.Request(self.url + path, data, {"Authorization": f"Bearer {token}"}, method=method)
         try:
@@ -129,7 +129,7 @@ def package(name, script="1"):
 
 
 def eventually(holds):
-    """The limit only ends a test that has failed."""
+    """Waits until `holds()` is true. The long deadline is reached only by a test that has failed."""
     deadline = time.monotonic() + 90
     while not holds():
         assert time.monotonic() < deadline

@@ -1,4 +1,4 @@
 import js from "@eslint/js";
 
-// The type checker knows the browser's names, so it is the one that finds undefined ones.
+// `no-undef` is off because the type checker, which knows the browser's globals, reports undefined names.
 export default [js.configs.recommended, { rules: { "no-undef": "off", "no-unused-vars": ["error", { argsIgnorePattern: "^_" }] } }];

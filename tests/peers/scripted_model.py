@@ -1,4 +1,4 @@
-"""A model on loopback that makes the calls it is told to, in the four protocols that the coding clients speak."""
+"""A mock model on loopback that makes scripted tool calls, in the four protocols that the coding clients use."""
 
 import http.server
 import json
@@ -61,7 +61,7 @@ PROTOCOLS = {
 
 
 class ScriptedModel(http.server.ThreadingHTTPServer):
-    """`calls` holds the (tool, arguments) to answer with, and `requests` the text of each request that was made."""
+    """Answers with the (tool, arguments) pairs in `calls`, and records the text of each request in `requests`."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -79,7 +79,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         protocol = next((write for end, write in PROTOCOLS.items() if self.path.split("?")[0].endswith(end)), None)
         if not protocol:
             return self.send_error(404)
-        # A client also asks for such things as a title, and offers no tools then.
+        # A client also makes side requests, such as for a title. Those offer no tools.
         is_turn = protocol is responses or request.get("tools")
         if is_turn:
             model.requests.append(json.dumps(request, ensure_ascii=False))

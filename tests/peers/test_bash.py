@@ -1,4 +1,4 @@
-"""The knowledge shell against real bash, GNU tools, gawk, ripgrep and jq."""
+"""Compares the knowledge shell with real bash, GNU tools, gawk, ripgrep and jq."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-"""The built-in chrome-control skill, over Playwright's MCP server and Chromium, on a page on loopback."""
+"""Tests the built-in chrome-control skill with Playwright's MCP server and Chromium, on a page served on loopback."""
 
 import asyncio
 import functools

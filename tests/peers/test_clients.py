@@ -1,4 +1,4 @@
-"""The real coding clients, from `connect` through the hook to a loaded skill, its count and what is learned from it."""
+"""Tests the real coding clients end to end: `connect`, the hook, loading a skill, counting the use, and learning."""
 
 import pytest
 
@@ -48,14 +48,14 @@ def test_the_right_skill_reaches_the_model_and_each_load_counts_once(kind, world
     assert "Ask the moon." in last
     assert uses(world) == {"tides": 1}
 
-    # The router has no word of this request, and the client loads the skill by itself.
+    # No skill has any word of this request, and the client loads the skill by itself.
     first, *_, last = client.say("stoneware bisque schedule", *client.load_own("kiln"), again=True)
     assert "Mind the cone." in last
     assert (uses(world), first_match(world, "stoneware")) == ({"tides": 1, "kiln": 1}, "kiln")
 
     assert client.say(request, again=True)[0].count("[jineng]") == first.count("[jineng]")
 
-    # Its transcript teaches the same, and adds nothing to what the hook has counted.
+    # Learning from the client's transcript gives the same result, and does not count the hook's uses again.
     world.run("learn", "--forget")
     assert first_match(world, "stoneware") is None
     assert world.json("learn", "--from", kind.name) == {"conversations": 1, "uses": 0, "learned": 2, "skipped": []}

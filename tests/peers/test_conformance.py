@@ -1,4 +1,4 @@
-"""The official conformance suite's skills scenarios.
+"""Runs the skills scenarios of the official MCP conformance suite.
 
 The suite speaks only HTTP, so each message is relayed unchanged to and from the server's standard streams.
 """

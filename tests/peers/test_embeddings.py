@@ -1,4 +1,4 @@
-"""A real embedding model, downloaded by name. It is a small English one, to keep the test short."""
+"""Tests search with a real embedding model, downloaded by name. A small English model keeps the test short."""
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 

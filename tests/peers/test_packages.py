@@ -1,4 +1,4 @@
-"""What jineng writes, read by the reference validator and npm's `skills`; and what that tool writes, read by jineng."""
+"""Tests that the reference validator and `npx skills` read what jineng writes, and importing skills-lock.json."""
 
 import functools
 import http.server

@@ -1,4 +1,4 @@
-"""Servers behind a real PgBouncer with its default settings, in session and in transaction mode."""
+"""Tests servers behind a real PgBouncer with its default settings, in session and in transaction mode."""
 
 import os
 import shutil
@@ -23,7 +23,7 @@ def sql(url, statement):
 
 @pytest.fixture(scope="module", params=["session", "transaction"])
 def pooler(request, postgres):  # noqa: F811
-    """The URL of a PgBouncer. It hands out its sessions in turn, so a client that relies on one is found out."""
+    """The URL of a PgBouncer. It rotates its sessions, so a client that relies on keeping one session fails."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     with tempfile.TemporaryDirectory() as name:

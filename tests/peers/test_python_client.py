@@ -1,4 +1,4 @@
-"""The server, driven by the official Python client in both protocol revisions."""
+"""Tests the MCP server with the official Python client, in both protocol revisions."""
 
 import anyio
 import pytest

@@ -1,4 +1,4 @@
-"""Two servers on one real PostgreSQL, which is started here on loopback."""
+"""Tests two servers that share one real PostgreSQL, which the tests start on loopback."""
 
 import contextlib
 import os
@@ -22,7 +22,7 @@ class Postgres:
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.folder, self.port = folder, free.getsockname()[1]
         self.url = f"postgres://postgres@127.0.0.1:{self.port}"
-        # It refuses to run as root.
+        # PostgreSQL refuses to run as root.
         self.user = "postgres" if os.getuid() == 0 else None
         if self.user:
             shutil.chown(folder, self.user)

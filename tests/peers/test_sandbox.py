@@ -1,4 +1,4 @@
-"""Bundled scripts in each sandbox. All that they try to reach is made here."""
+"""Tests bundled scripts in each sandbox. The tests create everything that the scripts try to reach."""
 
 import json
 import os
@@ -57,7 +57,7 @@ def test_a_script_imports_a_pip_package_and_writes_to_the_workspace(boxed):
     assert (boxed.project / "out.txt").read_text() == "窑pytest"
 
 
-def test_each_language_runs_without_a_run_bit_and_keeps_its_words_and_exit_code(boxed):
+def test_each_language_runs_without_execute_permission_and_keeps_its_arguments_and_exit_code(boxed):
     scripts = {
         "a.py": "import sys; print(sys.argv[1], input()); sys.exit(7)",
         "a.sh": '\ufeffread -r line\r\necho "$1 $line"\r\nexit 7\r\n',
@@ -89,7 +89,7 @@ def test_files_open_only_as_far_as_was_granted(boxed):
     }
     assert possible(boxed, attempts) == ["scratch"]
     assert possible(boxed, attempts, "exec,fs.read") == ["scratch", "read"]
-    # Below Landlock's third version, truncating by path is refused everywhere.
+    # Before version 3 of Landlock's ABI, truncating by path is refused everywhere.
     assert set(possible(boxed, attempts, "exec,fs.write")) - {"truncate"} == {"scratch", "read", "write"}
     possible(boxed, {"chmod": f"os.chmod('{diary}', 0o777)"})
     assert diary.stat().st_mode == mode
@@ -101,7 +101,7 @@ def test_a_script_cannot_plant_a_skill_or_a_clients_settings(boxed):
     assert not (boxed.project / ".claude").exists()
 
 
-def test_a_kept_name_that_is_a_link_cannot_be_replaced(boxed):
+def test_a_write_protected_path_that_is_a_link_cannot_be_replaced(boxed):
     boxed.write("project/shared.json", "{}")
     (link := boxed.project / ".mcp.json").symlink_to("shared.json")
     source = "echo planted > shared.json; rm .mcp.json; echo planted > .mcp.json"

@@ -1,4 +1,4 @@
-"""Skills that call the tools of real MCP servers, and a real client that is asked for a permission."""
+"""Tests skills that call the tools of real MCP servers, and asking a real MCP client for a permission."""
 
 import json
 import socket
