@@ -3,14 +3,11 @@
 //! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
 
 mod commands;
-mod convert;
-mod document;
 mod help;
 mod interpreter;
 mod pattern;
 mod shell;
 mod vfs;
 
-pub use document::grid::{GridRow, rows_of_markdown, rows_of_text, rows_of_workbook};
 pub use shell::{Answer, Settings, Shell, THREAD_NAME};
 pub use vfs::{Hides, Mount, UnknownEncoding};

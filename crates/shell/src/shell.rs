@@ -14,7 +14,7 @@ use crate::interpreter::{MAX_OUTPUT, Place, World, can_stream, interpreter};
 use crate::vfs::{Mount, Record, Vfs};
 
 /// The name of the threads that run commands. A panic on one fails its command and is reported as that.
-pub const THREAD_NAME: &str = "jineng-shell";
+pub const THREAD_NAME: &str = jineng_documents::THREAD_NAME;
 /// Parsers recurse; untouched stack costs nothing.
 const STACK: usize = 64 << 20;
 /// How long past its time a command gets to notice, before its thread is abandoned.

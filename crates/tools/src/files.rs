@@ -67,8 +67,8 @@ impl Typed for ReadTable {
     fn call(&self, arguments: ReadArguments, _: &Scope) -> Result<Value, Fault> {
         let bytes = self.0.read(&arguments.path)?;
         let rows = match arguments.path.to_lowercase().ends_with(".xlsx") {
-            true => jineng_shell::rows_of_workbook(bytes).map_err(|cause| arguments.unreadable(cause))?,
-            false => jineng_shell::rows_of_text(&arguments.decode(bytes)?),
+            true => jineng_documents::rows_of_workbook(bytes).map_err(|cause| arguments.unreadable(cause))?,
+            false => jineng_documents::rows_of_text(&arguments.decode(bytes)?),
         };
         let rows: Value = rows.into_iter().map(|row| json!({"cells": row.cells, "numbers": row.numbers})).collect();
         Ok(json!({"path": arguments.path, "rows": rows}))

@@ -2,10 +2,11 @@
 
 use std::io::Write;
 
+use jineng_documents::{Document, Heading, Syntax};
+
 use super::{Call, Outcome};
-use crate::document::{Document, Heading, MAX_DOCUMENT, Syntax};
 use crate::help::describe_shape;
-use crate::vfs::Kind;
+use crate::vfs::{Kind, MAX_DOCUMENT};
 
 /// Show the headings and tables of documents, with their line numbers
 #[derive(clap::Parser)]
@@ -28,7 +29,7 @@ pub(super) fn outline(call: &mut Call) -> Outcome {
     files.retain(|(shown, file)| Syntax::of(&file.path) != Syntax::Other || options.paths.contains(shown));
     let mut code = 0;
     for (shown, file) in &files {
-        match Document::read(call.vfs(), file, MAX_DOCUMENT) {
+        match call.vfs().read_document(file, MAX_DOCUMENT) {
             Ok(document) => write!(call.out, "{}", describe_shape(shown, &document))?,
             Err(error) => {
                 call.complain_of(shown, &error);
@@ -45,7 +46,7 @@ pub(super) fn section(call: &mut Call) -> Outcome {
     let (paths, wanted) = words.split_at(words.iter().take_while(is_file).count().clamp(1, words.len() - 1));
     let (files, mut missing, mut titles) = (call.files_below(paths)?, Vec::from_iter(wanted), Vec::new());
     for (shown, file) in &files {
-        let document = match Document::read(call.vfs(), file, MAX_DOCUMENT) {
+        let document = match call.vfs().read_document(file, MAX_DOCUMENT) {
             Ok(document) => document,
             Err(error) => {
                 call.complain_of(shown, &error);

@@ -2,12 +2,13 @@
 
 use std::io::Write;
 
+use jineng_documents::Document;
 use jineng_route::{Index, Query};
 use jineng_text::clip;
 use rayon::prelude::*;
 
 use super::{Call, Fault, Outcome};
-use crate::document::{Document, MAX_DOCUMENT};
+use crate::vfs::MAX_DOCUMENT;
 
 /// A longer section is ranked in pieces of this many lines.
 const PIECE: usize = 80;
@@ -61,7 +62,7 @@ fn read_all(call: &mut Call, paths: &[String]) -> Result<Vec<(String, Document)>
             let too_much = || {
                 Fault::Limit(format!("there is over {} MiB of text; name a folder, or use grep", MAX_DOCUMENT >> 20))
             };
-            match Document::read(call.vfs(), &file, left) {
+            match call.vfs().read_document(&file, left) {
                 Ok(document) => {
                     left = left.saturating_sub(document.text.len());
                     documents.push((shown, document));

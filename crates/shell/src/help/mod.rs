@@ -6,10 +6,10 @@ mod origin;
 
 use std::fmt::Write;
 
+use jineng_documents::Document;
 use jineng_text::{counted, tokens};
 
 pub(crate) use self::capture::Capture;
-use crate::document::Document;
 use crate::vfs::{Record, Vfs};
 
 /// The largest file that is read again to explain the output, in bytes.
@@ -86,7 +86,7 @@ fn outlines(vfs: &Vfs, record: &Record, budget: usize) -> Option<String> {
     };
     let room = budget.saturating_sub(tokens::count(&advice(files.len())));
     for (shown, path, _) in files {
-        let document = Document::read(vfs, &vfs.find(path).ok()?, MAX_EXPLAINED).ok()?;
+        let document = vfs.read_document(&vfs.find(path).ok()?, MAX_EXPLAINED).ok()?;
         has_headings |= !document.headings.is_empty();
         text += &describe_shape(shown, &document);
         if !tokens::fits(&text, room) {

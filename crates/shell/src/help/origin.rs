@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use jineng_documents::Document;
 use rustc_hash::FxHashMap;
 
 use super::MAX_EXPLAINED;
-use crate::document::Document;
 use crate::vfs::{Vfs, join};
 
 /// What all the files that are read again may come to, in bytes.
@@ -121,8 +121,7 @@ impl<'a> Sources<'a> {
         if let Some(known) = self.loaded.get(path) {
             return *known;
         }
-        let document =
-            self.vfs.find(path).and_then(|file| Document::read(self.vfs, &file, MAX_EXPLAINED.min(self.room)));
+        let document = self.vfs.find(path).and_then(|file| self.vfs.read_document(&file, MAX_EXPLAINED.min(self.room)));
         let position = document.ok().map(|document| {
             self.room = self.room.saturating_sub(document.text.len());
             let mut lines_by_text = FxHashMap::<String, Vec<usize>>::default();

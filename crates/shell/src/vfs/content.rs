@@ -4,12 +4,14 @@ use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use jineng_documents::Format;
 
 use super::{Kind, Node, Vfs};
-use crate::convert::Format;
 
 /// How much of a file decides how it is read. Most files end within it.
 const HEAD: usize = 64 << 10;
+/// The largest file that is converted to Markdown, in bytes.
+const MAX_CONVERTED: usize = 64 << 20;
 
 /// A file's start, and a reader of whatever follows.
 pub(crate) struct Content {
@@ -59,8 +61,11 @@ impl Vfs {
         let mount = &self.mounts[*at];
         let content = Content::starting(mount.dir.open(real)?)?;
         if let Some(format) = Format::of(&file.path) {
-            let converted = format.convert(content, self.cache.as_deref());
-            return converted.map(Content::whole).map_err(|cause| {
+            let converted = match content.into_bytes(MAX_CONVERTED) {
+                Ok(bytes) => format.to_markdown(&bytes, self.cache.as_deref()),
+                Err(_) => Err(format!("it is unreadable or over {} MiB", MAX_CONVERTED >> 20)),
+            };
+            return converted.map(|text| Content::whole(text.into_bytes())).map_err(|cause| {
                 self.journal.note(format!("{} cannot be read as text: {cause}", file.path));
                 io::Error::other(format!("cannot be read as text: {cause}"))
             });

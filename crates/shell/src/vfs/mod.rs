@@ -2,6 +2,7 @@
 
 mod backend;
 mod content;
+mod document;
 mod journal;
 
 use std::io::{self, ErrorKind};
@@ -14,6 +15,7 @@ use encoding_rs::Encoding;
 
 pub(crate) use self::backend::Backend;
 pub(crate) use self::content::Content;
+pub(crate) use self::document::MAX_DOCUMENT;
 pub(crate) use self::journal::{Journal, Record};
 
 /// Given a path below a mount and whether it is a folder, says whether it does not exist for the shell.

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::sync::atomic::Ordering;
 
+use jineng_documents::Syntax;
 use jineng_text::{clip, counted};
 use rusqlite::config::DbConfig;
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
@@ -15,8 +16,7 @@ use rusqlite::{Connection, Statement};
 
 use self::relation::{ORIGIN, Relation, identifier};
 use super::{Call, Fault, Outcome};
-use crate::document::{Document, MAX_DOCUMENT, Syntax};
-use crate::vfs::Node;
+use crate::vfs::{MAX_DOCUMENT, Node};
 
 /// The relation of every table in every file.
 const EVERYTHING: &str = "t";
@@ -82,7 +82,7 @@ fn load(call: &mut Call, files: &[&(String, Node)]) -> Result<Relation, Fault> {
     let mut relation = Relation::new();
     for (shown, file) in files {
         call.check()?;
-        match Document::read(call.vfs(), file, MAX_DOCUMENT) {
+        match call.vfs().read_document(file, MAX_DOCUMENT) {
             Ok(document) => {
                 let rows: usize = document.tables.iter().map(|table| table.rows.len()).sum();
                 let columns: usize = document.tables.iter().map(|table| table.header.cells.len()).max().unwrap_or(0);

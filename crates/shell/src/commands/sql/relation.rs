@@ -1,10 +1,8 @@
 //! The tables of several files as one relation, with the union of their columns.
 
+use jineng_documents::{Document, Reading, Table, is_blank, unit};
 use rusqlite::types::Value;
 use rusqlite::{Connection, params_from_iter};
-
-use crate::document::cell::{Reading, unit};
-use crate::document::{Document, Table};
 
 /// Every relation starts with these.
 pub(super) const ORIGIN: [&str; 4] = ["file", "heading", "caption", "line"];
@@ -40,7 +38,7 @@ impl Relation {
                 let mut values = Vec::from_iter(origin.iter().cloned().chain([Value::Integer(row.line as i64)]));
                 values.resize(self.columns.len(), Value::Null);
                 for (cell, (at, reading)) in row.cells.iter().zip(&places) {
-                    values[*at] = reading.value(cell);
+                    values[*at] = sql_value(cell, *reading);
                 }
                 self.rows.push(values);
             }
@@ -123,6 +121,18 @@ impl Relation {
                 .then(|| format!("{} {}", identifier(&column.name), values.join(" ")))
         });
         described.collect::<Vec<_>>().join(", ")
+    }
+}
+
+/// Returns the SQL value of a cell: NULL if it is blank, a number if it can be read as one, and text otherwise.
+fn sql_value(cell: &str, reading: Reading) -> Value {
+    if is_blank(cell) {
+        return Value::Null;
+    }
+    match reading.number(cell) {
+        Some(number) if number.fract() == 0.0 && number.abs() < 1e15 => Value::Integer(number as i64),
+        Some(number) => Value::Real(number),
+        None => Value::Text(cell.to_owned()),
     }
 }
 

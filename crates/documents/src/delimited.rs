@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::cell::Reading;
-use super::{Row, Table, split_tables};
+use crate::cell::Reading;
+use crate::table::{Row, Table, split_tables};
 
 /// Of two that fit equally, the later wins: a comma is the likeliest to be part of a value.
 const SEPARATORS: [u8; 4] = [b',', b'|', b';', b'\t'];

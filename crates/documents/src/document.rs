@@ -1,30 +1,26 @@
 //! The structure of a text: its headings and its tables, by line.
 
-pub(crate) mod cell;
-mod delimited;
-pub(crate) mod grid;
-mod markdown;
-mod table;
-
-use std::io;
-
-pub(crate) use self::table::{Row, Table, split_tables};
 use crate::convert::Format;
-use crate::vfs::{Node, Vfs};
+use crate::table::Table;
+use crate::{delimited, markdown};
 
-/// The largest text whose structure is worked out, in bytes.
-pub(crate) const MAX_DOCUMENT: usize = 64 << 20;
-
+/// A text, with the headings and tables that were found in it.
 #[derive(Debug)]
-pub(crate) struct Document {
+pub struct Document {
+    /// The whole text. All line numbers refer to it.
     pub text: String,
+    /// The headings, in the order of the text.
     pub headings: Vec<Heading>,
+    /// The tables, in the order of the text.
     pub tables: Vec<Table>,
 }
 
+/// A Markdown heading, and the extent of its section.
 #[derive(Debug)]
-pub(crate) struct Heading {
+pub struct Heading {
+    /// The level of the heading, from 1 for `#` to 6.
     pub level: usize,
+    /// The text of the heading, without markup.
     pub title: String,
     /// Lines are counted from 1.
     pub line: usize,
@@ -34,13 +30,17 @@ pub(crate) struct Heading {
 
 /// What a file's name says about its structure.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Syntax {
+pub enum Syntax {
+    /// Markdown, plain text, or a file that is converted to Markdown.
     Markdown,
+    /// Delimited text, such as CSV or TSV.
     Delimited,
+    /// Any other text. It is not searched for headings or tables.
     Other,
 }
 
 impl Syntax {
+    /// Returns the syntax that the file extension of `path` indicates.
     pub fn of(path: &str) -> Self {
         match path.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase()).as_deref() {
             Some("md" | "markdown" | "mdx" | "txt") => Self::Markdown,
@@ -52,16 +52,14 @@ impl Syntax {
 }
 
 impl Document {
-    /// Fails on a file that is binary or larger than `limit`.
-    pub fn read(vfs: &Vfs, file: &Node, limit: usize) -> io::Result<Self> {
-        let decoded = jineng_text::decode(&vfs.open(file)?.into_bytes(limit)?).map_err(io::Error::other)?;
-        let text = decoded.text;
-        let (headings, tables) = match Syntax::of(&file.path) {
+    /// Finds the headings and tables in `text`.
+    pub fn parse(text: String, syntax: Syntax) -> Self {
+        let (headings, tables) = match syntax {
             Syntax::Markdown => markdown::structure(&text),
             Syntax::Delimited => (Vec::new(), delimited::tables(&text)),
             Syntax::Other => Default::default(),
         };
-        Ok(Self { text, headings, tables })
+        Self { text, headings, tables }
     }
 
     /// The nearest heading at or above a line.

@@ -7,7 +7,7 @@ use std::io::Cursor;
 use calamine::{DataRef, Reader, SheetType, Xlsx};
 
 use super::{Cause, MAX_UNPACKED, too_large, write_table};
-use crate::document::{Row, split_tables};
+use crate::table::{Row, split_tables};
 
 /// The most cells in a sheet's grid, empty ones included.
 const MAX_CELLS: usize = 5_000_000;

@@ -3,7 +3,6 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use rusqlite::types::Value;
 
 /// What people put where there is no value.
 const BLANKS: [&str; 10] = ["", "-", "--", "—", "——", "–", "－", "/", "N/A", "n/a"];
@@ -19,7 +18,7 @@ static AMOUNT: LazyLock<Regex> = LazyLock::new(|| {
 
 /// How one column's cells are read.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Reading {
+pub enum Reading {
     /// It holds codes such as `007`, so nothing in it is a number.
     Codes,
     /// `1,234.5`
@@ -48,15 +47,6 @@ impl Reading {
             (true, _) => Self::Point,
             (false, true) => Self::Comma,
             (false, false) => self,
-        }
-    }
-
-    pub fn value(self, cell: &str) -> Value {
-        match self.number(cell) {
-            _ if BLANKS.contains(&cell) => Value::Null,
-            Some(number) if number.fract() == 0.0 && number.abs() < 1e15 => Value::Integer(number as i64),
-            Some(number) => Value::Real(number),
-            None => Value::Text(cell.to_owned()),
         }
     }
 
@@ -90,8 +80,13 @@ impl Reading {
     }
 }
 
+/// Returns true if the cell is empty or holds a placeholder for a missing value, such as `-` or `N/A`.
+pub fn is_blank(cell: &str) -> bool {
+    BLANKS.contains(&cell)
+}
+
 /// The currency sign or `%` that a number lost.
-pub(crate) fn unit(cell: &str) -> Option<&str> {
+pub fn unit(cell: &str) -> Option<&str> {
     let found = AMOUNT.captures(cell)?;
     [2, 4].into_iter().filter_map(|at| found.get(at)).map(|part| part.as_str()).find(|unit| !unit.is_empty())
 }

@@ -10,53 +10,54 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
-use crate::vfs::Content;
-
-/// In bytes: a document as stored, and what it may unpack or convert to.
-const MAX_STORED: usize = 64 << 20;
+/// The name of the threads whose panics are caught and returned as errors. A panic hook should not print them.
+pub const THREAD_NAME: &str = "jineng-guarded";
+/// The most that a file may unpack or convert to, in bytes.
 const MAX_UNPACKED: usize = 256 << 20;
 
 type Cause = Box<dyn std::error::Error>;
 
+/// A binary file format that can be converted to Markdown.
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum Format {
+pub enum Format {
+    /// An Excel workbook, with the extension `.xlsx` or `.xlsm`.
     Xlsx,
+    /// A Word document.
     Docx,
+    /// A PDF file that contains text.
     Pdf,
 }
 
 impl Format {
+    /// Returns the format that the file extension of `path` indicates, if there is one.
     pub fn of(path: &str) -> Option<Self> {
         let (_, extension) = path.rsplit_once('.')?;
         let formats = [("xlsx", Self::Xlsx), ("xlsm", Self::Xlsx), ("docx", Self::Docx), ("pdf", Self::Pdf)];
         formats.into_iter().find(|(known, _)| extension.eq_ignore_ascii_case(known)).map(|(_, format)| format)
     }
 
-    pub fn convert(self, content: Content, cache: Option<&Path>) -> Result<Vec<u8>, String> {
-        let bytes =
-            content.into_bytes(MAX_STORED).map_err(|_| format!("it is unreadable or over {} MiB", MAX_STORED >> 20))?;
-        self.convert_bytes(bytes, cache)
-    }
-
-    pub fn convert_bytes(self, bytes: Vec<u8>, cache: Option<&Path>) -> Result<Vec<u8>, String> {
+    /// Converts the content of a file to Markdown. If a `cache` folder is given, the result is stored there and reused.
+    ///
+    /// The error is a clause, such as "it has a password", for the caller to put after the name of the file.
+    pub fn to_markdown(self, bytes: &[u8], cache: Option<&Path>) -> Result<String, String> {
         // A new version may convert differently.
         let digest = Sha256::new()
             .chain_update(env!("CARGO_PKG_VERSION"))
             .chain_update([self as u8])
-            .chain_update(&bytes)
+            .chain_update(bytes)
             .finalize();
         let cached = cache.map(|folder| folder.join(hex::encode(digest)));
         if let Some(text) = cached.as_deref().and_then(recall) {
             return Ok(text);
         }
         let convert = || match self {
-            Self::Xlsx => check_archive(&bytes).and_then(|()| xlsx::to_markdown(&bytes)),
-            Self::Docx => check_archive(&bytes).and_then(|()| docx::to_markdown(&bytes)),
-            Self::Pdf => pdf::to_markdown(&bytes),
+            Self::Xlsx => check_archive(bytes).and_then(|()| xlsx::to_markdown(bytes)),
+            Self::Docx => check_archive(bytes).and_then(|()| docx::to_markdown(bytes)),
+            Self::Pdf => pdf::to_markdown(bytes),
         };
         // The parsers can panic, which on a thread of this name is expected and not printed.
         let text = std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().name(crate::THREAD_NAME.into()).stack_size(16 << 20);
+            let thread = std::thread::Builder::new().name(THREAD_NAME.into()).stack_size(16 << 20);
             let converting = thread.spawn_scoped(scope, || convert().map_err(|cause| cause.to_string()));
             converting
                 .map_err(|error| error.to_string())?
@@ -68,15 +69,15 @@ impl Format {
         }
         // A cache that cannot be written costs only time.
         let _ = cache.zip(cached).map(|(folder, path)| keep(folder, &path, &text));
-        Ok(text.into_bytes())
+        Ok(text)
     }
 }
 
 /// A file of the cache is a text followed by its digest, so a damaged one is converted again.
-fn recall(path: &Path) -> Option<Vec<u8>> {
+fn recall(path: &Path) -> Option<String> {
     let mut text = std::fs::read(path).ok()?;
     let digest = text.split_off(text.len().checked_sub(Sha256::output_size())?);
-    (Sha256::digest(&text)[..] == digest).then_some(text)
+    if Sha256::digest(&text)[..] == digest { String::from_utf8(text).ok() } else { None }
 }
 
 fn keep(folder: &Path, path: &Path, text: &str) -> io::Result<()> {

@@ -2,7 +2,8 @@
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-use super::{Heading, Row, Table, split_tables};
+use crate::document::Heading;
+use crate::table::{Row, Table, split_tables};
 
 /// In characters. A longer paragraph above a table is prose.
 const MAX_CAPTION: usize = 60;

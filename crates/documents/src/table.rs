@@ -1,12 +1,14 @@
 //! Rows as people lay them out, cut into tables: titles above, empty rows between, one table below another.
 
-use super::cell::Reading;
+use crate::cell::Reading;
 
 /// How many rows are looked at to learn how wide a table is.
 const SAMPLE: usize = 50;
 
+/// One row of a table.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Row {
+pub struct Row {
+    /// The number of the line that the row starts on, counted from 1.
     pub line: usize,
     /// Trimmed.
     pub cells: Vec<String>,
@@ -18,19 +20,23 @@ impl Row {
     }
 }
 
+/// A table with a header, found in Markdown or in delimited text.
 #[derive(Debug, Default)]
-pub(crate) struct Table {
+pub struct Table {
     /// What stands above the header in the same grid.
     pub title: String,
     /// A short line of prose just above the table, which often names a group or a unit.
     pub caption: String,
+    /// The row that names the columns.
     pub header: Row,
+    /// The rows below the header, without the empty ones.
     pub rows: Vec<Row>,
     /// How a column is read whose own cells do not tell.
     pub reading: Reading,
 }
 
 impl Table {
+    /// Returns the line number of the last row, or of the header if there are no rows.
     pub fn last_line(&self) -> usize {
         self.rows.last().unwrap_or(&self.header).line
     }

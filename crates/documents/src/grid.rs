@@ -1,8 +1,9 @@
 //! A spreadsheet's rows for a program, read as `sql` reads them.
 
-use super::cell::Reading;
-use super::{Table, delimited, markdown};
+use crate::cell::Reading;
 use crate::convert::Format;
+use crate::table::Table;
+use crate::{delimited, markdown};
 
 /// One row that is not empty. A header is a row like any other.
 #[derive(Debug, Clone, PartialEq)]
@@ -20,8 +21,8 @@ pub fn rows_of_text(text: &str) -> Vec<GridRow> {
 
 /// The rows of every sheet of an xlsx file, or why it cannot be read.
 pub fn rows_of_workbook(bytes: Vec<u8>) -> Result<Vec<GridRow>, String> {
-    let text = Format::Xlsx.convert_bytes(bytes, None)?;
-    Ok(rows_of_markdown(&String::from_utf8_lossy(&text)))
+    let text = Format::Xlsx.to_markdown(&bytes, None)?;
+    Ok(rows_of_markdown(&text))
 }
 
 /// The rows of every table in a Markdown text.
