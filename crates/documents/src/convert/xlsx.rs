@@ -1,4 +1,4 @@
-//! A workbook: a heading for each sheet, and its tables.
+//! Converts an Excel workbook to Markdown: a heading for each sheet, followed by the sheet's tables.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -6,19 +6,21 @@ use std::io::Cursor;
 
 use calamine::{DataRef, Reader, SheetType, Xlsx};
 
-use super::{Cause, MAX_UNPACKED, too_large, write_table};
-use crate::table::{Row, split_tables};
+use super::limits::{ConvertError, MAX_UNPACKED, too_large};
+use super::markdown_table::write_table;
+use crate::table::{TableRow, split_tables};
 
-/// The most cells in a sheet's grid, empty ones included.
+/// The most cells that a sheet's grid may have, including empty cells.
 const MAX_CELLS: usize = 5_000_000;
 
-pub(super) fn to_markdown(bytes: &[u8]) -> Result<String, Cause> {
+pub(super) fn to_markdown(bytes: &[u8]) -> Result<String, ConvertError> {
     let mut workbook = Xlsx::new(Cursor::new(bytes))?;
     let sheets = workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
     let mut out = String::new();
     for name in sheets.map(|sheet| sheet.name.clone()).collect::<Vec<_>>() {
         let _ = writeln!(out, "## {name}\n");
-        for table in split_tables(rows(&mut workbook, &name, MAX_UNPACKED.saturating_sub(out.len()))?) {
+        let rows = read_rows(&mut workbook, &name, MAX_UNPACKED.saturating_sub(out.len()))?;
+        for table in split_tables(rows) {
             if !table.title.is_empty() {
                 let _ = writeln!(out, "### {}\n", jineng_text::one_line(&table.title));
             }
@@ -28,15 +30,25 @@ pub(super) fn to_markdown(bytes: &[u8]) -> Result<String, Cause> {
     Ok(out)
 }
 
-/// The sheet's rows, without those and the columns that are empty. Cells are read one by one, because a single
-/// far-off cell would make a whole grid enormous.
-fn rows(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str, mut room: usize) -> Result<Vec<Row>, Cause> {
+/// Returns the rows of a sheet, leaving out empty rows and columns. Fails if they need more than `budget` bytes.
+///
+/// Cells are read one by one, because a single distant cell would make a dense grid enormous.
+fn read_rows(
+    workbook: &mut Xlsx<Cursor<&[u8]>>,
+    sheet: &str,
+    mut budget: usize,
+) -> Result<Vec<TableRow>, ConvertError> {
     let merged = workbook.merge_cells_by_sheet_name(sheet)?;
-    let (mut grid, mut columns) = (BTreeMap::<u32, BTreeMap<u32, String>>::new(), BTreeSet::new());
-    let mut spend = |text: &str| room.checked_sub(text.len() + 32).map(|left| room = left).ok_or_else(too_large);
+    let mut grid = BTreeMap::<u32, BTreeMap<u32, String>>::new();
+    let mut columns = BTreeSet::new();
+    let mut spend = |text: &str| -> Result<(), ConvertError> {
+        budget = budget.checked_sub(text.len() + 32).ok_or_else(too_large)?;
+        Ok(())
+    };
     let mut cells = workbook.worksheet_cells_reader(sheet)?;
     while let Some(cell) = cells.next_cell()? {
-        let ((row, column), text) = (cell.get_position(), text(cell.get_value()));
+        let (row, column) = cell.get_position();
+        let text = cell_text(cell.get_value());
         if !text.is_empty() {
             spend(&text)?;
             columns.insert(column);
@@ -46,7 +58,7 @@ fn rows(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str, mut room: usize) -> Res
     if grid.len() * columns.len() > MAX_CELLS {
         return Err(format!("the sheet `{sheet}` has more than {MAX_CELLS} cells").into());
     }
-    // A cell merged downwards holds for each of its rows.
+    // The value of a vertically merged cell applies to each of its rows.
     for region in merged.iter().filter(|region| region.start.0 < region.end.0) {
         let Some(text) = grid.get(&region.start.0).and_then(|row| row.get(&region.start.1)).cloned() else { continue };
         for (_, row) in grid.range_mut(region.start.0..=region.end.0) {
@@ -54,24 +66,24 @@ fn rows(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str, mut room: usize) -> Res
             row.insert(region.start.1, text.clone());
         }
     }
-    let in_order =
+    let dense_cells =
         |mut row: BTreeMap<u32, String>| columns.iter().map(|column| row.remove(column).unwrap_or_default()).collect();
-    Ok(grid.into_values().map(|row| Row { line: 0, cells: in_order(row) }).collect())
+    Ok(grid.into_values().map(|row| TableRow { line: 0, cells: dense_cells(row) }).collect())
 }
 
-fn text(value: &DataRef<'_>) -> String {
+fn cell_text(value: &DataRef<'_>) -> String {
     match value {
         DataRef::Empty => String::new(),
         DataRef::Int(number) => number.to_string(),
-        // Excel keeps 15 digits, and so shows 0.1 + 0.2 as 0.3.
+        // Excel rounds to 15 significant digits, so it shows 0.1 + 0.2 as 0.3.
         DataRef::Float(number) => format!("{number:.14e}").parse().unwrap_or(*number).to_string(),
-        DataRef::Bool(truth) => truth.to_string(),
+        DataRef::Bool(boolean) => boolean.to_string(),
         DataRef::Error(error) => error.to_string(),
         DataRef::SharedString(text) => text.trim().to_owned(),
         DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => text.trim().to_owned(),
-        DataRef::DateTime(moment) => match moment.to_ymd_hms_milli() {
-            (.., minute, second, _) if moment.is_duration() || moment.as_f64() < 1.0 => {
-                format!("{:02}:{minute:02}:{second:02}", (moment.as_f64() * 24.0 + 1e-9) as i64)
+        DataRef::DateTime(time) => match time.to_ymd_hms_milli() {
+            (.., minute, second, _) if time.is_duration() || time.as_f64() < 1.0 => {
+                format!("{:02}:{minute:02}:{second:02}", (time.as_f64() * 24.0 + 1e-9) as i64)
             }
             (year, month, day, 0, 0, 0, _) => format!("{year:04}-{month:02}-{day:02}"),
             (year, month, day, hour, minute, second, _) => {

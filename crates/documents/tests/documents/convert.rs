@@ -1,13 +1,14 @@
 use std::io::{Cursor, Write};
 
+use jineng_documents::FileFormat;
 use lopdf::{Document, Object, Stream, dictionary};
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
 
 fn convert(name: &str, bytes: &[u8]) -> Result<String, String> {
-    jineng_documents::Format::of(name).unwrap().to_markdown(bytes, None)
+    FileFormat::of(name).unwrap().to_markdown(bytes, None)
 }
 
-fn workbook(far_cell: bool) -> Vec<u8> {
+fn workbook(has_distant_cell: bool) -> Vec<u8> {
     let mut workbook = Workbook::new();
     let sheet = workbook.add_worksheet().set_name("费率").unwrap();
     sheet.merge_range(0, 1, 0, 3, "2026 年", &Format::new()).unwrap();
@@ -16,7 +17,7 @@ fn workbook(far_cell: bool) -> Vec<u8> {
     sheet.write_column(3, 2, [11964.0, 0.1 + 0.2]).unwrap();
     let date = ExcelDateTime::from_ymd(2026, 3, 1).unwrap();
     sheet.write_with_format(3, 3, &date, &Format::new().set_num_format("yyyy/m/d")).unwrap();
-    if far_cell {
+    if has_distant_cell {
         sheet.write(1_000_000, 16_000, "far").unwrap();
     }
     workbook.save_to_buffer().unwrap()
@@ -31,7 +32,7 @@ fn archive(parts: &[(&str, &[u8])]) -> Vec<u8> {
     zip.finish().unwrap().into_inner()
 }
 
-/// One page that draws `content`, with a font `F` and a form `X` that draws itself.
+/// Returns a PDF with one page that draws `content`. The page can use a font `F`, and a form `X` that draws itself.
 fn pdf(content: &str) -> Vec<u8> {
     let mut document = Document::with_version("1.5");
     let pages = document.new_object_id();
@@ -81,14 +82,14 @@ fn a_word_document_keeps_its_headings_lists_and_tables() {
 fn a_pdf_is_converted_once_and_again_when_it_changes_or_the_cache_is_damaged() {
     let page = |text: &str| pdf(&format!("BT /F 12 Tf 50 700 Td ({text}) Tj ET"));
     let cache = tempfile::tempdir().unwrap();
-    let convert = |text: &str| jineng_documents::Format::Pdf.to_markdown(&page(text), Some(cache.path())).unwrap();
+    let convert = |text: &str| FileFormat::Pdf.to_markdown(&page(text), Some(cache.path())).unwrap();
     assert_eq!(convert("Cool slowly"), "## Page 1\n\nCool slowly\n\n");
     let cached = std::fs::read_dir(cache.path()).unwrap().next().unwrap().unwrap().path();
     let long_ago = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_000_000_000);
     std::fs::File::options().write(true).open(&cached).unwrap().set_modified(long_ago).unwrap();
     assert_eq!(convert("Cool slowly"), "## Page 1\n\nCool slowly\n\n");
     assert_eq!(cached.metadata().unwrap().modified().unwrap(), long_ago);
-    std::fs::write(cached, "what is left of the cache's file after a fault of the disk").unwrap();
+    std::fs::write(cached, "a damaged cache file that is longer than a digest").unwrap();
     assert_eq!(convert("Cool slowly"), "## Page 1\n\nCool slowly\n\n");
     assert_eq!(convert("Heat slowly"), "## Page 1\n\nHeat slowly\n\n");
 }
@@ -97,9 +98,9 @@ fn a_pdf_is_converted_once_and_again_when_it_changes_or_the_cache_is_damaged() {
 fn a_document_that_cannot_be_converted_says_why() {
     let deep = format!("{}{}", "<a>".repeat(500_000), "</a>".repeat(500_000));
     for (name, bytes, cause) in [
-        ("junk.pdf", b"junk".to_vec(), "no PDF"),
+        ("junk.pdf", b"junk".to_vec(), "is not a PDF"),
         ("scan.pdf", pdf(""), "may be a scan"),
-        ("circle.pdf", pdf("/X Do"), "in a circle"),
+        ("circle.pdf", pdf("/X Do"), "circular references"),
         ("panic.pdf", pdf("BT /Absent 12 Tf (x) Tj ET"), "damaged"),
         ("old.xlsx", b"\xD0\xCF\x11\xE0".to_vec(), "old Office format"),
     ] {

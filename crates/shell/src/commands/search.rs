@@ -99,7 +99,7 @@ impl Section<'_> {
     }
 
     fn analysed(&self) -> jineng_route::Document {
-        let title = format!("{} {}", self.shown, self.document.trail(self.first_line));
+        let title = format!("{} {}", self.shown, self.document.heading_path(self.first_line));
         let text: Vec<&str> = self.content().map(|(_, line)| line).collect();
         jineng_route::Document::new(
             &title,
@@ -110,7 +110,13 @@ impl Section<'_> {
 
     fn print(&self, query: &Query, out: &mut impl Write) -> std::io::Result<()> {
         let last_line = self.content().last().map_or(self.first_line, |(number, _)| number);
-        writeln!(out, "{}:{}-{last_line} {}", self.shown, self.first_line, self.document.trail(self.first_line))?;
+        writeln!(
+            out,
+            "{}:{}-{last_line} {}",
+            self.shown,
+            self.first_line,
+            self.document.heading_path(self.first_line)
+        )?;
         let content: Vec<_> = self.content().collect();
         let lines: Vec<_> = content.iter().map(|(_, line)| jineng_route::Document::new("", line, "")).collect();
         let mut best = Index::new(&Vec::from_iter(&lines)).rank(query).top(LINES_SHOWN, |_| true);

@@ -76,7 +76,7 @@ impl<'a> Shown<'a> {
         if needs_name && self.file != Some(file) {
             labels += &format!("{}:\n", path.strip_prefix(&self.start).unwrap_or(path));
         }
-        let (section, subject) = (heading.map(|heading| (file, heading.line)), document.subject(table));
+        let (section, subject) = (heading.map(|heading| (file, heading.line)), document.full_title(table));
         let is_in_view = section.is_some() && self.heading == section || line == table.header.line && heading.is_none();
         if !is_in_view && !subject.is_empty() {
             labels += &format!("{} {subject}\n", "#".repeat(heading.map_or(1, |heading| heading.level)));

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use jineng_documents::Format;
+use jineng_documents::FileFormat;
 
 use super::{Kind, Node, Vfs};
 
@@ -60,7 +60,7 @@ impl Vfs {
         };
         let mount = &self.mounts[*at];
         let content = Content::starting(mount.dir.open(real)?)?;
-        if let Some(format) = Format::of(&file.path) {
+        if let Some(format) = FileFormat::of(&file.path) {
             let converted = match content.into_bytes(MAX_CONVERTED) {
                 Ok(bytes) => format.to_markdown(&bytes, self.cache.as_deref()),
                 Err(_) => Err(format!("it is unreadable or over {} MiB", MAX_CONVERTED >> 20)),

@@ -1,6 +1,6 @@
 //! The tables of several files as one relation, with the union of their columns.
 
-use jineng_documents::{Document, Reading, Table, is_blank, unit};
+use jineng_documents::{Document, NumberFormat, Table, is_blank, unit_of};
 use rusqlite::types::Value;
 use rusqlite::{Connection, params_from_iter};
 
@@ -33,12 +33,12 @@ impl Relation {
         for table in &document.tables {
             let places = self.place_columns(table);
             let text = |text: &str| if text.is_empty() { Value::Null } else { Value::Text(text.into()) };
-            let origin = [text(shown), text(&document.subject(table)), text(&table.caption)];
+            let origin = [text(shown), text(&document.full_title(table)), text(&table.caption)];
             for row in &table.rows {
                 let mut values = Vec::from_iter(origin.iter().cloned().chain([Value::Integer(row.line as i64)]));
                 values.resize(self.columns.len(), Value::Null);
-                for (cell, (at, reading)) in row.cells.iter().zip(&places) {
-                    values[*at] = sql_value(cell, *reading);
+                for (cell, (at, format)) in row.cells.iter().zip(&places) {
+                    values[*at] = sql_value(cell, *format);
                 }
                 self.rows.push(values);
             }
@@ -46,9 +46,9 @@ impl Relation {
     }
 
     /// Where each of a table's columns goes, and how its cells are read.
-    fn place_columns(&mut self, table: &Table) -> Vec<(usize, Reading)> {
+    fn place_columns(&mut self, table: &Table) -> Vec<(usize, NumberFormat)> {
         let width = table.rows.iter().chain([&table.header]).map(|row| row.cells.len()).max().unwrap_or(0);
-        let mut places: Vec<(usize, Reading)> = Vec::new();
+        let mut places: Vec<(usize, NumberFormat)> = Vec::new();
         for index in 0..width {
             let written =
                 table.header.cells.get(index).map(|name| jineng_text::one_line(name)).filter(|name| !name.is_empty());
@@ -64,10 +64,10 @@ impl Relation {
                 self.columns.len() - 1
             });
             let cells = || table.rows.iter().filter_map(|row| row.cells.get(index)).map(String::as_str);
-            let (reading, column) = (table.reading.of(cells()), &mut self.columns[at]);
-            column.has_codes |= reading == Reading::Codes;
-            column.unit = column.unit.take().or_else(|| cells().take(10).find_map(unit).map(Into::into));
-            places.push((at, reading));
+            let (format, column) = (NumberFormat::detect(cells(), table.default_format), &mut self.columns[at]);
+            column.has_codes |= format == NumberFormat::Codes;
+            column.unit = column.unit.take().or_else(|| cells().take(10).find_map(unit_of).map(Into::into));
+            places.push((at, format));
         }
         places
     }
@@ -125,11 +125,11 @@ impl Relation {
 }
 
 /// Returns the SQL value of a cell: NULL if it is blank, a number if it can be read as one, and text otherwise.
-fn sql_value(cell: &str, reading: Reading) -> Value {
+fn sql_value(cell: &str, format: NumberFormat) -> Value {
     if is_blank(cell) {
         return Value::Null;
     }
-    match reading.number(cell) {
+    match format.parse(cell) {
         Some(number) if number.fract() == 0.0 && number.abs() < 1e15 => Value::Integer(number as i64),
         Some(number) => Value::Real(number),
         None => Value::Text(cell.to_owned()),

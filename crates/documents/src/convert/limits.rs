@@ -1,0 +1,27 @@
+//! The size limit and the error type that all converters share.
+
+use std::io::{self, Cursor, Read};
+
+/// The most that a file may unpack or convert to, in bytes.
+pub(super) const MAX_UNPACKED: usize = 256 << 20;
+
+/// The reason why a file cannot be converted. Its message is shown after the name of the file.
+pub(super) type ConvertError = Box<dyn std::error::Error>;
+
+/// Fails if an Office file is not a zip archive, or unpacks to more than [`MAX_UNPACKED`] bytes.
+///
+/// This runs before a parser sees the file. It unpacks every part, counts the bytes and discards them.
+pub(super) fn check_archive(bytes: &[u8]) -> Result<(), ConvertError> {
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes))
+        .map_err(|_| "it is damaged, has a password, or is in the old Office format")?;
+    let mut remaining = MAX_UNPACKED as u64;
+    for index in 0..archive.len() {
+        let size = io::copy(&mut archive.by_index(index)?.take(remaining + 1), &mut io::sink())?;
+        remaining = remaining.checked_sub(size).ok_or_else(too_large)?;
+    }
+    Ok(())
+}
+
+pub(super) fn too_large() -> ConvertError {
+    format!("it unpacks to more than {} MiB", MAX_UNPACKED >> 20).into()
+}
