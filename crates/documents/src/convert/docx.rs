@@ -122,5 +122,5 @@ fn child_value<'a>(node: Node<'a, '_>, name: &str) -> Option<&'a str> {
 }
 
 fn attribute<'a>(node: Node<'a, '_>, name: &str) -> Option<&'a str> {
-    node.attributes().find(|attribute| attribute.name() == name).map(|attribute| attribute.child_value())
+    node.attributes().find(|attribute| attribute.name() == name).map(|attribute| attribute.value())
 }
