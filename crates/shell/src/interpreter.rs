@@ -1,19 +1,19 @@
 //! bashkit, cut down to reading and given jineng's commands.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use bashkit::{
     Bash, Builtin, BuiltinContext, CommandResolver, ExecResult, ExecutionLimits, MemoryLimits, PosixFs, SessionLimits,
     async_trait,
 };
-use regex::Regex;
 
-use crate::commands::{self, Adapter};
-use crate::vfs::{Backend, Vfs};
+use crate::commands;
+use crate::invocation::adapter::CommandAdapter;
+use crate::limits::MAX_OUTPUT;
+use crate::resources::{InterpreterOptions, ShellResources};
+use crate::vfs::backend::VfsBackend;
 
-/// What one command line may print, and what it may hold between two commands, in bytes.
-pub(crate) const MAX_OUTPUT: usize = 256 << 20;
 const MAX_VARIABLES: usize = 64 << 20;
 const MAX_JQ_VALUES: usize = 48 << 20;
 const MAX_WORDS: usize = 1_000_000;
@@ -28,37 +28,9 @@ const UTILITIES: &str = "base64 basename cksum cmp column comm cut date diff dir
     shuf sleep sort stat strings tac tail tee timeout tr tree unexpand uniq wc which xxd";
 const WRITERS: &str = "chmod chown cp dd install ln mkdir mktemp mv patch rm rmdir touch truncate";
 
-/// What every interpreter of one shell shares.
-pub(crate) struct World {
-    pub vfs: Arc<Vfs>,
-    pub timeout: Duration,
-}
-
-/// What sets one interpreter apart.
-pub(crate) struct Place<'a> {
-    pub folder: &'a str,
-    /// How many commands enclose it: some run a command line of their own.
-    pub depth: usize,
-    /// False inside a guard, which is where bashkit's own commands of those names run.
-    pub guards: bool,
-    /// Whether the stages of a pipe run together. See [`can_stream`].
-    pub streams: bool,
-}
-
-/// In a streaming pipe bashkit gives a command all of the input, even if it reads none, so
-/// `ls | while read f; do cat $f; done` would stop after one turn. A command line that may share its input between
-/// commands runs its stages one after another instead. A false alarm costs only memory.
-pub(crate) fn can_stream(command: &str) -> bool {
-    static SHARES_INPUT: LazyLock<Regex> = LazyLock::new(|| {
-        let compound = r"\|&?\s*[{(]\s|\|&?\s*(?:while|until|for|if|case|eval|source|sh|bash)\s|\|\s*\([a-z]+[ ;]|\(\)\s*[{(]|\bfunction\s";
-        Regex::new(compound).expect("the pattern is valid")
-    });
-    !command.contains('|') && !command.contains("()") || !SHARES_INPUT.is_match(command)
-}
-
-pub(crate) fn interpreter(world: &Arc<World>, place: &Place<'_>) -> bashkit::BashBuilder {
+pub(crate) fn interpreter_builder(world: &Arc<ShellResources>, place: &InterpreterOptions<'_>) -> bashkit::BashBuilder {
     let mut builder = Bash::builder()
-        .fs(Arc::new(PosixFs::new(Backend(world.vfs.clone()))))
+        .fs(Arc::new(PosixFs::new(VfsBackend(world.vfs.clone()))))
         .readonly_filesystem(true)
         .rootfs(false)
         .follow_symlinks(false)
@@ -74,15 +46,15 @@ pub(crate) fn interpreter(world: &Arc<World>, place: &Place<'_>) -> bashkit::Bas
             ..MemoryLimits::default()
         })
         .builtin_filter(|name| is_among(LANGUAGE, name) || is_among(UTILITIES, name))
-        .command_resolver(Arc::new(Unknown));
+        .command_resolver(Arc::new(UnknownCommandResolver));
     for (name, run) in commands::table(place.guards) {
-        builder = builder.command(name, Adapter { run, world: world.clone(), depth: place.depth });
+        builder = builder.command(name, CommandAdapter { run, world: world.clone(), depth: place.depth });
     }
     builder
 }
 
 /// Time bounds the work, so the counts of commands and loop turns need no bound of their own.
-fn limits(timeout: Duration, place: &Place<'_>) -> ExecutionLimits {
+fn limits(timeout: Duration, place: &InterpreterOptions<'_>) -> ExecutionLimits {
     const UNBOUNDED: usize = usize::MAX / 4;
     ExecutionLimits {
         timeout,
@@ -105,26 +77,26 @@ fn is_among(names: &str, name: &str) -> bool {
 }
 
 /// Answers for every command that does not exist.
-struct Unknown;
+struct UnknownCommandResolver;
 
-impl CommandResolver for Unknown {
+impl CommandResolver for UnknownCommandResolver {
     fn resolve(&self, name: &str) -> Option<Arc<dyn Builtin>> {
         if is_among(WRITERS, name) {
-            return Some(Arc::new(Refusal(format!("{name}: this shell is read-only\n"), 1)));
+            return Some(Arc::new(RefusedCommand(format!("{name}: this shell is read-only\n"), 1)));
         }
         let mut names: Vec<&str> = commands::table(false).map(|(name, _)| name).chain(UTILITIES.split(' ')).collect();
         names.sort_unstable();
         names.dedup();
         let message =
             format!("{name}: command not found. No programs run here; besides bash's own, the commands are: ");
-        Some(Arc::new(Refusal(message + &names.join(" ") + "\n", 127)))
+        Some(Arc::new(RefusedCommand(message + &names.join(" ") + "\n", 127)))
     }
 }
 
-struct Refusal(String, i32);
+struct RefusedCommand(String, i32);
 
 #[async_trait]
-impl Builtin for Refusal {
+impl Builtin for RefusedCommand {
     async fn execute(&self, _: BuiltinContext<'_>) -> bashkit::Result<ExecResult> {
         Ok(ExecResult::err(self.0.clone(), self.1))
     }

@@ -6,7 +6,7 @@ use regex_automata::util::syntax;
 use regex_automata::{Anchored, Input, MatchKind, meta};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Dialect {
+pub(crate) enum RegexDialect {
     Fixed,
     Basic,
     Extended,
@@ -16,14 +16,16 @@ pub(crate) enum Dialect {
 }
 
 /// The pattern in Rust's syntax.
-pub(crate) fn translate(pattern: &str, dialect: Dialect) -> Result<String, String> {
+pub(crate) fn translate(pattern: &str, dialect: RegexDialect) -> Result<String, String> {
     match dialect {
-        Dialect::Fixed => return Ok(regex::escape(pattern)),
-        Dialect::Perl => return Ok(pattern.to_owned()),
+        RegexDialect::Fixed => return Ok(regex::escape(pattern)),
+        RegexDialect::Perl => return Ok(pattern.to_owned()),
         _ => {}
     }
-    let is_basic = dialect == Dialect::Basic;
-    let (mut out, mut rest, mut depth) = (String::new(), pattern, 0);
+    let is_basic = dialect == RegexDialect::Basic;
+    let mut out = String::new();
+    let mut rest = pattern;
+    let mut depth = 0;
     // At the start of an expression there is nothing to repeat, and in a basic one only there is `^` an anchor.
     let mut at_start = true;
     while let Some(first) = next(&mut rest) {
@@ -33,7 +35,8 @@ pub(crate) fn translate(pattern: &str, dialect: Dialect) -> Result<String, Strin
         let was_at_start = std::mem::take(&mut at_start);
         match character {
             '(' | '|' if is_operator => {
-                (at_start, depth) = (true, depth + usize::from(character == '('));
+                at_start = true;
+                depth = depth + usize::from(character == '(');
                 out.push(character);
             }
             ')' if is_operator && (depth > 0 || is_basic) => {
@@ -61,9 +64,9 @@ pub(crate) fn translate(pattern: &str, dialect: Dialect) -> Result<String, Strin
                 out.push('$')
             }
             'w' | 'W' | 's' | 'S' | 'B' | '<' | '>' if is_escaped => out.extend(['\\', character]),
-            'y' if is_escaped && dialect == Dialect::Awk => out += r"\b",
-            'b' | '1'..='9' if is_escaped && dialect != Dialect::Awk => out.extend(['\\', character]),
-            _ if is_escaped && dialect == Dialect::Awk => out += &literal(control(character)),
+            'y' if is_escaped && dialect == RegexDialect::Awk => out += r"\b",
+            'b' | '1'..='9' if is_escaped && dialect != RegexDialect::Awk => out.extend(['\\', character]),
+            _ if is_escaped && dialect == RegexDialect::Awk => out += &literal(control(character)),
             _ => out += &literal(character),
         }
     }
@@ -96,7 +99,7 @@ fn interval(rest: &mut &str, is_basic: bool) -> Option<String> {
     })
 }
 
-fn bracket(rest: &mut &str, dialect: Dialect) -> Result<String, String> {
+fn bracket(rest: &mut &str, dialect: RegexDialect) -> Result<String, String> {
     const UNMATCHED: &str = "Unmatched [, [^, [:, [., or [=";
     let mut out = String::from("[");
     if let Some(after) = rest.strip_prefix('^') {
@@ -112,7 +115,7 @@ fn bracket(rest: &mut &str, dialect: Dialect) -> Result<String, String> {
                 *rest = after;
             }
             '-' if out.len() > opened && !rest.starts_with(']') => out.push('-'),
-            '\\' if dialect == Dialect::Awk => out += &literal(control(next(rest).ok_or(UNMATCHED)?)),
+            '\\' if dialect == RegexDialect::Awk => out += &literal(control(next(rest).ok_or(UNMATCHED)?)),
             character => out += &literal(character),
         }
     }
@@ -139,16 +142,16 @@ fn class(name: &str) -> Option<&'static str> {
 
 /// A compiled pattern.
 #[derive(Debug, Clone)]
-pub(crate) enum Pattern {
+pub(crate) enum CompiledPattern {
     /// POSIX wants the longest of the leftmost matches, where Rust takes the first alternative.
     Automaton { leftmost: meta::Regex, longest: Option<meta::Regex> },
     /// For back-references and look-around.
     Backtracking(fancy_regex::Regex),
 }
 
-impl Pattern {
+impl CompiledPattern {
     /// `source` is in Rust's syntax.
-    pub fn new(source: &str, dialect: Dialect) -> Result<Self, String> {
+    pub fn new(source: &str, dialect: RegexDialect) -> Result<Self, String> {
         let build = |kind| {
             let config = meta::Config::new().match_kind(kind);
             meta::Builder::new().configure(config).syntax(syntax::Config::new().utf8(false)).build(source).ok()
@@ -156,7 +159,7 @@ impl Pattern {
         let Some(leftmost) = build(MatchKind::LeftmostFirst) else {
             return fancy_regex::Regex::new(source).map(Self::Backtracking).map_err(|error| error.to_string());
         };
-        let has_choices = dialect != Dialect::Perl && source.contains('|');
+        let has_choices = dialect != RegexDialect::Perl && source.contains('|');
         Ok(Self::Automaton { leftmost, longest: has_choices.then(|| build(MatchKind::All)).flatten() })
     }
 
@@ -178,7 +181,8 @@ impl Pattern {
 
     /// Every match, in order. An empty match right after another is not one.
     pub fn find_all(&self, text: &[u8]) -> Result<Vec<Range<usize>>, String> {
-        let (mut all, mut from) = (Vec::<Range<usize>>::new(), 0);
+        let mut all = Vec::<Range<usize>>::new();
+        let mut from = 0;
         while from <= text.len() {
             let Some(found) = self.find(text, from)? else { break };
             let character = || 1 + text.iter().skip(found.end + 1).take_while(|&&byte| byte & 0xC0 == 0x80).count();

@@ -2,36 +2,34 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 use bashkit::{Error, LimitExceeded};
-use regex::bytes::Regex;
 
-use crate::help;
-use crate::interpreter::{MAX_OUTPUT, Place, World, can_stream, interpreter};
-use crate::vfs::{Mount, Record, Vfs};
+use crate::interpreter::interpreter_builder;
+use crate::limits::{MAX_OUTPUT, find_limit_message};
+use crate::output::budget::{fit_stderr, fit_stdout};
+use crate::output::capture::OutputCapture;
+use crate::resources::ShellResources;
+use crate::vfs::filesystem::Vfs;
+use crate::vfs::journal::JournalRecord;
+use crate::vfs::mount::Mount;
+use crate::worker::{WorkerEvent, WorkerJob, spawn_worker};
 
-/// The name of the threads that run commands. A panic on one fails its command and is reported as that.
+/// The name of the threads that run commands. A panic on such a thread is caught, and is reported as a failure of the
+/// command.
 pub const THREAD_NAME: &str = jineng_documents::THREAD_NAME;
-/// Parsers recurse; untouched stack costs nothing.
-const STACK: usize = 64 << 20;
 /// How long past its time a command gets to notice, before its thread is abandoned.
 const GRACE: Duration = Duration::from_millis(500);
 const MAX_NOTES: usize = 3;
 const TIMED_OUT: i32 = 124;
 const OVER_LIMIT: i32 = 125;
 
-/// How bashkit's commands say that they gave up. In a pipe, their exit code would be lost.
-pub(crate) static LIMIT_MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
-    let words = r"(?m)^\w+: .*(?:limit.* (?:exceeded|reached)|exceeds limit|execution timed out|output truncated).*";
-    Regex::new(words).expect("the pattern is valid")
-});
-
 /// How a [`Shell`] behaves.
 #[derive(Debug, Clone)]
-pub struct Settings {
+pub struct ShellSettings {
     /// How long one command line may run.
     pub timeout: Duration,
     /// Whether files keep their byte order marks and carriage returns, as they do in bash.
@@ -56,25 +54,18 @@ pub struct Answer {
 
 /// A shell, which keeps its folder and variables from one command line to the next.
 pub struct Shell {
-    world: Arc<World>,
-    worker: Option<Sender<Job>>,
+    world: Arc<ShellResources>,
+    worker: Option<Sender<WorkerJob>>,
     folder: String,
-}
-
-type Job = (String, SyncSender<Event>);
-
-enum Event {
-    Out(Vec<u8>),
-    Err(Vec<u8>),
-    /// The exit code, and the folder that the shell is then in.
-    Done(bashkit::Result<i32>, String),
 }
 
 impl Shell {
     /// A shell that starts in the first mount.
-    pub fn new(mounts: Vec<Mount>, settings: Settings) -> Self {
+    pub fn new(mounts: Vec<Mount>, settings: ShellSettings) -> Self {
         let vfs = Arc::new(Vfs::new(mounts, !settings.exact, settings.cache));
-        Self { folder: vfs.start(), world: Arc::new(World { vfs, timeout: settings.timeout }), worker: None }
+        let folder = vfs.start();
+        let world = Arc::new(ShellResources { vfs, timeout: settings.timeout, interpreter_builder });
+        Self { world, worker: None, folder }
     }
 
     /// The folder that the next command line starts in.
@@ -89,19 +80,20 @@ impl Shell {
 
     /// Runs a command line for a reader who pays by the token.
     pub fn answer(&mut self, command: &str, budget: usize) -> Answer {
-        let (mut out, mut err) = (help::Capture::for_budget(budget), help::Capture::for_budget(budget));
+        let mut out = OutputCapture::for_budget(budget);
+        let mut err = OutputCapture::for_budget(budget);
         let (exit_code, record) = self.run(command, &mut out, &mut err).unwrap_or_else(|error| {
             let _ = writeln!(err, "jineng: the shell cannot start: {error}");
-            (OVER_LIMIT, Record::default())
+            (OVER_LIMIT, JournalRecord::default())
         });
-        let stderr = help::errors(&err, budget / 4);
+        let stderr = fit_stderr(&err, budget / 4);
         let left = budget - jineng_text::tokens::at_most(&stderr, budget / 4);
-        let (stdout, truncated) = help::output(&self.world.vfs, command, &out, &record, left);
+        let (stdout, truncated) = fit_stdout(&self.world.vfs, command, &out, &record, left);
         self.world.vfs.journal.take();
         Answer { stdout, stderr, exit_code, truncated }
     }
 
-    fn run(&mut self, command: &str, out: &mut dyn Write, err: &mut dyn Write) -> io::Result<(i32, Record)> {
+    fn run(&mut self, command: &str, out: &mut dyn Write, err: &mut dyn Write) -> io::Result<(i32, JournalRecord)> {
         let events = self.submit(command)?;
         let ending = self.relay(&events, out, err)?;
         let record = self.world.vfs.journal.take();
@@ -122,7 +114,7 @@ impl Shell {
         Ok((code, record))
     }
 
-    fn submit(&mut self, command: &str) -> io::Result<Receiver<Event>> {
+    fn submit(&mut self, command: &str) -> io::Result<Receiver<WorkerEvent>> {
         let worker = match self.worker.take() {
             Some(worker) => worker,
             None => spawn_worker(self.world.clone(), self.folder.clone())?,
@@ -136,31 +128,32 @@ impl Shell {
     /// The exit code, or else the code and the reason for which the command line was stopped.
     fn relay(
         &mut self,
-        events: &Receiver<Event>,
+        events: &Receiver<WorkerEvent>,
         out: &mut dyn Write,
         err: &mut dyn Write,
     ) -> io::Result<Result<i32, (i32, String)>> {
         let timeout = self.world.timeout;
         let timed_out =
             || (TIMED_OUT, format!("stopped after {timeout:?}; narrow the command to fewer files or lines"));
-        let (deadline, mut printed) = (Instant::now() + timeout + GRACE, 0);
+        let deadline = Instant::now() + timeout + GRACE;
+        let mut printed = 0;
         let stopped = loop {
             match events.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-                Ok(Event::Out(bytes)) if printed + bytes.len() > MAX_OUTPUT => {
+                Ok(WorkerEvent::Out(bytes)) if printed + bytes.len() > MAX_OUTPUT => {
                     break (OVER_LIMIT, format!("stopped after {} MiB of output", MAX_OUTPUT >> 20));
                 }
-                Ok(Event::Out(bytes)) => {
+                Ok(WorkerEvent::Out(bytes)) => {
                     printed += bytes.len();
                     out.write_all(&bytes)?;
                 }
-                Ok(Event::Err(bytes)) => {
-                    if let Some(found) = LIMIT_MESSAGE.find(&bytes) {
-                        self.world.vfs.journal.limit(&String::from_utf8_lossy(found.as_bytes()));
+                Ok(WorkerEvent::Err(bytes)) => {
+                    if let Some(message) = find_limit_message(&bytes) {
+                        self.world.vfs.journal.limit(&message);
                     }
                     out.flush()?;
                     err.write_all(&bytes)?;
                 }
-                Ok(Event::Done(result, folder)) => {
+                Ok(WorkerEvent::Done(result, folder)) => {
                     self.folder = folder;
                     return Ok(result.map_err(|error| match error {
                         Error::ResourceLimit(LimitExceeded::Timeout(_)) => timed_out(),
@@ -177,39 +170,4 @@ impl Shell {
         self.worker = None;
         Ok(Err(stopped))
     }
-}
-
-fn spawn_worker(world: Arc<World>, mut folder: String) -> io::Result<Sender<Job>> {
-    let (sender, jobs) = mpsc::channel::<Job>();
-    let executor = tokio::runtime::Builder::new_current_thread()
-        .enable_time()
-        .thread_name(THREAD_NAME)
-        .thread_stack_size(STACK)
-        .build()?;
-    std::thread::Builder::new().name(THREAD_NAME.into()).stack_size(STACK).spawn(move || {
-        let build =
-            |folder: &str, streams| interpreter(&world, &Place { folder, depth: 0, guards: true, streams }).build();
-        let (mut bash, mut streams) = (build(&folder, true), true);
-        for (command, events) in jobs {
-            // It stays off, because a function defined now may be used later.
-            if streams && !can_stream(&command) {
-                let state = bash.shell_state();
-                (bash, streams) = (build(&folder, false), false);
-                bash.restore_shell_state(&state);
-            }
-            let send = |event: Event| std::future::ready(events.send(event).map_err(|_| Error::Cancelled));
-            let execution = bash
-                .execute(&command)
-                .stdout_fn(|bytes| send(Event::Out(bytes)))
-                .stderr_fn(|bytes| send(Event::Err(bytes)));
-            let result = executor.block_on(execution.into_future());
-            if result.as_ref().is_ok_and(|result| result.stdout_truncated) {
-                world.vfs.journal.limit("output size");
-            }
-            folder = bash.shell_state_view().cwd.to_string_lossy().into_owned();
-            let _ = events.send(Event::Done(result.map(|result| result.exit_code), folder.clone()));
-        }
-        executor.shutdown_background();
-    })?;
-    Ok(sender)
 }

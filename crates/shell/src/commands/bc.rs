@@ -5,7 +5,8 @@ use std::io::Write;
 
 use num_bigint::BigInt;
 
-use super::{Call, Fault, Outcome};
+use crate::invocation::call::CommandCall;
+use crate::invocation::error::{CommandError, CommandResult};
 
 const MAX_DIGITS: u32 = 10_000;
 const MAX_NESTING: usize = 100;
@@ -34,7 +35,8 @@ impl Decimal {
     }
 
     fn text(&self) -> String {
-        let (width, sign) = (self.scale as usize, if self.digits < BigInt::ZERO { "-" } else { "" });
+        let width = self.scale as usize;
+        let sign = if self.digits < BigInt::ZERO { "-" } else { "" };
         let digits = format!("{:0>width$}", self.digits.magnitude().to_string());
         let (whole, fraction) = digits.split_at(digits.len() - width);
         if width == 0 || self.digits == BigInt::ZERO {
@@ -45,7 +47,7 @@ impl Decimal {
     }
 }
 
-pub(super) fn run(call: &mut Call) -> Outcome {
+pub(super) fn run(call: &mut CommandCall) -> CommandResult {
     let has_library = call.args.iter().any(|word| word == "--mathlib" || !word.starts_with("--") && word.contains('l'));
     let program = String::from_utf8_lossy(&call.open("-")?.into_bytes(1 << 20)?).replace([' ', '\t'], "");
     let mut variables = HashMap::from([("scale".to_owned(), Decimal::whole(if has_library { 20 } else { 0 }))]);
@@ -58,7 +60,7 @@ pub(super) fn run(call: &mut Call) -> Outcome {
         let scale =
             u32::try_from(variables["scale"].at(0)).ok().filter(|&scale| scale <= MAX_DIGITS).ok_or_else(too_long)?;
         let mut parser =
-            Parser { rest: assignment.map_or(statement, |(_, value)| value), variables: &variables, scale };
+            BcParser { rest: assignment.map_or(statement, |(_, value)| value), variables: &variables, scale };
         let value = parser.expression(0, 0)?;
         match (assignment, parser.rest) {
             (Some(("ibase" | "obase", _)), _) => return Err(SUPPORTED.into()),
@@ -70,18 +72,18 @@ pub(super) fn run(call: &mut Call) -> Outcome {
     Ok(0)
 }
 
-fn too_long() -> Fault {
-    Fault::Limit(format!("a number is longer than {MAX_DIGITS} digits"))
+fn too_long() -> CommandError {
+    CommandError::Limit(format!("a number is longer than {MAX_DIGITS} digits"))
 }
 
-struct Parser<'a> {
+struct BcParser<'a> {
     rest: &'a str,
     variables: &'a HashMap<String, Decimal>,
     scale: u32,
 }
 
-impl Parser<'_> {
-    fn expression(&mut self, tightness: u8, depth: usize) -> Result<Decimal, Fault> {
+impl BcParser<'_> {
+    fn expression(&mut self, tightness: u8, depth: usize) -> Result<Decimal, CommandError> {
         const OPERATORS: [(&str, u8); 12] = [
             ("<=", 1),
             (">=", 1),
@@ -110,11 +112,11 @@ impl Parser<'_> {
         Ok(left)
     }
 
-    fn operand(&mut self, depth: usize) -> Result<Decimal, Fault> {
+    fn operand(&mut self, depth: usize) -> Result<Decimal, CommandError> {
         let length =
             self.rest.find(|c: char| !c.is_ascii_alphanumeric() && !"._".contains(c)).unwrap_or(self.rest.len());
         let (word, rest) = self.rest.split_at(length);
-        let invalid = || Fault::from(format!("syntax error at `{word}{rest}`; {SUPPORTED}"));
+        let invalid = || CommandError::from(format!("syntax error at `{word}{rest}`; {SUPPORTED}"));
         self.rest = rest;
         match (word, rest.strip_prefix('('), rest.strip_prefix('-')) {
             _ if depth > MAX_NESTING => Err(invalid()),
@@ -148,7 +150,7 @@ impl Parser<'_> {
     }
 
     /// Each result has the scale that POSIX gives it.
-    fn apply(&self, operator: &str, a: &Decimal, b: &Decimal) -> Result<Decimal, Fault> {
+    fn apply(&self, operator: &str, a: &Decimal, b: &Decimal) -> Result<Decimal, CommandError> {
         let wider = a.scale.max(b.scale);
         let product = |a: &Decimal, b: &Decimal| Decimal { digits: &a.digits * &b.digits, scale: a.scale + b.scale };
         Ok(match operator {

@@ -2,13 +2,14 @@
 
 use std::io::{self, BufReader, Read, Write};
 
-use super::call::read_line;
-use super::{Call, Outcome};
+use crate::invocation::call::CommandCall;
+use crate::invocation::error::CommandResult;
+use crate::invocation::streams::read_line;
 
 /// Print files
 #[derive(clap::Parser)]
 #[command(args_override_self = true)]
-struct Options {
+struct CatOptions {
     /// Number the lines
     #[arg(short, long)]
     number: bool,
@@ -37,14 +38,15 @@ struct Options {
     files: Vec<String>,
 }
 
-pub(super) fn run(call: &mut Call) -> Outcome {
-    let mut options: Options = call.options(None)?;
+pub(super) fn run(call: &mut CommandCall) -> CommandResult {
+    let mut options: CatOptions = call.options(None)?;
     options.show_nonprinting |= options.show_all || options.e;
     options.show_ends |= options.show_all || options.e;
     options.show_tabs |= options.show_all;
-    let Options { number, number_nonblank, squeeze_blank, show_nonprinting, show_ends, show_tabs, .. } = options;
+    let CatOptions { number, number_nonblank, squeeze_blank, show_nonprinting, show_ends, show_tabs, .. } = options;
     let is_plain = !(number || number_nonblank || squeeze_blank || show_nonprinting || show_ends || show_tabs);
-    let (mut code, mut lines) = (0, Lines::default());
+    let mut code = 0;
+    let mut lines = LineFormatter::default();
     for operand in &options.files {
         let mut reader = match call.open(operand) {
             Ok(content) => content.reader(),
@@ -68,16 +70,19 @@ pub(super) fn run(call: &mut Call) -> Outcome {
 
 /// Numbering carries on from one file to the next.
 #[derive(Default)]
-struct Lines {
+struct LineFormatter {
     count: u64,
     is_mid_line: bool,
     was_blank: bool,
 }
 
-impl Lines {
+impl LineFormatter {
     /// Returns how many bytes it wrote.
-    fn copy(&mut self, reader: impl Read, options: &Options, out: &mut impl Write) -> io::Result<u64> {
-        let (mut reader, mut line, mut shown, mut written) = (BufReader::new(reader), Vec::new(), Vec::new(), 0);
+    fn copy(&mut self, reader: impl Read, options: &CatOptions, out: &mut impl Write) -> io::Result<u64> {
+        let mut reader = BufReader::new(reader);
+        let mut line = Vec::new();
+        let mut shown = Vec::new();
+        let mut written = 0;
         while read_line(&mut reader, b'\n', &mut line)? {
             let is_blank = line == b"\n" && !self.is_mid_line;
             if std::mem::replace(&mut self.was_blank, is_blank) && is_blank && options.squeeze_blank {
@@ -97,7 +102,7 @@ impl Lines {
     }
 }
 
-fn show(byte: u8, options: &Options, shown: &mut Vec<u8>) {
+fn show(byte: u8, options: &CatOptions, shown: &mut Vec<u8>) {
     match byte {
         b'\n' if options.show_ends => shown.extend(b"$\n"),
         b'\t' if options.show_tabs => shown.extend(b"^I"),

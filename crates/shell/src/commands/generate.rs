@@ -2,12 +2,13 @@
 
 use std::io::Write;
 
-use super::awk::format_number;
-use super::{Call, Fault, Outcome};
+use super::awk::printf::format_number;
+use crate::invocation::call::CommandCall;
+use crate::invocation::error::{CommandError, CommandResult};
 
 /// Print numbers: seq [FIRST [STEP]] LAST
 #[derive(clap::Parser)]
-struct Options {
+struct SeqOptions {
     /// What goes between the numbers
     #[arg(short, long, default_value = "\n", allow_hyphen_values = true)]
     separator: String,
@@ -21,8 +22,8 @@ struct Options {
     numbers: Vec<String>,
 }
 
-pub(super) fn seq(call: &mut Call) -> Outcome {
-    let options: Options = call.options(None)?;
+pub(super) fn seq(call: &mut CommandCall) -> CommandResult {
+    let options: SeqOptions = call.options(None)?;
     let [first, step, last] = match &options.numbers[..] {
         [last] => ["1", "1", last],
         [first, last] => [first, "1", last],
@@ -32,9 +33,14 @@ pub(super) fn seq(call: &mut Call) -> Outcome {
     let decimals = |text: &str| text.split_once('.').map_or(0, |(_, fraction)| fraction.len().min(15));
     let places = decimals(first).max(decimals(step));
     let number = |text: &str| {
-        text.parse::<f64>().ok().filter(|n| !n.is_nan()).ok_or_else(|| Fault::from(format!("invalid number: '{text}'")))
+        text.parse::<f64>()
+            .ok()
+            .filter(|n| !n.is_nan())
+            .ok_or_else(|| CommandError::from(format!("invalid number: '{text}'")))
     };
-    let (from, by, to) = (number(first)?, number(step)?, number(last)?);
+    let from = number(first)?;
+    let by = number(step)?;
+    let to = number(last)?;
     if by == 0.0 {
         return Err("invalid Zero increment value".into());
     }
@@ -46,7 +52,8 @@ pub(super) fn seq(call: &mut Call) -> Outcome {
     // The margin keeps 0.1 + 0.2 from overshooting 0.3.
     let count = ((to - from) / by + 1e-10).floor() + 1.0;
     for index in 0..count as u64 {
-        let (value, separator) = (from + by * index as f64, if index > 0 { &*options.separator } else { "" });
+        let value = from + by * index as f64;
+        let separator = if index > 0 { &*options.separator } else { "" };
         match &options.format {
             Some(format) => write!(call.out, "{separator}{}", format_number(format, value)?)?,
             None if places == 0 => write!(call.out, "{separator}{:0width$}", value as i128)?,
@@ -59,7 +66,7 @@ pub(super) fn seq(call: &mut Call) -> Outcome {
     Ok(0)
 }
 
-pub(super) fn yes(call: &mut Call) -> Outcome {
+pub(super) fn yes(call: &mut CommandCall) -> CommandResult {
     let line = if call.args.is_empty() { "y".into() } else { call.args.join(" ") } + "\n";
     loop {
         call.out.write_all(line.as_bytes())?;

@@ -3,18 +3,19 @@
 
 use std::io::Write;
 
-use super::{Call, Fault, Outcome};
-use crate::THREAD_NAME;
-use crate::interpreter::MAX_OUTPUT;
+use jineng_documents::THREAD_NAME;
 
-pub(super) const NAMES: [&str; 3] = ["find", "jq", "sed"];
+use crate::invocation::call::CommandCall;
+use crate::invocation::error::{CommandError, CommandResult};
+use crate::limits::MAX_OUTPUT;
+
 /// jq recurses over values, and bounds only their size. This holds the deepest value that the bound allows.
 const JQ_STACK: usize = 1 << 30;
 /// `fromjson` recurses before there is a value to measure.
 const SAFE_FROMJSON: &str = r#"def _fromjson: fromjson; def fromjson: if length > 500000 then
     "jq: fromjson: limit of 500000 characters exceeded\n" | halt_error else _fromjson end; "#;
 
-pub(super) fn run(call: &mut Call) -> Outcome {
+pub(super) fn run(call: &mut CommandCall) -> CommandResult {
     let stdin = if call.name == "find" { Vec::new() } else { call.open("-")?.into_bytes(MAX_OUTPUT)? };
     let words = if call.name == "jq" { with_safe_fromjson(call)? } else { call.args.clone() };
     let delegate = || call.nested(&format!("{} \"$@\"", call.name), &words, stdin);
@@ -34,8 +35,10 @@ pub(super) fn run(call: &mut Call) -> Outcome {
 }
 
 /// jq's arguments, with the program in place of a file that holds it, and guarded if it needs to be.
-fn with_safe_fromjson(call: &Call) -> Result<Vec<String>, Fault> {
-    let (mut words, mut at, mut is_file) = (call.args.clone(), 0, false);
+fn with_safe_fromjson(call: &CommandCall) -> Result<Vec<String>, CommandError> {
+    let mut words = call.args.clone();
+    let mut at = 0;
+    let mut is_file = false;
     while let Some(flag) = words.get(at).filter(|word| word.starts_with('-') && word.len() > 1) {
         match flag.as_str() {
             "--arg" | "--argjson" | "--slurpfile" | "--rawfile" => at += 3,

@@ -2,15 +2,17 @@
 
 use std::io::{self, BufReader, Read, Write};
 
-use super::call::read_line;
-use super::{Call, Fault, Outcome};
-use crate::interpreter::MAX_OUTPUT;
-use crate::vfs::{Content, reason};
+use crate::invocation::call::CommandCall;
+use crate::invocation::error::{CommandError, CommandResult};
+use crate::invocation::streams::read_line;
+use crate::limits::MAX_OUTPUT;
+use crate::vfs::content::FileContent;
+use crate::vfs::error::reason;
 
 /// Print the start of files
 #[derive(clap::Parser)]
 #[command(args_override_self = true)]
-struct Options {
+struct HeadOptions {
     /// How many lines; with a minus, all but that many
     #[arg(short = 'n', long, default_value = "10", allow_hyphen_values = true)]
     lines: String,
@@ -27,12 +29,13 @@ struct Options {
     files: Vec<String>,
 }
 
-pub(super) fn run(call: &mut Call) -> Outcome {
-    let options: Options = call.options(Some("--lines"))?;
+pub(super) fn run(call: &mut CommandCall) -> CommandResult {
+    let options: HeadOptions = call.options(Some("--lines"))?;
     let written = options.bytes.as_ref().unwrap_or(&options.lines);
-    let count =
-        amount(written.trim_start_matches('-')).ok_or_else(|| Fault::from(format!("invalid number: '{written}'")))?;
-    let (mut code, mut gap) = (0, "");
+    let count = amount(written.trim_start_matches('-'))
+        .ok_or_else(|| CommandError::from(format!("invalid number: '{written}'")))?;
+    let mut code = 0;
+    let mut gap = "";
     for operand in &options.files {
         let content = match call.open(operand) {
             Ok(content) => content,
@@ -50,7 +53,9 @@ pub(super) fn run(call: &mut Call) -> Outcome {
             (true, in_bytes) => all_but(content, count, in_bytes, &mut call.out)?,
             (false, true) => drop(io::copy(&mut content.reader().take(count as u64), &mut call.out)?),
             (false, false) => {
-                let (mut reader, mut line, mut left) = (BufReader::new(content.reader()), Vec::new(), count);
+                let mut reader = BufReader::new(content.reader());
+                let mut line = Vec::new();
+                let mut left = count;
                 while left > 0 && read_line(&mut reader, b'\n', &mut line)? {
                     call.out.write_all(&line)?;
                     left -= 1;
@@ -61,7 +66,7 @@ pub(super) fn run(call: &mut Call) -> Outcome {
     Ok(code)
 }
 
-fn all_but(content: Content, count: usize, in_bytes: bool, out: &mut impl Write) -> io::Result<()> {
+fn all_but(content: FileContent, count: usize, in_bytes: bool, out: &mut impl Write) -> io::Result<()> {
     let bytes = content.into_bytes(MAX_OUTPUT)?;
     let dropped = match in_bytes {
         true => count,

@@ -5,13 +5,15 @@ use std::io::{self, Write};
 
 use clap::ArgAction;
 
-use super::{Call, Outcome};
-use crate::vfs::{Kind, Node, Stat, reason};
+use crate::invocation::call::CommandCall;
+use crate::invocation::error::CommandResult;
+use crate::vfs::error::reason;
+use crate::vfs::node::{NodeKind, NodeStat, VfsNode};
 
 /// List folders
 #[derive(clap::Parser)]
 #[command(args_override_self = true, disable_help_flag = true)]
-struct Options {
+struct LsOptions {
     /// Include dot files, . and ..
     #[arg(short, long)]
     all: bool,
@@ -58,15 +60,16 @@ struct Options {
     paths: Vec<String>,
 }
 
-struct Item {
+struct LsEntry {
     name: String,
-    node: Node,
-    stat: Stat,
+    node: VfsNode,
+    stat: NodeStat,
 }
 
-pub(super) fn run(call: &mut Call) -> Outcome {
-    let options: Options = call.options(None)?;
-    let (mut items, mut code) = (Vec::new(), 0);
+pub(super) fn run(call: &mut CommandCall) -> CommandResult {
+    let options: LsOptions = call.options(None)?;
+    let mut items = Vec::new();
+    let mut code = 0;
     for operand in &options.paths {
         match call.find(operand).and_then(|node| item(call, operand, node)) {
             Ok(item) => items.push(item),
@@ -78,7 +81,7 @@ pub(super) fn run(call: &mut Call) -> Outcome {
     }
     sort(&mut items, &options);
     let (mut folders, files): (Vec<_>, Vec<_>) =
-        items.into_iter().partition(|item| item.stat.kind == Kind::Folder && !options.directory);
+        items.into_iter().partition(|item| item.stat.kind == NodeKind::Folder && !options.directory);
     print(&files, &options, &mut call.out)?;
     let mut gap = if files.is_empty() { "" } else { "\n" };
     folders.reverse();
@@ -96,30 +99,31 @@ pub(super) fn run(call: &mut Call) -> Outcome {
             )?;
         }
         print(&items, &options, &mut call.out)?;
-        let is_below =
-            |item: &Item| options.recursive && item.stat.kind == Kind::Folder && !matches!(&*item.name, "." | "..");
+        let is_below = |item: &LsEntry| {
+            options.recursive && item.stat.kind == NodeKind::Folder && !matches!(&*item.name, "." | "..")
+        };
         let in_folder =
-            |item: Item| Item { name: format!("{}/{}", folder.name.trim_end_matches('/'), item.name), ..item };
+            |item: LsEntry| LsEntry { name: format!("{}/{}", folder.name.trim_end_matches('/'), item.name), ..item };
         folders.extend(items.into_iter().filter(is_below).map(in_folder).rev());
     }
     Ok(code)
 }
 
-fn item(call: &Call, name: &str, node: Node) -> io::Result<Item> {
-    Ok(Item { name: name.to_owned(), stat: call.vfs().stat(&node)?, node })
+fn item(call: &CommandCall, name: &str, node: VfsNode) -> io::Result<LsEntry> {
+    Ok(LsEntry { name: name.to_owned(), stat: call.vfs().stat(&node)?, node })
 }
 
-fn content(call: &Call, folder: &Node, options: &Options) -> io::Result<Vec<Item>> {
-    let is_shown = |node: &&Node| options.all || options.almost_all || !node.name().starts_with('.');
+fn content(call: &CommandCall, folder: &VfsNode, options: &LsOptions) -> io::Result<Vec<LsEntry>> {
+    let is_shown = |node: &&VfsNode| options.all || options.almost_all || !node.name().starts_with('.');
     let children = call.vfs().list(folder)?;
     let dots = [".", ".."].into_iter().filter(|_| options.all).map(|name| (name, folder));
     let named = dots.chain(children.iter().filter(is_shown).map(|node| (node.name(), node)));
-    let mut items: Vec<Item> = named.filter_map(|(name, node)| item(call, name, node.clone()).ok()).collect();
+    let mut items: Vec<LsEntry> = named.filter_map(|(name, node)| item(call, name, node.clone()).ok()).collect();
     sort(&mut items, options);
     Ok(items)
 }
 
-fn sort(items: &mut [Item], options: &Options) {
+fn sort(items: &mut [LsEntry], options: &LsOptions) {
     items.sort_by(|a, b| a.name.cmp(&b.name));
     if options.by_size {
         items.sort_by_key(|item| Reverse(item.stat.size));
@@ -131,14 +135,14 @@ fn sort(items: &mut [Item], options: &Options) {
     if options.reverse {
         items.reverse();
     }
-    items.sort_by_key(|item| options.group_directories_first && item.stat.kind == Kind::File);
+    items.sort_by_key(|item| options.group_directories_first && item.stat.kind == NodeKind::File);
 }
 
-fn print(items: &[Item], options: &Options, out: &mut impl Write) -> io::Result<()> {
-    let size = |item: &Item| if options.human_readable { human(item.stat.size) } else { item.stat.size.to_string() };
+fn print(items: &[LsEntry], options: &LsOptions, out: &mut impl Write) -> io::Result<()> {
+    let size = |item: &LsEntry| if options.human_readable { human(item.stat.size) } else { item.stat.size.to_string() };
     let width = items.iter().map(|item| size(item).len()).max().unwrap_or(0);
     for item in items {
-        let is_file = item.stat.kind == Kind::File;
+        let is_file = item.stat.kind == NodeKind::File;
         if options.long {
             let mode = if is_file { "-r--r--r--" } else { "dr-xr-xr-x" };
             let time = jiff::Timestamp::try_from(item.stat.modified).unwrap_or_default();
@@ -152,7 +156,8 @@ fn print(items: &[Item], options: &Options, out: &mut impl Write) -> io::Result<
 /// Rounded up, with one decimal below ten.
 fn human(bytes: u64) -> String {
     let Some(power @ 1..) = bytes.checked_ilog(1024) else { return bytes.to_string() };
-    let (scaled, unit) = (bytes as f64 / 1024_f64.powi(power as i32), char::from(b" KMGTPE"[power as usize]));
+    let scaled = bytes as f64 / 1024_f64.powi(power as i32);
+    let unit = char::from(b" KMGTPE"[power as usize]);
     let tenths = (scaled * 10.0).ceil() / 10.0;
     if tenths < 10.0 { format!("{tenths:.1}{unit}") } else { format!("{}{unit}", scaled.ceil()) }
 }

@@ -1,11 +1,10 @@
 //! The commands that jineng implements itself: those that help a model, and those that bashkit's own would answer
 //! wrongly, slowly or only with a whole file in memory.
 //!
-//! Each is a plain blocking function. [`Adapter`] runs it on its own thread, joined to bashkit's pipes.
+//! Each is a plain blocking function. [`CommandAdapter`] runs it on its own thread, joined to bashkit's pipes.
 
 mod awk;
 mod bc;
-mod call;
 mod cat;
 mod generate;
 mod grep;
@@ -17,16 +16,12 @@ mod search;
 mod sql;
 mod xargs;
 
-pub(crate) use self::call::Adapter;
-use self::call::{Call, Fault};
-
-/// The exit code.
-type Outcome = Result<i32, Fault>;
-type Run = fn(&mut Call) -> Outcome;
+use crate::invocation::adapter::CommandFn;
+use crate::resources::GUARDED_COMMANDS;
 
 /// The commands, with or without those that only guard one of bashkit's.
-pub(crate) fn table(with_guards: bool) -> impl Iterator<Item = (&'static str, Run)> {
-    let own: [(&str, Run); 16] = [
+pub(crate) fn table(with_guards: bool) -> impl Iterator<Item = (&'static str, CommandFn)> {
+    let own: [(&str, CommandFn); 16] = [
         ("awk", awk::run),
         ("gawk", awk::run),
         ("bc", bc::run),
@@ -45,5 +40,5 @@ pub(crate) fn table(with_guards: bool) -> impl Iterator<Item = (&'static str, Ru
         ("yes", generate::yes),
     ];
     own.into_iter()
-        .chain(guarded::NAMES.into_iter().filter(move |_| with_guards).map(|name| (name, guarded::run as Run)))
+        .chain(GUARDED_COMMANDS.into_iter().filter(move |_| with_guards).map(|name| (name, guarded::run as CommandFn)))
 }

@@ -4,9 +4,11 @@ use std::io::Write;
 
 use jineng_documents::{Document, Heading, Syntax};
 
-use super::{Call, Outcome};
-use crate::help::describe_shape;
-use crate::vfs::{Kind, MAX_DOCUMENT};
+use crate::invocation::call::CommandCall;
+use crate::invocation::error::CommandResult;
+use crate::limits::MAX_DOCUMENT;
+use crate::outline::format_outline;
+use crate::vfs::node::NodeKind;
 
 /// Show the headings and tables of documents, with their line numbers
 #[derive(clap::Parser)]
@@ -23,14 +25,14 @@ struct SectionOptions {
     words: Vec<String>,
 }
 
-pub(super) fn outline(call: &mut Call) -> Outcome {
+pub(super) fn outline(call: &mut CommandCall) -> CommandResult {
     let options: OutlineOptions = call.options(None)?;
     let mut files = call.files_below(&options.paths)?;
     files.retain(|(shown, file)| Syntax::of(&file.path) != Syntax::Other || options.paths.contains(shown));
     let mut code = 0;
     for (shown, file) in &files {
         match call.vfs().read_document(file, MAX_DOCUMENT) {
-            Ok(document) => write!(call.out, "{}", describe_shape(shown, &document))?,
+            Ok(document) => write!(call.out, "{}", format_outline(shown, &document))?,
             Err(error) => {
                 call.complain_of(shown, &error);
                 code = 1;
@@ -40,11 +42,13 @@ pub(super) fn outline(call: &mut Call) -> Outcome {
     Ok(code)
 }
 
-pub(super) fn section(call: &mut Call) -> Outcome {
+pub(super) fn section(call: &mut CommandCall) -> CommandResult {
     let SectionOptions { words } = call.options(None)?;
-    let is_file = |word: &&String| call.find(word).is_ok_and(|node| node.kind == Kind::File);
+    let is_file = |word: &&String| call.find(word).is_ok_and(|node| node.kind == NodeKind::File);
     let (paths, wanted) = words.split_at(words.iter().take_while(is_file).count().clamp(1, words.len() - 1));
-    let (files, mut missing, mut titles) = (call.files_below(paths)?, Vec::from_iter(wanted), Vec::new());
+    let files = call.files_below(paths)?;
+    let mut missing = Vec::from_iter(wanted);
+    let mut titles = Vec::new();
     for (shown, file) in &files {
         let document = match call.vfs().read_document(file, MAX_DOCUMENT) {
             Ok(document) => document,

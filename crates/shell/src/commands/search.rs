@@ -7,8 +7,9 @@ use jineng_route::{Index, Query};
 use jineng_text::clip;
 use rayon::prelude::*;
 
-use super::{Call, Fault, Outcome};
-use crate::vfs::MAX_DOCUMENT;
+use crate::invocation::call::CommandCall;
+use crate::invocation::error::{CommandError, CommandResult};
+use crate::limits::MAX_DOCUMENT;
 
 /// A longer section is ranked in pieces of this many lines.
 const PIECE: usize = 80;
@@ -18,7 +19,7 @@ const LINES_SHOWN: usize = 2;
 
 /// Rank the sections of documents by words, in English or Chinese: search WORDS... [PATH]...
 #[derive(clap::Parser)]
-struct Options {
+struct SearchOptions {
     /// How many sections to show
     #[arg(short = 'n', long, default_value_t = 5)]
     limit: usize,
@@ -27,20 +28,21 @@ struct Options {
     words: Vec<String>,
 }
 
-struct Section<'a> {
+struct SearchSection<'a> {
     shown: &'a str,
     document: &'a Document,
     first_line: usize,
     lines: Vec<&'a str>,
 }
 
-pub(super) fn run(call: &mut Call) -> Outcome {
-    let Options { limit, words } = call.options(None)?;
+pub(super) fn run(call: &mut CommandCall) -> CommandResult {
+    let SearchOptions { limit, words } = call.options(None)?;
     let is_path = |word: &&String| word.contains(['/', '.']) && call.find(word).is_ok();
     let (words, paths) = words.split_at(words.len() - words[1..].iter().rev().take_while(is_path).count());
     let documents = read_all(call, paths)?;
-    let sections: Vec<Section<'_>> = documents.iter().flat_map(|(shown, document)| sections(shown, document)).collect();
-    let analysed: Vec<_> = sections.par_iter().map(Section::analysed).collect();
+    let sections: Vec<SearchSection<'_>> =
+        documents.iter().flat_map(|(shown, document)| sections(shown, document)).collect();
+    let analysed: Vec<_> = sections.par_iter().map(SearchSection::analysed).collect();
     let query = Query::new(&words.join(" "));
     let mut best = Index::new(&Vec::from_iter(&analysed)).rank(&query).top(limit, |_| true);
     best.retain(|&(_, score)| score > 0.0);
@@ -53,14 +55,18 @@ pub(super) fn run(call: &mut Call) -> Outcome {
     Ok(i32::from(best.is_empty()))
 }
 
-fn read_all(call: &mut Call, paths: &[String]) -> Result<Vec<(String, Document)>, Fault> {
-    let (mut documents, mut left) = (Vec::new(), MAX_DOCUMENT);
+fn read_all(call: &mut CommandCall, paths: &[String]) -> Result<Vec<(String, Document)>, CommandError> {
+    let mut documents = Vec::new();
+    let mut left = MAX_DOCUMENT;
     for (shown, file) in call.files_below(paths)? {
         call.check()?;
         // A file that cannot be read as text has left a note, or is an image or the like.
         if call.vfs().open(&file).is_ok_and(|content| !content.is_binary()) {
             let too_much = || {
-                Fault::Limit(format!("there is over {} MiB of text; name a folder, or use grep", MAX_DOCUMENT >> 20))
+                CommandError::Limit(format!(
+                    "there is over {} MiB of text; name a folder, or use grep",
+                    MAX_DOCUMENT >> 20
+                ))
             };
             match call.vfs().read_document(&file, left) {
                 Ok(document) => {
@@ -76,20 +82,20 @@ fn read_all(call: &mut Call, paths: &[String]) -> Result<Vec<(String, Document)>
 }
 
 /// From each heading to the next.
-fn sections<'a>(shown: &'a str, document: &'a Document) -> Vec<Section<'a>> {
-    let mut sections: Vec<Section<'_>> = Vec::new();
+fn sections<'a>(shown: &'a str, document: &'a Document) -> Vec<SearchSection<'a>> {
+    let mut sections: Vec<SearchSection<'_>> = Vec::new();
     for (line, number) in document.text.lines().zip(1..) {
         let is_heading = document.heading_at(number).is_some_and(|heading| heading.line == number);
         match sections.last_mut() {
             Some(section) if !is_heading && section.lines.len() < PIECE => section.lines.push(line),
-            _ => sections.push(Section { shown, document, first_line: number, lines: vec![line] }),
+            _ => sections.push(SearchSection { shown, document, first_line: number, lines: vec![line] }),
         }
     }
     sections.retain(|section| section.content().next().is_some());
     sections
 }
 
-impl Section<'_> {
+impl SearchSection<'_> {
     /// The lines that are neither empty nor the heading, with their numbers.
     fn content(&self) -> impl Iterator<Item = (usize, &str)> {
         let heading = self.document.heading_at(self.first_line).map(|heading| heading.line);

@@ -2,15 +2,16 @@
 
 use std::io::Write;
 
-use super::call::MAX_LINE;
-use super::{Call, Fault, Outcome};
+use crate::invocation::call::CommandCall;
+use crate::invocation::error::{CommandError, CommandResult};
+use crate::limits::MAX_LINE;
 use crate::pattern::control;
-use crate::vfs::reason;
+use crate::vfs::error::reason;
 
 /// Run a command with arguments from standard input
 #[derive(clap::Parser)]
 #[command(args_override_self = true)]
-struct Options {
+struct XargsOptions {
     /// Items end with NUL
     #[arg(short = '0', long)]
     null: bool,
@@ -38,8 +39,8 @@ struct Options {
     command: Vec<String>,
 }
 
-pub(super) fn run(call: &mut Call) -> Outcome {
-    let options: Options = call.options(None)?;
+pub(super) fn run(call: &mut CommandCall) -> CommandResult {
+    let options: XargsOptions = call.options(None)?;
     let input = call.open(&options.arg_file).map_err(|error| format!("{}: {}", options.arg_file, reason(&error)))?;
     let lines = items(&String::from_utf8_lossy(&input.into_bytes(MAX_LINE)?), &options)?;
     let mut batches: Vec<Vec<String>> = match (&options.replace, options.max_lines) {
@@ -71,7 +72,7 @@ pub(super) fn run(call: &mut Call) -> Outcome {
 }
 
 /// The items of each line that has any.
-fn items(input: &str, options: &Options) -> Result<Vec<Vec<String>>, Fault> {
+fn items(input: &str, options: &XargsOptions) -> Result<Vec<Vec<String>>, CommandError> {
     let delimiter = options.delimiter.as_deref().and_then(|text| match text.strip_prefix('\\') {
         Some("0") => Some('\0'),
         Some(escaped) => escaped.chars().next().map(control),
@@ -87,8 +88,11 @@ fn items(input: &str, options: &Options) -> Result<Vec<Vec<String>>, Fault> {
 }
 
 /// A line without its quotes and backslashes, cut at blanks if it `splits`.
-fn words(line: &str, splits: bool) -> Result<Vec<String>, Fault> {
-    let (mut words, mut word, mut quote, mut characters) = (Vec::new(), None::<String>, None, line.chars());
+fn words(line: &str, splits: bool) -> Result<Vec<String>, CommandError> {
+    let mut words = Vec::new();
+    let mut word = None::<String>;
+    let mut quote = None;
+    let mut characters = line.chars();
     while let Some(character) = characters.next() {
         match (quote, character) {
             (None, ' ' | '\t') if splits => words.extend(word.take()),

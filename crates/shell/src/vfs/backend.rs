@@ -6,25 +6,28 @@ use std::sync::Arc;
 
 use bashkit::{DirEntry, FileType, FsBackend, Metadata, Result, async_trait};
 
-use super::{Kind, Node, Vfs, join, reason};
+use super::error::reason;
+use super::filesystem::Vfs;
+use super::node::{NodeKind, VfsNode};
+use super::path::join;
 
 /// bashkit's commands take a file in one piece.
 const MAX_READ: usize = 256 << 20;
 
-pub(crate) struct Backend(pub Arc<Vfs>);
+pub(crate) struct VfsBackend(pub Arc<Vfs>);
 
-impl Backend {
-    fn find(&self, path: &Path) -> io::Result<Node> {
+impl VfsBackend {
+    fn find(&self, path: &Path) -> io::Result<VfsNode> {
         let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         self.0.find(&join("/", &path)).map_err(|error| io::Error::new(error.kind(), reason(&error)))
     }
 
-    fn metadata(&self, node: &Node) -> io::Result<Metadata> {
+    fn metadata(&self, node: &VfsNode) -> io::Result<Metadata> {
         let stat = self.0.stat(node)?;
         let (file_type, mode) = match stat.kind {
-            Kind::File => (FileType::File, 0o444),
-            Kind::Folder => (FileType::Directory, 0o555),
-            Kind::LinkToFolder => (FileType::Symlink, 0o777),
+            NodeKind::File => (FileType::File, 0o444),
+            NodeKind::Folder => (FileType::Directory, 0o555),
+            NodeKind::LinkToFolder => (FileType::Symlink, 0o777),
         };
         Ok(Metadata { file_type, size: stat.size, mode, modified: stat.modified, created: stat.modified })
     }
@@ -35,7 +38,7 @@ fn read_only<T>() -> Result<T> {
 }
 
 #[async_trait]
-impl FsBackend for Backend {
+impl FsBackend for VfsBackend {
     async fn read(&self, path: &Path) -> Result<Vec<u8>> {
         let file = self.find(path)?;
         self.0.journal.source(&file.path);
@@ -52,7 +55,8 @@ impl FsBackend for Backend {
     }
 
     async fn read_dir(&self, path: &Path) -> Result<Vec<DirEntry>> {
-        let entry = |node: &Node| Some(DirEntry { name: node.name().to_owned(), metadata: self.metadata(node).ok()? });
+        let entry =
+            |node: &VfsNode| Some(DirEntry { name: node.name().to_owned(), metadata: self.metadata(node).ok()? });
         Ok(self.0.list(&self.find(path)?)?.iter().filter_map(entry).collect())
     }
 

@@ -6,7 +6,8 @@ use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use jineng_documents::FileFormat;
 
-use super::{Kind, Node, Vfs};
+use super::filesystem::Vfs;
+use super::node::{NodeKind, VfsNode};
 
 /// How much of a file decides how it is read. Most files end within it.
 const HEAD: usize = 64 << 10;
@@ -14,12 +15,12 @@ const HEAD: usize = 64 << 10;
 const MAX_CONVERTED: usize = 64 << 20;
 
 /// A file's start, and a reader of whatever follows.
-pub(crate) struct Content {
+pub(crate) struct FileContent {
     pub head: Vec<u8>,
     pub rest: Option<Box<dyn Read + Send>>,
 }
 
-impl Content {
+impl FileContent {
     pub fn whole(bytes: Vec<u8>) -> Self {
         Self { head: bytes, rest: None }
     }
@@ -54,18 +55,18 @@ impl Content {
 }
 
 impl Vfs {
-    pub fn open(&self, file: &Node) -> io::Result<Content> {
-        let (Some((at, real)), Kind::File) = (&file.place, file.kind) else {
+    pub fn open(&self, file: &VfsNode) -> io::Result<FileContent> {
+        let (Some((at, real)), NodeKind::File) = (&file.place, file.kind) else {
             return Err(ErrorKind::IsADirectory.into());
         };
         let mount = &self.mounts[*at];
-        let content = Content::starting(mount.dir.open(real)?)?;
+        let content = FileContent::starting(mount.dir.open(real)?)?;
         if let Some(format) = FileFormat::of(&file.path) {
             let converted = match content.into_bytes(MAX_CONVERTED) {
                 Ok(bytes) => format.to_markdown(&bytes, self.cache.as_deref()),
                 Err(_) => Err(format!("it is unreadable or over {} MiB", MAX_CONVERTED >> 20)),
             };
-            return converted.map(|text| Content::whole(text.into_bytes())).map_err(|cause| {
+            return converted.map(|text| FileContent::whole(text.into_bytes())).map_err(|cause| {
                 self.journal.note(format!("{} cannot be read as text: {cause}", file.path));
                 io::Error::other(format!("cannot be read as text: {cause}"))
             });
@@ -81,20 +82,20 @@ impl Vfs {
             ));
         }
         let content = match legacy.is_some() || has_mark && self.cleans_text {
-            true => Content::starting(
+            true => FileContent::starting(
                 DecodeReaderBytesBuilder::new().encoding(legacy).strip_bom(true).build(content.reader()),
             )?,
             false => content,
         };
         if self.cleans_text && memchr::memchr(b'\r', &content.head).is_some() && !content.is_binary() {
-            return Content::starting(UnixLines(BufReader::new(content.reader())));
+            return FileContent::starting(UnixLines(BufReader::new(content.reader())));
         }
         Ok(content)
     }
 }
 
 /// The head of a longer file may end inside a character.
-fn is_utf8(content: &Content) -> bool {
+fn is_utf8(content: &FileContent) -> bool {
     simdutf8::basic::from_utf8(&content.head).is_ok()
         || content.rest.is_some() && str::from_utf8(&content.head).is_err_and(|error| error.error_len().is_none())
 }

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 #[derive(Debug, Default)]
-pub(crate) struct Journal(Mutex<Record>);
+pub(crate) struct Journal(Mutex<JournalRecord>);
 
 #[derive(Debug, Default)]
-pub(crate) struct Record {
+pub(crate) struct JournalRecord {
     /// Files whose lines may be in the output.
     pub sources: BTreeSet<String>,
     /// Things that the reader must know even if the command's own errors were discarded.
@@ -19,7 +19,7 @@ pub(crate) struct Record {
 }
 
 impl Journal {
-    pub fn record(&self) -> MutexGuard<'_, Record> {
+    pub fn record(&self) -> MutexGuard<'_, JournalRecord> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -38,7 +38,7 @@ impl Journal {
         self.record().limit.get_or_insert_with(|| message.trim().to_owned());
     }
 
-    pub fn take(&self) -> Record {
+    pub fn take(&self) -> JournalRecord {
         std::mem::take(&mut self.record())
     }
 }

@@ -43,8 +43,9 @@ fn equal_rows_are_never_given_the_wrong_heading() {
 fn following_the_cut_notices_yields_the_whole_output() {
     let expected: String = (1..=400).map(|n| format!("第{n}条\n")).collect();
     for first in ["seq -f 第%g条 400", "for n in $(seq 400); do echo 第$n条; done"] {
-        let (mut shell, mut command, mut whole) =
-            (Folder::with(&[]).shell_with(120, None), first.to_owned(), String::new());
+        let mut shell = Folder::with(&[]).shell_with(120, None);
+        let mut command = first.to_owned();
+        let mut whole = String::new();
         loop {
             let answer = shell.answer(&command, 300);
             assert!(tokens::count(&answer.stdout) <= 300);

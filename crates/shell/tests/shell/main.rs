@@ -11,7 +11,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use jineng_shell::{Answer, Mount, Settings, Shell};
+use jineng_shell::{Answer, Mount, Shell, ShellSettings};
 
 const RATES: &str = "# Kiln fees\n\n## Members\n\n| cone | fee |\n|---|---|\n| 6 | 1,200 |\n| 10 | 900 |\n\n\
                      ## Guests\n\nPer shelf\n\n| cone | fee |\n|---|---|\n| 6 | 1,850 |\n| 10 | 900 |\n";
@@ -35,7 +35,7 @@ impl Folder {
         let mount =
             Mount::new("knowledge", dir, Arc::new(|path: &Path, _| path.ends_with("hidden")), encoding).unwrap();
         let cache = Some(self.0.path().join("cache"));
-        Shell::new(vec![mount], Settings { timeout: Duration::from_secs(seconds), exact: false, cache })
+        Shell::new(vec![mount], ShellSettings { timeout: Duration::from_secs(seconds), exact: false, cache })
     }
 
     fn ask(&self, command: &str) -> Answer {

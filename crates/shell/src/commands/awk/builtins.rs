@@ -2,21 +2,23 @@
 
 use std::ops::Range;
 
-use super::expression::Place;
-use super::format::sprintf;
-use super::machine::{Flow, Machine, Slot, bounded, check_length};
+use super::array::SharedArray;
+use super::expression::Assignable;
+use super::flow::{AwkResult, bounded, check_length};
+use super::machine::{AwkMachine, VariableSlot};
+use super::printf::sprintf;
 use super::statement::sort;
-use super::syntax::Expr;
-use super::value::{Shared, Value};
+use super::syntax::tree::Expr;
+use super::value::AwkValue;
 
-impl Machine<'_> {
+impl AwkMachine<'_> {
     /// The functions that take a pattern, an array or a place; the rest take plain values.
-    pub fn builtin(&mut self, name: &str, arguments: &[Expr]) -> Flow<Value> {
+    pub fn builtin(&mut self, name: &str, arguments: &[Expr]) -> AwkResult<AwkValue> {
         match (name, arguments) {
-            ("length", [Expr::Variable(name)]) if let Some(Slot::Array(array)) = self.slot(name) => {
+            ("length", [Expr::Variable(name)]) if let Some(VariableSlot::Array(array)) = self.slot(name) => {
                 Ok(array.borrow().len().into())
             }
-            ("isarray", [Expr::Variable(name)]) => Ok(matches!(self.slot(name), Some(Slot::Array(_))).into()),
+            ("isarray", [Expr::Variable(name)]) => Ok(matches!(self.slot(name), Some(VariableSlot::Array(_))).into()),
             ("split", [text, array, separator @ ..]) => {
                 let text = self.evaluate_text(text)?;
                 let source = separator.first().map(|given| self.pattern_source(given)).transpose()?;
@@ -39,21 +41,21 @@ impl Machine<'_> {
                 let mut entries = self.array_named(source)?.borrow().entries();
                 let order = rest.get(1).map(|order| self.evaluate_text(order)).transpose()?;
                 sort(&mut entries, order.as_deref().unwrap_or(if by_key { "@ind_str" } else { "@val_type" }))?;
-                let sorted = entries.into_iter().map(|(key, value)| if by_key { Value::Text(key) } else { value });
+                let sorted = entries.into_iter().map(|(key, value)| if by_key { AwkValue::Text(key) } else { value });
                 Ok(self.array_named(rest.first().unwrap_or(source))?.borrow_mut().fill(sorted).into())
             }
             _ => self.evaluate_all(arguments).and_then(|values| self.plain_function(name, &values)),
         }
     }
 
-    fn plain_function(&mut self, name: &str, values: &[Value]) -> Flow<Value> {
+    fn plain_function(&mut self, name: &str, values: &[AwkValue]) -> AwkResult<AwkValue> {
         Ok(match (name, values) {
             ("length", []) => self.record.text.chars().count().into(),
             ("length", [text]) => self.text(text).chars().count().into(),
             ("substr", [text, start, length @ ..]) => {
                 let skipped = (start.number() as usize).saturating_sub(1);
                 let length = length.first().map_or(usize::MAX, |length| length.number() as usize);
-                Value::Text(self.text(text).chars().skip(skipped).take(length).collect::<String>().into())
+                AwkValue::Text(self.text(text).chars().skip(skipped).take(length).collect::<String>().into())
             }
             ("index", [text, part]) => {
                 let fold =
@@ -61,35 +63,35 @@ impl Machine<'_> {
                 let text = fold(text);
                 text.find(&*fold(part)).map_or(0, |at| position(&text, at)).into()
             }
-            ("tolower", [text]) => Value::Text(self.text(text).to_lowercase().into()),
-            ("toupper", [text]) => Value::Text(self.text(text).to_uppercase().into()),
+            ("tolower", [text]) => AwkValue::Text(self.text(text).to_lowercase().into()),
+            ("toupper", [text]) => AwkValue::Text(self.text(text).to_uppercase().into()),
             ("sprintf", [format, rest @ ..]) => {
-                Value::Text(bounded(sprintf(&self.text(format), rest, &self.setting("CONVFMT"))?)?)
+                AwkValue::Text(bounded(sprintf(&self.text(format), rest, &self.setting("CONVFMT"))?)?)
             }
-            ("system", [command]) => Value::Number(self.system(&self.text(command), Vec::new())?),
-            ("close", [name]) => Value::Number(self.close(&self.text(name))?),
+            ("system", [command]) => AwkValue::Number(self.system(&self.text(command), Vec::new())?),
+            ("close", [name]) => AwkValue::Number(self.close(&self.text(name))?),
             ("fflush", _) => false.into(),
             ("strtonum", [text]) => {
                 let hexadecimal =
                     self.text(text).to_lowercase().strip_prefix("0x").and_then(|hex| u64::from_str_radix(hex, 16).ok());
-                Value::Number(hexadecimal.map_or(text.number(), |number| number as f64))
+                AwkValue::Number(hexadecimal.map_or(text.number(), |number| number as f64))
             }
-            ("systime", []) => Value::Number(jiff::Timestamp::now().as_second() as f64),
+            ("systime", []) => AwkValue::Number(jiff::Timestamp::now().as_second() as f64),
             ("srand", seed) => {
                 let seed = seed.first().map_or(jiff::Timestamp::now().as_second() as u64, |seed| seed.number() as u64);
-                Value::Number(std::mem::replace(&mut self.seed, seed) as f64)
+                AwkValue::Number(std::mem::replace(&mut self.seed, seed) as f64)
             }
             ("rand", []) => {
                 self.seed = self.seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-                Value::Number((self.seed >> 11) as f64 / (1_u64 << 53) as f64)
+                AwkValue::Number((self.seed >> 11) as f64 / (1_u64 << 53) as f64)
             }
-            ("atan2", [y, x]) => Value::Number(y.number().atan2(x.number())),
-            ("int", [x]) => Value::Number(x.number().trunc()),
-            ("sqrt", [x]) => Value::Number(x.number().sqrt()),
-            ("exp", [x]) => Value::Number(x.number().exp()),
-            ("log", [x]) => Value::Number(x.number().ln()),
-            ("sin", [x]) => Value::Number(x.number().sin()),
-            ("cos", [x]) => Value::Number(x.number().cos()),
+            ("atan2", [y, x]) => AwkValue::Number(y.number().atan2(x.number())),
+            ("int", [x]) => AwkValue::Number(x.number().trunc()),
+            ("sqrt", [x]) => AwkValue::Number(x.number().sqrt()),
+            ("exp", [x]) => AwkValue::Number(x.number().exp()),
+            ("log", [x]) => AwkValue::Number(x.number().ln()),
+            ("sin", [x]) => AwkValue::Number(x.number().sin()),
+            ("cos", [x]) => AwkValue::Number(x.number().cos()),
             _ => {
                 return Err(format!(
                     "function `{name}' with {} is not defined",
@@ -100,7 +102,7 @@ impl Machine<'_> {
         })
     }
 
-    fn array_named(&mut self, expression: &Expr) -> Flow<Shared> {
+    fn array_named(&mut self, expression: &Expr) -> AwkResult<SharedArray> {
         match expression {
             Expr::Variable(name) => self.array(name),
             _ => Err("an array's name was expected".into()),
@@ -113,10 +115,12 @@ impl Machine<'_> {
         pattern: &Expr,
         replacement: &Expr,
         target: Option<&Expr>,
-    ) -> Flow<Value> {
-        let (source, replacement) = (self.pattern_source(pattern)?, self.evaluate_text(replacement)?);
-        let place = target.map_or(Ok(Place::Field(0)), |target| self.place(target))?;
-        let (text, pattern) = (self.load(&place).map(|value| self.text(&value))?, self.pattern(&source)?);
+    ) -> AwkResult<AwkValue> {
+        let source = self.pattern_source(pattern)?;
+        let replacement = self.evaluate_text(replacement)?;
+        let place = target.map_or(Ok(Assignable::Field(0)), |target| self.place(target))?;
+        let text = self.load(&place).map(|value| self.text(&value))?;
+        let pattern = self.pattern(&source)?;
         let found = if everywhere {
             pattern.find_all(text.as_bytes())?
         } else {
@@ -128,9 +132,16 @@ impl Machine<'_> {
         Ok(found.len().into())
     }
 
-    fn gensub(&mut self, pattern: &Expr, replacement: &Expr, which: &Expr, target: Option<&Expr>) -> Flow<Value> {
-        let (source, replacement, which) =
-            (self.pattern_source(pattern)?, self.evaluate_text(replacement)?, self.evaluate(which)?);
+    fn gensub(
+        &mut self,
+        pattern: &Expr,
+        replacement: &Expr,
+        which: &Expr,
+        target: Option<&Expr>,
+    ) -> AwkResult<AwkValue> {
+        let source = self.pattern_source(pattern)?;
+        let replacement = self.evaluate_text(replacement)?;
+        let which = self.evaluate(which)?;
         let text = target.map_or(Ok(self.record.text.clone()), |target| self.evaluate_text(target))?;
         let pattern = self.pattern(&source)?;
         let mut found = pattern.find_all(text.as_bytes())?;
@@ -140,24 +151,26 @@ impl Machine<'_> {
         replace(&text, &found, &replacement, |whole| pattern.groups(&text, whole))
     }
 
-    fn locate(&mut self, text: &Expr, pattern: &Expr, array: Option<&Expr>) -> Flow<Value> {
-        let (text, source) = (self.evaluate_text(text)?, self.pattern_source(pattern)?);
+    fn locate(&mut self, text: &Expr, pattern: &Expr, array: Option<&Expr>) -> AwkResult<AwkValue> {
+        let text = self.evaluate_text(text)?;
+        let source = self.pattern_source(pattern)?;
         let pattern = self.pattern(&source)?;
         let found = pattern.find(text.as_bytes(), 0)?;
         let measure = |range: &Range<usize>| (position(&text, range.start), text[range.clone()].chars().count());
         if let Some(array) = array {
-            let (array, separator) = (self.array_named(array)?, self.setting("SUBSEP"));
+            let array = self.array_named(array)?;
+            let separator = self.setting("SUBSEP");
             let mut array = array.borrow_mut();
             array.fill([]);
             let groups = found.iter().flat_map(|whole| pattern.groups(&text, whole.clone())).enumerate();
             for (index, group) in groups.filter_map(|(index, group)| Some((index, group?))) {
                 array.set(format!("{index}{separator}start").into(), measure(&group).0.into());
                 array.set(format!("{index}{separator}length").into(), measure(&group).1.into());
-                array.set(index.to_string().into(), Value::Input(text[group].into()));
+                array.set(index.to_string().into(), AwkValue::Input(text[group].into()));
             }
         }
         let (start, length) = found.as_ref().map(measure).map_or((0, -1.0), |(start, length)| (start, length as f64));
-        self.set("RLENGTH", Value::Number(length))?;
+        self.set("RLENGTH", AwkValue::Number(length))?;
         self.set("RSTART", start.into()).map(|()| start.into())
     }
 }
@@ -173,11 +186,13 @@ fn replace(
     found: &[Range<usize>],
     template: &str,
     groups: impl Fn(Range<usize>) -> Vec<Option<Range<usize>>>,
-) -> Flow<Value> {
-    let (mut out, mut copied) = (String::new(), 0);
+) -> AwkResult<AwkValue> {
+    let mut out = String::new();
+    let mut copied = 0;
     for whole in found {
         out += &text[std::mem::replace(&mut copied, whole.end)..whole.start];
-        let (groups, mut characters) = (groups(whole.clone()), template.chars().peekable());
+        let groups = groups(whole.clone());
+        let mut characters = template.chars().peekable();
         while let Some(character) = characters.next() {
             let is_special = |next: &char| {
                 character == '\\' && (matches!(next, '&' | '\\') || next.is_ascii_digit() && !groups.is_empty())
@@ -193,5 +208,5 @@ fn replace(
             check_length(out.len())?;
         }
     }
-    bounded(out + &text[copied..]).map(Value::Text)
+    bounded(out + &text[copied..]).map(AwkValue::Text)
 }

@@ -1,89 +1,90 @@
 //! Expressions, and calls of the program's own functions.
 
-use super::machine::{Flow, Jump, Machine, Scope, Slot};
-use super::record::join;
-use super::syntax::{Expr, Function};
-use super::value::{Shared, Text, Value};
+use super::array::SharedArray;
+use super::flow::{AwkResult, Jump, join};
+use super::machine::{AwkMachine, VariableMap, VariableSlot};
+use super::syntax::tree::{AwkFunction, Expr};
+use super::value::{AwkText, AwkValue};
 
 /// Something that can be assigned to.
-pub(super) enum Place<'e> {
+pub(super) enum Assignable<'e> {
     Variable(&'e str),
     Field(usize),
-    Element(Shared, Text),
+    Element(SharedArray, AwkText),
 }
 
-impl Machine<'_> {
-    pub fn evaluate(&mut self, expression: &Expr) -> Flow<Value> {
+impl AwkMachine<'_> {
+    pub fn evaluate(&mut self, expression: &Expr) -> AwkResult<AwkValue> {
         self.deeper(|machine| machine.expression(expression))
     }
 
-    pub fn holds(&mut self, test: &Expr) -> Flow<bool> {
+    pub fn holds(&mut self, test: &Expr) -> AwkResult<bool> {
         self.evaluate(test).map(|value| value.is_true())
     }
 
-    pub fn evaluate_text(&mut self, expression: &Expr) -> Flow<Text> {
+    pub fn evaluate_text(&mut self, expression: &Expr) -> AwkResult<AwkText> {
         self.evaluate(expression).map(|value| self.text(&value))
     }
 
-    pub fn evaluate_all(&mut self, expressions: &[Expr]) -> Flow<Vec<Value>> {
+    pub fn evaluate_all(&mut self, expressions: &[Expr]) -> AwkResult<Vec<AwkValue>> {
         expressions.iter().map(|expression| self.evaluate(expression)).collect()
     }
 
     /// The source of a pattern, whether it is written `/so/` or computed.
-    pub fn pattern_source(&mut self, expression: &Expr) -> Flow<Text> {
+    pub fn pattern_source(&mut self, expression: &Expr) -> AwkResult<AwkText> {
         match expression {
             Expr::Regex(source) => Ok(source.as_str().into()),
             _ => self.evaluate_text(expression),
         }
     }
 
-    pub fn key(&mut self, indices: &[Expr]) -> Flow<Text> {
+    pub fn key(&mut self, indices: &[Expr]) -> AwkResult<AwkText> {
         match indices {
             [only] => self.evaluate_text(only),
             _ => join(
-                &indices.iter().map(|index| self.evaluate_text(index)).collect::<Flow<Vec<_>>>()?,
+                &indices.iter().map(|index| self.evaluate_text(index)).collect::<AwkResult<Vec<_>>>()?,
                 &self.setting("SUBSEP"),
             ),
         }
     }
 
-    pub fn place<'e>(&mut self, expression: &'e Expr) -> Flow<Place<'e>> {
+    pub fn place<'e>(&mut self, expression: &'e Expr) -> AwkResult<Assignable<'e>> {
         match expression {
-            Expr::Variable(name) => Ok(Place::Variable(name)),
+            Expr::Variable(name) => Ok(Assignable::Variable(name)),
             Expr::Field(index) => match self.evaluate(index)?.number() {
                 index if index < 0.0 => Err(format!("attempt to access field {index}").into()),
-                index => Ok(Place::Field(index as usize)),
+                index => Ok(Assignable::Field(index as usize)),
             },
-            Expr::Element(array, indices) => Ok(Place::Element(self.array(array)?, self.key(indices)?)),
+            Expr::Element(array, indices) => Ok(Assignable::Element(self.array(array)?, self.key(indices)?)),
             _ => Err("only a variable, a field or an element can be assigned to".into()),
         }
     }
 
-    pub fn load(&mut self, place: &Place<'_>) -> Flow<Value> {
+    pub fn load(&mut self, place: &Assignable<'_>) -> AwkResult<AwkValue> {
         match place {
-            Place::Variable("NF") => Ok(self.fields()?.len().into()),
-            Place::Variable(name) => Ok(self.get(name)),
-            Place::Field(index) => self.field(*index),
-            Place::Element(array, key) => {
+            Assignable::Variable("NF") => Ok(self.fields()?.len().into()),
+            Assignable::Variable(name) => Ok(self.get(name)),
+            Assignable::Field(index) => self.field(*index),
+            Assignable::Element(array, key) => {
                 let existing = array.borrow().get(key).cloned();
                 // To mention an element is to create it.
-                existing.map_or_else(|| self.store(place, Value::Unset).map(|()| Value::Unset), Ok)
+                existing.map_or_else(|| self.store(place, AwkValue::Unset).map(|()| AwkValue::Unset), Ok)
             }
         }
     }
 
-    pub fn store(&mut self, place: &Place<'_>, value: Value) -> Flow {
+    pub fn store(&mut self, place: &Assignable<'_>, value: AwkValue) -> AwkResult {
         match place {
-            Place::Variable(name) => self.set(name, value)?,
-            Place::Field(index) => self.set_field(*index, value)?,
-            Place::Element(array, key) => array.borrow_mut().set(key.clone(), value),
+            Assignable::Variable(name) => self.set(name, value)?,
+            Assignable::Field(index) => self.set_field(*index, value)?,
+            Assignable::Element(array, key) => array.borrow_mut().set(key.clone(), value),
         }
         Ok(())
     }
 
-    fn expression(&mut self, expression: &Expr) -> Flow<Value> {
+    fn expression(&mut self, expression: &Expr) -> AwkResult<AwkValue> {
         Ok(match expression {
-            Expr::Number(number) => Value::Number(*number),
+            Expr::Number(number) => AwkValue::Number(*number),
             Expr::Text(text) => text.as_str().into(),
             Expr::Regex(source) => self.record_matches(source)?.into(),
             Expr::Group(inside) if let [only] = &inside[..] => self.evaluate(only)?,
@@ -95,7 +96,8 @@ impl Machine<'_> {
             Expr::Unary(sign, operand) => arithmetic(0.0, sign, self.evaluate(operand)?.number())?,
             Expr::Binary(operator, left, right) => self.binary(operator, left, right)?,
             Expr::Assign(operator, target, value) => {
-                let (mut value, place) = (self.evaluate(value)?, self.place(target)?);
+                let mut value = self.evaluate(value)?;
+                let place = self.place(target)?;
                 if !operator.is_empty() {
                     value = arithmetic(self.load(&place)?.number(), operator, value.number())?;
                 }
@@ -104,8 +106,8 @@ impl Machine<'_> {
             Expr::Step { target, by, gives_old } => {
                 let place = self.place(target)?;
                 let old = self.load(&place)?.number();
-                self.store(&place, Value::Number(old + by))?;
-                Value::Number(if *gives_old { old } else { old + by })
+                self.store(&place, AwkValue::Number(old + by))?;
+                AwkValue::Number(if *gives_old { old } else { old + by })
             }
             Expr::Choice(parts) => {
                 self.holds(&parts[0]).and_then(|holds| self.evaluate(&parts[if holds { 1 } else { 2 }]))?
@@ -124,19 +126,20 @@ impl Machine<'_> {
         })
     }
 
-    fn binary(&mut self, operator: &str, left: &Expr, right: &Expr) -> Flow<Value> {
+    fn binary(&mut self, operator: &str, left: &Expr, right: &Expr) -> AwkResult<AwkValue> {
         let (left, right) = match operator {
             "&&" => return Ok((self.holds(left)? && self.holds(right)?).into()),
             "||" => return Ok((self.holds(left)? || self.holds(right)?).into()),
             "~" | "!~" => {
-                let (text, source) = (self.evaluate_text(left)?, self.pattern_source(right)?);
+                let text = self.evaluate_text(left)?;
+                let source = self.pattern_source(right)?;
                 return Ok((self.pattern(&source)?.find(text.as_bytes(), 0)?.is_some() == (operator == "~")).into());
             }
             _ => (self.evaluate(left)?, self.evaluate(right)?),
         };
         let order = || left.compare(&right, &self.setting("CONVFMT"), self.ignores_case());
         Ok(match operator {
-            "" => Value::Text(join(&[self.text(&left), self.text(&right)], "")?),
+            "" => AwkValue::Text(join(&[self.text(&left), self.text(&right)], "")?),
             "<" => order().is_lt().into(),
             "<=" => order().is_le().into(),
             ">" => order().is_gt().into(),
@@ -147,22 +150,23 @@ impl Machine<'_> {
         })
     }
 
-    fn call_function(&mut self, function: &Function, arguments: &[Expr]) -> Flow<Value> {
-        let (mut scope, mut undecided) = (Scope::default(), Vec::new());
+    fn call_function(&mut self, function: &AwkFunction, arguments: &[Expr]) -> AwkResult<AwkValue> {
+        let mut scope = VariableMap::default();
+        let mut undecided = Vec::new();
         for (at, parameter) in function.parameters.iter().enumerate() {
             let slot = match arguments.get(at) {
-                None => Slot::Scalar(Value::Unset),
+                None => VariableSlot::Scalar(AwkValue::Unset),
                 Some(argument @ Expr::Variable(name)) if name != "NF" => match self.slot(name) {
-                    Some(Slot::Array(array)) => Slot::Array(array.clone()),
+                    Some(VariableSlot::Array(array)) => VariableSlot::Array(array.clone()),
                     // An unused variable becomes an array if the function treats it as one.
-                    None | Some(Slot::Scalar(Value::Unset)) => {
+                    None | Some(VariableSlot::Scalar(AwkValue::Unset)) => {
                         let array = self.new_array();
                         undecided.push((name, array.clone()));
-                        Slot::Array(array)
+                        VariableSlot::Array(array)
                     }
-                    Some(Slot::Scalar(_)) => Slot::Scalar(self.evaluate(argument)?),
+                    Some(VariableSlot::Scalar(_)) => VariableSlot::Scalar(self.evaluate(argument)?),
                 },
-                Some(argument) => Slot::Scalar(self.evaluate(argument)?),
+                Some(argument) => VariableSlot::Scalar(self.evaluate(argument)?),
             };
             scope.insert(parameter.as_str().into(), slot);
         }
@@ -170,17 +174,17 @@ impl Machine<'_> {
         let flow = self.execute(&function.body);
         self.locals = outer;
         for (name, array) in undecided.into_iter().filter(|(_, array)| array.borrow().len() > 0) {
-            self.put(name, Slot::Array(array));
+            self.put(name, VariableSlot::Array(array));
         }
         match flow {
             Err(Jump::Return(value)) => Ok(value),
-            other => other.map(|()| Value::Unset),
+            other => other.map(|()| AwkValue::Unset),
         }
     }
 }
 
-fn arithmetic(a: f64, operator: &str, b: f64) -> Flow<Value> {
-    Ok(Value::Number(match operator {
+fn arithmetic(a: f64, operator: &str, b: f64) -> AwkResult<AwkValue> {
+    Ok(AwkValue::Number(match operator {
         "/" | "%" if b == 0.0 => return Err("division by zero attempted".into()),
         "+" => a + b,
         "-" => a - b,

@@ -1,17 +1,17 @@
 //! Statements.
 
-use super::format::sprintf;
-use super::machine::{Flow, Jump, Machine};
-use super::record::join;
-use super::syntax::{Expr, Stmt};
-use super::value::{Text, Value};
+use super::flow::{AwkResult, Jump, join};
+use super::machine::AwkMachine;
+use super::printf::sprintf;
+use super::syntax::tree::{Expr, Stmt};
+use super::value::{AwkText, AwkValue};
 
-impl Machine<'_> {
-    pub fn execute(&mut self, statement: &Stmt) -> Flow {
+impl AwkMachine<'_> {
+    pub fn execute(&mut self, statement: &Stmt) -> AwkResult {
         self.deeper(|machine| machine.statement(statement))
     }
 
-    fn statement(&mut self, statement: &Stmt) -> Flow {
+    fn statement(&mut self, statement: &Stmt) -> AwkResult {
         match statement {
             Stmt::Expr(expression) => drop(self.evaluate(expression)?),
             Stmt::Block(statements) => statements.iter().try_for_each(|statement| self.execute(statement))?,
@@ -31,7 +31,7 @@ impl Machine<'_> {
             }
             Stmt::ForIn(variable, array, body) => {
                 for key in self.keys(array)? {
-                    self.set(variable, Value::Text(key))?;
+                    self.set(variable, AwkValue::Text(key))?;
                     if !self.turn(body)? {
                         break;
                     }
@@ -47,7 +47,7 @@ impl Machine<'_> {
             Stmt::Next => return Err(Jump::Next),
             Stmt::NextFile => return Err(Jump::NextFile),
             Stmt::Return(value) => {
-                return Err(Jump::Return(value.as_ref().map_or(Ok(Value::Unset), |value| self.evaluate(value))?));
+                return Err(Jump::Return(value.as_ref().map_or(Ok(AwkValue::Unset), |value| self.evaluate(value))?));
             }
             Stmt::Exit(code) => {
                 if let Some(code) = code {
@@ -59,7 +59,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn printed(&mut self, arguments: &[Expr], is_formatted: bool) -> Flow<String> {
+    fn printed(&mut self, arguments: &[Expr], is_formatted: bool) -> AwkResult<String> {
         let line = match (&self.evaluate_all(arguments)?[..], is_formatted) {
             ([format, values @ ..], true) => return Ok(sprintf(&self.text(format), values, &self.setting("CONVFMT"))?),
             ([], _) => self.record.text.clone(),
@@ -72,7 +72,7 @@ impl Machine<'_> {
     }
 
     /// One turn of a loop. Returns whether the loop goes on.
-    fn turn(&mut self, body: &Stmt) -> Flow<bool> {
+    fn turn(&mut self, body: &Stmt) -> AwkResult<bool> {
         match self.execute(body) {
             Ok(()) | Err(Jump::Continue) => Ok(true),
             Err(Jump::Break) => Ok(false),
@@ -81,7 +81,7 @@ impl Machine<'_> {
     }
 
     /// An array's keys, in the order that `PROCINFO["sorted_in"]` names.
-    fn keys(&mut self, array: &str) -> Flow<Vec<Text>> {
+    fn keys(&mut self, array: &str) -> AwkResult<Vec<AwkText>> {
         let mut entries = self.array(array)?.borrow().entries();
         let order = self.array("PROCINFO")?.borrow().get("sorted_in").map(|order| order.text(""));
         sort(&mut entries, order.as_deref().unwrap_or("@unsorted"))?;
@@ -90,8 +90,8 @@ impl Machine<'_> {
 }
 
 /// Sorts by one of gawk's named orders, such as `@val_num_desc`.
-pub(super) fn sort(entries: &mut [(Text, Value)], order: &str) -> Flow {
-    let number = |key: &Text| Value::Text(key.clone()).number();
+pub(super) fn sort(entries: &mut [(AwkText, AwkValue)], order: &str) -> AwkResult {
+    let number = |key: &AwkText| AwkValue::Text(key.clone()).number();
     match order.trim_end_matches("_asc").trim_end_matches("_desc") {
         "@unsorted" | "" => {}
         "@ind_str" => entries.sort_by(|a, b| a.0.cmp(&b.0)),

@@ -5,24 +5,25 @@ use std::io;
 use grep_matcher::{Match, Matcher, NoCaptures};
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 
-use super::options::Options;
-use crate::pattern::{Dialect, Pattern, translate};
+use super::options::GrepOptions;
+use crate::commands::awk::flow::bounded;
+use crate::pattern::{CompiledPattern, RegexDialect, translate};
 
-pub(super) struct Matchers {
+pub(super) struct GrepMatchers {
     /// ripgrep's, which searches a buffer without cutting it into lines. It knows no back-references.
     pub fast: Option<RegexMatcher>,
     /// For what `fast` cannot do, and to find the parts that `-o` prints.
-    pub general: Option<General>,
+    pub general: Option<GeneralMatcher>,
 }
 
-impl Matchers {
-    pub fn new(patterns: &[String], dialect: Dialect, options: &Options) -> Result<Self, String> {
+impl GrepMatchers {
+    pub fn new(patterns: &[String], dialect: RegexDialect, options: &GrepOptions) -> Result<Self, String> {
         let alternatives =
             patterns.iter().map(|pattern| translate(pattern, dialect).map(|source| format!("(?:{source})")));
         let any = alternatives.collect::<Result<Vec<_>, _>>()?.join("|");
         let any = if patterns.is_empty() { r"[^\s\S]".into() } else { any };
         // In `-z` a record holds newlines, which a POSIX dot matches.
-        let flags = [(options.ignore_case, "(?i)"), (options.null_data && dialect != Dialect::Perl, "(?s)")];
+        let flags = [(options.ignore_case, "(?i)"), (options.null_data && dialect != RegexDialect::Perl, "(?s)")];
         let flags: String = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag).collect();
         let bounded = |before: &str, after: &str| match (options.line_regexp, options.word_regexp) {
             (true, _) => format!("{flags}^(?:{any})$"),
@@ -32,16 +33,18 @@ impl Matchers {
         let source = bounded(r"\b{start-half}", r"\b{end-half}");
         let fast = || RegexMatcherBuilder::new().multi_line(true).line_terminator(Some(b'\n')).build(&source).ok();
         let fast = (!options.null_data).then(fast).flatten();
-        let general =
-            || Pattern::new(&source, dialect).or_else(|_| Pattern::new(&bounded(r"(?<!\w)", r"(?!\w)"), dialect));
+        let general = || {
+            CompiledPattern::new(&source, dialect)
+                .or_else(|_| CompiledPattern::new(&bounded(r"(?<!\w)", r"(?!\w)"), dialect))
+        };
         let general = (fast.is_none() || options.only_matching).then(general).transpose()?;
-        Ok(Self { fast, general: general.map(General) })
+        Ok(Self { fast, general: general.map(GeneralMatcher) })
     }
 }
 
-pub(super) struct General(pub Pattern);
+pub(super) struct GeneralMatcher(pub CompiledPattern);
 
-impl Matcher for General {
+impl Matcher for GeneralMatcher {
     type Captures = NoCaptures;
     type Error = io::Error;
 

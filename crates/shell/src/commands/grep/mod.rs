@@ -10,23 +10,29 @@ use globset::{Glob, GlobSet};
 use grep_matcher::{LineTerminator, Matcher};
 use grep_searcher::{Searcher, SearcherBuilder};
 
-use self::matcher::Matchers;
-use self::options::Options;
-use self::report::Report;
-use super::call::MAX_LINE;
-use super::{Call, Fault, Outcome};
-use crate::pattern::Dialect;
-use crate::vfs::{Content, Kind, Node, reason};
+use self::matcher::GrepMatchers;
+use self::options::GrepOptions;
+use self::report::MatchPrinter;
+use crate::invocation::call::CommandCall;
+use crate::invocation::error::{CommandError, CommandResult};
+use crate::limits::MAX_LINE;
+use crate::pattern::RegexDialect;
+use crate::vfs::content::FileContent;
+use crate::vfs::error::reason;
+use crate::vfs::node::{NodeKind, VfsNode};
 
-pub(super) fn run(call: &mut Call) -> Outcome {
-    let mut options = call.options::<Options>(Some("--context"))?.settled();
-    let (patterns, dialect) = (patterns(call, &mut options)?, options.dialect(&call.name));
-    if matches!(dialect, Dialect::Basic | Dialect::Extended) && patterns.iter().any(|pattern| pattern.contains(r"\d")) {
+pub(super) fn run(call: &mut CommandCall) -> CommandResult {
+    let mut options = call.options::<GrepOptions>(Some("--context"))?.settled();
+    let patterns = patterns(call, &mut options)?;
+    let dialect = options.dialect(&call.name);
+    if matches!(dialect, RegexDialect::Basic | RegexDialect::Extended)
+        && patterns.iter().any(|pattern| pattern.contains(r"\d"))
+    {
         call.complain(r"warning: \d is the letter d here; write [0-9], or use -P");
     }
     let [before, after] = options.context();
     let mut grep = Grep {
-        matchers: Matchers::new(&patterns, dialect, &options)?,
+        matchers: GrepMatchers::new(&patterns, dialect, &options)?,
         searcher: (SearcherBuilder::new().before_context(before).after_context(after).bom_sniffing(false))
             .line_terminator(LineTerminator::byte(options.terminator()))
             .line_number(options.line_number)
@@ -48,7 +54,7 @@ pub(super) fn run(call: &mut Call) -> Outcome {
     Ok(if grep.failed && !grep.is_settled() { 2 } else { i32::from(!grep.found) })
 }
 
-fn patterns(call: &Call, options: &mut Options) -> Result<Vec<String>, Fault> {
+fn patterns(call: &CommandCall, options: &mut GrepOptions) -> Result<Vec<String>, CommandError> {
     if options.regexp.is_empty() && options.file.is_empty() {
         if options.operands.is_empty() {
             return Err("usage: grep [OPTION]... PATTERN [FILE]...".into());
@@ -70,8 +76,8 @@ fn globs(patterns: &[String]) -> Result<GlobSet, String> {
 }
 
 struct Grep<'a> {
-    options: &'a Options,
-    matchers: Matchers,
+    options: &'a GrepOptions,
+    matchers: GrepMatchers,
     searcher: Searcher,
     include: GlobSet,
     exclude: GlobSet,
@@ -90,22 +96,23 @@ impl Grep<'_> {
             && (self.exclude.is_empty() || !self.exclude.is_match(name))
     }
 
-    fn operand(&mut self, call: &mut Call, operand: &str) -> Result<(), Fault> {
+    fn operand(&mut self, call: &mut CommandCall, operand: &str) -> Result<(), CommandError> {
         match call.find(operand) {
             _ if self.is_settled() => Ok(()),
-            Ok(node) if node.kind == Kind::Folder && self.options.recursive => {
+            Ok(node) if node.kind == NodeKind::Folder && self.options.recursive => {
                 self.folder(call, &format!("{}/", operand.trim_end_matches('/')), &node)
             }
-            Ok(node) if node.kind == Kind::Folder && self.options.directories.as_deref() == Some("skip") => Ok(()),
-            Ok(node) if node.kind == Kind::File && !self.wants(node.name()) => Ok(()),
+            Ok(node) if node.kind == NodeKind::Folder && self.options.directories.as_deref() == Some("skip") => Ok(()),
+            Ok(node) if node.kind == NodeKind::File && !self.wants(node.name()) => Ok(()),
             _ => {
-                let (name, content) = (if operand == "-" { &self.options.label } else { operand }, call.open(operand));
+                let name = if operand == "-" { &self.options.label } else { operand };
+                let content = call.open(operand);
                 self.file(call, name, content, self.options.operands.len() > 1).map(drop)
             }
         }
     }
 
-    fn folder(&mut self, call: &mut Call, prefix: &str, folder: &Node) -> Result<(), Fault> {
+    fn folder(&mut self, call: &mut CommandCall, prefix: &str, folder: &VfsNode) -> Result<(), CommandError> {
         let children = call.vfs().list(folder).unwrap_or_else(|error| {
             self.fail(call, prefix, &error);
             Vec::new()
@@ -114,10 +121,10 @@ impl Grep<'_> {
             call.check()?;
             match child.kind {
                 _ if self.is_settled() => break,
-                Kind::Folder if !self.exclude_dir.is_match(child.name()) => {
+                NodeKind::Folder if !self.exclude_dir.is_match(child.name()) => {
                     self.folder(call, &format!("{prefix}{}/", child.name()), &child)?;
                 }
-                Kind::File if self.wants(child.name()) => {
+                NodeKind::File if self.wants(child.name()) => {
                     let content = call.vfs().open(&child);
                     if self.file(call, &format!("{prefix}{}", child.name()), content, true)? {
                         call.vfs().journal.source(&child.path);
@@ -132,11 +139,11 @@ impl Grep<'_> {
     /// Returns whether anything matched.
     fn file(
         &mut self,
-        call: &mut Call,
+        call: &mut CommandCall,
         name: &str,
-        content: io::Result<Content>,
+        content: io::Result<FileContent>,
         is_one_of_many: bool,
-    ) -> Result<bool, Fault> {
+    ) -> Result<bool, CommandError> {
         let options = self.options;
         let content = match content {
             Ok(content) => content,
@@ -147,7 +154,7 @@ impl Grep<'_> {
         };
         let is_binary = !options.text && content.is_binary();
         let shown_name = (options.with_filename || is_one_of_many && !options.no_filename).then_some(name);
-        let mut report = Report {
+        let mut report = MatchPrinter {
             options,
             name: shown_name,
             parts: self.matchers.general.as_ref().filter(|_| options.only_matching).map(|general| &general.0),
@@ -165,10 +172,11 @@ impl Grep<'_> {
             }
         };
         searched.map_err(|error| match error.kind() {
-            ErrorKind::Other => Fault::Limit(format!("{name}: {error}")),
+            ErrorKind::Other => CommandError::Limit(format!("{name}: {error}")),
             _ => error.into(),
         })?;
-        let (matches, found) = (report.matches, report.matches > 0);
+        let matches = report.matches;
+        let found = report.matches > 0;
         let ending = |ordinary: char| if options.null { '\0' } else { ordinary };
         if options.quiet {
         } else if options.files_with_matches || options.files_without_match {
@@ -188,7 +196,7 @@ impl Grep<'_> {
         Ok(found)
     }
 
-    fn fail(&mut self, call: &mut Call, name: &str, error: &io::Error) {
+    fn fail(&mut self, call: &mut CommandCall, name: &str, error: &io::Error) {
         self.failed = true;
         if !self.options.no_messages {
             call.complain_of(name, error);
@@ -199,8 +207,8 @@ impl Grep<'_> {
 fn search(
     searcher: &mut Searcher,
     matcher: impl Matcher,
-    content: Content,
-    report: &mut Report<'_, impl Write>,
+    content: FileContent,
+    report: &mut MatchPrinter<'_, impl Write>,
 ) -> io::Result<()> {
     match content.rest {
         None => searcher.search_slice(matcher, &content.head, report),

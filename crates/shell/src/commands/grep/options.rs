@@ -2,12 +2,12 @@
 
 use clap::ArgAction;
 
-use crate::pattern::Dialect;
+use crate::pattern::RegexDialect;
 
 /// Print the lines that match a pattern
 #[derive(clap::Parser)]
 #[command(args_override_self = true, disable_help_flag = true, override_usage = "grep [OPTION]... PATTERN [FILE]...")]
-pub(super) struct Options {
+pub(super) struct GrepOptions {
     #[arg(short = 'E', long)]
     extended_regexp: bool,
     #[arg(short = 'F', long)]
@@ -92,7 +92,7 @@ pub(super) struct Options {
     pub operands: Vec<String>,
 }
 
-impl Options {
+impl GrepOptions {
     /// Folds each long way of saying something into the short one.
     pub fn settled(mut self) -> Self {
         self.recursive |= self.directories.as_deref() == Some("recurse");
@@ -101,14 +101,14 @@ impl Options {
         self
     }
 
-    pub fn dialect(&self, command: &str) -> Dialect {
+    pub fn dialect(&self, command: &str) -> RegexDialect {
         match command {
-            _ if self.perl_regexp => Dialect::Perl,
-            _ if self.fixed_strings => Dialect::Fixed,
-            _ if self.extended_regexp => Dialect::Extended,
-            "fgrep" => Dialect::Fixed,
-            "egrep" => Dialect::Extended,
-            _ => Dialect::Basic,
+            _ if self.perl_regexp => RegexDialect::Perl,
+            _ if self.fixed_strings => RegexDialect::Fixed,
+            _ if self.extended_regexp => RegexDialect::Extended,
+            "fgrep" => RegexDialect::Fixed,
+            "egrep" => RegexDialect::Extended,
+            _ => RegexDialect::Basic,
         }
     }
 

@@ -4,16 +4,16 @@ use std::io::{self, Write};
 
 use grep_searcher::{Searcher, Sink, SinkContext, SinkMatch};
 
-use super::options::Options;
-use crate::pattern::Pattern;
+use super::options::GrepOptions;
+use crate::pattern::CompiledPattern;
 
-pub(super) struct Report<'a, W> {
-    pub options: &'a Options,
+pub(super) struct MatchPrinter<'a, W> {
+    pub options: &'a GrepOptions,
     pub out: &'a mut W,
     /// The file's name, if lines carry it.
     pub name: Option<&'a str>,
     /// Finds the parts to print, for `-o`.
-    pub parts: Option<&'a Pattern>,
+    pub parts: Option<&'a CompiledPattern>,
     /// Whether one match settles everything.
     pub stops_at_first: bool,
     /// Whether a group of lines, in this file or an earlier one, came before the next.
@@ -23,7 +23,7 @@ pub(super) struct Report<'a, W> {
     pub trailing: usize,
 }
 
-impl<W: Write> Report<'_, W> {
+impl<W: Write> MatchPrinter<'_, W> {
     fn is_full(&self) -> bool {
         self.options.max_count.is_some_and(|most| self.matches >= most)
     }
@@ -56,11 +56,13 @@ impl<W: Write> Report<'_, W> {
     }
 }
 
-impl<W: Write> Sink for Report<'_, W> {
+impl<W: Write> Sink for MatchPrinter<'_, W> {
     type Error = io::Error;
 
     fn matched(&mut self, _: &Searcher, found: &SinkMatch<'_>) -> io::Result<bool> {
-        let (bytes, number, offset) = (found.bytes(), found.line_number(), found.absolute_byte_offset());
+        let bytes = found.bytes();
+        let number = found.line_number();
+        let offset = found.absolute_byte_offset();
         if self.is_full() {
             return self.beside(bytes, number, offset);
         }

@@ -15,8 +15,10 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Statement};
 
 use self::relation::{ORIGIN, Relation, identifier};
-use super::{Call, Fault, Outcome};
-use crate::vfs::{MAX_DOCUMENT, Node};
+use crate::invocation::call::CommandCall;
+use crate::invocation::error::{CommandError, CommandResult};
+use crate::limits::MAX_DOCUMENT;
+use crate::vfs::node::VfsNode;
 
 /// The relation of every table in every file.
 const EVERYTHING: &str = "t";
@@ -30,7 +32,7 @@ const MAX_CELLS: usize = 10_000_000;
 /// Each row also has the columns file, heading, caption and line. 11,964 and $5 are numbers, and - is NULL.
 #[derive(clap::Parser)]
 #[command(override_usage = "sql ['QUERY'] [PATH]...")]
-struct Options {
+struct SqlOptions {
     /// Show the relations and their columns, as with no query
     #[arg(long)]
     schema: bool,
@@ -38,10 +40,10 @@ struct Options {
     words: Vec<String>,
 }
 
-type Files = [(String, Node)];
+type NamedFiles = [(String, VfsNode)];
 
-pub(super) fn run(call: &mut Call) -> Outcome {
-    let Options { schema, mut words } = call.options(None)?;
+pub(super) fn run(call: &mut CommandCall) -> CommandResult {
+    let SqlOptions { schema, mut words } = call.options(None)?;
     words.retain(|word| !matches!(word.as_str(), ".schema" | ".tables"));
     let query =
         words.iter().position(|word| !schema && call.find(word).is_err() && word.trim().contains(char::is_whitespace));
@@ -49,16 +51,16 @@ pub(super) fn run(call: &mut Call) -> Outcome {
     let mut files = call.files_below(&words)?;
     files.retain(|(_, file)| Syntax::of(&file.path) != Syntax::Other);
     match query {
-        Some(query) => Database::new(call).map_err(|error| error.to_string())?.answer(call, &query, &files),
+        Some(query) => QueryDatabase::new(call).map_err(|error| error.to_string())?.answer(call, &query, &files),
         None => print_schema(call, &files),
     }
 }
 
-fn stem(file: &Node) -> &str {
+fn stem(file: &VfsNode) -> &str {
     file.name().rsplit_once('.').map_or(file.name(), |(stem, _)| stem)
 }
 
-fn print_schema(call: &mut Call, files: &Files) -> Outcome {
+fn print_schema(call: &mut CommandCall, files: &NamedFiles) -> CommandResult {
     let mut groups = BTreeMap::<&str, Vec<_>>::new();
     files.iter().for_each(|file| groups.entry(stem(&file.1)).or_default().push(file));
     for (name, group) in groups {
@@ -78,7 +80,7 @@ fn print_schema(call: &mut Call, files: &Files) -> Outcome {
     Ok(0)
 }
 
-fn load(call: &mut Call, files: &[&(String, Node)]) -> Result<Relation, Fault> {
+fn load(call: &mut CommandCall, files: &[&(String, VfsNode)]) -> Result<Relation, CommandError> {
     let mut relation = Relation::new();
     for (shown, file) in files {
         call.check()?;
@@ -87,14 +89,14 @@ fn load(call: &mut Call, files: &[&(String, Node)]) -> Result<Relation, Fault> {
                 let rows: usize = document.tables.iter().map(|table| table.rows.len()).sum();
                 let columns: usize = document.tables.iter().map(|table| table.header.cells.len()).max().unwrap_or(0);
                 if (relation.rows.len() + rows) * relation.columns.len().max(columns) > MAX_CELLS {
-                    return Err(Fault::Limit(format!(
+                    return Err(CommandError::Limit(format!(
                         "the tables have over {MAX_CELLS} cells; name fewer files, or use awk"
                     )));
                 }
                 relation.add(shown, &document);
             }
             Err(error) if error.kind() == std::io::ErrorKind::FileTooLarge => {
-                return Err(Fault::Limit(format!("{shown}: {error}")));
+                return Err(CommandError::Limit(format!("{shown}: {error}")));
             }
             Err(error) => call.complain_of(shown, &error),
         }
@@ -102,15 +104,16 @@ fn load(call: &mut Call, files: &[&(String, Node)]) -> Result<Relation, Fault> {
     Ok(relation)
 }
 
-struct Database {
+struct QueryDatabase {
     connection: Connection,
     /// The columns loaded so far, with the unit that each lost.
     columns: Vec<(String, Option<String>)>,
 }
 
-impl Database {
-    fn new(call: &Call) -> rusqlite::Result<Self> {
-        let (mut connection, stopped) = (Connection::open_in_memory()?, call.stopped.clone());
+impl QueryDatabase {
+    fn new(call: &CommandCall) -> rusqlite::Result<Self> {
+        let mut connection = Connection::open_in_memory()?;
+        let stopped = call.stopped.clone();
         // Otherwise a misspelt "column" would quietly be a text.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
         connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, MAX_VALUE)?;
@@ -118,7 +121,7 @@ impl Database {
         Ok(Self { connection, columns: Vec::new() })
     }
 
-    fn answer(mut self, call: &mut Call, query: &str, files: &Files) -> Outcome {
+    fn answer(mut self, call: &mut CommandCall, query: &str, files: &NamedFiles) -> CommandResult {
         let mut loaded = Vec::new();
         loop {
             let only_reads = |context: AuthContext<'_>| match context.action {
@@ -142,10 +145,10 @@ impl Database {
     }
 
     /// Loads the relation that a query names, and returns that name.
-    fn create(&mut self, call: &mut Call, name: &str, files: &Files) -> Result<String, Fault> {
+    fn create(&mut self, call: &mut CommandCall, name: &str, files: &NamedFiles) -> Result<String, CommandError> {
         let by_path =
             call.find(name).is_ok().then(|| call.files_below(&[name.to_owned()])).transpose()?.unwrap_or_default();
-        let is_named = |(_, file): &&(String, Node)| {
+        let is_named = |(_, file): &&(String, VfsNode)| {
             [stem(file), file.name(), EVERYTHING].iter().any(|known| known.eq_ignore_ascii_case(name))
         };
         let mut named: Vec<_> = files.iter().filter(is_named).collect();
@@ -177,20 +180,22 @@ impl Database {
     }
 
     /// `*` over a union brings many columns that these rows lack, so `drops_empty` leaves those out.
-    fn print(&self, call: &mut Call, mut statement: Statement<'_>, drops_empty: bool) -> Outcome {
+    fn print(&self, call: &mut CommandCall, mut statement: Statement<'_>, drops_empty: bool) -> CommandResult {
         let label = |name: &str| match self.columns.iter().find(|(known, _)| known == name) {
             Some((_, Some(unit))) => format!("{name}({unit})"),
             _ => name.to_owned(),
         };
         let mut table = vec![statement.column_names().map(label).collect::<Vec<_>>()];
-        let (width, mut rows, mut size) = (table[0].len(), statement.raw_query(), 0);
+        let width = table[0].len();
+        let mut rows = statement.raw_query();
+        let mut size = 0;
         while let Some(row) =
-            rows.next().map_err(|error| call.check().map_or_else(Fault::from, |()| error.to_string().into()))?
+            rows.next().map_err(|error| call.check().map_or_else(CommandError::from, |()| error.to_string().into()))?
         {
             let cells: Vec<String> = (0..width).map(|at| row.get_ref(at).map(show).unwrap_or_default()).collect();
             size += cells.iter().map(|cell| cell.len() + size_of::<String>()).sum::<usize>();
             if size > MAX_DOCUMENT {
-                return Err(Fault::Limit(format!("the result is over {} MiB; add a LIMIT", MAX_DOCUMENT >> 20)));
+                return Err(CommandError::Limit(format!("the result is over {} MiB; add a LIMIT", MAX_DOCUMENT >> 20)));
             }
             table.push(cells);
         }

@@ -10,14 +10,14 @@ const EXAMPLES: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Relation {
-    pub columns: Vec<Column>,
+    pub columns: Vec<RelationColumn>,
     pub files: usize,
     /// A row has a value for each column that there was when it was added.
     pub rows: Vec<Vec<Value>>,
 }
 
 #[derive(Default)]
-pub(super) struct Column {
+pub(super) struct RelationColumn {
     pub name: String,
     pub unit: Option<String>,
     has_codes: bool,
@@ -25,7 +25,10 @@ pub(super) struct Column {
 
 impl Relation {
     pub fn new() -> Self {
-        Self { columns: ORIGIN.map(|name| Column { name: name.into(), ..Column::default() }).into(), ..Self::default() }
+        Self {
+            columns: ORIGIN.map(|name| RelationColumn { name: name.into(), ..RelationColumn::default() }).into(),
+            ..Self::default()
+        }
     }
 
     pub fn add(&mut self, shown: &str, document: &Document) {
@@ -60,11 +63,12 @@ impl Relation {
             let is_free = |at: usize| at >= ORIGIN.len() && places.iter().all(|(taken, _)| *taken != at);
             let (known, name) = candidates.find(|(at, _)| at.is_none_or(is_free)).unwrap_or_default();
             let at = known.unwrap_or_else(|| {
-                self.columns.push(Column { name, ..Column::default() });
+                self.columns.push(RelationColumn { name, ..RelationColumn::default() });
                 self.columns.len() - 1
             });
             let cells = || table.rows.iter().filter_map(|row| row.cells.get(index)).map(String::as_str);
-            let (format, column) = (NumberFormat::detect(cells(), table.default_format), &mut self.columns[at]);
+            let format = NumberFormat::detect(cells(), table.default_format);
+            let column = &mut self.columns[at];
             column.has_codes |= format == NumberFormat::Codes;
             column.unit = column.unit.take().or_else(|| cells().take(10).find_map(unit_of).map(Into::into));
             places.push((at, format));
@@ -74,7 +78,7 @@ impl Relation {
 
     pub fn create(&self, connection: &Connection, name: &str) -> rusqlite::Result<()> {
         // The affinity lets `age = '58'` find 58, and keeps `007` as it is.
-        let definition = |(at, column): (usize, &Column)| {
+        let definition = |(at, column): (usize, &RelationColumn)| {
             format!(
                 "{} {}",
                 quoted(&column.name),
@@ -99,7 +103,8 @@ impl Relation {
         let described =
             self.columns.iter().enumerate().filter(|(_, column)| !["file", "line"].contains(&&*column.name));
         let described = described.filter_map(|(at, column)| {
-            let (mut range, mut texts) = (None::<(f64, f64)>, Vec::<&str>::new());
+            let mut range = None::<(f64, f64)>;
+            let mut texts = Vec::<&str>::new();
             for value in self.rows.iter().filter_map(|row| row.get(at)) {
                 let number = match value {
                     Value::Integer(number) => *number as f64,

@@ -1,11 +1,12 @@
 //! Expressions, by precedence climbing.
 
-use super::tokens::Token;
-use super::{Expr, Parsed, Parser, Stream};
+use super::parser::{AwkParser, ParseResult};
+use super::tokens::AwkToken;
+use super::tree::{Expr, Redirect};
 
 /// How tightly each kind of operator binds.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Level {
+enum Precedence {
     Choice,
     Or,
     And,
@@ -19,14 +20,15 @@ enum Level {
     Operand,
 }
 
-impl Parser<'_> {
-    pub(super) fn expression(&mut self) -> Parsed<Expr> {
-        self.at_least(Level::Choice)
+impl AwkParser<'_> {
+    pub(super) fn expression(&mut self) -> ParseResult<Expr> {
+        self.at_least(Precedence::Choice)
     }
 
     /// Expressions with commas between them, up to and including `end`.
-    pub(super) fn list(&mut self, end: &str) -> Parsed<Vec<Expr>> {
-        let (in_print, mut list) = (std::mem::take(&mut self.in_print), Vec::new());
+    pub(super) fn list(&mut self, end: &str) -> ParseResult<Vec<Expr>> {
+        let in_print = std::mem::take(&mut self.in_print);
+        let mut list = Vec::new();
         while !self.eat(end) {
             if !list.is_empty() {
                 self.expect(",")?;
@@ -37,7 +39,7 @@ impl Parser<'_> {
         Ok(list)
     }
 
-    fn at_least(&mut self, least: Level) -> Parsed<Expr> {
+    fn at_least(&mut self, least: Precedence) -> ParseResult<Expr> {
         let mut left = self.nested(Self::unary)?;
         while let Some((operator, _, right_level)) = self.infix().filter(|(_, level, _)| *level >= least) {
             self.at += usize::from(!operator.is_empty());
@@ -50,7 +52,7 @@ impl Parser<'_> {
                 ("in", key) => Expr::In(vec![key], self.name()?),
                 ("|", command) => {
                     self.expect("getline")?;
-                    Expr::Getline(self.getline_target()?, Some(Stream::Command(command.into())))
+                    Expr::Getline(self.getline_target()?, Some(Redirect::Command(command.into())))
                 }
                 (_, left) => {
                     Expr::Binary(operator, left.into(), self.nested(|parser| parser.at_least(right_level))?.into())
@@ -61,31 +63,31 @@ impl Parser<'_> {
     }
 
     /// The next operator, its level, and the least level of what follows it.
-    fn infix(&self) -> Option<(&'static str, Level, Level)> {
+    fn infix(&self) -> Option<(&'static str, Precedence, Precedence)> {
         let symbol = self.symbol();
         let (level, right) = match symbol {
             ">" | "|" if self.in_print => return None,
-            "?" => (Level::Choice, Level::Choice),
-            "||" => (Level::Or, Level::And),
-            "&&" => (Level::And, Level::In),
-            "in" => (Level::In, Level::Match),
-            "~" | "!~" => (Level::Match, Level::Compare),
-            "<" | "<=" | "==" | "!=" | ">=" | ">" | "|" => (Level::Compare, Level::Concatenate),
-            "+" | "-" => (Level::Add, Level::Multiply),
-            "*" | "/" | "%" => (Level::Multiply, Level::Power),
-            "^" | "**" => (Level::Power, Level::Power),
-            "" | "(" | "$" | "!" | "++" | "--" if *self.peek(0) != Token::End => {
-                return Some(("", Level::Concatenate, Level::Add));
+            "?" => (Precedence::Choice, Precedence::Choice),
+            "||" => (Precedence::Or, Precedence::And),
+            "&&" => (Precedence::And, Precedence::In),
+            "in" => (Precedence::In, Precedence::Match),
+            "~" | "!~" => (Precedence::Match, Precedence::Compare),
+            "<" | "<=" | "==" | "!=" | ">=" | ">" | "|" => (Precedence::Compare, Precedence::Concatenate),
+            "+" | "-" => (Precedence::Add, Precedence::Multiply),
+            "*" | "/" | "%" => (Precedence::Multiply, Precedence::Power),
+            "^" | "**" => (Precedence::Power, Precedence::Power),
+            "" | "(" | "$" | "!" | "++" | "--" if *self.peek(0) != AwkToken::End => {
+                return Some(("", Precedence::Concatenate, Precedence::Add));
             }
             _ => return None,
         };
         Some((symbol, level, right))
     }
 
-    fn unary(&mut self) -> Parsed<Expr> {
+    fn unary(&mut self) -> ParseResult<Expr> {
         if let operator @ ("!" | "-" | "+") = self.symbol() {
             self.at += 1;
-            return Ok(Expr::Unary(operator, self.at_least(Level::Power)?.into()));
+            return Ok(Expr::Unary(operator, self.at_least(Precedence::Power)?.into()));
         }
         let operand = self.operand()?;
         if !matches!(operand, Expr::Variable(_) | Expr::Field(_) | Expr::Element(..)) {
@@ -104,27 +106,27 @@ impl Parser<'_> {
         }
     }
 
-    fn operand(&mut self) -> Parsed<Expr> {
+    fn operand(&mut self) -> ParseResult<Expr> {
         let token = self.peek(0).clone();
         self.at += 1;
         Ok(match token {
-            Token::Number(number) => Expr::Number(number),
-            Token::Text(text) => Expr::Text(text),
-            Token::Regex(source) => Expr::Regex(source),
-            Token::Call(name) => Expr::Call(name, self.expect("(").and_then(|()| self.list(")"))?),
-            Token::Name(name) if name == "length" => Expr::Call(name, Vec::new()),
-            Token::Name(name) if self.eat("[") => Expr::Element(name, self.list("]")?),
-            Token::Name(name) => Expr::Variable(name),
-            Token::Symbol("(") => Expr::Group(self.list(")")?),
-            Token::Symbol("$") if self.symbol() == "-" => Expr::Field(self.at_least(Level::Operand)?.into()),
-            Token::Symbol("$") => Expr::Field(self.nested(Self::operand)?.into()),
-            Token::Symbol(step @ ("++" | "--")) => {
+            AwkToken::Number(number) => Expr::Number(number),
+            AwkToken::Text(text) => Expr::Text(text),
+            AwkToken::Regex(source) => Expr::Regex(source),
+            AwkToken::Call(name) => Expr::Call(name, self.expect("(").and_then(|()| self.list(")"))?),
+            AwkToken::Name(name) if name == "length" => Expr::Call(name, Vec::new()),
+            AwkToken::Name(name) if self.eat("[") => Expr::Element(name, self.list("]")?),
+            AwkToken::Name(name) => Expr::Variable(name),
+            AwkToken::Symbol("(") => Expr::Group(self.list(")")?),
+            AwkToken::Symbol("$") if self.symbol() == "-" => Expr::Field(self.at_least(Precedence::Operand)?.into()),
+            AwkToken::Symbol("$") => Expr::Field(self.nested(Self::operand)?.into()),
+            AwkToken::Symbol(step @ ("++" | "--")) => {
                 Expr::Step { target: self.nested(Self::operand)?.into(), by: amount(step), gives_old: false }
             }
-            Token::Symbol("getline") => {
+            AwkToken::Symbol("getline") => {
                 let target = self.getline_target()?;
-                let file = self.eat("<").then(|| self.at_least(Level::Add)).transpose()?;
-                Expr::Getline(target, file.map(|file| Stream::File(file.into())))
+                let file = self.eat("<").then(|| self.at_least(Precedence::Add)).transpose()?;
+                Expr::Getline(target, file.map(|file| Redirect::File(file.into())))
             }
             _ => {
                 self.at -= 1;
@@ -133,8 +135,10 @@ impl Parser<'_> {
         })
     }
 
-    fn getline_target(&mut self) -> Parsed<Option<Box<Expr>>> {
-        matches!(self.peek(0), Token::Name(_) | Token::Symbol("$")).then(|| self.operand().map(Box::new)).transpose()
+    fn getline_target(&mut self) -> ParseResult<Option<Box<Expr>>> {
+        matches!(self.peek(0), AwkToken::Name(_) | AwkToken::Symbol("$"))
+            .then(|| self.operand().map(Box::new))
+            .transpose()
     }
 }
 

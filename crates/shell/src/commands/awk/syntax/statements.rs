@@ -1,14 +1,15 @@
 //! Rules, functions and statements.
 
-use super::tokens::Token;
-use super::{Condition, Expr, Function, Parsed, Parser, Program, Rule, Stmt, Stream};
+use super::parser::{AwkParser, ParseResult};
+use super::tokens::AwkToken;
+use super::tree::{AwkFunction, AwkProgram, AwkRule, Expr, Redirect, RuleCondition, Stmt};
 
-impl Parser<'_> {
-    pub(super) fn program(&mut self) -> Parsed<Program> {
-        let mut program = Program::default();
+impl AwkParser<'_> {
+    pub(super) fn program(&mut self) -> ParseResult<AwkProgram> {
+        let mut program = AwkProgram::default();
         loop {
             self.skip_terminators();
-            if *self.peek(0) == Token::End {
+            if *self.peek(0) == AwkToken::End {
                 return Ok(program);
             } else if self.eat("function") || self.eat("func") {
                 program.functions.push(self.function()?);
@@ -18,25 +19,26 @@ impl Parser<'_> {
         }
     }
 
-    fn function(&mut self) -> Parsed<Function> {
-        let (name, mut parameters) = (self.name()?, Vec::new());
+    fn function(&mut self) -> ParseResult<AwkFunction> {
+        let name = self.name()?;
+        let mut parameters = Vec::new();
         self.expect("(")?;
         while !self.eat(")") {
             parameters.push(self.name()?);
             self.eat(",");
         }
-        Ok(Function { name, parameters, body: self.body()? })
+        Ok(AwkFunction { name, parameters, body: self.body()? })
     }
 
-    fn rule(&mut self) -> Parsed<Rule> {
+    fn rule(&mut self) -> ParseResult<AwkRule> {
         let condition = match self.peek(0) {
-            Token::Name(name) if ["BEGIN", "END", "BEGINFILE", "ENDFILE"].contains(&name.as_str()) => {
-                Condition::Special(self.name()?)
+            AwkToken::Name(name) if ["BEGIN", "END", "BEGINFILE", "ENDFILE"].contains(&name.as_str()) => {
+                RuleCondition::Special(self.name()?)
             }
-            Token::Symbol("{") => Condition::Always,
+            AwkToken::Symbol("{") => RuleCondition::Always,
             _ => match (self.expression()?, self.eat(",")) {
-                (start, true) => Condition::Range(start, self.expression()?),
-                (test, false) => Condition::When(test),
+                (start, true) => RuleCondition::Range(start, self.expression()?),
+                (test, false) => RuleCondition::When(test),
             },
         };
         let action = match self.symbol() {
@@ -47,15 +49,15 @@ impl Parser<'_> {
                 redirect: None,
             })?,
         };
-        Ok(Rule { condition, action })
+        Ok(AwkRule { condition, action })
     }
 
-    fn body(&mut self) -> Parsed<Stmt> {
+    fn body(&mut self) -> ParseResult<Stmt> {
         self.skip_newlines();
         self.nested(Self::statement)
     }
 
-    fn statement(&mut self) -> Parsed<Stmt> {
+    fn statement(&mut self) -> ParseResult<Stmt> {
         if self.eat(";") {
             Ok(Stmt::Block(Vec::new()))
         } else if self.eat("{") {
@@ -65,7 +67,9 @@ impl Parser<'_> {
             }
             Ok(Stmt::Block(statements))
         } else if self.eat("if") {
-            let (test, then, before_else) = (self.test()?, self.body()?, self.at);
+            let test = self.test()?;
+            let then = self.body()?;
+            let before_else = self.at;
             let otherwise = self.skip_terminators().eat("else").then(|| self.body()).transpose()?;
             self.at = if otherwise.is_some() { self.at } else { before_else };
             Ok(Stmt::If(test, then.into(), otherwise.map(Box::new)))
@@ -78,10 +82,13 @@ impl Parser<'_> {
         }
     }
 
-    fn for_loop(&mut self) -> Parsed<Stmt> {
+    fn for_loop(&mut self) -> ParseResult<Stmt> {
         self.expect("(")?;
-        if (self.peek(1), self.peek(3)) == (&Token::Symbol("in"), &Token::Symbol(")")) {
-            let (variable, _, array, _) = (self.name()?, self.eat("in"), self.name()?, self.eat(")"));
+        if (self.peek(1), self.peek(3)) == (&AwkToken::Symbol("in"), &AwkToken::Symbol(")")) {
+            let variable = self.name()?;
+            let _ = self.eat("in");
+            let array = self.name()?;
+            let _ = self.eat(")");
             return Ok(Stmt::ForIn(variable, array, self.body()?.into()));
         }
         let mut clause = |end: &str| {
@@ -89,13 +96,15 @@ impl Parser<'_> {
             let expression = (self.symbol() != end).then(|| self.expression()).transpose()?;
             self.expect(end).map(|()| expression)
         };
-        let (start, condition, step) = (clause(";")?, clause(";")?, clause(")")?);
+        let start = clause(";")?;
+        let condition = clause(";")?;
+        let step = clause(")")?;
         let repeated = Stmt::Loop { tests_first: true, condition, body: self.body()?.into(), step };
         Ok(Stmt::Block(start.map(Stmt::Expr).into_iter().chain([repeated]).collect()))
     }
 
     /// A statement that needs a terminator.
-    fn simple(&mut self) -> Parsed<Stmt> {
+    fn simple(&mut self) -> ParseResult<Stmt> {
         let keyword = self.symbol();
         self.at += 1;
         Ok(match keyword {
@@ -119,7 +128,7 @@ impl Parser<'_> {
         })
     }
 
-    fn print(&mut self, is_formatted: bool) -> Parsed<Stmt> {
+    fn print(&mut self, is_formatted: bool) -> ParseResult<Stmt> {
         let mut arguments = Vec::new();
         self.in_print = true;
         while !self.is_at_terminator() && !matches!(self.symbol(), ">" | ">>" | "|") {
@@ -132,8 +141,8 @@ impl Parser<'_> {
             arguments = std::mem::take(inside);
         }
         let redirect = match () {
-            () if self.eat(">") || self.eat(">>") => Some(Stream::File(self.expression()?.into())),
-            () if self.eat("|") => Some(Stream::Command(self.expression()?.into())),
+            () if self.eat(">") || self.eat(">>") => Some(Redirect::File(self.expression()?.into())),
+            () if self.eat("|") => Some(Redirect::Command(self.expression()?.into())),
             () => None,
         };
         self.in_print = false;
@@ -141,16 +150,16 @@ impl Parser<'_> {
     }
 
     /// A condition in parentheses.
-    fn test(&mut self) -> Parsed<Expr> {
+    fn test(&mut self) -> ParseResult<Expr> {
         self.expect("(")?;
         self.list(")").map(Expr::Group)
     }
 
     fn is_at_terminator(&self) -> bool {
-        matches!(self.peek(0), Token::End | Token::Symbol(";" | "\n" | "}"))
+        matches!(self.peek(0), AwkToken::End | AwkToken::Symbol(";" | "\n" | "}"))
     }
 
-    fn terminator(&mut self) -> Parsed<()> {
+    fn terminator(&mut self) -> ParseResult<()> {
         if self.eat(";") || self.is_at_terminator() { Ok(()) } else { Err(self.unexpected()) }
     }
 

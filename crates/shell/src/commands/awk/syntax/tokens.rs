@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::commands::awk::unescape;
+use crate::commands::awk::escape::unescape;
 
 #[derive(Debug, Clone, PartialEq)]
-pub(super) enum Token {
+pub(super) enum AwkToken {
     Number(f64),
     Text(String),
     Regex(String),
@@ -36,45 +36,47 @@ static LEXEME: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(forms).expect("the pattern is valid")
 });
 
-pub(super) fn tokenise(source: &str) -> Result<Vec<(Token, usize)>, String> {
-    let (mut tokens, mut at) = (Vec::<(Token, usize)>::new(), 0);
+pub(super) fn tokenise(source: &str) -> Result<Vec<(AwkToken, usize)>, String> {
+    let mut tokens = Vec::<(AwkToken, usize)>::new();
+    let mut at = 0;
     while at < source.len() {
         let rest = &source[at..];
         // After a value, a slash divides.
         let follows_value = tokens.last().is_some_and(|(last, _)| match last {
-            Token::Symbol(symbol) => [")", "]", "++", "--"].contains(symbol),
+            AwkToken::Symbol(symbol) => [")", "]", "++", "--"].contains(symbol),
             _ => true,
         });
         let (token, length) = match (!(follows_value && rest.starts_with('/'))).then(|| LEXEME.captures(rest)).flatten()
         {
             Some(found) => {
-                let (length, part) = (found.get_match().end(), |name| found.name(name).map(|part| part.as_str()));
+                let length = found.get_match().end();
+                let part = |name| found.name(name).map(|part| part.as_str());
                 let token = (part("name").map(|name| word(name, &rest[length..])))
-                    .or_else(|| Some(Token::Number(u64::from_str_radix(part("hex")?, 16).ok()? as f64)))
-                    .or_else(|| part("number")?.parse().ok().map(Token::Number))
-                    .or_else(|| part("text").map(|text| Token::Text(unescape(text))))
-                    .or_else(|| part("regex").map(|source| Token::Regex(source.into())));
+                    .or_else(|| Some(AwkToken::Number(u64::from_str_radix(part("hex")?, 16).ok()? as f64)))
+                    .or_else(|| part("number")?.parse().ok().map(AwkToken::Number))
+                    .or_else(|| part("text").map(|text| AwkToken::Text(unescape(text))))
+                    .or_else(|| part("regex").map(|source| AwkToken::Regex(source.into())));
                 (token, length)
             }
             None => {
                 let operator = OPERATORS.split(' ').find(|operator| rest.starts_with(operator));
                 let operator = operator.ok_or_else(|| format!("syntax error at `{}`", jineng_text::clip(rest, 30)))?;
-                (Some(Token::Symbol(operator)), operator.len())
+                (Some(AwkToken::Symbol(operator)), operator.len())
             }
         };
         // A line that ends in one of these goes on.
-        let goes_on = matches!(tokens.last(), Some((Token::Symbol("," | "&&" | "||" | "?" | ":"), _)));
-        tokens.extend(token.filter(|token| !(goes_on && *token == Token::Symbol("\n"))).map(|token| (token, at)));
+        let goes_on = matches!(tokens.last(), Some((AwkToken::Symbol("," | "&&" | "||" | "?" | ":"), _)));
+        tokens.extend(token.filter(|token| !(goes_on && *token == AwkToken::Symbol("\n"))).map(|token| (token, at)));
         at += length;
     }
     Ok(tokens)
 }
 
-fn word(name: &str, after: &str) -> Token {
+fn word(name: &str, after: &str) -> AwkToken {
     let after = if BUILT_IN.split(' ').any(|known| known == name) { after.trim_start_matches(' ') } else { after };
     match KEYWORDS.split(' ').find(|keyword| *keyword == name) {
-        Some(keyword) => Token::Symbol(keyword),
-        None if after.starts_with('(') => Token::Call(name.into()),
-        None => Token::Name(name.into()),
+        Some(keyword) => AwkToken::Symbol(keyword),
+        None if after.starts_with('(') => AwkToken::Call(name.into()),
+        None => AwkToken::Name(name.into()),
     }
 }

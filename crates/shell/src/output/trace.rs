@@ -5,38 +5,40 @@ use std::collections::BTreeSet;
 use jineng_documents::Document;
 use rustc_hash::FxHashMap;
 
-use super::MAX_EXPLAINED;
-use crate::vfs::{Vfs, join};
+use crate::vfs::filesystem::Vfs;
+use crate::vfs::path::join;
 
+/// The largest file that is read again to explain the output, in bytes.
+pub(super) const MAX_EXPLAINED: usize = 4 << 20;
 /// What all the files that are read again may come to, in bytes.
 const MAX_TOTAL: usize = 8 << 20;
 /// With more files than this, only a line that names its file is traced.
 const MAX_UNNAMED: usize = 200;
 const MAX_PATH: usize = 1024;
 
-/// A file, by its position in [`Sources::files`], and a line of it.
-pub(super) type Place = (usize, usize);
+/// A file, by its position in [`LineTracer::files`], and a line of it.
+pub(super) type LineLocation = (usize, usize);
 
 /// One line of output.
-pub(super) struct Traced<'a> {
+pub(super) struct TracedLine<'a> {
     /// The file name in front of it, as printed.
     pub name: Option<&'a str>,
     /// What follows that name.
     pub rest: &'a str,
     /// Where it comes from, if that is certain.
-    pub place: Option<Place>,
+    pub place: Option<LineLocation>,
     /// Everywhere that it could come from.
-    pub candidates: Vec<Place>,
+    pub candidates: Vec<LineLocation>,
 }
 
-pub(super) struct Source<'a> {
+pub(super) struct SourceDocument<'a> {
     pub path: &'a str,
     pub document: Document,
     lines_by_text: FxHashMap<String, Vec<usize>>,
 }
 
-pub(super) struct Sources<'a> {
-    pub files: Vec<Source<'a>>,
+pub(super) struct LineTracer<'a> {
+    pub files: Vec<SourceDocument<'a>>,
     vfs: &'a Vfs,
     paths: &'a BTreeSet<String>,
     by_name: FxHashMap<&'a str, Vec<&'a str>>,
@@ -44,17 +46,17 @@ pub(super) struct Sources<'a> {
     room: usize,
 }
 
-impl<'a> Sources<'a> {
+impl<'a> LineTracer<'a> {
     pub fn new(vfs: &'a Vfs, paths: &'a BTreeSet<String>) -> Self {
         let mut by_name = FxHashMap::<&str, Vec<&str>>::default();
         paths.iter().for_each(|path| by_name.entry(file_name(path)).or_default().push(path));
         Self { files: Vec::new(), vfs, paths, by_name, loaded: FxHashMap::default(), room: MAX_TOTAL }
     }
 
-    pub fn trace<'t>(&mut self, lines: &[&'t str]) -> Vec<Traced<'t>> {
+    pub fn trace<'t>(&mut self, lines: &[&'t str]) -> Vec<TracedLine<'t>> {
         let mut totals = FxHashMap::<&str, (usize, usize)>::default();
         lines.iter().for_each(|line| totals.entry(line).or_default().1 += 1);
-        let mut previous: Option<Place> = None;
+        let mut previous: Option<LineLocation> = None;
         let trace = |line: &&'t str| {
             let mut traced = self.named(line).unwrap_or_else(|| self.unnamed(line));
             let (seen, total) = totals.entry(line).or_default();
@@ -80,23 +82,24 @@ impl<'a> Sources<'a> {
     }
 
     /// A line such as grep prints for several files: `path:text`, `path:12:text` or `path-12-text`.
-    fn named<'t>(&mut self, line: &'t str) -> Option<Traced<'t>> {
+    fn named<'t>(&mut self, line: &'t str) -> Option<TracedLine<'t>> {
         let cuts = line.match_indices([':', '-']).map(|(at, _)| at).take_while(|&at| at < MAX_PATH);
         let (at, path) = cuts.into_iter().find_map(|at| Some((at, self.path_shown_as(&line[..at])?)))?;
-        let (file, rest) = (self.load(path)?, &line[at + 1..]);
+        let file = self.load(path)?;
+        let rest = &line[at + 1..];
         let candidates = self.candidates(file, rest);
-        (!candidates.is_empty()).then_some(Traced { name: Some(&line[..at]), rest, place: None, candidates })
+        (!candidates.is_empty()).then_some(TracedLine { name: Some(&line[..at]), rest, place: None, candidates })
     }
 
-    fn unnamed<'t>(&mut self, line: &'t str) -> Traced<'t> {
+    fn unnamed<'t>(&mut self, line: &'t str) -> TracedLine<'t> {
         let paths = self.paths.iter().filter(|_| self.paths.len() <= MAX_UNNAMED);
         let files: Vec<usize> = Vec::from_iter(paths).into_iter().filter_map(|path| self.load(path)).collect();
         let candidates = files.into_iter().flat_map(|file| self.candidates(file, line)).collect();
-        Traced { name: None, rest: line, place: None, candidates }
+        TracedLine { name: None, rest: line, place: None, candidates }
     }
 
     /// The lines of a file that `text` could be, with or without a line number in front.
-    fn candidates(&self, file: usize, text: &str) -> Vec<Place> {
+    fn candidates(&self, file: usize, text: &str) -> Vec<LineLocation> {
         let lines = |text: &str| self.files[file].lines_by_text.get(text).map_or(&[][..], Vec::as_slice);
         let numbered = text
             .split_once([':', '-', '\t'])
@@ -130,7 +133,7 @@ impl<'a> Sources<'a> {
                 .lines()
                 .zip(1..)
                 .for_each(|(text, line)| lines_by_text.entry(text.into()).or_default().push(line));
-            self.files.push(Source { path, document, lines_by_text });
+            self.files.push(SourceDocument { path, document, lines_by_text });
             self.files.len() - 1
         });
         *self.loaded.entry(path).or_insert(position)

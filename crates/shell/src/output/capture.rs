@@ -6,7 +6,7 @@ use std::io::{self, Write};
 const BYTES_PER_TOKEN: usize = 16;
 const TAIL: usize = 512;
 
-pub(crate) struct Capture {
+pub(crate) struct OutputCapture {
     kept: Vec<u8>,
     room: usize,
     tail: Vec<u8>,
@@ -14,7 +14,7 @@ pub(crate) struct Capture {
     newlines: usize,
 }
 
-impl Capture {
+impl OutputCapture {
     pub fn for_budget(tokens: usize) -> Self {
         let room = tokens.saturating_mul(BYTES_PER_TOKEN).max(4096);
         Self { kept: Vec::new(), room, tail: Vec::new(), bytes: 0, newlines: 0 }
@@ -42,7 +42,7 @@ impl Capture {
     }
 }
 
-impl Write for Capture {
+impl Write for OutputCapture {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.kept.extend(&bytes[..bytes.len().min(self.room - self.kept.len())]);
         self.tail.extend(&bytes[bytes.len().saturating_sub(TAIL)..]);

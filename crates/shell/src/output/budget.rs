@@ -1,24 +1,25 @@
 //! Help that saves a model tokens. It works on the final output alone, so nothing inside a pipe ever sees it.
 
-mod capture;
-mod labels;
-mod origin;
-
-use std::fmt::Write;
-
-use jineng_documents::Document;
 use jineng_text::{counted, tokens};
 
-pub(crate) use self::capture::Capture;
-use crate::vfs::{Record, Vfs};
+use super::capture::OutputCapture;
+use super::labels::label_lines;
+use super::trace::MAX_EXPLAINED;
+use crate::outline::format_outline;
+use crate::vfs::filesystem::Vfs;
+use crate::vfs::journal::JournalRecord;
 
-/// The largest file that is read again to explain the output, in bytes.
-const MAX_EXPLAINED: usize = 4 << 20;
 /// In characters. A longer command is not quoted back.
 const MAX_QUOTED: usize = 300;
 
 /// Standard output within `budget`, and whether it was cut.
-pub(crate) fn output(vfs: &Vfs, command: &str, out: &Capture, record: &Record, budget: usize) -> (String, bool) {
+pub(crate) fn fit_stdout(
+    vfs: &Vfs,
+    command: &str,
+    out: &OutputCapture,
+    record: &JournalRecord,
+    budget: usize,
+) -> (String, bool) {
     let text = out.text();
     if text.contains('\0') && out.is_binary() {
         return (format!("[{} of binary data, not shown]\n", counted(out.bytes, "byte")), true);
@@ -27,7 +28,7 @@ pub(crate) fn output(vfs: &Vfs, command: &str, out: &Capture, record: &Record, b
     let is_whole_files = record.printed_whole.iter().map(|(_, _, size)| size).sum::<u64>() == out.bytes as u64;
     let pieces = match is_whole_files {
         true => text.split_inclusive('\n').map(String::from).collect(),
-        false => labels::label(vfs, &text, &record.sources),
+        false => label_lines(vfs, &text, &record.sources),
     };
     let whole = pieces.concat();
     if out.is_complete() && tokens::fits(&whole, budget) {
@@ -41,7 +42,7 @@ pub(crate) fn output(vfs: &Vfs, command: &str, out: &Capture, record: &Record, b
 }
 
 /// Standard error within `budget`. Its last line, which says why a command was stopped, is always kept.
-pub(crate) fn errors(err: &Capture, budget: usize) -> String {
+pub(crate) fn fit_stderr(err: &OutputCapture, budget: usize) -> String {
     let text = err.text();
     if err.is_complete() && tokens::fits(&text, budget) {
         return text;
@@ -51,29 +52,12 @@ pub(crate) fn errors(err: &Capture, budget: usize) -> String {
     format!("{start}{}{ending}", if start.is_empty() || start.ends_with('\n') { "" } else { "\n" })
 }
 
-/// A file's size, then its headings and tables with their lines.
-pub(crate) fn describe_shape(shown: &str, document: &Document) -> String {
-    let headings = document
-        .headings
-        .iter()
-        .map(|heading| (heading.line, format!("{} {}", "#".repeat(heading.level), heading.title)));
-    let tables = document.tables.iter().map(|table| {
-        let columns = jineng_text::clip(&table.header.cells.join("|"), 200).into_owned();
-        (table.header.line, format!("table, {}: {columns}", counted(table.rows.len(), "row")))
-    });
-    let mut parts: Vec<_> = headings.chain(tables).collect();
-    parts.sort();
-    let mut text = format!("{shown}: {}\n", counted(document.text.lines().count(), "line"));
-    for (line, part) in parts {
-        let _ = writeln!(text, "{line} {part}");
-    }
-    text
-}
-
 /// The outlines of the files that `cat` printed, which serve better than their first lines.
-fn outlines(vfs: &Vfs, record: &Record, budget: usize) -> Option<String> {
+fn outlines(vfs: &Vfs, record: &JournalRecord, budget: usize) -> Option<String> {
     let files = &record.printed_whole;
-    let (mut text, mut described, mut has_headings) = (String::new(), 0, false);
+    let mut text = String::new();
+    let mut described = 0;
+    let mut has_headings = false;
     let advice = |hidden: usize| {
         let more = if hidden > 0 {
             format!(" {} not shown: use `outline FILE`.", counted(hidden, "more file"))
@@ -88,7 +72,7 @@ fn outlines(vfs: &Vfs, record: &Record, budget: usize) -> Option<String> {
     for (shown, path, _) in files {
         let document = vfs.read_document(&vfs.find(path).ok()?, MAX_EXPLAINED).ok()?;
         has_headings |= !document.headings.is_empty();
-        text += &describe_shape(shown, &document);
+        text += &format_outline(shown, &document);
         if !tokens::fits(&text, room) {
             text.truncate(tokens::head(&text, room).len());
             break;
@@ -99,7 +83,7 @@ fn outlines(vfs: &Vfs, record: &Record, budget: usize) -> Option<String> {
 }
 
 /// As many whole lines as fit, and the command that prints the rest. `pieces` are the lines with their labels.
-fn first_page(command: &str, out: &Capture, pieces: &[String], budget: usize) -> String {
+fn first_page(command: &str, out: &OutputCapture, pieces: &[String], budget: usize) -> String {
     let notice = |shown: &str, tail: String| {
         format!("[Cut to the token budget: {shown} shown. The rest: {}]\n", continued(command, &tail))
     };

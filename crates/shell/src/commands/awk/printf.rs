@@ -1,17 +1,30 @@
 //! `printf`, with widths and precisions in characters.
 
-use super::value::Value;
+use super::value::{AwkText, AwkValue};
 
 const MAX_WIDTH: usize = 10_000;
 
+impl AwkValue {
+    /// `format` is for numbers that are not whole.
+    pub fn text(&self, format: &str) -> AwkText {
+        match self {
+            Self::Unset => "".into(),
+            Self::Text(text) | Self::Input(text) => text.clone(),
+            Self::Number(number) if number.fract() == 0.0 => format!("{:.0}", number + 0.0).into(),
+            Self::Number(number) => format_number(format, *number).unwrap_or_else(|_| number.to_string()).into(),
+        }
+    }
+}
+
 /// One number under a format such as `%.2f`.
 pub(in crate::commands) fn format_number(format: &str, number: f64) -> Result<String, String> {
-    sprintf(format, &[Value::Number(number)], "%.6g")
+    sprintf(format, &[AwkValue::Number(number)], "%.6g")
 }
 
 /// `number_format` is how `%s` shows a number that is not whole.
-pub(super) fn sprintf(mut format: &str, values: &[Value], number_format: &str) -> Result<String, String> {
-    let (mut out, mut values) = (String::new(), values.iter());
+pub(super) fn sprintf(mut format: &str, values: &[AwkValue], number_format: &str) -> Result<String, String> {
+    let mut out = String::new();
+    let mut values = values.iter();
     let mut next = || values.next().ok_or("not enough arguments to satisfy format string");
     while let Some((before, spec)) = format.split_once('%') {
         out += before;
@@ -33,7 +46,7 @@ pub(super) fn sprintf(mut format: &str, values: &[Value], number_format: &str) -
         let precision = has_precision.then(|| amount(&mut rest)).transpose()?.map(|amount| amount as usize);
         let mut characters = rest.trim_start_matches(['l', 'h']).chars();
         let conversion = characters.next();
-        let spec_so_far = Spec { flags: &flags, width: width.abs() as usize, precision };
+        let spec_so_far = FormatSpec { flags: &flags, width: width.abs() as usize, precision };
         match conversion {
             Some('%') => out.push('%'),
             Some('s') => {
@@ -54,22 +67,24 @@ pub(super) fn sprintf(mut format: &str, values: &[Value], number_format: &str) -
     Ok(out + format)
 }
 
-fn character(value: &Value) -> String {
+fn character(value: &AwkValue) -> String {
     match value.numeric() {
         Some(code) => char::from_u32(code as u32).map(String::from).unwrap_or_default(),
         None => value.text("%g").chars().take(1).collect(),
     }
 }
 
-struct Spec<'a> {
+struct FormatSpec<'a> {
     flags: &'a str,
     width: usize,
     precision: Option<usize>,
 }
 
-impl Spec<'_> {
+impl FormatSpec<'_> {
     fn number(&self, kind: char, number: f64) -> String {
-        let (size, places, least) = (number.abs(), self.precision.unwrap_or(6), self.precision.unwrap_or(0));
+        let size = number.abs();
+        let places = self.precision.unwrap_or(6);
+        let least = self.precision.unwrap_or(0);
         let is_whole = "diuoxX".contains(kind);
         let digits = match kind.to_ascii_lowercase() {
             _ if !number.is_finite() => {

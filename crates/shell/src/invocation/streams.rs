@@ -1,0 +1,67 @@
+//! Blocking readers and writers over bashkit's async pipes.
+
+use std::io::{self, ErrorKind, Read, Write};
+
+use bashkit::{CommandInput, CommandOutput};
+use tokio::runtime::Handle;
+
+use crate::limits::MAX_LINE;
+
+pub(crate) struct CommandWriter {
+    pub(super) output: CommandOutput,
+    pub(super) handle: Handle,
+}
+
+impl Write for CommandWriter {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.handle.block_on(self.output.write_all(bytes)).map(|()| bytes.len()).map_err(as_io)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+pub(super) struct StdinReader {
+    input: CommandInput,
+    handle: Handle,
+    chunk: io::Cursor<Vec<u8>>,
+}
+
+impl StdinReader {
+    pub fn new(input: CommandInput, handle: Handle) -> Self {
+        Self { input, handle, chunk: io::Cursor::default() }
+    }
+}
+
+impl Read for StdinReader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.chunk.position() == self.chunk.get_ref().len() as u64 {
+            self.chunk =
+                io::Cursor::new(self.handle.block_on(self.input.read_chunk()).map_err(as_io)?.unwrap_or_default());
+        }
+        self.chunk.read(buffer)
+    }
+}
+
+pub(super) fn as_io(error: bashkit::Error) -> io::Error {
+    match error {
+        bashkit::Error::Io(error) => error,
+        // The command line has been stopped, and says why itself.
+        bashkit::Error::Cancelled | bashkit::Error::ResourceLimit(bashkit::LimitExceeded::Timeout(_)) => {
+            ErrorKind::BrokenPipe.into()
+        }
+        other => io::Error::new(ErrorKind::FileTooLarge, other.to_string()),
+    }
+}
+
+/// Reads up to and including `end`, refusing a line longer than [`MAX_LINE`]. Returns false at the end of input.
+pub(crate) fn read_line(reader: &mut impl io::BufRead, end: u8, line: &mut Vec<u8>) -> io::Result<bool> {
+    line.clear();
+    match io::BufRead::read_until(&mut reader.take(MAX_LINE as u64), end, line)? {
+        MAX_LINE => {
+            Err(io::Error::new(ErrorKind::FileTooLarge, format!("a line is longer than {} MiB", MAX_LINE >> 20)))
+        }
+        length => Ok(length > 0),
+    }
+}
