@@ -5,8 +5,8 @@ use std::fmt::Write;
 use jineng_documents::Document;
 use jineng_text::counted;
 
-/// A file's size, then its headings and tables with their lines.
-pub(crate) fn format_outline(shown: &str, document: &Document) -> String {
+/// Returns the document's name and line count, followed by its headings and tables with their line numbers.
+pub(crate) fn format_outline(display_name: &str, document: &Document) -> String {
     let headings = document
         .headings
         .iter()
@@ -17,7 +17,7 @@ pub(crate) fn format_outline(shown: &str, document: &Document) -> String {
     });
     let mut parts: Vec<_> = headings.chain(tables).collect();
     parts.sort();
-    let mut text = format!("{shown}: {}\n", counted(document.text.lines().count(), "line"));
+    let mut text = format!("{display_name}: {}\n", counted(document.text.lines().count(), "line"));
     for (line, part) in parts {
         let _ = writeln!(text, "{line} {part}");
     }

@@ -1,21 +1,22 @@
-//! POSIX regular expressions on Rust's engines.
+//! Translates POSIX regular expressions to Rust's syntax, and matches them with Rust's regex engines.
 
 use std::ops::Range;
 
 use regex_automata::util::syntax;
 use regex_automata::{Anchored, Input, MatchKind, meta};
 
+/// The syntax in which a pattern is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum RegexDialect {
     Fixed,
     Basic,
     Extended,
-    /// Extended, with C escapes that also work inside brackets.
+    /// The extended syntax, plus C escapes that also work inside brackets.
     Awk,
     Perl,
 }
 
-/// The pattern in Rust's syntax.
+/// Translates a pattern to Rust's syntax.
 pub(crate) fn translate(pattern: &str, dialect: RegexDialect) -> Result<String, String> {
     match dialect {
         RegexDialect::Fixed => return Ok(regex::escape(pattern)),
@@ -26,11 +27,11 @@ pub(crate) fn translate(pattern: &str, dialect: RegexDialect) -> Result<String, 
     let mut out = String::new();
     let mut rest = pattern;
     let mut depth = 0;
-    // At the start of an expression there is nothing to repeat, and in a basic one only there is `^` an anchor.
+    // At the start of an expression there is nothing to repeat. In the basic syntax, `^` is an anchor only there.
     let mut at_start = true;
-    while let Some(first) = next(&mut rest) {
+    while let Some(first) = take_char(&mut rest) {
         let is_escaped = first == '\\';
-        let character = if is_escaped { next(&mut rest).ok_or("Trailing backslash")? } else { first };
+        let character = if is_escaped { take_char(&mut rest).ok_or("Trailing backslash")? } else { first };
         let is_operator = is_escaped == is_basic;
         let was_at_start = std::mem::take(&mut at_start);
         match character {
@@ -66,14 +67,14 @@ pub(crate) fn translate(pattern: &str, dialect: RegexDialect) -> Result<String, 
             'w' | 'W' | 's' | 'S' | 'B' | '<' | '>' if is_escaped => out.extend(['\\', character]),
             'y' if is_escaped && dialect == RegexDialect::Awk => out += r"\b",
             'b' | '1'..='9' if is_escaped && dialect != RegexDialect::Awk => out.extend(['\\', character]),
-            _ if is_escaped && dialect == RegexDialect::Awk => out += &literal(control(character)),
+            _ if is_escaped && dialect == RegexDialect::Awk => out += &literal(control_character(character)),
             _ => out += &literal(character),
         }
     }
     if depth > 0 { Err("Unmatched ( or \\(".into()) } else { Ok(out) }
 }
 
-fn next(rest: &mut &str) -> Option<char> {
+fn take_char(rest: &mut &str) -> Option<char> {
     let character = rest.chars().next()?;
     *rest = &rest[character.len_utf8()..];
     Some(character)
@@ -83,13 +84,13 @@ fn literal(character: char) -> String {
     regex::escape(character.encode_utf8(&mut [0; 4]))
 }
 
-/// What a letter means after a backslash in C.
-pub(crate) fn control(letter: char) -> char {
+/// Returns the character that a backslash followed by `letter` stands for in C.
+pub(crate) fn control_character(letter: char) -> char {
     let controls = [('n', '\n'), ('t', '\t'), ('r', '\r'), ('f', '\x0c'), ('v', '\x0b'), ('a', '\x07'), ('b', '\x08')];
     controls.into_iter().find(|(name, _)| *name == letter).map_or(letter, |(_, control)| control)
 }
 
-/// `{2,5}`, if that is what follows the opening brace.
+/// Reads a repetition such as `{2,5}`, after its opening brace. Returns `None` if the text is not a repetition.
 fn interval(rest: &mut &str, is_basic: bool) -> Option<String> {
     let (bounds, after) = rest.split_once(if is_basic { "\\}" } else { "}" })?;
     let is_valid = bounds.bytes().all(|b| b.is_ascii_digit() || b == b',') && bounds.matches(',').count() < 2;
@@ -99,30 +100,34 @@ fn interval(rest: &mut &str, is_basic: bool) -> Option<String> {
     })
 }
 
+/// Reads and translates a bracket expression such as `[a-z]`, after its opening bracket.
 fn bracket(rest: &mut &str, dialect: RegexDialect) -> Result<String, String> {
     const UNMATCHED: &str = "Unmatched [, [^, [:, [., or [=";
     let mut out = String::from("[");
     if let Some(after) = rest.strip_prefix('^') {
-        (*rest, out) = (after, "[^".into());
+        *rest = after;
+        out.push('^');
     }
-    let opened = out.len();
+    let content_start = out.len();
     loop {
-        match next(rest).ok_or(UNMATCHED)? {
-            ']' if out.len() > opened => return Ok(out + "]"),
+        match take_char(rest).ok_or(UNMATCHED)? {
+            ']' if out.len() > content_start => return Ok(out + "]"),
             '[' if rest.starts_with(':') => {
                 let (name, after) = rest[1..].split_once(":]").ok_or(UNMATCHED)?;
-                out += class(name).ok_or("Invalid character class name")?;
+                out += character_class(name).ok_or("Invalid character class name")?;
                 *rest = after;
             }
-            '-' if out.len() > opened && !rest.starts_with(']') => out.push('-'),
-            '\\' if dialect == RegexDialect::Awk => out += &literal(control(next(rest).ok_or(UNMATCHED)?)),
+            '-' if out.len() > content_start && !rest.starts_with(']') => out.push('-'),
+            '\\' if dialect == RegexDialect::Awk => {
+                out += &literal(control_character(take_char(rest).ok_or(UNMATCHED)?))
+            }
             character => out += &literal(character),
         }
     }
 }
 
-/// As in a UTF-8 locale, where Chinese characters are letters.
-fn class(name: &str) -> Option<&'static str> {
+/// Translates a class such as `[:alpha:]`. As in a UTF-8 locale, Chinese characters count as letters.
+fn character_class(name: &str) -> Option<&'static str> {
     Some(match name {
         "alpha" => r"\p{Alphabetic}",
         "alnum" => r"\p{Alphabetic}0-9",
@@ -143,14 +148,15 @@ fn class(name: &str) -> Option<&'static str> {
 /// A compiled pattern.
 #[derive(Debug, Clone)]
 pub(crate) enum CompiledPattern {
-    /// POSIX wants the longest of the leftmost matches, where Rust takes the first alternative.
+    /// POSIX requires the longest of the leftmost matches, but Rust takes the first alternative that matches. So
+    /// `leftmost` finds where a match starts, and `longest` finds where it ends if the pattern has alternatives.
     Automaton { leftmost: meta::Regex, longest: Option<meta::Regex> },
-    /// For back-references and look-around.
+    /// A slower engine, for patterns with back-references or look-around.
     Backtracking(fancy_regex::Regex),
 }
 
 impl CompiledPattern {
-    /// `source` is in Rust's syntax.
+    /// Compiles `source`, which must already be in Rust's syntax.
     pub fn new(source: &str, dialect: RegexDialect) -> Result<Self, String> {
         let build = |kind| {
             let config = meta::Config::new().match_kind(kind);
@@ -159,11 +165,11 @@ impl CompiledPattern {
         let Some(leftmost) = build(MatchKind::LeftmostFirst) else {
             return fancy_regex::Regex::new(source).map(Self::Backtracking).map_err(|error| error.to_string());
         };
-        let has_choices = dialect != RegexDialect::Perl && source.contains('|');
-        Ok(Self::Automaton { leftmost, longest: has_choices.then(|| build(MatchKind::All)).flatten() })
+        let has_alternatives = dialect != RegexDialect::Perl && source.contains('|');
+        Ok(Self::Automaton { leftmost, longest: has_alternatives.then(|| build(MatchKind::All)).flatten() })
     }
 
-    /// The first match at or after `from`. Backtracking can fail, by taking too many steps.
+    /// Returns the first match at or after `from`. Fails if backtracking takes too many steps.
     pub fn find(&self, text: &[u8], from: usize) -> Result<Option<Range<usize>>, String> {
         match self {
             Self::Automaton { leftmost, longest } => Ok(leftmost.find(Input::new(text).range(from..)).map(|found| {
@@ -179,7 +185,7 @@ impl CompiledPattern {
         }
     }
 
-    /// Every match, in order. An empty match right after another is not one.
+    /// Returns all matches in order. An empty match that directly follows another match is left out.
     pub fn find_all(&self, text: &[u8]) -> Result<Vec<Range<usize>>, String> {
         let mut all = Vec::<Range<usize>>::new();
         let mut from = 0;
@@ -194,7 +200,7 @@ impl CompiledPattern {
         Ok(all)
     }
 
-    /// Where each group of the match at `whole` is, the whole match first.
+    /// Returns the position of each capture group of the match at `whole`. The first item is the whole match.
     pub fn groups(&self, text: &str, whole: Range<usize>) -> Vec<Option<Range<usize>>> {
         let Self::Automaton { leftmost, .. } = self else { return vec![Some(whole)] };
         let mut captures = leftmost.create_captures();

@@ -28,7 +28,7 @@ pub(crate) struct InterpreterOptions<'a> {
     pub depth: usize,
     /// Whether the [`GUARDED_COMMANDS`] are replaced by their guards. It is false for the interpreter that a guard
     /// starts, because bashkit's own command must run there.
-    pub guards: bool,
+    pub use_guards: bool,
     /// Whether the stages of a pipe run at the same time. See `can_stream` in `worker.rs`.
-    pub streams: bool,
+    pub concurrent_pipes: bool,
 }

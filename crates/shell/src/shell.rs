@@ -1,4 +1,5 @@
-//! Running a command line: on a thread of its own, under a clock, keeping its output whatever becomes of it.
+//! Runs a command line on the worker thread, with a time limit. The output so far is kept even if the command line
+//! fails or is stopped.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -21,20 +22,21 @@ use crate::worker::{WorkerEvent, WorkerJob, spawn_worker};
 /// The name of the threads that run commands. A panic on such a thread is caught, and is reported as a failure of the
 /// command.
 pub const THREAD_NAME: &str = jineng_documents::THREAD_NAME;
-/// How long past its time a command gets to notice, before its thread is abandoned.
-const GRACE: Duration = Duration::from_millis(500);
+/// How long to wait after the timeout for a command to stop by itself. After that, its thread is abandoned.
+const GRACE_PERIOD: Duration = Duration::from_millis(500);
+/// The most notes from the journal that are printed for one command line.
 const MAX_NOTES: usize = 3;
-const TIMED_OUT: i32 = 124;
-const OVER_LIMIT: i32 = 125;
+const EXIT_TIMED_OUT: i32 = 124;
+const EXIT_OVER_LIMIT: i32 = 125;
 
-/// How a [`Shell`] behaves.
+/// The settings of a [`Shell`].
 #[derive(Debug, Clone)]
 pub struct ShellSettings {
     /// How long one command line may run.
     pub timeout: Duration,
     /// Whether files keep their byte order marks and carriage returns, as they do in bash.
     pub exact: bool,
-    /// A folder for converted documents, which can always be deleted.
+    /// The folder in which converted documents are cached. It can be deleted at any time.
     pub cache: Option<PathBuf>,
 }
 
@@ -54,59 +56,62 @@ pub struct Answer {
 
 /// A shell, which keeps its folder and variables from one command line to the next.
 pub struct Shell {
-    world: Arc<ShellResources>,
+    resources: Arc<ShellResources>,
     worker: Option<Sender<WorkerJob>>,
     folder: String,
 }
 
 impl Shell {
-    /// A shell that starts in the first mount.
+    /// Creates a shell that starts in the first mount.
     pub fn new(mounts: Vec<Mount>, settings: ShellSettings) -> Self {
         let vfs = Arc::new(Vfs::new(mounts, !settings.exact, settings.cache));
-        let folder = vfs.start();
-        let world = Arc::new(ShellResources { vfs, timeout: settings.timeout, interpreter_builder });
-        Self { world, worker: None, folder }
+        let folder = vfs.start_folder();
+        let resources = Arc::new(ShellResources { vfs, timeout: settings.timeout, interpreter_builder });
+        Self { resources, worker: None, folder }
     }
 
-    /// The folder that the next command line starts in.
+    /// Returns the folder that the next command line starts in.
     pub fn folder(&self) -> &str {
         &self.folder
     }
 
-    /// Runs a command line, passing on its output as it comes. Fails only if `out` or `err` does.
+    /// Runs a command line, writes its output as it arrives, and returns its exit code.
+    ///
+    /// Fails only if writing to `out` or `err` fails, or if the worker thread cannot be started.
     pub fn stream(&mut self, command: &str, out: &mut dyn Write, err: &mut dyn Write) -> io::Result<i32> {
         self.run(command, out, err).map(|(code, _)| code)
     }
 
-    /// Runs a command line for a reader who pays by the token.
+    /// Runs a command line for a model, and fits its output into `budget` tokens.
     pub fn answer(&mut self, command: &str, budget: usize) -> Answer {
         let mut out = OutputCapture::for_budget(budget);
         let mut err = OutputCapture::for_budget(budget);
         let (exit_code, record) = self.run(command, &mut out, &mut err).unwrap_or_else(|error| {
             let _ = writeln!(err, "jineng: the shell cannot start: {error}");
-            (OVER_LIMIT, JournalRecord::default())
+            (EXIT_OVER_LIMIT, JournalRecord::default())
         });
         let stderr = fit_stderr(&err, budget / 4);
-        let left = budget - jineng_text::tokens::at_most(&stderr, budget / 4);
-        let (stdout, truncated) = fit_stdout(&self.world.vfs, command, &out, &record, left);
-        self.world.vfs.journal.take();
+        let stdout_budget = budget - jineng_text::tokens::at_most(&stderr, budget / 4);
+        let (stdout, truncated) = fit_stdout(&self.resources.vfs, command, &out, &record, stdout_budget);
+        self.resources.vfs.journal.take();
         Answer { stdout, stderr, exit_code, truncated }
     }
 
+    /// Runs a command line. Afterwards it prints the journal's notes, and the reason if the command line was stopped.
     fn run(&mut self, command: &str, out: &mut dyn Write, err: &mut dyn Write) -> io::Result<(i32, JournalRecord)> {
         let events = self.submit(command)?;
-        let ending = self.relay(&events, out, err)?;
-        let record = self.world.vfs.journal.take();
+        let ending = self.forward_output(&events, out, err)?;
+        let record = self.resources.vfs.journal.take();
         for note in record.notes.iter().take(MAX_NOTES) {
             writeln!(err, "jineng: {note}")?;
         }
         if let Some(more @ 1..) = record.notes.len().checked_sub(MAX_NOTES) {
-            writeln!(err, "jineng: and {more} more like that")?;
+            writeln!(err, "jineng: and {more} more similar notes")?;
         }
         let (code, message) = match (ending, &record.limit) {
             (Err(stopped), _) => stopped,
             (Ok(_), Some(limit)) => {
-                (OVER_LIMIT, format!("the output is incomplete, because a limit was met ({limit})"))
+                (EXIT_OVER_LIMIT, format!("the output is incomplete, because a limit was reached ({limit})"))
             }
             (Ok(code), None) => return Ok((code, record)),
         };
@@ -114,10 +119,11 @@ impl Shell {
         Ok((code, record))
     }
 
+    /// Sends a command line to the worker thread, which is started if there is none.
     fn submit(&mut self, command: &str) -> io::Result<Receiver<WorkerEvent>> {
         let worker = match self.worker.take() {
             Some(worker) => worker,
-            None => spawn_worker(self.world.clone(), self.folder.clone())?,
+            None => spawn_worker(self.resources.clone(), self.folder.clone())?,
         };
         let (sender, events) = mpsc::sync_channel(64);
         worker.send((command.to_owned(), sender)).map_err(io::Error::other)?;
@@ -125,22 +131,25 @@ impl Shell {
         Ok(events)
     }
 
-    /// The exit code, or else the code and the reason for which the command line was stopped.
-    fn relay(
+    /// Copies the worker's output to `out` and `err` until the command line ends.
+    ///
+    /// The inner result is the exit code. If the command line was stopped, it is an error with an exit code and the
+    /// reason.
+    fn forward_output(
         &mut self,
         events: &Receiver<WorkerEvent>,
         out: &mut dyn Write,
         err: &mut dyn Write,
     ) -> io::Result<Result<i32, (i32, String)>> {
-        let timeout = self.world.timeout;
+        let timeout = self.resources.timeout;
         let timed_out =
-            || (TIMED_OUT, format!("stopped after {timeout:?}; narrow the command to fewer files or lines"));
-        let deadline = Instant::now() + timeout + GRACE;
+            || (EXIT_TIMED_OUT, format!("stopped after {timeout:?}; narrow the command to fewer files or lines"));
+        let deadline = Instant::now() + timeout + GRACE_PERIOD;
         let mut printed = 0;
         let stopped = loop {
             match events.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
                 Ok(WorkerEvent::Out(bytes)) if printed + bytes.len() > MAX_OUTPUT => {
-                    break (OVER_LIMIT, format!("stopped after {} MiB of output", MAX_OUTPUT >> 20));
+                    break (EXIT_OVER_LIMIT, format!("stopped after {} MiB of output", MAX_OUTPUT >> 20));
                 }
                 Ok(WorkerEvent::Out(bytes)) => {
                     printed += bytes.len();
@@ -148,7 +157,7 @@ impl Shell {
                 }
                 Ok(WorkerEvent::Err(bytes)) => {
                     if let Some(message) = find_limit_message(&bytes) {
-                        self.world.vfs.journal.limit(&message);
+                        self.resources.vfs.journal.report_limit(&message);
                     }
                     out.flush()?;
                     err.write_all(&bytes)?;
@@ -159,14 +168,14 @@ impl Shell {
                         Error::ResourceLimit(LimitExceeded::Timeout(_)) => timed_out(),
                         Error::Parse { .. } => (2, error.to_string()),
                         Error::Io(error) => (1, error.to_string()),
-                        _ => (OVER_LIMIT, format!("stopped: {error}")),
+                        _ => (EXIT_OVER_LIMIT, format!("stopped: {error}")),
                     }));
                 }
                 Err(RecvTimeoutError::Timeout) => break timed_out(),
                 Err(RecvTimeoutError::Disconnected) => break (1, "the command failed unexpectedly".into()),
             }
         };
-        // That worker ends when it next prints or looks at the clock. The next command line gets a new one.
+        // The abandoned worker ends when it next prints or checks the time. The next command line starts a new worker.
         self.worker = None;
         Ok(Err(stopped))
     }

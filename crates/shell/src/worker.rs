@@ -14,16 +14,19 @@ use crate::resources::{InterpreterOptions, ShellResources};
 /// The stack size of the shell's threads. It is large because the parsers recurse, and unused stack costs no memory.
 const STACK_SIZE: usize = 64 << 20;
 
+/// A command line, and the channel on which its events are sent.
 pub(crate) type WorkerJob = (String, SyncSender<WorkerEvent>);
 
+/// What the worker reports while it runs a command line.
 pub(crate) enum WorkerEvent {
     Out(Vec<u8>),
     Err(Vec<u8>),
-    /// The exit code, and the folder that the shell is then in.
+    /// The command line has ended. This holds its exit code, and the shell's current folder.
     Done(bashkit::Result<i32>, String),
 }
 
-pub(crate) fn spawn_worker(world: Arc<ShellResources>, mut folder: String) -> io::Result<Sender<WorkerJob>> {
+/// Starts a worker whose interpreter begins in `folder`. The worker ends when the returned sender is dropped.
+pub(crate) fn spawn_worker(resources: Arc<ShellResources>, mut folder: String) -> io::Result<Sender<WorkerJob>> {
     let (sender, jobs) = mpsc::channel::<WorkerJob>();
     let executor = tokio::runtime::Builder::new_current_thread()
         .enable_time()
@@ -31,17 +34,22 @@ pub(crate) fn spawn_worker(world: Arc<ShellResources>, mut folder: String) -> io
         .thread_stack_size(STACK_SIZE)
         .build()?;
     std::thread::Builder::new().name(THREAD_NAME.into()).stack_size(STACK_SIZE).spawn(move || {
-        let build = |folder: &str, streams| {
-            interpreter_builder(&world, &InterpreterOptions { folder, depth: 0, guards: true, streams }).build()
+        let build = |folder: &str, concurrent_pipes| {
+            interpreter_builder(
+                &resources,
+                &InterpreterOptions { folder, depth: 0, use_guards: true, concurrent_pipes },
+            )
+            .build()
         };
         let mut bash = build(&folder, true);
-        let mut streams = true;
+        let mut concurrent_pipes = true;
         for (command, events) in jobs {
-            // It stays off, because a function defined now may be used later.
-            if streams && !can_stream(&command) {
+            // Once concurrent pipes are turned off they stay off, because a function that is defined now may be used
+            // later.
+            if concurrent_pipes && !can_stream(&command) {
                 let state = bash.shell_state();
                 bash = build(&folder, false);
-                streams = false;
+                concurrent_pipes = false;
                 bash.restore_shell_state(&state);
             }
             let send = |event: WorkerEvent| std::future::ready(events.send(event).map_err(|_| Error::Cancelled));
@@ -51,7 +59,7 @@ pub(crate) fn spawn_worker(world: Arc<ShellResources>, mut folder: String) -> io
                 .stderr_fn(|bytes| send(WorkerEvent::Err(bytes)));
             let result = executor.block_on(execution.into_future());
             if result.as_ref().is_ok_and(|result| result.stdout_truncated) {
-                world.vfs.journal.limit("output size");
+                resources.vfs.journal.report_limit("output size");
             }
             folder = bash.shell_state_view().cwd.to_string_lossy().into_owned();
             let _ = events.send(WorkerEvent::Done(result.map(|result| result.exit_code), folder.clone()));
@@ -61,9 +69,11 @@ pub(crate) fn spawn_worker(world: Arc<ShellResources>, mut folder: String) -> io
     Ok(sender)
 }
 
-/// In a streaming pipe bashkit gives a command all of the input, even if it reads none, so
-/// `ls | while read f; do cat $f; done` would stop after one turn. A command line that may share its input between
-/// commands runs its stages one after another instead. A false alarm costs only memory.
+/// Returns whether the stages of this command line's pipes can safely run at the same time.
+///
+/// In a streaming pipe, bashkit gives a command all of the input even if the command reads none of it. So `ls | while
+/// read f; do cat $f; done` would stop after one iteration. If several commands may share one input, the stages must
+/// run one after another instead. Returning false unnecessarily only costs memory.
 fn can_stream(command: &str) -> bool {
     static SHARES_INPUT: LazyLock<Regex> = LazyLock::new(|| {
         let compound = r"\|&?\s*[{(]\s|\|&?\s*(?:while|until|for|if|case|eval|source|sh|bash)\s|\|\s*\([a-z]+[ ;]|\(\)\s*[{(]|\bfunction\s";

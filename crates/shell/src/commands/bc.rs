@@ -1,4 +1,5 @@
-//! `bc`'s arithmetic, exact as bc's is: premiums must not pass through floating point.
+//! The `bc` command. Its arithmetic is exact, as in the real bc, because amounts of money such as insurance premiums
+//! must not be rounded by floating point.
 
 use std::collections::HashMap;
 use std::io::Write;
@@ -12,7 +13,7 @@ const MAX_DIGITS: u32 = 10_000;
 const MAX_NESTING: usize = 100;
 const SUPPORTED: &str = "this bc has + - * / % ^, comparisons, sqrt, scale and variables; use awk for more";
 
-/// `digits / 10^scale`
+/// An exact decimal number, whose value is `digits / 10^scale`.
 #[derive(Clone, Default)]
 struct Decimal {
     digits: BigInt,
@@ -20,17 +21,17 @@ struct Decimal {
 }
 
 impl Decimal {
-    /// The digits at another scale, truncated towards zero.
-    fn at(&self, scale: u32) -> BigInt {
+    /// Returns the digits that this number has at another scale, truncated towards zero.
+    fn digits_at(&self, scale: u32) -> BigInt {
         let factor = BigInt::from(10).pow(scale.abs_diff(self.scale));
         if scale >= self.scale { &self.digits * factor } else { &self.digits / factor }
     }
 
     fn rescaled(&self, scale: u32) -> Self {
-        Self { digits: self.at(scale), scale }
+        Self { digits: self.digits_at(scale), scale }
     }
 
-    fn whole(number: impl Into<BigInt>) -> Self {
+    fn integer(number: impl Into<BigInt>) -> Self {
         Self { digits: number.into(), scale: 0 }
     }
 
@@ -48,17 +49,19 @@ impl Decimal {
 }
 
 pub(super) fn run(call: &mut CommandCall) -> CommandResult {
-    let has_library = call.args.iter().any(|word| word == "--mathlib" || !word.starts_with("--") && word.contains('l'));
+    let has_mathlib = call.args.iter().any(|word| word == "--mathlib" || !word.starts_with("--") && word.contains('l'));
     let program = String::from_utf8_lossy(&call.open("-")?.into_bytes(1 << 20)?).replace([' ', '\t'], "");
-    let mut variables = HashMap::from([("scale".to_owned(), Decimal::whole(if has_library { 20 } else { 0 }))]);
+    let mut variables = HashMap::from([("scale".to_owned(), Decimal::integer(if has_mathlib { 20 } else { 0 }))]);
     for statement in program.split([';', '\n']).filter(|statement| !statement.is_empty()) {
-        call.check()?;
+        call.check_stopped()?;
         let is_name = |(name, value): &(&str, &str)| {
             name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_') && !value.starts_with('=')
         };
         let assignment = statement.split_once('=').filter(is_name);
-        let scale =
-            u32::try_from(variables["scale"].at(0)).ok().filter(|&scale| scale <= MAX_DIGITS).ok_or_else(too_long)?;
+        let scale = u32::try_from(variables["scale"].digits_at(0))
+            .ok()
+            .filter(|&scale| scale <= MAX_DIGITS)
+            .ok_or_else(too_long)?;
         let mut parser =
             BcParser { rest: assignment.map_or(statement, |(_, value)| value), variables: &variables, scale };
         let value = parser.expression(0, 0)?;
@@ -76,6 +79,7 @@ fn too_long() -> CommandError {
     CommandError::Limit(format!("a number is longer than {MAX_DIGITS} digits"))
 }
 
+/// Parses one expression, and evaluates it at the same time.
 struct BcParser<'a> {
     rest: &'a str,
     variables: &'a HashMap<String, Decimal>,
@@ -83,7 +87,8 @@ struct BcParser<'a> {
 }
 
 impl BcParser<'_> {
-    fn expression(&mut self, tightness: u8, depth: usize) -> Result<Decimal, CommandError> {
+    /// Evaluates an expression, up to the first operator whose precedence is not above `min_precedence`.
+    fn expression(&mut self, min_precedence: u8, depth: usize) -> Result<Decimal, CommandError> {
         const OPERATORS: [(&str, u8); 12] = [
             ("<=", 1),
             (">=", 1),
@@ -99,11 +104,11 @@ impl BcParser<'_> {
             ("^", 4),
         ];
         let mut left = self.operand(depth)?;
-        while let Some((operator, level)) =
-            OPERATORS.into_iter().find(|(op, level)| self.rest.starts_with(op) && *level > tightness)
+        while let Some((operator, precedence)) =
+            OPERATORS.into_iter().find(|(op, precedence)| self.rest.starts_with(op) && *precedence > min_precedence)
         {
             self.rest = &self.rest[operator.len()..];
-            let right = self.expression(level - u8::from(operator == "^"), depth + 1)?;
+            let right = self.expression(precedence - u8::from(operator == "^"), depth + 1)?;
             left = self.apply(operator, &left, &right)?;
             if left.digits.bits() > 4 * u64::from(MAX_DIGITS) {
                 return Err(too_long());
@@ -128,7 +133,7 @@ impl BcParser<'_> {
                 match word {
                     "" => Ok(value),
                     _ if value.digits < BigInt::ZERO => Err("square root of a negative number".into()),
-                    _ => Ok(Decimal { digits: value.at(2 * scale).sqrt(), scale }),
+                    _ => Ok(Decimal { digits: value.digits_at(2 * scale).sqrt(), scale }),
                 }
             }
             ("", _, Some(negated)) => {
@@ -149,30 +154,30 @@ impl BcParser<'_> {
         }
     }
 
-    /// Each result has the scale that POSIX gives it.
+    /// Applies a binary operator. The result has the scale that POSIX specifies for that operator.
     fn apply(&self, operator: &str, a: &Decimal, b: &Decimal) -> Result<Decimal, CommandError> {
-        let wider = a.scale.max(b.scale);
+        let max_scale = a.scale.max(b.scale);
         let product = |a: &Decimal, b: &Decimal| Decimal { digits: &a.digits * &b.digits, scale: a.scale + b.scale };
         Ok(match operator {
-            "+" => Decimal { digits: a.at(wider) + b.at(wider), scale: wider },
-            "-" => Decimal { digits: a.at(wider) - b.at(wider), scale: wider },
-            "*" => product(a, b).rescaled((a.scale + b.scale).min(self.scale.max(wider))),
+            "+" => Decimal { digits: a.digits_at(max_scale) + b.digits_at(max_scale), scale: max_scale },
+            "-" => Decimal { digits: a.digits_at(max_scale) - b.digits_at(max_scale), scale: max_scale },
+            "*" => product(a, b).rescaled((a.scale + b.scale).min(self.scale.max(max_scale))),
             "/" | "%" if b.digits == BigInt::ZERO => return Err("divide by zero".into()),
-            "/" => Decimal { digits: a.at(wider + self.scale) / b.at(wider), scale: self.scale },
+            "/" => Decimal { digits: a.digits_at(max_scale + self.scale) / b.digits_at(max_scale), scale: self.scale },
             "%" => self.apply("-", a, &product(&self.apply("/", a, b)?, b))?,
             "^" => {
                 let cost = a.digits.bits().max(a.scale.into()).max(1);
-                let power = u32::try_from(b.at(0).magnitude())
+                let power = u32::try_from(b.digits_at(0).magnitude())
                     .ok()
                     .filter(|&n| u64::from(n) * cost <= 40 * u64::from(MAX_DIGITS));
                 let power = power.ok_or_else(too_long)?;
                 let exact = Decimal { digits: a.digits.pow(power), scale: a.scale * power };
                 match b.digits < BigInt::ZERO {
-                    true => self.apply("/", &Decimal::whole(1), &exact)?,
+                    true => self.apply("/", &Decimal::integer(1), &exact)?,
                     false => exact.rescaled(exact.scale.min(self.scale.max(a.scale))),
                 }
             }
-            _ => Decimal::whole(u8::from(match a.at(wider).cmp(&b.at(wider)) {
+            _ => Decimal::integer(u8::from(match a.digits_at(max_scale).cmp(&b.digits_at(max_scale)) {
                 std::cmp::Ordering::Less => matches!(operator, "<" | "<=" | "!="),
                 std::cmp::Ordering::Equal => matches!(operator, "==" | "<=" | ">="),
                 std::cmp::Ordering::Greater => matches!(operator, ">" | ">=" | "!="),

@@ -1,4 +1,4 @@
-//! `cat`, streaming.
+//! The `cat` command. It streams, so it can print a file of any size.
 
 use std::io::{self, BufReader, Read, Write};
 
@@ -16,13 +16,13 @@ struct CatOptions {
     /// Number the lines that are not empty
     #[arg(short = 'b', long)]
     number_nonblank: bool,
-    /// Print one empty line for several
+    /// Print repeated empty lines only once
     #[arg(short, long)]
     squeeze_blank: bool,
-    /// As -vET
+    /// Same as -vET
     #[arg(short = 'A', long)]
     show_all: bool,
-    /// As -vE
+    /// Same as -vE
     #[arg(short)]
     e: bool,
     /// Show control and non-ASCII bytes
@@ -39,7 +39,7 @@ struct CatOptions {
 }
 
 pub(super) fn run(call: &mut CommandCall) -> CommandResult {
-    let mut options: CatOptions = call.options(None)?;
+    let mut options: CatOptions = call.parse_options(None)?;
     options.show_nonprinting |= options.show_all || options.e;
     options.show_ends |= options.show_all || options.e;
     options.show_tabs |= options.show_all;
@@ -51,7 +51,7 @@ pub(super) fn run(call: &mut CommandCall) -> CommandResult {
         let mut reader = match call.open(operand) {
             Ok(content) => content.reader(),
             Err(error) => {
-                call.complain_of(operand, &error);
+                call.print_io_error(operand, &error);
                 code = 1;
                 continue;
             }
@@ -68,7 +68,7 @@ pub(super) fn run(call: &mut CommandCall) -> CommandResult {
     Ok(code)
 }
 
-/// Numbering carries on from one file to the next.
+/// Applies the flags that change lines. It keeps its state between files, so that line numbers continue.
 #[derive(Default)]
 struct LineFormatter {
     count: u64,
@@ -77,40 +77,41 @@ struct LineFormatter {
 }
 
 impl LineFormatter {
-    /// Returns how many bytes it wrote.
+    /// Copies `reader` to `out`, and returns the number of bytes written.
     fn copy(&mut self, reader: impl Read, options: &CatOptions, out: &mut impl Write) -> io::Result<u64> {
         let mut reader = BufReader::new(reader);
         let mut line = Vec::new();
-        let mut shown = Vec::new();
+        let mut formatted = Vec::new();
         let mut written = 0;
         while read_line(&mut reader, b'\n', &mut line)? {
             let is_blank = line == b"\n" && !self.is_mid_line;
             if std::mem::replace(&mut self.was_blank, is_blank) && is_blank && options.squeeze_blank {
                 continue;
             }
-            shown.clear();
+            formatted.clear();
             if !self.is_mid_line && if options.number_nonblank { !is_blank } else { options.number } {
                 self.count += 1;
-                write!(shown, "{:6}\t", self.count)?;
+                write!(formatted, "{:6}\t", self.count)?;
             }
-            line.iter().for_each(|&byte| show(byte, options, &mut shown));
+            line.iter().for_each(|&byte| push_byte(byte, options, &mut formatted));
             self.is_mid_line = !line.ends_with(b"\n");
-            out.write_all(&shown)?;
-            written += shown.len() as u64;
+            out.write_all(&formatted)?;
+            written += formatted.len() as u64;
         }
         Ok(written)
     }
 }
 
-fn show(byte: u8, options: &CatOptions, shown: &mut Vec<u8>) {
+/// Appends a byte, or the visible notation for it if the flags ask for that.
+fn push_byte(byte: u8, options: &CatOptions, formatted: &mut Vec<u8>) {
     match byte {
-        b'\n' if options.show_ends => shown.extend(b"$\n"),
-        b'\t' if options.show_tabs => shown.extend(b"^I"),
-        _ if !options.show_nonprinting || matches!(byte, b'\n' | b'\t') => shown.push(byte),
+        b'\n' if options.show_ends => formatted.extend(b"$\n"),
+        b'\t' if options.show_tabs => formatted.extend(b"^I"),
+        _ if !options.show_nonprinting || matches!(byte, b'\n' | b'\t') => formatted.push(byte),
         _ => {
-            shown.extend(if byte >= 0x80 { &b"M-"[..] } else { &[] });
+            formatted.extend(if byte >= 0x80 { &b"M-"[..] } else { &[] });
             let low = byte & 0x7F;
-            if low.is_ascii_control() { shown.extend([b'^', low ^ 0x40]) } else { shown.push(low) }
+            if low.is_ascii_control() { formatted.extend([b'^', low ^ 0x40]) } else { formatted.push(low) }
         }
     }
 }

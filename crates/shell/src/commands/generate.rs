@@ -1,4 +1,4 @@
-//! `seq` and `yes`, which stream for as long as they are read.
+//! The `seq` and `yes` commands. They stream their output, and stop when nothing reads it any more.
 
 use std::io::Write;
 
@@ -9,10 +9,10 @@ use crate::invocation::error::{CommandError, CommandResult};
 /// Print numbers: seq [FIRST [STEP]] LAST
 #[derive(clap::Parser)]
 struct SeqOptions {
-    /// What goes between the numbers
+    /// The text between the numbers
     #[arg(short, long, default_value = "\n", allow_hyphen_values = true)]
     separator: String,
-    /// Pad with zeros to one width
+    /// Pad with zeros to equal width
     #[arg(short = 'w', long)]
     equal_width: bool,
     /// A printf format, such as %03g
@@ -23,7 +23,7 @@ struct SeqOptions {
 }
 
 pub(super) fn seq(call: &mut CommandCall) -> CommandResult {
-    let options: SeqOptions = call.options(None)?;
+    let options: SeqOptions = call.parse_options(None)?;
     let [first, step, last] = match &options.numbers[..] {
         [last] => ["1", "1", last],
         [first, last] => [first, "1", last],
@@ -49,7 +49,8 @@ pub(super) fn seq(call: &mut CommandCall) -> CommandResult {
     } else {
         0
     };
-    // The margin keeps 0.1 + 0.2 from overshooting 0.3.
+    // The small margin absorbs rounding errors. Without it, 0.1 + 0.2 would be past 0.3, and the last number would be
+    // lost.
     let count = ((to - from) / by + 1e-10).floor() + 1.0;
     for index in 0..count as u64 {
         let value = from + by * index as f64;

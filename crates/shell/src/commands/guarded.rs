@@ -1,5 +1,7 @@
-//! `find`, `sed` and `jq`, which are bashkit's. At a limit they only complain, and `2>/dev/null` would hide that, so
-//! they run in an interpreter of their own whose errors are always seen.
+//! Guards for bashkit's `find`, `sed` and `jq`.
+//!
+//! When these commands reach a limit they only print an error, and `2>/dev/null` would hide it. So a guard runs the
+//! command in a separate interpreter, whose errors it can always inspect.
 
 use std::io::Write;
 
@@ -9,17 +11,18 @@ use crate::invocation::call::CommandCall;
 use crate::invocation::error::{CommandError, CommandResult};
 use crate::limits::MAX_OUTPUT;
 
-/// jq recurses over values, and bounds only their size. This holds the deepest value that the bound allows.
+/// The stack size for jq. It recurses into values, and limits their size but not their depth. This stack is enough for
+/// the deepest value within the size limit.
 const JQ_STACK: usize = 1 << 30;
-/// `fromjson` recurses before there is a value to measure.
+/// Redefines `fromjson` with a limit on its input, because it recurses before jq has a value whose size it can check.
 const SAFE_FROMJSON: &str = r#"def _fromjson: fromjson; def fromjson: if length > 500000 then
     "jq: fromjson: limit of 500000 characters exceeded\n" | halt_error else _fromjson end; "#;
 
 pub(super) fn run(call: &mut CommandCall) -> CommandResult {
     let stdin = if call.name == "find" { Vec::new() } else { call.open("-")?.into_bytes(MAX_OUTPUT)? };
     let words = if call.name == "jq" { with_safe_fromjson(call)? } else { call.args.clone() };
-    let delegate = || call.nested(&format!("{} \"$@\"", call.name), &words, stdin);
-    let done = match &*call.name {
+    let delegate = || call.run_nested(&format!("{} \"$@\"", call.name), &words, stdin);
+    let output = match &*call.name {
         "jq" => std::thread::scope(|scope| {
             let thread = std::thread::Builder::new()
                 .name(THREAD_NAME.into())
@@ -29,12 +32,13 @@ pub(super) fn run(call: &mut CommandCall) -> CommandResult {
         }),
         _ => delegate(),
     }?;
-    call.write_error(&done.stderr);
-    call.out.write_all(&done.stdout)?;
-    Ok(done.code)
+    call.write_error(&output.stderr);
+    call.out.write_all(&output.stdout)?;
+    Ok(output.code)
 }
 
-/// jq's arguments, with the program in place of a file that holds it, and guarded if it needs to be.
+/// Returns jq's arguments, with [`SAFE_FROMJSON`] before the program if the program uses `fromjson`. If `-f` names a
+/// program file, the file's content replaces its name.
 fn with_safe_fromjson(call: &CommandCall) -> Result<Vec<String>, CommandError> {
     let mut words = call.args.clone();
     let mut at = 0;
@@ -43,9 +47,13 @@ fn with_safe_fromjson(call: &CommandCall) -> Result<Vec<String>, CommandError> {
         match flag.as_str() {
             "--arg" | "--argjson" | "--slurpfile" | "--rawfile" => at += 3,
             "--indent" => at += 2,
-            "-f" | "--from-file" => (is_file, _) = (true, words.remove(at)),
+            "-f" | "--from-file" => {
+                is_file = true;
+                words.remove(at);
+            }
             short if !short.starts_with("--") && short.contains('f') => {
-                (is_file, words[at]) = (true, short.replace('f', ""));
+                is_file = true;
+                words[at] = short.replace('f', "");
                 at += 1;
             }
             _ => at += 1,

@@ -1,4 +1,4 @@
-//! `head`, which reads no more than it prints.
+//! The `head` command. It stops reading as soon as it has printed enough.
 
 use std::io::{self, BufReader, Read, Write};
 
@@ -7,22 +7,22 @@ use crate::invocation::error::{CommandError, CommandResult};
 use crate::invocation::streams::read_line;
 use crate::limits::MAX_OUTPUT;
 use crate::vfs::content::FileContent;
-use crate::vfs::error::reason;
+use crate::vfs::error::unix_message;
 
 /// Print the start of files
 #[derive(clap::Parser)]
 #[command(args_override_self = true)]
 struct HeadOptions {
-    /// How many lines; with a minus, all but that many
+    /// How many lines to print; -N prints all but the last N
     #[arg(short = 'n', long, default_value = "10", allow_hyphen_values = true)]
     lines: String,
-    /// How many bytes; with a minus, all but that many
+    /// How many bytes to print; -N prints all but the last N
     #[arg(short = 'c', long, allow_hyphen_values = true)]
     bytes: Option<String>,
-    /// Never name the files
+    /// Never print file names
     #[arg(short, long)]
     quiet: bool,
-    /// Always name the files
+    /// Always print file names
     #[arg(short, long)]
     verbose: bool,
     #[arg(default_value = "-")]
@@ -30,17 +30,17 @@ struct HeadOptions {
 }
 
 pub(super) fn run(call: &mut CommandCall) -> CommandResult {
-    let options: HeadOptions = call.options(Some("--lines"))?;
-    let written = options.bytes.as_ref().unwrap_or(&options.lines);
-    let count = amount(written.trim_start_matches('-'))
-        .ok_or_else(|| CommandError::from(format!("invalid number: '{written}'")))?;
+    let options: HeadOptions = call.parse_options(Some("--lines"))?;
+    let count_text = options.bytes.as_ref().unwrap_or(&options.lines);
+    let count = parse_count(count_text.trim_start_matches('-'))
+        .ok_or_else(|| CommandError::from(format!("invalid number: '{count_text}'")))?;
     let mut code = 0;
     let mut gap = "";
     for operand in &options.files {
         let content = match call.open(operand) {
             Ok(content) => content,
             Err(error) => {
-                call.complain(&format!("cannot open '{operand}' for reading: {}", reason(&error)));
+                call.print_error(&format!("cannot open '{operand}' for reading: {}", unix_message(&error)));
                 code = 1;
                 continue;
             }
@@ -49,8 +49,8 @@ pub(super) fn run(call: &mut CommandCall) -> CommandResult {
             let name = if operand == "-" { "standard input" } else { operand };
             writeln!(call.out, "{}==> {name} <==", std::mem::replace(&mut gap, "\n"))?;
         }
-        match (written.starts_with('-'), options.bytes.is_some()) {
-            (true, in_bytes) => all_but(content, count, in_bytes, &mut call.out)?,
+        match (count_text.starts_with('-'), options.bytes.is_some()) {
+            (true, in_bytes) => print_all_but_last(content, count, in_bytes, &mut call.out)?,
             (false, true) => drop(io::copy(&mut content.reader().take(count as u64), &mut call.out)?),
             (false, false) => {
                 let mut reader = BufReader::new(content.reader());
@@ -66,7 +66,7 @@ pub(super) fn run(call: &mut CommandCall) -> CommandResult {
     Ok(code)
 }
 
-fn all_but(content: FileContent, count: usize, in_bytes: bool, out: &mut impl Write) -> io::Result<()> {
+fn print_all_but_last(content: FileContent, count: usize, in_bytes: bool, out: &mut impl Write) -> io::Result<()> {
     let bytes = content.into_bytes(MAX_OUTPUT)?;
     let dropped = match in_bytes {
         true => count,
@@ -75,7 +75,8 @@ fn all_but(content: FileContent, count: usize, in_bytes: bool, out: &mut impl Wr
     out.write_all(&bytes[..bytes.len().saturating_sub(dropped)])
 }
 
-fn amount(text: &str) -> Option<usize> {
+/// Parses a number with an optional unit, such as `4K`.
+fn parse_count(text: &str) -> Option<usize> {
     let digits = text.trim_end_matches(char::is_alphabetic);
     let units =
         [("", 1), ("k", 1 << 10), ("K", 1 << 10), ("kB", 1000), ("M", 1 << 20), ("MB", 1_000_000), ("G", 1 << 30)];

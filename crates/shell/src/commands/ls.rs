@@ -1,4 +1,4 @@
-//! `ls`, as GNU's prints into a pipe.
+//! The `ls` command. Its output matches what GNU ls prints into a pipe.
 
 use std::cmp::Reverse;
 use std::io::{self, Write};
@@ -7,7 +7,7 @@ use clap::ArgAction;
 
 use crate::invocation::call::CommandCall;
 use crate::invocation::error::CommandResult;
-use crate::vfs::error::reason;
+use crate::vfs::error::unix_message;
 use crate::vfs::node::{NodeKind, NodeStat, VfsNode};
 
 /// List folders
@@ -23,7 +23,7 @@ struct LsOptions {
     /// Show sizes and times
     #[arg(short)]
     long: bool,
-    /// Sizes such as 1.5K
+    /// Show sizes such as 1.5K
     #[arg(short, long)]
     human_readable: bool,
     /// List a folder itself, not its content
@@ -35,23 +35,23 @@ struct LsOptions {
     /// List subfolders too
     #[arg(short = 'R', long)]
     recursive: bool,
-    /// Largest first
+    /// Sort by size, largest first
     #[arg(short = 'S')]
     by_size: bool,
-    /// Newest first
+    /// Sort by time, newest first
     #[arg(short = 't')]
     by_time: bool,
-    /// By extension
+    /// Sort by extension
     #[arg(short = 'X')]
     by_extension: bool,
     /// Reverse the order
     #[arg(short, long)]
     reverse: bool,
-    /// Folders before files
+    /// List folders before files
     #[arg(long)]
     group_directories_first: bool,
     #[arg(short = '1', short_aliases = ['L', 'N', 'q'], hide = true)]
-    one_a_line: bool,
+    one_per_line: bool,
     #[arg(long, num_args = 0..=1, require_equals = true, hide = true)]
     color: Option<String>,
     #[arg(long, action = ArgAction::Help, hide = true)]
@@ -67,14 +67,14 @@ struct LsEntry {
 }
 
 pub(super) fn run(call: &mut CommandCall) -> CommandResult {
-    let options: LsOptions = call.options(None)?;
+    let options: LsOptions = call.parse_options(None)?;
     let mut items = Vec::new();
     let mut code = 0;
     for operand in &options.paths {
-        match call.find(operand).and_then(|node| item(call, operand, node)) {
+        match call.find(operand).and_then(|node| entry_for(call, operand, node)) {
             Ok(item) => items.push(item),
             Err(error) => {
-                call.complain(&format!("cannot access '{operand}': {}", reason(&error)));
+                call.print_error(&format!("cannot access '{operand}': {}", unix_message(&error)));
                 code = 2;
             }
         }
@@ -89,36 +89,36 @@ pub(super) fn run(call: &mut CommandCall) -> CommandResult {
         if options.recursive || options.paths.len() > 1 {
             writeln!(call.out, "{}{}:", std::mem::replace(&mut gap, "\n"), folder.name)?;
         }
-        let items = content(call, &folder.node, &options)?;
+        let items = list_folder(call, &folder.node, &options)?;
         if options.long {
             let blocks: u64 = items.iter().map(|item| item.stat.size.div_ceil(4096) * 4).sum();
             writeln!(
                 call.out,
                 "total {}",
-                if options.human_readable { human(blocks << 10) } else { blocks.to_string() }
+                if options.human_readable { human_size(blocks << 10) } else { blocks.to_string() }
             )?;
         }
         print(&items, &options, &mut call.out)?;
-        let is_below = |item: &LsEntry| {
+        let should_descend = |item: &LsEntry| {
             options.recursive && item.stat.kind == NodeKind::Folder && !matches!(&*item.name, "." | "..")
         };
         let in_folder =
             |item: LsEntry| LsEntry { name: format!("{}/{}", folder.name.trim_end_matches('/'), item.name), ..item };
-        folders.extend(items.into_iter().filter(is_below).map(in_folder).rev());
+        folders.extend(items.into_iter().filter(should_descend).map(in_folder).rev());
     }
     Ok(code)
 }
 
-fn item(call: &CommandCall, name: &str, node: VfsNode) -> io::Result<LsEntry> {
+fn entry_for(call: &CommandCall, name: &str, node: VfsNode) -> io::Result<LsEntry> {
     Ok(LsEntry { name: name.to_owned(), stat: call.vfs().stat(&node)?, node })
 }
 
-fn content(call: &CommandCall, folder: &VfsNode, options: &LsOptions) -> io::Result<Vec<LsEntry>> {
+fn list_folder(call: &CommandCall, folder: &VfsNode, options: &LsOptions) -> io::Result<Vec<LsEntry>> {
     let is_shown = |node: &&VfsNode| options.all || options.almost_all || !node.name().starts_with('.');
     let children = call.vfs().list(folder)?;
     let dots = [".", ".."].into_iter().filter(|_| options.all).map(|name| (name, folder));
     let named = dots.chain(children.iter().filter(is_shown).map(|node| (node.name(), node)));
-    let mut items: Vec<LsEntry> = named.filter_map(|(name, node)| item(call, name, node.clone()).ok()).collect();
+    let mut items: Vec<LsEntry> = named.filter_map(|(name, node)| entry_for(call, name, node.clone()).ok()).collect();
     sort(&mut items, options);
     Ok(items)
 }
@@ -139,7 +139,8 @@ fn sort(items: &mut [LsEntry], options: &LsOptions) {
 }
 
 fn print(items: &[LsEntry], options: &LsOptions, out: &mut impl Write) -> io::Result<()> {
-    let size = |item: &LsEntry| if options.human_readable { human(item.stat.size) } else { item.stat.size.to_string() };
+    let size =
+        |item: &LsEntry| if options.human_readable { human_size(item.stat.size) } else { item.stat.size.to_string() };
     let width = items.iter().map(|item| size(item).len()).max().unwrap_or(0);
     for item in items {
         let is_file = item.stat.kind == NodeKind::File;
@@ -153,8 +154,8 @@ fn print(items: &[LsEntry], options: &LsOptions, out: &mut impl Write) -> io::Re
     Ok(())
 }
 
-/// Rounded up, with one decimal below ten.
-fn human(bytes: u64) -> String {
+/// Formats a size such as `1.5K`. It is rounded up, and has one decimal place if it is below ten.
+fn human_size(bytes: u64) -> String {
     let Some(power @ 1..) = bytes.checked_ilog(1024) else { return bytes.to_string() };
     let scaled = bytes as f64 / 1024_f64.powi(power as i32);
     let unit = char::from(b" KMGTPE"[power as usize]);

@@ -1,7 +1,8 @@
-//! The commands that jineng implements itself: those that help a model, and those that bashkit's own would answer
-//! wrongly, slowly or only with a whole file in memory.
+//! The commands that this crate implements itself. Some are new commands that help a model. The others replace a
+//! bashkit command that gives wrong answers, is slow, or needs the whole file in memory.
 //!
-//! Each is a plain blocking function. [`CommandAdapter`] runs it on its own thread, joined to bashkit's pipes.
+//! Each command is a plain blocking function. `invocation` runs it on a thread of its own, connected to bashkit's
+//! pipes.
 
 mod awk;
 mod bc;
@@ -19,8 +20,8 @@ mod xargs;
 use crate::invocation::adapter::CommandFn;
 use crate::resources::GUARDED_COMMANDS;
 
-/// The commands, with or without those that only guard one of bashkit's.
-pub(crate) fn table(with_guards: bool) -> impl Iterator<Item = (&'static str, CommandFn)> {
+/// Returns the name and function of each command. `with_guards` adds the commands that only wrap one of bashkit's.
+pub(crate) fn all(with_guards: bool) -> impl Iterator<Item = (&'static str, CommandFn)> {
     let own: [(&str, CommandFn); 16] = [
         ("awk", awk::run),
         ("gawk", awk::run),

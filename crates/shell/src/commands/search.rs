@@ -1,4 +1,5 @@
-//! `search`: the sections that best match some words, ranked by the router's index.
+//! The `search` command, which finds the sections that best match some words. It ranks them with the index that also
+//! ranks skills.
 
 use std::io::Write;
 
@@ -12,9 +13,10 @@ use crate::invocation::error::{CommandError, CommandResult};
 use crate::limits::MAX_DOCUMENT;
 
 /// A longer section is ranked in pieces of this many lines.
-const PIECE: usize = 80;
-/// In characters.
-const SNIPPET: usize = 160;
+const MAX_SECTION_LINES: usize = 80;
+/// The most characters that are shown of one line.
+const MAX_SNIPPET: usize = 160;
+/// The most matching lines that are shown for one section.
 const LINES_SHOWN: usize = 2;
 
 /// Rank the sections of documents by words, in English or Chinese: search WORDS... [PATH]...
@@ -29,20 +31,20 @@ struct SearchOptions {
 }
 
 struct SearchSection<'a> {
-    shown: &'a str,
+    display_name: &'a str,
     document: &'a Document,
     first_line: usize,
     lines: Vec<&'a str>,
 }
 
 pub(super) fn run(call: &mut CommandCall) -> CommandResult {
-    let SearchOptions { limit, words } = call.options(None)?;
+    let SearchOptions { limit, words } = call.parse_options(None)?;
     let is_path = |word: &&String| word.contains(['/', '.']) && call.find(word).is_ok();
     let (words, paths) = words.split_at(words.len() - words[1..].iter().rev().take_while(is_path).count());
     let documents = read_all(call, paths)?;
     let sections: Vec<SearchSection<'_>> =
-        documents.iter().flat_map(|(shown, document)| sections(shown, document)).collect();
-    let analysed: Vec<_> = sections.par_iter().map(SearchSection::analysed).collect();
+        documents.iter().flat_map(|(display_name, document)| split_sections(display_name, document)).collect();
+    let analysed: Vec<_> = sections.par_iter().map(SearchSection::to_index_document).collect();
     let query = Query::new(&words.join(" "));
     let mut best = Index::new(&Vec::from_iter(&analysed)).rank(&query).top(limit, |_| true);
     best.retain(|&(_, score)| score > 0.0);
@@ -50,17 +52,18 @@ pub(super) fn run(call: &mut CommandCall) -> CommandResult {
         sections[at].print(&query, &mut call.out)?;
     }
     if best.is_empty() {
-        call.complain("no section has these words; try the words that the documents would use, or `outline`");
+        call.print_error("no section contains these words; try the words that the documents would use, or `outline`");
     }
     Ok(i32::from(best.is_empty()))
 }
 
 fn read_all(call: &mut CommandCall, paths: &[String]) -> Result<Vec<(String, Document)>, CommandError> {
     let mut documents = Vec::new();
-    let mut left = MAX_DOCUMENT;
-    for (shown, file) in call.files_below(paths)? {
-        call.check()?;
-        // A file that cannot be read as text has left a note, or is an image or the like.
+    let mut bytes_left = MAX_DOCUMENT;
+    for (display_name, file) in call.files_below(paths)? {
+        call.check_stopped()?;
+        // A file that cannot be read as text is skipped. Either the journal already has a note about it, or it is a
+        // binary file such as an image.
         if call.vfs().open(&file).is_ok_and(|content| !content.is_binary()) {
             let too_much = || {
                 CommandError::Limit(format!(
@@ -68,27 +71,27 @@ fn read_all(call: &mut CommandCall, paths: &[String]) -> Result<Vec<(String, Doc
                     MAX_DOCUMENT >> 20
                 ))
             };
-            match call.vfs().read_document(&file, left) {
+            match call.vfs().read_document(&file, bytes_left) {
                 Ok(document) => {
-                    left = left.saturating_sub(document.text.len());
-                    documents.push((shown, document));
+                    bytes_left = bytes_left.saturating_sub(document.text.len());
+                    documents.push((display_name, document));
                 }
                 Err(error) if error.kind() == std::io::ErrorKind::FileTooLarge => return Err(too_much()),
-                Err(error) => call.complain_of(&shown, &error),
+                Err(error) => call.print_io_error(&display_name, &error),
             }
         }
     }
     Ok(documents)
 }
 
-/// From each heading to the next.
-fn sections<'a>(shown: &'a str, document: &'a Document) -> Vec<SearchSection<'a>> {
+/// Splits a document at each heading. Sections without content are left out.
+fn split_sections<'a>(display_name: &'a str, document: &'a Document) -> Vec<SearchSection<'a>> {
     let mut sections: Vec<SearchSection<'_>> = Vec::new();
     for (line, number) in document.text.lines().zip(1..) {
         let is_heading = document.heading_at(number).is_some_and(|heading| heading.line == number);
         match sections.last_mut() {
-            Some(section) if !is_heading && section.lines.len() < PIECE => section.lines.push(line),
-            _ => sections.push(SearchSection { shown, document, first_line: number, lines: vec![line] }),
+            Some(section) if !is_heading && section.lines.len() < MAX_SECTION_LINES => section.lines.push(line),
+            _ => sections.push(SearchSection { display_name, document, first_line: number, lines: vec![line] }),
         }
     }
     sections.retain(|section| section.content().next().is_some());
@@ -96,7 +99,7 @@ fn sections<'a>(shown: &'a str, document: &'a Document) -> Vec<SearchSection<'a>
 }
 
 impl SearchSection<'_> {
-    /// The lines that are neither empty nor the heading, with their numbers.
+    /// Returns the section's lines with their numbers, without the heading and without empty lines.
     fn content(&self) -> impl Iterator<Item = (usize, &str)> {
         let heading = self.document.heading_at(self.first_line).map(|heading| heading.line);
         (self.first_line..)
@@ -104,8 +107,8 @@ impl SearchSection<'_> {
             .filter(move |(number, line)| Some(*number) != heading && !line.trim().is_empty())
     }
 
-    fn analysed(&self) -> jineng_route::Document {
-        let title = format!("{} {}", self.shown, self.document.heading_path(self.first_line));
+    fn to_index_document(&self) -> jineng_route::Document {
+        let title = format!("{} {}", self.display_name, self.document.heading_path(self.first_line));
         let text: Vec<&str> = self.content().map(|(_, line)| line).collect();
         jineng_route::Document::new(
             &title,
@@ -114,12 +117,14 @@ impl SearchSection<'_> {
         )
     }
 
+    /// Prints where the section is, followed by its best lines. If one of them is in a table, the header is printed
+    /// too.
     fn print(&self, query: &Query, out: &mut impl Write) -> std::io::Result<()> {
         let last_line = self.content().last().map_or(self.first_line, |(number, _)| number);
         writeln!(
             out,
             "{}:{}-{last_line} {}",
-            self.shown,
+            self.display_name,
             self.first_line,
             self.document.heading_path(self.first_line)
         )?;
@@ -133,6 +138,6 @@ impl SearchSection<'_> {
         numbers.sort_unstable();
         numbers.dedup();
         let line = |number: usize| self.document.text.lines().nth(number - 1).unwrap_or_default();
-        numbers.into_iter().try_for_each(|number| writeln!(out, "  {}", clip(line(number), SNIPPET)))
+        numbers.into_iter().try_for_each(|number| writeln!(out, "  {}", clip(line(number), MAX_SNIPPET)))
     }
 }

@@ -11,14 +11,16 @@ use super::call::CommandCall;
 use super::error::{CommandError, CommandResult};
 use super::streams::CommandWriter;
 use crate::resources::ShellResources;
-use crate::vfs::error::reason;
+use crate::vfs::error::unix_message;
 
 /// The function that implements a command.
 pub(crate) type CommandFn = fn(&mut CommandCall) -> CommandResult;
 
+/// A bashkit command that calls `run` on a blocking thread.
 pub(crate) struct CommandAdapter {
     pub run: CommandFn,
-    pub world: Arc<ShellResources>,
+    pub resources: Arc<ShellResources>,
+    /// How many commands enclose the interpreter that this command is registered in.
     pub depth: usize,
 }
 
@@ -39,7 +41,7 @@ impl Command for CommandAdapter {
             stdin: context.stdin.clone(),
             devices: context.fs.clone(),
             stopped: stop.0.clone(),
-            world: self.world.clone(),
+            resources: self.resources.clone(),
             depth: self.depth,
             handle: handle.clone(),
         };
@@ -47,14 +49,15 @@ impl Command for CommandAdapter {
             Ok(code) => Ok(CommandStatus::with_code(code)),
             Err(_) => {
                 let message = format!("{}: failed unexpectedly", context.name);
-                self.world.vfs.journal.limit(&message);
+                self.resources.vfs.journal.report_limit(&message);
                 context.stderr.write_all((message + "\n").as_bytes()).await.map(|()| CommandStatus::with_code(2))
             }
         }
     }
 }
 
-/// bashkit ends a command by dropping its future, which a thread would not notice.
+/// Sets a flag when it is dropped. bashkit stops a command by dropping its future, and without the flag the command's
+/// thread would not notice that.
 #[derive(Default)]
 struct StopOnDrop(Arc<AtomicBool>);
 
@@ -64,19 +67,20 @@ impl Drop for StopOnDrop {
     }
 }
 
+/// Runs a command, prints its error if it fails, and returns its exit code.
 fn run_to_exit_code(call: &mut CommandCall, run: CommandFn) -> i32 {
     let outcome = run(call);
     let (code, message) = match outcome.and_then(|code| Ok(call.out.flush().map(|()| code)?)) {
         Ok(code) => return code,
         Err(CommandError::HelpPrinted) => return 0,
         Err(CommandError::Io(error)) if error.kind() == ErrorKind::BrokenPipe => return 141,
-        Err(CommandError::Io(error)) => (2, reason(&error)),
+        Err(CommandError::Io(error)) => (2, unix_message(&error)),
         Err(CommandError::Invalid(message)) => (2, message),
         Err(CommandError::Limit(message)) => {
-            call.vfs().journal.limit(&format!("{}: {message}", call.name));
+            call.vfs().journal.report_limit(&format!("{}: {message}", call.name));
             (2, message)
         }
     };
-    call.complain(&message);
+    call.print_error(&message);
     code
 }

@@ -1,4 +1,4 @@
-//! One invocation of a command: its arguments, its streams, and its view of the mounts.
+//! Gives a running command access to its arguments, its streams and the mounted files.
 
 use std::collections::HashMap;
 use std::io::{self, BufWriter, ErrorKind, Write};
@@ -10,34 +10,37 @@ use bashkit::{CommandInput, ExecOptions, FileSystem};
 use tokio::runtime::Handle;
 
 use super::error::CommandError;
-use super::streams::{CommandWriter, StdinReader, as_io};
+use super::streams::{CommandWriter, StdinReader, to_io_error};
 use crate::limits::{MAX_OUTPUT, find_limit_message};
 use crate::resources::{GUARDED_COMMANDS, InterpreterOptions, ShellResources};
 use crate::vfs::content::FileContent;
-use crate::vfs::error::reason;
+use crate::vfs::error::unix_message;
 use crate::vfs::filesystem::Vfs;
 use crate::vfs::node::{NodeKind, VfsNode};
 use crate::vfs::path::join;
 
+/// How deeply command lines may be nested in commands such as `xargs`.
 const MAX_DEPTH: usize = 4;
 
+/// One invocation of a command.
 pub(crate) struct CommandCall {
     pub name: String,
     pub args: Vec<String>,
     pub env: HashMap<String, String>,
     pub out: BufWriter<CommandWriter>,
+    /// This becomes true when bashkit stops the command.
     pub stopped: Arc<AtomicBool>,
     pub(super) err: CommandWriter,
     pub(super) folder: String,
     pub(super) stdin: CommandInput,
-    /// bashkit's view, which adds `/dev/fd/N` for `<(...)`.
+    /// bashkit's view of the file system, which also has the `/dev/fd/N` files that `<(...)` creates.
     pub(super) devices: Arc<dyn FileSystem>,
-    pub(super) world: Arc<ShellResources>,
+    pub(super) resources: Arc<ShellResources>,
     pub(super) depth: usize,
     pub(super) handle: Handle,
 }
 
-/// What a command line inside a command gave.
+/// The result of a command line that a command ran.
 pub(crate) struct NestedOutput {
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
@@ -46,20 +49,24 @@ pub(crate) struct NestedOutput {
 
 impl CommandCall {
     pub fn vfs(&self) -> &Arc<Vfs> {
-        &self.world.vfs
+        &self.resources.vfs
     }
 
-    /// Parses the arguments. `-5` stands for `number_flag=5`, if there is such a flag and it is no flag's value.
-    pub fn options<T: clap::Parser>(&mut self, number_flag: Option<&str>) -> Result<T, CommandError> {
-        let wants_value = |word: &String| {
-            let is_it =
+    /// Parses the command's arguments.
+    ///
+    /// If `number_flag` is given, an argument such as `-5` is short for `number_flag=5`, unless it is the value of
+    /// another flag.
+    pub fn parse_options<T: clap::Parser>(&mut self, number_flag: Option<&str>) -> Result<T, CommandError> {
+        let takes_value = |word: &String| {
+            let is_this_flag =
                 |flag: &clap::Arg| flag.get_short().is_some_and(|short| word.starts_with('-') && word.ends_with(short));
-            word == "--" || T::command().get_arguments().any(|flag| flag.get_action().takes_values() && is_it(flag))
+            word == "--"
+                || T::command().get_arguments().any(|flag| flag.get_action().takes_values() && is_this_flag(flag))
         };
         let mut words = vec![self.name.clone()];
         for word in &self.args {
             let number = word.strip_prefix('-').filter(|digits| digits.parse::<u64>().is_ok());
-            match number_flag.zip(number).filter(|_| !words.last().is_some_and(wants_value)) {
+            match number_flag.zip(number).filter(|_| !words.last().is_some_and(takes_value)) {
                 Some((flag, number)) => words.push(format!("{flag}={number}")),
                 None => words.push(word.clone()),
             }
@@ -69,34 +76,37 @@ impl CommandCall {
                 write!(self.out, "{error}").map_or_else(CommandError::from, |()| CommandError::HelpPrinted)
             }
             _ => {
-                let complaint = error.to_string();
-                let complaint = complaint.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
-                CommandError::Invalid(format!("{}; see {} --help", jineng_text::one_line(complaint), self.name))
+                let message = error.to_string();
+                let message = message.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+                CommandError::Invalid(format!("{}; see {} --help", jineng_text::one_line(message), self.name))
             }
         })
     }
 
-    /// Fails once the command line has been stopped. A loop that may not print calls this.
-    pub fn check(&self) -> io::Result<()> {
+    /// Fails if the command line has been stopped. Any loop that can run for a long time without printing must call
+    /// this.
+    pub fn check_stopped(&self) -> io::Result<()> {
         if self.stopped.load(Ordering::Relaxed) { Err(ErrorKind::BrokenPipe.into()) } else { Ok(()) }
     }
 
     /// Prints `name: message` on standard error.
-    pub fn complain(&mut self, message: &str) {
+    pub fn print_error(&mut self, message: &str) {
         let line = format!("{}: {message}\n", self.name);
         self.write_error(line.as_bytes());
     }
 
-    pub fn complain_of(&mut self, operand: &str, error: &io::Error) {
-        self.complain(&format!("{operand}: {}", reason(error)));
+    /// Prints `name: operand: message` on standard error.
+    pub fn print_io_error(&mut self, operand: &str, error: &io::Error) {
+        self.print_error(&format!("{operand}: {}", unix_message(error)));
     }
 
     pub fn write_error(&mut self, bytes: &[u8]) {
-        // Standard output goes first, to keep their order. A closed stream is no reason to fail here.
+        // Standard output is flushed first, so that the two streams stay in order. A closed stream is ignored here.
         let _ = self.out.flush();
         let _ = self.err.write_all(bytes);
     }
 
+    /// Looks up a path, relative to the current folder.
     pub fn find(&self, operand: &str) -> io::Result<VfsNode> {
         match self.vfs().find(&join(&self.folder, operand))? {
             _ if operand.is_empty() => Err(ErrorKind::NotFound.into()),
@@ -105,44 +115,50 @@ impl CommandCall {
         }
     }
 
-    /// Opens a file, or `-` for standard input.
+    /// Opens a file. The name `-` means standard input.
     pub fn open(&self, operand: &str) -> io::Result<FileContent> {
         match operand {
             "-" | "/dev/stdin" => {
                 let stdin = StdinReader::new(self.stdin.clone(), self.handle.clone());
                 Ok(FileContent { head: Vec::new(), rest: Some(Box::new(stdin)) })
             }
-            "/dev/null" => Ok(FileContent::whole(Vec::new())),
-            _ if operand.starts_with("/dev/fd/") => {
-                self.handle.block_on(self.devices.read_file(Path::new(operand))).map(FileContent::whole).map_err(as_io)
-            }
+            "/dev/null" => Ok(FileContent::from_bytes(Vec::new())),
+            _ if operand.starts_with("/dev/fd/") => self
+                .handle
+                .block_on(self.devices.read_file(Path::new(operand)))
+                .map(FileContent::from_bytes)
+                .map_err(to_io_error),
             _ => {
                 let file = self.find(operand)?;
-                self.vfs().journal.source(&file.path);
+                self.vfs().journal.add_source(&file.path);
                 self.vfs().open(&file)
             }
         }
     }
 
-    /// Every file at or below the operands, or below the current folder, with the name to show for it.
+    /// Returns every file at or below the operands, each with the name to display for it. If there are no operands, the
+    /// current folder is used. Inside a folder, names that start with `.` or `~` are skipped.
     pub fn files_below(&self, operands: &[String]) -> Result<Vec<(String, VfsNode)>, CommandError> {
-        let here = [".".to_owned()];
-        let mut ahead = Vec::new();
-        for operand in if operands.is_empty() { &here } else { operands }.iter().rev() {
-            ahead
-                .push((operand.clone(), self.find(operand).map_err(|error| format!("{operand}: {}", reason(&error)))?));
+        let current_folder = [".".to_owned()];
+        let mut pending = Vec::new();
+        for operand in if operands.is_empty() { &current_folder } else { operands }.iter().rev() {
+            pending.push((
+                operand.clone(),
+                self.find(operand).map_err(|error| format!("{operand}: {}", unix_message(&error)))?,
+            ));
         }
         let mut files = Vec::new();
-        while let Some((shown, node)) = ahead.pop() {
-            self.check()?;
+        while let Some((display_name, node)) = pending.pop() {
+            self.check_stopped()?;
             match node.kind {
-                NodeKind::File => files.push((shown.trim_start_matches("./").to_owned(), node)),
+                NodeKind::File => files.push((display_name.trim_start_matches("./").to_owned(), node)),
                 NodeKind::LinkToFolder => {}
                 NodeKind::Folder => {
                     let children =
                         self.vfs().list(&node)?.into_iter().rev().filter(|child| !child.name().starts_with(['.', '~']));
-                    ahead.extend(
-                        children.map(|child| (format!("{}/{}", shown.trim_end_matches('/'), child.name()), child)),
+                    pending.extend(
+                        children
+                            .map(|child| (format!("{}/{}", display_name.trim_end_matches('/'), child.name()), child)),
                     );
                 }
             }
@@ -151,17 +167,17 @@ impl CommandCall {
     }
 
     /// Runs a command line in a new interpreter over the same mounts.
-    pub fn nested(&self, command: &str, words: &[String], stdin: Vec<u8>) -> Result<NestedOutput, CommandError> {
+    pub fn run_nested(&self, command: &str, words: &[String], stdin: Vec<u8>) -> Result<NestedOutput, CommandError> {
         if self.depth >= MAX_DEPTH {
             return Err(CommandError::Limit(format!("commands are nested more than {MAX_DEPTH} deep")));
         }
-        let guards = !GUARDED_COMMANDS.contains(&&*self.name);
-        let builder = (self.world.interpreter_builder)(
-            &self.world,
-            &InterpreterOptions { folder: &self.folder, depth: self.depth + 1, guards, streams: false },
+        let use_guards = !GUARDED_COMMANDS.contains(&&*self.name);
+        let builder = (self.resources.interpreter_builder)(
+            &self.resources,
+            &InterpreterOptions { folder: &self.folder, depth: self.depth + 1, use_guards, concurrent_pipes: false },
         );
         let mut builder = self.env.iter().fold(builder, |builder, (name, value)| builder.env(name, value));
-        // Each interpreter has a `/dev/fd` of its own, so what `<(...)` gave is handed over under another name.
+        // Each interpreter has its own `/dev/fd`, so the output of `<(...)` is passed on as a file with another name.
         let mut words = words.to_vec();
         for word in words.iter_mut().filter(|word| word.starts_with("/dev/fd/")) {
             let bytes = self.open(word)?.into_bytes(MAX_OUTPUT)?;
@@ -172,11 +188,11 @@ impl CommandCall {
         let options = ExecOptions::new().positional(words).stdin(stdin);
         let result = self.handle.block_on(bash.exec_with_options(command, options)).map_err(|error| match error {
             bashkit::Error::Parse { .. } => CommandError::Invalid(error.to_string()),
-            bashkit::Error::Io(error) => CommandError::Invalid(reason(&error)),
+            bashkit::Error::Io(error) => CommandError::Invalid(unix_message(&error)),
             _ => CommandError::Limit(error.to_string()),
         })?;
         if let Some(message) = find_limit_message(result.stderr.as_bytes()) {
-            self.vfs().journal.limit(&message);
+            self.vfs().journal.report_limit(&message);
         }
         if result.stdout_truncated {
             return Err(CommandError::Limit("the output is too large".into()));

@@ -5,16 +5,16 @@ use std::io::{self, ErrorKind};
 /// The exit code of a command, or the reason why it ended early.
 pub(crate) type CommandResult = Result<i32, CommandError>;
 
-/// Why a command ends early.
+/// The reason why a command ended early.
 #[derive(Debug)]
 pub(crate) enum CommandError {
-    /// Its reader has gone, or its time is up.
+    /// Reading or writing failed. Usually the pipe was closed, or the command line ran out of time.
     Io(io::Error),
-    /// It cannot do what was asked: exit 2.
+    /// The command cannot do what was asked. It exits with code 2.
     Invalid(String),
-    /// It would exceed a limit, so the whole command line fails.
+    /// The command would exceed a limit. This makes the whole command line fail.
     Limit(String),
-    /// It has printed its help.
+    /// The command has printed its help. It exits with code 0.
     HelpPrinted,
 }
 

@@ -7,6 +7,7 @@ use tokio::runtime::Handle;
 
 use crate::limits::MAX_LINE;
 
+/// The standard output or standard error of a command.
 pub(crate) struct CommandWriter {
     pub(super) output: CommandOutput,
     pub(super) handle: Handle,
@@ -14,7 +15,7 @@ pub(crate) struct CommandWriter {
 
 impl Write for CommandWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.handle.block_on(self.output.write_all(bytes)).map(|()| bytes.len()).map_err(as_io)
+        self.handle.block_on(self.output.write_all(bytes)).map(|()| bytes.len()).map_err(to_io_error)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -22,6 +23,7 @@ impl Write for CommandWriter {
     }
 }
 
+/// The standard input of a command.
 pub(super) struct StdinReader {
     input: CommandInput,
     handle: Handle,
@@ -37,17 +39,18 @@ impl StdinReader {
 impl Read for StdinReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.chunk.position() == self.chunk.get_ref().len() as u64 {
-            self.chunk =
-                io::Cursor::new(self.handle.block_on(self.input.read_chunk()).map_err(as_io)?.unwrap_or_default());
+            self.chunk = io::Cursor::new(
+                self.handle.block_on(self.input.read_chunk()).map_err(to_io_error)?.unwrap_or_default(),
+            );
         }
         self.chunk.read(buffer)
     }
 }
 
-pub(super) fn as_io(error: bashkit::Error) -> io::Error {
+pub(super) fn to_io_error(error: bashkit::Error) -> io::Error {
     match error {
         bashkit::Error::Io(error) => error,
-        // The command line has been stopped, and says why itself.
+        // The whole command line has been stopped, and the shell reports why. So the command ends without a message.
         bashkit::Error::Cancelled | bashkit::Error::ResourceLimit(bashkit::LimitExceeded::Timeout(_)) => {
             ErrorKind::BrokenPipe.into()
         }
@@ -55,7 +58,8 @@ pub(super) fn as_io(error: bashkit::Error) -> io::Error {
     }
 }
 
-/// Reads up to and including `end`, refusing a line longer than [`MAX_LINE`]. Returns false at the end of input.
+/// Reads into `line` up to and including the byte `end`. Returns false at the end of the input, and fails if the line
+/// is longer than [`MAX_LINE`].
 pub(crate) fn read_line(reader: &mut impl io::BufRead, end: u8, line: &mut Vec<u8>) -> io::Result<bool> {
     line.clear();
     match io::BufRead::read_until(&mut reader.take(MAX_LINE as u64), end, line)? {

@@ -1,18 +1,18 @@
-//! Help that saves a model tokens. It works on the final output alone, so nothing inside a pipe ever sees it.
+//! Fits the output of a command line into a token budget, and says how to get what was cut.
 
 use jineng_text::{counted, tokens};
 
 use super::capture::OutputCapture;
 use super::labels::label_lines;
-use super::trace::MAX_EXPLAINED;
+use super::trace::MAX_REREAD_BYTES;
 use crate::outline::format_outline;
 use crate::vfs::filesystem::Vfs;
 use crate::vfs::journal::JournalRecord;
 
-/// In characters. A longer command is not quoted back.
-const MAX_QUOTED: usize = 300;
+/// The longest command that is repeated in the notice about a cut, in characters.
+const MAX_QUOTED_COMMAND: usize = 300;
 
-/// Standard output within `budget`, and whether it was cut.
+/// Returns standard output with labels added, cut to `budget` tokens, and whether it was cut.
 pub(crate) fn fit_stdout(
     vfs: &Vfs,
     command: &str,
@@ -24,7 +24,7 @@ pub(crate) fn fit_stdout(
     if text.contains('\0') && out.is_binary() {
         return (format!("[{} of binary data, not shown]\n", counted(out.bytes, "byte")), true);
     }
-    // Whole files from `cat` carry their own labels.
+    // Whole files that `cat` printed need no labels, because they contain their own headings and headers.
     let is_whole_files = record.printed_whole.iter().map(|(_, _, size)| size).sum::<u64>() == out.bytes as u64;
     let pieces = match is_whole_files {
         true => text.split_inclusive('\n').map(String::from).collect(),
@@ -41,7 +41,8 @@ pub(crate) fn fit_stdout(
     (tokens::head(&cut, budget).to_owned(), true)
 }
 
-/// Standard error within `budget`. Its last line, which says why a command was stopped, is always kept.
+/// Returns standard error, cut to `budget` tokens. The last line is always kept, because it says why a command was
+/// stopped.
 pub(crate) fn fit_stderr(err: &OutputCapture, budget: usize) -> String {
     let text = err.text();
     if err.is_complete() && tokens::fits(&text, budget) {
@@ -52,7 +53,8 @@ pub(crate) fn fit_stderr(err: &OutputCapture, budget: usize) -> String {
     format!("{start}{}{ending}", if start.is_empty() || start.ends_with('\n') { "" } else { "\n" })
 }
 
-/// The outlines of the files that `cat` printed, which serve better than their first lines.
+/// Returns the outlines of the files that `cat` printed, which are more useful than their first lines. Returns `None`
+/// if a file cannot be read again, or if there are no headings to show.
 fn outlines(vfs: &Vfs, record: &JournalRecord, budget: usize) -> Option<String> {
     let files = &record.printed_whole;
     let mut text = String::new();
@@ -68,13 +70,13 @@ fn outlines(vfs: &Vfs, record: &JournalRecord, budget: usize) -> Option<String> 
             "[Too long to print, so this is the outline.{more} Read a part with `section FILE HEADING`, `sed -n 'A,Bp' FILE`, grep or sql.]\n"
         )
     };
-    let room = budget.saturating_sub(tokens::count(&advice(files.len())));
+    let outline_budget = budget.saturating_sub(tokens::count(&advice(files.len())));
     for (shown, path, _) in files {
-        let document = vfs.read_document(&vfs.find(path).ok()?, MAX_EXPLAINED).ok()?;
+        let document = vfs.read_document(&vfs.find(path).ok()?, MAX_REREAD_BYTES).ok()?;
         has_headings |= !document.headings.is_empty();
         text += &format_outline(shown, &document);
-        if !tokens::fits(&text, room) {
-            text.truncate(tokens::head(&text, room).len());
+        if !tokens::fits(&text, outline_budget) {
+            text.truncate(tokens::head(&text, outline_budget).len());
             break;
         }
         described += 1;
@@ -82,14 +84,15 @@ fn outlines(vfs: &Vfs, record: &JournalRecord, budget: usize) -> Option<String> 
     has_headings.then(|| text + &advice(files.len() - described))
 }
 
-/// As many whole lines as fit, and the command that prints the rest. `pieces` are the lines with their labels.
+/// Returns as many whole lines as fit, followed by the command that prints the rest. Each of `pieces` is one line of
+/// output with its labels.
 fn first_page(command: &str, out: &OutputCapture, pieces: &[String], budget: usize) -> String {
     let notice = |shown: &str, tail: String| {
-        format!("[Cut to the token budget: {shown} shown. The rest: {}]\n", continued(command, &tail))
+        format!("[Cut to the token budget: {shown} shown. The rest: {}]\n", continuation_command(command, &tail))
     };
-    let longest = notice(&format!("{0} of {0} lines", out.lines()), format!("-n +{}", out.bytes));
+    let longest_notice = notice(&format!("{0} of {0} lines", out.lines()), format!("-n +{}", out.bytes));
     let whole = pieces.concat();
-    let kept = tokens::head(&whole, budget.saturating_sub(tokens::count(&longest) + 1));
+    let kept = tokens::head(&whole, budget.saturating_sub(tokens::count(&longest_notice) + 1));
     let ends = pieces.iter().scan(0, |end, piece| {
         *end += piece.len();
         Some(*end)
@@ -107,8 +110,9 @@ fn first_page(command: &str, out: &OutputCapture, pieces: &[String], budget: usi
     }
 }
 
-/// The command with `| tail` added, or with the `tail` that an earlier cut added moved on.
-fn continued(command: &str, tail: &str) -> String {
+/// Returns the command that prints the rest of the output, by appending `| tail`. If the command already ends with the
+/// `tail` from an earlier cut, the offset of that `tail` is increased instead.
+fn continuation_command(command: &str, tail: &str) -> String {
     let command = command.trim().trim_end_matches(';');
     let offset = |text: &str| {
         text.split_once(" +").and_then(|(flag, from)| Some((flag.to_owned(), from.parse::<usize>().ok()?)))
@@ -122,7 +126,7 @@ fn continued(command: &str, tail: &str) -> String {
         return format!("{start} | tail {flag} +{}", earlier + from - 1);
     }
     match command {
-        _ if command.chars().nth(MAX_QUOTED).is_some() || command.contains('\n') => {
+        _ if command.chars().nth(MAX_QUOTED_COMMAND).is_some() || command.contains('\n') => {
             format!("(the same command) | tail {tail}")
         }
         _ if is_one_pipeline(command) => format!("{command} | tail {tail}"),

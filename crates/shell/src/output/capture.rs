@@ -1,36 +1,41 @@
-//! Keeping the start of a stream, and counting the rest.
+//! Stores the start and the end of an output stream, and counts its bytes and lines.
 
 use std::io::{self, Write};
 
-/// No text takes more bytes a token than this, short of long runs of one character.
+/// An upper bound on the bytes in one token. Only long runs of a single character exceed it.
 const BYTES_PER_TOKEN: usize = 16;
-const TAIL: usize = 512;
+/// How much of the end of the stream is stored, so that its last line can be shown.
+const TAIL_BYTES: usize = 512;
 
+/// A writer that stores only as much as a token budget could show.
 pub(crate) struct OutputCapture {
-    kept: Vec<u8>,
-    room: usize,
+    head: Vec<u8>,
+    head_limit: usize,
     tail: Vec<u8>,
+    /// The size of the whole stream, including what was not stored.
     pub bytes: usize,
     newlines: usize,
 }
 
 impl OutputCapture {
     pub fn for_budget(tokens: usize) -> Self {
-        let room = tokens.saturating_mul(BYTES_PER_TOKEN).max(4096);
-        Self { kept: Vec::new(), room, tail: Vec::new(), bytes: 0, newlines: 0 }
+        let head_limit = tokens.saturating_mul(BYTES_PER_TOKEN).max(4096);
+        Self { head: Vec::new(), head_limit, tail: Vec::new(), bytes: 0, newlines: 0 }
     }
 
     pub fn text(&self) -> String {
-        String::from_utf8_lossy(&self.kept).into_owned()
+        String::from_utf8_lossy(&self.head).into_owned()
     }
 
+    /// Returns whether the whole stream was stored.
     pub fn is_complete(&self) -> bool {
-        self.bytes == self.kept.len()
+        self.bytes == self.head.len()
     }
 
-    /// NUL alone is not enough: `find -print0` prints it.
+    /// Returns whether the output is invalid UTF-8. A NUL byte alone does not make it binary: `find -print0` prints
+    /// NUL.
     pub fn is_binary(&self) -> bool {
-        str::from_utf8(&self.kept).is_err_and(|error| error.error_len().is_some())
+        str::from_utf8(&self.head).is_err_and(|error| error.error_len().is_some())
     }
 
     pub fn lines(&self) -> usize {
@@ -44,9 +49,9 @@ impl OutputCapture {
 
 impl Write for OutputCapture {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.kept.extend(&bytes[..bytes.len().min(self.room - self.kept.len())]);
-        self.tail.extend(&bytes[bytes.len().saturating_sub(TAIL)..]);
-        self.tail.drain(..self.tail.len().saturating_sub(TAIL));
+        self.head.extend(&bytes[..bytes.len().min(self.head_limit - self.head.len())]);
+        self.tail.extend(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]);
+        self.tail.drain(..self.tail.len().saturating_sub(TAIL_BYTES));
         self.bytes += bytes.len();
         self.newlines += memchr::memchr_iter(b'\n', bytes).count();
         Ok(bytes.len())

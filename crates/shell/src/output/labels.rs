@@ -1,46 +1,48 @@
-//! Labelling output: a file's name once above its hits, and a table's heading and header above its rows.
+//! Adds labels to output: a file's name once above its matches, and a table's heading and header above its rows.
 //!
-//! A bare row is not only costly but misleading: the same age has one row for men and one for women.
+//! A row without labels costs further commands to understand, and it can mislead. For example, a table of rates for men
+//! and one for women both have a row for the same age.
 
 use std::collections::BTreeSet;
 
 use super::trace::{LineLocation, LineTracer, SourceDocument, TracedLine};
 use crate::vfs::filesystem::Vfs;
 
-const UNCERTAIN: &str = "[this row is in several tables; grep -n tells which]\n";
+const AMBIGUOUS_ROW: &str = "[this row is in several tables; grep -n shows which]\n";
 
-/// Each line of `text`, with whatever labels belong above it.
+/// Returns each line of `text`, with any labels that belong above it. `paths` are the files that the command line read.
 pub(super) fn label_lines(vfs: &Vfs, text: &str, paths: &BTreeSet<String>) -> Vec<String> {
-    let mut sources = LineTracer::new(vfs, paths);
+    let mut tracer = LineTracer::new(vfs, paths);
     let lines: Vec<&str> = text.split_terminator('\n').collect();
-    let traced = sources.trace(&lines);
-    let mut shown = Labeller {
-        files: &sources.files,
+    let traced = tracer.trace(&lines);
+    let mut labeller = Labeller {
+        files: &tracer.files,
         name: None,
         file: None,
         heading: None,
         header: None,
-        start: vfs.start() + "/",
+        start_prefix: vfs.start_folder() + "/",
     };
-    let mut pieces: Vec<String> = traced.iter().map(|line| shown.piece(line, paths.len() > 1)).collect();
+    let mut pieces: Vec<String> = traced.iter().map(|line| labeller.label_line(line, paths.len() > 1)).collect();
     if let Some(last) = pieces.last_mut().filter(|_| !text.ends_with('\n')) {
         last.pop();
     }
     pieces
 }
 
-/// What the reader has most recently seen.
+/// Remembers the labels that were shown last, so that they are not repeated.
 struct Labeller<'a> {
     files: &'a [SourceDocument<'a>],
     name: Option<&'a str>,
     file: Option<usize>,
     heading: Option<LineLocation>,
     header: Option<LineLocation>,
-    start: String,
+    /// The shell's start folder with a trailing slash. It is removed from the paths in labels.
+    start_prefix: String,
 }
 
 impl<'a> Labeller<'a> {
-    fn piece(&mut self, line: &TracedLine<'a>, among_files: bool) -> String {
+    fn label_line(&mut self, line: &TracedLine<'a>, has_several_files: bool) -> String {
         let mut piece = String::new();
         if let Some(name) = line.name.filter(|_| line.name != self.name) {
             piece += &format!("{name}:\n");
@@ -50,25 +52,29 @@ impl<'a> Labeller<'a> {
         if line.rest != "--" {
             self.name = line.name;
         }
-        match line.place {
-            Some(place) => piece += &self.labels(place, among_files && line.name.is_none()),
-            None if line.candidates.iter().any(|&place| self.is_row(place)) && self.tables_differ(&line.candidates) => {
-                piece += UNCERTAIN;
+        match line.location {
+            Some(location) => piece += &self.table_labels(location, has_several_files && line.name.is_none()),
+            None if line.candidates.iter().any(|&location| self.is_row(location))
+                && self.tables_differ(&line.candidates) =>
+            {
+                piece += AMBIGUOUS_ROW;
                 self.heading = None;
                 self.header = None;
             }
-            // Repeats within one table have the same labels, whichever they are.
+            // Identical rows in one table have the same labels, so it does not matter which of them this is.
             None => piece.extend(
                 line.candidates
                     .first()
-                    .filter(|&&place| self.is_row(place))
-                    .map(|&place| self.labels(place, among_files && line.name.is_none())),
+                    .filter(|&&location| self.is_row(location))
+                    .map(|&location| self.table_labels(location, has_several_files && line.name.is_none())),
             ),
         }
         piece + line.rest + "\n"
     }
 
-    fn labels(&mut self, (file, line): LineLocation, needs_name: bool) -> String {
+    /// Returns the labels to print above a line. They are empty if the line is not in a table, or if the table's labels
+    /// were just shown.
+    fn table_labels(&mut self, (file, line): LineLocation, needs_name: bool) -> String {
         let SourceDocument { path, document, .. } = &self.files[file];
         let heading = document.heading_at(line);
         let Some(table) = document.table_at(line) else {
@@ -85,13 +91,14 @@ impl<'a> Labeller<'a> {
             return labels;
         }
         if needs_name && self.file != Some(file) {
-            labels += &format!("{}:\n", path.strip_prefix(&self.start).unwrap_or(path));
+            labels += &format!("{}:\n", path.strip_prefix(&self.start_prefix).unwrap_or(path));
         }
         let section = heading.map(|heading| (file, heading.line));
-        let subject = document.full_title(table);
-        let is_in_view = section.is_some() && self.heading == section || line == table.header.line && heading.is_none();
-        if !is_in_view && !subject.is_empty() {
-            labels += &format!("{} {subject}\n", "#".repeat(heading.map_or(1, |heading| heading.level)));
+        let title = document.full_title(table);
+        let is_heading_shown =
+            section.is_some() && self.heading == section || line == table.header.line && heading.is_none();
+        if !is_heading_shown && !title.is_empty() {
+            labels += &format!("{} {title}\n", "#".repeat(heading.map_or(1, |heading| heading.level)));
         }
         if line != table.header.line {
             let header_text = document.text.lines().nth(table.header.line - 1).unwrap_or_default();
@@ -110,10 +117,10 @@ impl<'a> Labeller<'a> {
         table.is_some_and(|table| table.rows.binary_search_by_key(&line, |row| row.line).is_ok())
     }
 
-    fn tables_differ(&self, places: &[LineLocation]) -> bool {
+    fn tables_differ(&self, locations: &[LineLocation]) -> bool {
         let table = |&(file, line): &LineLocation| {
             (file, self.files[file].document.table_at(line).map(|table| table.header.line))
         };
-        places.iter().any(|place| table(place) != table(&places[0]))
+        locations.iter().any(|location| table(location) != table(&locations[0]))
     }
 }

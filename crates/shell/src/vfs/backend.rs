@@ -1,4 +1,4 @@
-//! The mounts as bashkit's own commands see them.
+//! Presents the virtual file system to bashkit, for its own commands.
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use bashkit::{DirEntry, FileType, FsBackend, Metadata, Result, async_trait};
 
-use super::error::reason;
+use super::error::unix_message;
 use super::filesystem::Vfs;
 use super::node::{NodeKind, VfsNode};
 use super::path::join;
 
-/// bashkit's commands take a file in one piece.
+/// The largest file that bashkit's commands can read, in bytes. They load a whole file into memory.
 const MAX_READ: usize = 256 << 20;
 
 pub(crate) struct VfsBackend(pub Arc<Vfs>);
@@ -19,7 +19,7 @@ pub(crate) struct VfsBackend(pub Arc<Vfs>);
 impl VfsBackend {
     fn find(&self, path: &Path) -> io::Result<VfsNode> {
         let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        self.0.find(&join("/", &path)).map_err(|error| io::Error::new(error.kind(), reason(&error)))
+        self.0.find(&join("/", &path)).map_err(|error| io::Error::new(error.kind(), unix_message(&error)))
     }
 
     fn metadata(&self, node: &VfsNode) -> io::Result<Metadata> {
@@ -41,12 +41,12 @@ fn read_only<T>() -> Result<T> {
 impl FsBackend for VfsBackend {
     async fn read(&self, path: &Path) -> Result<Vec<u8>> {
         let file = self.find(path)?;
-        self.0.journal.source(&file.path);
+        self.0.journal.add_source(&file.path);
         self.0.open(&file).and_then(|content| content.into_bytes(MAX_READ)).map_err(|error| {
             if error.kind() == ErrorKind::FileTooLarge {
-                self.0.journal.limit(&format!("{}: {error}", file.path));
+                self.0.journal.report_limit(&format!("{}: {error}", file.path));
             }
-            io::Error::new(error.kind(), reason(&error)).into()
+            io::Error::new(error.kind(), unix_message(&error)).into()
         })
     }
 
@@ -64,7 +64,7 @@ impl FsBackend for VfsBackend {
         Ok(self.find(path).is_ok())
     }
 
-    /// A link's target could name a place on the host.
+    /// Always fails, because the target of a link could reveal a path on the host.
     async fn read_link(&self, _: &Path) -> Result<PathBuf> {
         Err(io::Error::new(ErrorKind::InvalidInput, "not a symbolic link").into())
     }

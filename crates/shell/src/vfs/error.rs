@@ -1,9 +1,9 @@
-//! Words I/O errors for the messages that commands print.
+//! Formats I/O errors for the messages that commands print.
 
 use std::io::{self, ErrorKind};
 
-/// An error as a Unix tool words it.
-pub(crate) fn reason(error: &io::Error) -> String {
+/// Returns the message that a Unix tool would print for this error.
+pub(crate) fn unix_message(error: &io::Error) -> String {
     match error.kind() {
         _ if error.get_ref().is_some() => error.to_string(),
         ErrorKind::NotFound => "No such file or directory".into(),

@@ -1,20 +1,21 @@
-//! What happened beside the output while one command line ran.
+//! Records what happened while one command line ran, apart from its output.
 
 use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+/// The record of the current command line. The threads of all its commands write to it.
 #[derive(Debug, Default)]
 pub(crate) struct Journal(Mutex<JournalRecord>);
 
 #[derive(Debug, Default)]
 pub(crate) struct JournalRecord {
-    /// Files whose lines may be in the output.
+    /// The files whose lines may appear in the output.
     pub sources: BTreeSet<String>,
-    /// Things that the reader must know even if the command's own errors were discarded.
+    /// Warnings that the user must see even if the command's standard error was discarded.
     pub notes: BTreeSet<String>,
-    /// A limit that some command ran into, which makes any answer doubtful.
+    /// The first limit that a command reached. If there is one, the output cannot be trusted to be complete.
     pub limit: Option<String>,
-    /// What `cat` printed: each file as it was named, its absolute path, and its size in bytes.
+    /// The files that `cat` printed. Each has the name as it was typed, the absolute path, and the bytes printed.
     pub printed_whole: Vec<(String, String, u64)>,
 }
 
@@ -23,21 +24,22 @@ impl Journal {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn source(&self, path: &str) {
+    pub fn add_source(&self, path: &str) {
         let sources = &mut self.record().sources;
         if !sources.contains(path) {
             sources.insert(path.to_owned());
         }
     }
 
-    pub fn note(&self, note: String) {
+    pub fn add_note(&self, note: String) {
         self.record().notes.insert(note);
     }
 
-    pub fn limit(&self, message: &str) {
+    pub fn report_limit(&self, message: &str) {
         self.record().limit.get_or_insert_with(|| message.trim().to_owned());
     }
 
+    /// Returns the record, and starts an empty one.
     pub fn take(&self) -> JournalRecord {
         std::mem::take(&mut self.record())
     }

@@ -9,44 +9,48 @@ use encoding_rs::Encoding;
 
 use super::node::{NodeKind, NodeStat};
 
-/// Given a path below a mount and whether it is a folder, says whether it does not exist for the shell.
+/// Decides which files are hidden. It is given a path relative to the mount and whether that path is a folder. If it
+/// returns true, the shell behaves as if the path did not exist.
 pub type HiddenFilter = Arc<dyn Fn(&Path, bool) -> bool + Send + Sync>;
 
 /// A folder that the shell can read.
 pub struct Mount {
     pub(super) name: &'static str,
     pub(super) dir: Dir,
-    pub(super) hides: HiddenFilter,
+    pub(super) hidden_filter: HiddenFilter,
     pub(super) legacy_encoding: Option<&'static Encoding>,
 }
 
-/// No encoding has this label.
+/// The error for a label that is not the name of any text encoding.
 #[derive(Debug, thiserror::Error)]
 #[error("`{0}` is not the name of an encoding")]
 pub struct UnknownEncoding(String);
 
 impl Mount {
-    /// Shows `dir` as `/name`. Its files that are not UTF-8 are read in `legacy_encoding`, such as `gbk`.
+    /// Mounts `dir` at `/name`. Files in it that are not UTF-8 are decoded with `legacy_encoding`, such as `gbk`.
     pub fn new(
         name: &'static str,
         dir: Dir,
-        hides: HiddenFilter,
+        hidden_filter: HiddenFilter,
         legacy_encoding: Option<&str>,
     ) -> Result<Self, UnknownEncoding> {
-        let known = |label: &str| {
+        let encoding_for = |label: &str| {
             Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| UnknownEncoding(label.into()))
         };
-        Ok(Self { name, dir, hides, legacy_encoding: legacy_encoding.map(known).transpose()? })
+        Ok(Self { name, dir, hidden_filter, legacy_encoding: legacy_encoding.map(encoding_for).transpose()? })
     }
 
-    /// Where `path` really is. It is hidden if either its written or its real place is, or any folder above those.
+    /// Resolves the links in `path`, and returns the real path and its metadata.
+    ///
+    /// Fails with `NotFound` if the given path, the real path, or any folder above either of them is hidden.
     pub(super) fn locate(&self, path: &Path) -> io::Result<(PathBuf, NodeStat)> {
-        let real = self.dir.canonicalize(Path::new(".").join(path)).map_err(explain)?;
+        let real = self.dir.canonicalize(Path::new(".").join(path)).map_err(explain_escape)?;
         let real: PathBuf = real.components().filter(|part| *part != std::path::Component::CurDir).collect();
         let stat = NodeStat::of(&self.dir.metadata(Path::new(".").join(&real))?).ok_or(ErrorKind::NotFound)?;
         let is_hidden = |path: &Path| {
-            let mut places = path.ancestors().filter(|place| !place.as_os_str().is_empty()).enumerate();
-            places.any(|(level, place)| (self.hides)(place, level > 0 || stat.kind == NodeKind::Folder))
+            let mut ancestors = path.ancestors().filter(|ancestor| !ancestor.as_os_str().is_empty()).enumerate();
+            ancestors
+                .any(|(level, ancestor)| (self.hidden_filter)(ancestor, level > 0 || stat.kind == NodeKind::Folder))
         };
         if is_hidden(path) || real != path && is_hidden(&real) {
             Err(ErrorKind::NotFound.into())
@@ -56,8 +60,9 @@ impl Mount {
     }
 }
 
-/// cap-std refuses an escape itself, so unlike a real denial it has no OS code.
-fn explain(error: io::Error) -> io::Error {
+/// Gives a clear message to the error for a link that points outside the mount. cap-std refuses such a link itself, so
+/// that error has no OS error code, unlike a real "permission denied".
+fn explain_escape(error: io::Error) -> io::Error {
     match (error.kind(), error.raw_os_error()) {
         (ErrorKind::PermissionDenied, None) => {
             io::Error::new(ErrorKind::PermissionDenied, "the link leads out of the mount")

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 pub(crate) enum NodeKind {
     File,
     Folder,
-    /// Only in a listing. jineng's own walks do not follow it.
+    /// This kind appears only in a folder listing. This crate's own commands do not follow it when they walk a tree.
     LinkToFolder,
 }
 
@@ -21,7 +21,7 @@ pub(crate) struct NodeStat {
 impl NodeStat {
     pub(super) const ROOT: Self = Self { kind: NodeKind::Folder, size: 0, modified: SystemTime::UNIX_EPOCH };
 
-    /// FIFOs, sockets and devices do not exist here.
+    /// Returns `None` for FIFOs, sockets and devices, which the shell treats as if they did not exist.
     pub(super) fn of(metadata: &cap_std::fs::Metadata) -> Option<Self> {
         let kind = [(metadata.is_file(), NodeKind::File), (metadata.is_dir(), NodeKind::Folder)]
             .into_iter()
@@ -32,14 +32,14 @@ impl NodeStat {
     }
 }
 
-/// Something that exists, found by a path or in a listing.
+/// A file or folder that exists. It was found by its path or in a folder listing.
 #[derive(Debug, Clone)]
 pub(crate) struct VfsNode {
-    /// Absolute, as the shell names it.
+    /// The absolute path inside the shell, such as `/knowledge/a.md`.
     pub path: String,
     pub kind: NodeKind,
-    /// The mount's position and the real path in it; `None` for the root.
-    pub(super) place: Option<(usize, PathBuf)>,
+    /// The index of the mount, and the real path relative to it. It is `None` for the root folder.
+    pub(super) location: Option<(usize, PathBuf)>,
 }
 
 impl VfsNode {

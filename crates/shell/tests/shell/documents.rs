@@ -1,6 +1,6 @@
 use rust_xlsxwriter::Workbook;
 
-use crate::Folder;
+use crate::TestFolder;
 
 fn workbook() -> Vec<u8> {
     let mut workbook = Workbook::new();
@@ -14,13 +14,13 @@ fn workbook() -> Vec<u8> {
 
 #[test]
 fn commands_read_a_workbook_as_markdown_and_the_result_is_cached() {
-    let folder = Folder::with(&[("a.xlsx", &workbook())]);
+    let folder = TestFolder::with(&[("a.xlsx", &workbook())]);
     let text = "## 费率\n\n### 2026 年\n\n| 性别 | 保费 |\n|---|---|\n| 男 | 11964 |\n| 男 | 0.3 |\n";
-    assert_eq!(folder.out("cat a.xlsx"), format!("{text}\n"));
-    assert_eq!(folder.out("section a.xlsx 费率"), text);
-    assert_eq!(folder.out("tail -2 a.xlsx | wc -l; grep -rl 保费 ."), "2\n./a.xlsx\n");
+    assert_eq!(folder.stdout("cat a.xlsx"), format!("{text}\n"));
+    assert_eq!(folder.stdout("section a.xlsx 费率"), text);
+    assert_eq!(folder.stdout("tail -2 a.xlsx | wc -l; grep -rl 保费 ."), "2\n./a.xlsx\n");
     assert_eq!(
-        folder.out("sql 'select heading, sum(保费) s from a group by 性别'"),
+        folder.stdout("sql 'select heading, sum(保费) s from a group by 性别'"),
         "heading|s\n费率 > 2026 年|11964.3\n"
     );
     assert_eq!(std::fs::read_dir(folder.0.path().join("cache")).unwrap().count(), 1);
@@ -28,7 +28,7 @@ fn commands_read_a_workbook_as_markdown_and_the_result_is_cached() {
 
 #[test]
 fn a_document_that_cannot_be_converted_is_reported_and_other_files_are_still_searched() {
-    let answer = Folder::with(&[("old.xlsx", b"\xD0\xCF\x11\xE0"), ("z.md", b"kiln")]).ask("grep -rs kiln .");
+    let answer = TestFolder::with(&[("old.xlsx", b"\xD0\xCF\x11\xE0"), ("z.md", b"kiln")]).run("grep -rs kiln .");
     assert!(answer.stdout.contains("kiln") && answer.exit_code == 2, "{answer:?}");
     assert!(answer.stderr.contains("cannot be read") && answer.stderr.contains("old Office format"), "{answer:?}");
 }

@@ -7,20 +7,20 @@ use rustc_hash::FxHashMap;
 
 use super::value::{AwkText, AwkValue};
 
-/// Arrays are passed by reference.
+/// A reference to an array. awk passes arrays by reference.
 pub(super) type SharedArray = Rc<RefCell<AwkArray>>;
 
 pub(super) struct AwkArray {
-    /// Each element with the order of its arrival.
+    /// Each value is stored with a number that records the order of insertion.
     elements: FxHashMap<AwkText, (usize, AwkValue)>,
-    arrivals: usize,
-    /// The bytes that all of a program's arrays hold.
-    held: Rc<Cell<usize>>,
+    next_order: usize,
+    /// The memory that all of the program's arrays use. They share this counter.
+    array_bytes: Rc<Cell<usize>>,
 }
 
 impl AwkArray {
-    pub fn shared(held: &Rc<Cell<usize>>) -> SharedArray {
-        Rc::new(RefCell::new(Self { elements: FxHashMap::default(), arrivals: 0, held: held.clone() }))
+    pub fn shared(array_bytes: &Rc<Cell<usize>>) -> SharedArray {
+        Rc::new(RefCell::new(Self { elements: FxHashMap::default(), next_order: 0, array_bytes: array_bytes.clone() }))
     }
 
     pub fn len(&self) -> usize {
@@ -32,33 +32,34 @@ impl AwkArray {
     }
 
     pub fn set(&mut self, key: AwkText, value: AwkValue) {
-        let arrival = self.remove(&key).unwrap_or(self.arrivals);
-        self.arrivals += 1;
-        self.held.set(self.held.get() + cost(&key, &value));
-        self.elements.insert(key, (arrival, value));
+        let order = self.remove(&key).unwrap_or(self.next_order);
+        self.next_order += 1;
+        self.array_bytes.set(self.array_bytes.get() + element_bytes(&key, &value));
+        self.elements.insert(key, (order, value));
     }
 
-    /// Returns the element's order of arrival.
+    /// Removes an element, and returns its number in the order of insertion.
     pub fn remove(&mut self, key: &str) -> Option<usize> {
-        let (arrival, value) = self.elements.remove(key)?;
-        self.held.set(self.held.get() - cost(key, &value));
-        Some(arrival)
+        let (order, value) = self.elements.remove(key)?;
+        self.array_bytes.set(self.array_bytes.get() - element_bytes(key, &value));
+        Some(order)
     }
 
-    /// Replaces the content with `values`, numbered from 1. Returns how many there are.
+    /// Replaces all elements with `values`, whose keys are numbered from 1. Returns the number of elements.
     pub fn fill(&mut self, values: impl IntoIterator<Item = AwkValue>) -> usize {
-        let freed: usize = self.elements.drain().map(|(key, (_, value))| cost(&key, &value)).sum();
-        self.held.set(self.held.get() - freed);
+        let freed: usize = self.elements.drain().map(|(key, (_, value))| element_bytes(&key, &value)).sum();
+        self.array_bytes.set(self.array_bytes.get() - freed);
         for (index, value) in values.into_iter().enumerate() {
             self.set((index + 1).to_string().into(), value);
         }
         self.len()
     }
 
-    /// Whole-number keys in rising order, as gawk gives them, then the others as they arrived.
+    /// Returns the elements. Integer keys come first in ascending order, as in gawk. The other keys follow in the order
+    /// of insertion.
     pub fn entries(&self) -> Vec<(AwkText, AwkValue)> {
         let mut entries: Vec<_> = self.elements.iter().collect();
-        entries.sort_by_cached_key(|(key, (arrival, _))| (key.parse::<u32>().map_or(u64::MAX, u64::from), *arrival));
+        entries.sort_by_cached_key(|(key, (order, _))| (key.parse::<u32>().map_or(u64::MAX, u64::from), *order));
         entries.into_iter().map(|(key, (_, value))| (key.clone(), value.clone())).collect()
     }
 }
@@ -69,6 +70,7 @@ impl Drop for AwkArray {
     }
 }
 
-fn cost(key: &str, value: &AwkValue) -> usize {
+/// Estimates the memory that one element uses.
+fn element_bytes(key: &str, value: &AwkValue) -> usize {
     96 + key.len() + value.size()
 }

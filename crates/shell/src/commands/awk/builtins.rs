@@ -1,4 +1,4 @@
-//! The built-in functions. Positions and lengths are in characters.
+//! awk's built-in functions. Positions and lengths are counted in characters, not bytes.
 
 use std::ops::Range;
 
@@ -7,12 +7,13 @@ use super::expression::Assignable;
 use super::flow::{AwkResult, bounded, check_length};
 use super::machine::{AwkMachine, VariableSlot};
 use super::printf::sprintf;
-use super::statement::sort;
+use super::statement::sort_entries;
 use super::syntax::tree::Expr;
 use super::value::AwkValue;
 
 impl AwkMachine<'_> {
-    /// The functions that take a pattern, an array or a place; the rest take plain values.
+    /// Calls a built-in function. Those that take a pattern, an array or an assignment target are handled here, because
+    /// they need their arguments unevaluated. The others go to `scalar_function`.
     pub fn builtin(&mut self, name: &str, arguments: &[Expr]) -> AwkResult<AwkValue> {
         match (name, arguments) {
             ("length", [Expr::Variable(name)]) if let Some(VariableSlot::Array(array)) = self.slot(name) => {
@@ -24,7 +25,7 @@ impl AwkMachine<'_> {
                 let source = separator.first().map(|given| self.pattern_source(given)).transpose()?;
                 let parts = self.split(
                     &text,
-                    &source.unwrap_or_else(|| self.setting("FS")),
+                    &source.unwrap_or_else(|| self.variable_text("FS")),
                     matches!(separator, [Expr::Regex(..), ..]),
                 )?;
                 Ok(self.array_named(array)?.borrow_mut().fill(parts).into())
@@ -35,20 +36,20 @@ impl AwkMachine<'_> {
             ("gensub", [pattern, replacement, which, target @ ..]) => {
                 self.gensub(pattern, replacement, which, target.first())
             }
-            ("match", [text, pattern, array @ ..]) => self.locate(text, pattern, array.first()),
+            ("match", [text, pattern, array @ ..]) => self.match_function(text, pattern, array.first()),
             ("asort" | "asorti", [source, rest @ ..]) => {
                 let by_key = name == "asorti";
                 let mut entries = self.array_named(source)?.borrow().entries();
                 let order = rest.get(1).map(|order| self.evaluate_text(order)).transpose()?;
-                sort(&mut entries, order.as_deref().unwrap_or(if by_key { "@ind_str" } else { "@val_type" }))?;
+                sort_entries(&mut entries, order.as_deref().unwrap_or(if by_key { "@ind_str" } else { "@val_type" }))?;
                 let sorted = entries.into_iter().map(|(key, value)| if by_key { AwkValue::Text(key) } else { value });
                 Ok(self.array_named(rest.first().unwrap_or(source))?.borrow_mut().fill(sorted).into())
             }
-            _ => self.evaluate_all(arguments).and_then(|values| self.plain_function(name, &values)),
+            _ => self.evaluate_all(arguments).and_then(|values| self.scalar_function(name, &values)),
         }
     }
 
-    fn plain_function(&mut self, name: &str, values: &[AwkValue]) -> AwkResult<AwkValue> {
+    fn scalar_function(&mut self, name: &str, values: &[AwkValue]) -> AwkResult<AwkValue> {
         Ok(match (name, values) {
             ("length", []) => self.record.text.chars().count().into(),
             ("length", [text]) => self.text(text).chars().count().into(),
@@ -61,12 +62,12 @@ impl AwkMachine<'_> {
                 let fold =
                     |value| if self.ignores_case() { self.text(value).to_lowercase().into() } else { self.text(value) };
                 let text = fold(text);
-                text.find(&*fold(part)).map_or(0, |at| position(&text, at)).into()
+                text.find(&*fold(part)).map_or(0, |at| char_position(&text, at)).into()
             }
             ("tolower", [text]) => AwkValue::Text(self.text(text).to_lowercase().into()),
             ("toupper", [text]) => AwkValue::Text(self.text(text).to_uppercase().into()),
             ("sprintf", [format, rest @ ..]) => {
-                AwkValue::Text(bounded(sprintf(&self.text(format), rest, &self.setting("CONVFMT"))?)?)
+                AwkValue::Text(checked_text(sprintf(&self.text(format), rest, &self.variable_text("CONVFMT"))?)?)
             }
             ("system", [command]) => AwkValue::Number(self.system(&self.text(command), Vec::new())?),
             ("close", [name]) => AwkValue::Number(self.close(&self.text(name))?),
@@ -105,23 +106,24 @@ impl AwkMachine<'_> {
     fn array_named(&mut self, expression: &Expr) -> AwkResult<SharedArray> {
         match expression {
             Expr::Variable(name) => self.array(name),
-            _ => Err("an array's name was expected".into()),
+            _ => Err("expected the name of an array".into()),
         }
     }
 
+    /// Implements `sub` and `gsub`.
     fn substitute(
         &mut self,
-        everywhere: bool,
+        replace_all: bool,
         pattern: &Expr,
         replacement: &Expr,
         target: Option<&Expr>,
     ) -> AwkResult<AwkValue> {
         let source = self.pattern_source(pattern)?;
         let replacement = self.evaluate_text(replacement)?;
-        let place = target.map_or(Ok(Assignable::Field(0)), |target| self.place(target))?;
+        let place = target.map_or(Ok(Assignable::Field(0)), |target| self.resolve_target(target))?;
         let text = self.load(&place).map(|value| self.text(&value))?;
         let pattern = self.pattern(&source)?;
-        let found = if everywhere {
+        let found = if replace_all {
             pattern.find_all(text.as_bytes())?
         } else {
             Vec::from_iter(pattern.find(text.as_bytes(), 0)?)
@@ -151,15 +153,16 @@ impl AwkMachine<'_> {
         replace(&text, &found, &replacement, |whole| pattern.groups(&text, whole))
     }
 
-    fn locate(&mut self, text: &Expr, pattern: &Expr, array: Option<&Expr>) -> AwkResult<AwkValue> {
+    /// Implements `match`, which also sets `RSTART` and `RLENGTH`.
+    fn match_function(&mut self, text: &Expr, pattern: &Expr, array: Option<&Expr>) -> AwkResult<AwkValue> {
         let text = self.evaluate_text(text)?;
         let source = self.pattern_source(pattern)?;
         let pattern = self.pattern(&source)?;
         let found = pattern.find(text.as_bytes(), 0)?;
-        let measure = |range: &Range<usize>| (position(&text, range.start), text[range.clone()].chars().count());
+        let measure = |range: &Range<usize>| (char_position(&text, range.start), text[range.clone()].chars().count());
         if let Some(array) = array {
             let array = self.array_named(array)?;
-            let separator = self.setting("SUBSEP");
+            let separator = self.variable_text("SUBSEP");
             let mut array = array.borrow_mut();
             array.fill([]);
             let groups = found.iter().flat_map(|whole| pattern.groups(&text, whole.clone())).enumerate();
@@ -175,12 +178,13 @@ impl AwkMachine<'_> {
     }
 }
 
-/// The position, from 1, of the character at this byte.
-fn position(text: &str, byte: usize) -> usize {
+/// Converts a byte offset to a character position, counted from 1.
+fn char_position(text: &str, byte: usize) -> usize {
     text[..byte].chars().count() + 1
 }
 
-/// Replaces each of `found`. In `template`, `&` is the match, and `\1` a group if there are `groups`.
+/// Replaces each range in `found` with `template`. In the template, `&` stands for the match. `\1` stands for a capture
+/// group, if `groups` returns any.
 fn replace(
     text: &str,
     found: &[Range<usize>],
@@ -208,5 +212,5 @@ fn replace(
             check_length(out.len())?;
         }
     }
-    bounded(out + &text[copied..]).map(AwkValue::Text)
+    checked_text(out + &text[copied..]).map(AwkValue::Text)
 }

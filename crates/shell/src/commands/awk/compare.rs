@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use super::value::AwkValue;
 
 impl AwkValue {
+    /// Compares as awk's operators do: as numbers if both values are numeric, and as strings otherwise.
     pub fn compare(&self, other: &Self, format: &str, ignores_case: bool) -> Ordering {
         match self.numeric().zip(other.numeric()) {
             Some((a, b)) => a.partial_cmp(&b).unwrap_or_else(|| a.total_cmp(&b)),
@@ -13,8 +14,8 @@ impl AwkValue {
         }
     }
 
-    /// Numbers before text: an order for sorting, which `compare` is not.
-    pub fn rank(&self, other: &Self) -> Ordering {
+    /// Orders numbers before strings. Sorting needs a total order, and `compare` is not one.
+    pub fn sort_order(&self, other: &Self) -> Ordering {
         match (self.numeric(), other.numeric()) {
             (Some(a), Some(b)) => a.total_cmp(&b),
             (None, None) => self.text("%g").cmp(&other.text("%g")),

@@ -1,4 +1,4 @@
-//! Expressions, and calls of the program's own functions.
+//! Evaluates expressions, including calls to the functions that the program defines.
 
 use super::array::SharedArray;
 use super::flow::{AwkResult, Jump, join};
@@ -6,7 +6,7 @@ use super::machine::{AwkMachine, VariableMap, VariableSlot};
 use super::syntax::tree::{AwkFunction, Expr};
 use super::value::{AwkText, AwkValue};
 
-/// Something that can be assigned to.
+/// The target of an assignment.
 pub(super) enum Assignable<'e> {
     Variable(&'e str),
     Field(usize),
@@ -15,10 +15,10 @@ pub(super) enum Assignable<'e> {
 
 impl AwkMachine<'_> {
     pub fn evaluate(&mut self, expression: &Expr) -> AwkResult<AwkValue> {
-        self.deeper(|machine| machine.expression(expression))
+        self.with_limits(|machine| machine.expression(expression))
     }
 
-    pub fn holds(&mut self, test: &Expr) -> AwkResult<bool> {
+    pub fn evaluate_condition(&mut self, test: &Expr) -> AwkResult<bool> {
         self.evaluate(test).map(|value| value.is_true())
     }
 
@@ -30,7 +30,7 @@ impl AwkMachine<'_> {
         expressions.iter().map(|expression| self.evaluate(expression)).collect()
     }
 
-    /// The source of a pattern, whether it is written `/so/` or computed.
+    /// Returns the text of a pattern, which is either a `/regex/` literal or a computed string.
     pub fn pattern_source(&mut self, expression: &Expr) -> AwkResult<AwkText> {
         match expression {
             Expr::Regex(source) => Ok(source.as_str().into()),
@@ -38,17 +38,18 @@ impl AwkMachine<'_> {
         }
     }
 
+    /// Returns the array key for a list of subscripts. Several subscripts are joined with `SUBSEP`.
     pub fn key(&mut self, indices: &[Expr]) -> AwkResult<AwkText> {
         match indices {
             [only] => self.evaluate_text(only),
             _ => join(
                 &indices.iter().map(|index| self.evaluate_text(index)).collect::<AwkResult<Vec<_>>>()?,
-                &self.setting("SUBSEP"),
+                &self.variable_text("SUBSEP"),
             ),
         }
     }
 
-    pub fn place<'e>(&mut self, expression: &'e Expr) -> AwkResult<Assignable<'e>> {
+    pub fn resolve_target<'e>(&mut self, expression: &'e Expr) -> AwkResult<Assignable<'e>> {
         match expression {
             Expr::Variable(name) => Ok(Assignable::Variable(name)),
             Expr::Field(index) => match self.evaluate(index)?.number() {
@@ -67,7 +68,7 @@ impl AwkMachine<'_> {
             Assignable::Field(index) => self.field(*index),
             Assignable::Element(array, key) => {
                 let existing = array.borrow().get(key).cloned();
-                // To mention an element is to create it.
+                // In awk, reading an element that does not exist creates it.
                 existing.map_or_else(|| self.store(place, AwkValue::Unset).map(|()| AwkValue::Unset), Ok)
             }
         }
@@ -90,28 +91,28 @@ impl AwkMachine<'_> {
             Expr::Group(inside) if let [only] = &inside[..] => self.evaluate(only)?,
             Expr::Group(_) => return Err("a list in parentheses must come before `in`".into()),
             Expr::Variable(_) | Expr::Field(_) | Expr::Element(..) => {
-                self.place(expression).and_then(|place| self.load(&place))?
+                self.resolve_target(expression).and_then(|place| self.load(&place))?
             }
-            Expr::Unary("!", operand) => (!self.holds(operand)?).into(),
+            Expr::Unary("!", operand) => (!self.evaluate_condition(operand)?).into(),
             Expr::Unary(sign, operand) => arithmetic(0.0, sign, self.evaluate(operand)?.number())?,
             Expr::Binary(operator, left, right) => self.binary(operator, left, right)?,
             Expr::Assign(operator, target, value) => {
                 let mut value = self.evaluate(value)?;
-                let place = self.place(target)?;
+                let place = self.resolve_target(target)?;
                 if !operator.is_empty() {
                     value = arithmetic(self.load(&place)?.number(), operator, value.number())?;
                 }
                 self.store(&place, value.clone()).map(|()| value)?
             }
-            Expr::Step { target, by, gives_old } => {
-                let place = self.place(target)?;
+            Expr::Increment { target, by, is_postfix } => {
+                let place = self.resolve_target(target)?;
                 let old = self.load(&place)?.number();
                 self.store(&place, AwkValue::Number(old + by))?;
-                AwkValue::Number(if *gives_old { old } else { old + by })
+                AwkValue::Number(if *is_postfix { old } else { old + by })
             }
-            Expr::Choice(parts) => {
-                self.holds(&parts[0]).and_then(|holds| self.evaluate(&parts[if holds { 1 } else { 2 }]))?
-            }
+            Expr::Conditional(parts) => self
+                .evaluate_condition(&parts[0])
+                .and_then(|is_true| self.evaluate(&parts[if is_true { 1 } else { 2 }]))?,
             Expr::In(indices, array) => {
                 let key = self.key(indices)?;
                 self.array(array)?.borrow().get(&key).is_some().into()
@@ -128,8 +129,8 @@ impl AwkMachine<'_> {
 
     fn binary(&mut self, operator: &str, left: &Expr, right: &Expr) -> AwkResult<AwkValue> {
         let (left, right) = match operator {
-            "&&" => return Ok((self.holds(left)? && self.holds(right)?).into()),
-            "||" => return Ok((self.holds(left)? || self.holds(right)?).into()),
+            "&&" => return Ok((self.evaluate_condition(left)? && self.evaluate_condition(right)?).into()),
+            "||" => return Ok((self.evaluate_condition(left)? || self.evaluate_condition(right)?).into()),
             "~" | "!~" => {
                 let text = self.evaluate_text(left)?;
                 let source = self.pattern_source(right)?;
@@ -137,7 +138,7 @@ impl AwkMachine<'_> {
             }
             _ => (self.evaluate(left)?, self.evaluate(right)?),
         };
-        let order = || left.compare(&right, &self.setting("CONVFMT"), self.ignores_case());
+        let order = || left.compare(&right, &self.variable_text("CONVFMT"), self.ignores_case());
         Ok(match operator {
             "" => AwkValue::Text(join(&[self.text(&left), self.text(&right)], "")?),
             "<" => order().is_lt().into(),
@@ -152,16 +153,16 @@ impl AwkMachine<'_> {
 
     fn call_function(&mut self, function: &AwkFunction, arguments: &[Expr]) -> AwkResult<AwkValue> {
         let mut scope = VariableMap::default();
-        let mut undecided = Vec::new();
+        let mut possible_arrays = Vec::new();
         for (at, parameter) in function.parameters.iter().enumerate() {
             let slot = match arguments.get(at) {
                 None => VariableSlot::Scalar(AwkValue::Unset),
                 Some(argument @ Expr::Variable(name)) if name != "NF" => match self.slot(name) {
                     Some(VariableSlot::Array(array)) => VariableSlot::Array(array.clone()),
-                    // An unused variable becomes an array if the function treats it as one.
+                    // An unset variable becomes an array if the function uses it as one.
                     None | Some(VariableSlot::Scalar(AwkValue::Unset)) => {
                         let array = self.new_array();
-                        undecided.push((name, array.clone()));
+                        possible_arrays.push((name, array.clone()));
                         VariableSlot::Array(array)
                     }
                     Some(VariableSlot::Scalar(_)) => VariableSlot::Scalar(self.evaluate(argument)?),
@@ -173,8 +174,8 @@ impl AwkMachine<'_> {
         let outer = std::mem::replace(&mut self.locals, scope);
         let flow = self.execute(&function.body);
         self.locals = outer;
-        for (name, array) in undecided.into_iter().filter(|(_, array)| array.borrow().len() > 0) {
-            self.put(name, VariableSlot::Array(array));
+        for (name, array) in possible_arrays.into_iter().filter(|(_, array)| array.borrow().len() > 0) {
+            self.set_slot(name, VariableSlot::Array(array));
         }
         match flow {
             Err(Jump::Return(value)) => Ok(value),

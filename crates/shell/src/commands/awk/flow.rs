@@ -4,7 +4,7 @@ use super::value::{AwkText, AwkValue};
 use crate::invocation::error::CommandError;
 use crate::limits::MAX_LINE;
 
-/// Why running does not simply go on to the next statement.
+/// The reason why execution does not continue with the next statement.
 pub(super) enum Jump {
     Break,
     Continue,
@@ -21,23 +21,24 @@ impl<T: Into<CommandError>> From<T> for Jump {
     }
 }
 
+/// The result of running part of a program. A jump is returned as an error, so that `?` passes it upwards.
 pub(super) type AwkResult<T = ()> = Result<T, Jump>;
 
-/// Refuses a text that has grown past the limit.
-pub(super) fn bounded(text: String) -> AwkResult<AwkText> {
+/// Converts a string to [`AwkText`]. Fails if it is longer than the limit.
+pub(super) fn checked_text(text: String) -> AwkResult<AwkText> {
     check_length(text.len()).map(|()| text.into())
 }
 
 pub(super) fn check_length(bytes: usize) -> AwkResult {
     if bytes > MAX_LINE {
-        Err(CommandError::Limit(format!("a text is longer than {} MiB", MAX_LINE >> 20)).into())
+        Err(CommandError::Limit(format!("a string is longer than {} MiB", MAX_LINE >> 20)).into())
     } else {
         Ok(())
     }
 }
 
-/// Joins texts, refusing before it builds one that is too long.
+/// Joins strings. It checks the length first, so that a string over the limit is never built.
 pub(super) fn join(texts: &[AwkText], separator: &str) -> AwkResult<AwkText> {
     check_length(texts.iter().map(|text| text.len() + separator.len()).sum())?;
-    bounded(texts.join(separator))
+    checked_text(texts.join(separator))
 }

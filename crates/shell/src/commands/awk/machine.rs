@@ -1,4 +1,4 @@
-//! A running program: its variables, and the loop over its rules.
+//! The state of a running awk program, and the loop that applies its rules to each record.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -16,12 +16,14 @@ use crate::invocation::call::CommandCall;
 use crate::invocation::error::{CommandError, CommandResult};
 use crate::pattern::{CompiledPattern, RegexDialect, translate};
 
-/// What all arrays together may hold, in bytes.
-const MAX_HELD: usize = 512 << 20;
+/// The most memory that all arrays together may use.
+const MAX_ARRAY_BYTES: usize = 512 << 20;
 /// How deeply statements, expressions and calls may nest while running.
 const MAX_DEPTH: usize = 4_000;
+/// The cache of compiled patterns is cleared when it has more entries than this.
 const MAX_PATTERNS: usize = 256;
 
+/// What a variable contains.
 #[derive(Clone)]
 pub(super) enum VariableSlot {
     Scalar(AwkValue),
@@ -40,9 +42,10 @@ pub(super) struct AwkMachine<'a> {
     pub exit_code: i32,
     pub seed: u64,
     globals: VariableMap,
-    held: Rc<Cell<usize>>,
+    array_bytes: Rc<Cell<usize>>,
     depth: usize,
-    /// Compiled patterns: those that heed case, and those that ignore it.
+    /// The caches of compiled patterns. The first is for case-sensitive patterns, and the second for case-insensitive
+    /// ones.
     patterns: [FxHashMap<AwkText, Rc<CompiledPattern>>; 2],
 }
 
@@ -65,9 +68,9 @@ impl<'a> AwkMachine<'a> {
             .chain(numbers.map(|(name, n)| (name, AwkValue::Number(n))));
         let mut globals: VariableMap =
             scalars.map(|(name, value)| (name.into(), VariableSlot::Scalar(value))).collect();
-        let held = Rc::default();
-        let environment = AwkArray::shared(&held);
-        let arguments = AwkArray::shared(&held);
+        let array_bytes = Rc::default();
+        let environment = AwkArray::shared(&array_bytes);
+        let arguments = AwkArray::shared(&array_bytes);
         call.env.iter().for_each(|(name, value)| {
             environment.borrow_mut().set((&**name).into(), AwkValue::Input((&**value).into()))
         });
@@ -77,23 +80,35 @@ impl<'a> AwkMachine<'a> {
             ("ENVIRON".into(), VariableSlot::Array(environment)),
             ("ARGV".into(), VariableSlot::Array(arguments)),
         ]);
-        let (record, streams, locals, patterns) = Default::default();
-        Self { call, program, record, streams, locals, exit_code: 0, seed: 0, globals, held, depth: 0, patterns }
+        Self {
+            call,
+            program,
+            record: InputRecord::default(),
+            streams: OpenStreams::default(),
+            locals: VariableMap::default(),
+            exit_code: 0,
+            seed: 0,
+            globals,
+            array_bytes,
+            depth: 0,
+            patterns: Default::default(),
+        }
     }
 
+    /// Runs the whole program. `assignments` are the `NAME=VALUE` pairs from `-v` and `-F`.
     pub fn run(mut self, assignments: &[String]) -> CommandResult {
-        let reads_input = self.program.rules.iter().any(|rule| !rule.is("BEGIN"));
-        let start = (assignments.iter().try_for_each(|assignment| self.assign_from_outside(assignment).map(drop)))
-            .and_then(|()| self.special("BEGIN"))
-            .and_then(|()| if reads_input { self.each_record() } else { Ok(()) });
-        settle(start)?;
-        settle(self.special("END"))?;
-        settle(self.close_all())?;
+        let reads_input = self.program.rules.iter().any(|rule| !rule.is_special("BEGIN"));
+        let start = (assignments.iter().try_for_each(|assignment| self.assign_from_argument(assignment).map(drop)))
+            .and_then(|()| self.run_special_rules("BEGIN"))
+            .and_then(|()| if reads_input { self.process_records() } else { Ok(()) });
+        finish_phase(start)?;
+        finish_phase(self.run_special_rules("END"))?;
+        finish_phase(self.close_all())?;
         Ok(self.exit_code)
     }
 
-    /// Carries out `NAME=VALUE`, if that is what `word` is.
-    pub fn assign_from_outside(&mut self, word: &str) -> AwkResult<bool> {
+    /// If `word` has the form `NAME=VALUE`, assigns the variable and returns true.
+    pub fn assign_from_argument(&mut self, word: &str) -> AwkResult<bool> {
         let is_name = |name: &str| {
             name.starts_with(|c: char| !c.is_ascii_digit())
                 && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
@@ -102,12 +117,12 @@ impl<'a> AwkMachine<'a> {
         self.set(name, AwkValue::Input(unescape(value).into())).map(|()| true)
     }
 
-    /// Runs the rules of one of the kinds that take no record.
-    pub fn special(&mut self, kind: &str) -> AwkResult {
-        self.program.rules.iter().filter(|rule| rule.is(kind)).try_for_each(|rule| self.execute(&rule.action))
+    /// Runs the rules of one kind that needs no record, such as `BEGIN`.
+    pub fn run_special_rules(&mut self, kind: &str) -> AwkResult {
+        self.program.rules.iter().filter(|rule| rule.is_special(kind)).try_for_each(|rule| self.execute(&rule.action))
     }
 
-    fn each_record(&mut self) -> AwkResult {
+    fn process_records(&mut self) -> AwkResult {
         let mut in_range = vec![false; self.program.rules.len()];
         while let Some(text) = self.next_record()? {
             self.set_record(text);
@@ -116,38 +131,38 @@ impl<'a> AwkMachine<'a> {
                 .rules
                 .iter()
                 .zip(&mut in_range)
-                .try_for_each(|(rule, in_range)| self.rule(rule, in_range))
+                .try_for_each(|(rule, in_range)| self.apply_rule(rule, in_range))
             {
                 Ok(()) | Err(Jump::Next) => {}
-                Err(Jump::NextFile) => self.leave_file()?,
+                Err(Jump::NextFile) => self.finish_file()?,
                 Err(other) => return Err(other),
             }
         }
         Ok(())
     }
 
-    fn rule(&mut self, rule: &AwkRule, in_range: &mut bool) -> AwkResult {
+    fn apply_rule(&mut self, rule: &AwkRule, in_range: &mut bool) -> AwkResult {
         let applies = match &rule.condition {
             RuleCondition::Special(_) => false,
             RuleCondition::Always => true,
-            RuleCondition::When(test) => self.holds(test)?,
+            RuleCondition::When(test) => self.evaluate_condition(test)?,
             RuleCondition::Range(start, end) => {
-                let applies = *in_range || self.holds(start)?;
-                *in_range = applies && !self.holds(end)?;
+                let applies = *in_range || self.evaluate_condition(start)?;
+                *in_range = applies && !self.evaluate_condition(end)?;
                 applies
             }
         };
         if applies { self.execute(&rule.action) } else { Ok(()) }
     }
 
-    /// Runs one level deeper, within the limits on depth, memory and time.
-    pub fn deeper<T>(&mut self, step: impl FnOnce(&mut Self) -> AwkResult<T>) -> AwkResult<T> {
-        self.call.check()?;
+    /// Runs `step` one nesting level deeper, after checking the limits on depth, memory and time.
+    pub fn with_limits<T>(&mut self, step: impl FnOnce(&mut Self) -> AwkResult<T>) -> AwkResult<T> {
+        self.call.check_stopped()?;
         if self.depth > MAX_DEPTH {
             return Err(CommandError::Limit("functions are nested too deeply".into()).into());
         }
-        if self.held.get() > MAX_HELD {
-            return Err(CommandError::Limit(format!("the arrays hold more than {} MiB", MAX_HELD >> 20)).into());
+        if self.array_bytes.get() > MAX_ARRAY_BYTES {
+            return Err(CommandError::Limit(format!("the arrays hold more than {} MiB", MAX_ARRAY_BYTES >> 20)).into());
         }
         self.depth += 1;
         let result = step(self);
@@ -159,14 +174,14 @@ impl<'a> AwkMachine<'a> {
         self.locals.get(name).or_else(|| self.globals.get(name))
     }
 
-    pub fn put(&mut self, name: &str, slot: VariableSlot) {
+    pub fn set_slot(&mut self, name: &str, slot: VariableSlot) {
         match self.locals.get_mut(name).or_else(|| self.globals.get_mut(name)) {
             Some(existing) => *existing = slot,
             None => drop(self.globals.insert(name.into(), slot)),
         }
     }
 
-    /// A variable other than `NF`.
+    /// Returns the value of a scalar variable. It does not work for `NF`, which is computed from the record.
     pub fn get(&self, name: &str) -> AwkValue {
         match self.slot(name) {
             Some(VariableSlot::Scalar(value)) => value.clone(),
@@ -177,15 +192,16 @@ impl<'a> AwkMachine<'a> {
     pub fn set(&mut self, name: &str, value: AwkValue) -> AwkResult {
         match name {
             "NF" => return self.set_field_count(value.number() as usize),
-            _ => self.put(name, VariableSlot::Scalar(value)),
+            _ => self.set_slot(name, VariableSlot::Scalar(value)),
         }
         Ok(())
     }
 
     pub fn new_array(&self) -> SharedArray {
-        AwkArray::shared(&self.held)
+        AwkArray::shared(&self.array_bytes)
     }
 
+    /// Returns the array with this name, and creates it if the variable is unset.
     pub fn array(&mut self, name: &str) -> AwkResult<SharedArray> {
         match self.slot(name) {
             Some(VariableSlot::Array(array)) => return Ok(array.clone()),
@@ -193,18 +209,19 @@ impl<'a> AwkMachine<'a> {
             Some(VariableSlot::Scalar(_)) => return Err(format!("attempt to use scalar `{name}' as an array").into()),
         }
         let array = self.new_array();
-        self.put(name, VariableSlot::Array(array.clone()));
+        self.set_slot(name, VariableSlot::Array(array.clone()));
         Ok(array)
     }
 
+    /// Converts a value to a string. A number that is not an integer is formatted with `CONVFMT`.
     pub fn text(&self, value: &AwkValue) -> AwkText {
         match value {
-            AwkValue::Number(number) if number.fract() != 0.0 => value.text(&self.setting("CONVFMT")),
+            AwkValue::Number(number) if number.fract() != 0.0 => value.text(&self.variable_text("CONVFMT")),
             _ => value.text(""),
         }
     }
 
-    pub fn setting(&self, name: &str) -> AwkText {
+    pub fn variable_text(&self, name: &str) -> AwkText {
         self.get(name).text("%.6g")
     }
 
@@ -212,6 +229,7 @@ impl<'a> AwkMachine<'a> {
         self.get("IGNORECASE").is_true()
     }
 
+    /// Returns the compiled form of a regular expression, taking `IGNORECASE` into account.
     pub fn pattern(&mut self, source: &str) -> AwkResult<Rc<CompiledPattern>> {
         let ignores_case = self.ignores_case();
         let compiled = &mut self.patterns[usize::from(ignores_case)];
@@ -230,10 +248,11 @@ impl<'a> AwkMachine<'a> {
     }
 }
 
-fn settle(flow: AwkResult) -> Result<(), CommandError> {
+/// Handles the jump that ended a phase of the program. `exit` is a normal end, and any other jump is an error.
+fn finish_phase(flow: AwkResult) -> Result<(), CommandError> {
     match flow {
         Ok(()) | Err(Jump::Exit) => Ok(()),
         Err(Jump::Error(fault)) => Err(fault),
-        Err(_) => Err("`next`, `break`, `continue` or `return` is out of place".into()),
+        Err(_) => Err("`next`, `break`, `continue` or `return` is not allowed here".into()),
     }
 }

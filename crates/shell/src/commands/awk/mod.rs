@@ -1,5 +1,10 @@
-//! `awk`, with gawk's common extensions. bashkit's panics on any text that starts like `- 保险`, which is every
-//! bullet of a Chinese document.
+//! The `awk` command, with the common extensions of gawk.
+//!
+//! It replaces bashkit's awk, which panics on any text that starts like `- 保险`. That includes every list item in a
+//! Chinese document.
+//!
+//! `syntax` parses the program. `machine` holds the state of the running program, and `statement`, `expression`,
+//! `builtins`, `fields` and `io` each add one group of methods to it.
 
 mod array;
 mod builtins;
@@ -21,7 +26,7 @@ use self::machine::AwkMachine;
 use crate::invocation::call::CommandCall;
 use crate::invocation::error::CommandResult;
 use crate::limits::MAX_LINE;
-use crate::vfs::error::reason;
+use crate::vfs::error::unix_message;
 
 const USAGE: &str = "usage: awk [-F SEPARATOR] [-v NAME=VALUE]... 'PROGRAM' [FILE]...";
 
@@ -39,7 +44,7 @@ pub(super) fn run(call: &mut CommandCall) -> CommandResult {
             "-v" => assignments.push(value()?),
             "-f" => {
                 let file = value()?;
-                let content = call.open(&file).map_err(|error| format!("{file}: {}", reason(&error)))?;
+                let content = call.open(&file).map_err(|error| format!("{file}: {}", unix_message(&error)))?;
                 source
                     .get_or_insert_default()
                     .push_str(&(String::from_utf8_lossy(&content.into_bytes(MAX_LINE)?) + "\n"));

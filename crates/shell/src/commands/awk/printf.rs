@@ -1,11 +1,12 @@
-//! `printf`, with widths and precisions in characters.
+//! Converts values to strings, for `printf` and wherever awk needs a number as a string. Widths and precisions are
+//! counted in characters.
 
 use super::value::{AwkText, AwkValue};
 
 const MAX_WIDTH: usize = 10_000;
 
 impl AwkValue {
-    /// `format` is for numbers that are not whole.
+    /// Converts the value to a string. `format` is used for a number that is not an integer.
     pub fn text(&self, format: &str) -> AwkText {
         match self {
             Self::Unset => "".into(),
@@ -16,12 +17,12 @@ impl AwkValue {
     }
 }
 
-/// One number under a format such as `%.2f`.
+/// Formats one number with a format such as `%.2f`.
 pub(in crate::commands) fn format_number(format: &str, number: f64) -> Result<String, String> {
     sprintf(format, &[AwkValue::Number(number)], "%.6g")
 }
 
-/// `number_format` is how `%s` shows a number that is not whole.
+/// Formats `values` as `printf` does. `%s` uses `number_format` for a number that is not an integer.
 pub(super) fn sprintf(mut format: &str, values: &[AwkValue], number_format: &str) -> Result<String, String> {
     let mut out = String::new();
     let mut values = values.iter();
@@ -46,19 +47,19 @@ pub(super) fn sprintf(mut format: &str, values: &[AwkValue], number_format: &str
         let precision = has_precision.then(|| amount(&mut rest)).transpose()?.map(|amount| amount as usize);
         let mut characters = rest.trim_start_matches(['l', 'h']).chars();
         let conversion = characters.next();
-        let spec_so_far = FormatSpec { flags: &flags, width: width.abs() as usize, precision };
+        let format_spec = FormatSpec { flags: &flags, width: width.abs() as usize, precision };
         match conversion {
             Some('%') => out.push('%'),
             Some('s') => {
-                out += &spec_so_far.pad(
+                out += &format_spec.pad(
                     "",
                     &next()?.text(number_format).chars().take(precision.unwrap_or(usize::MAX)).collect::<String>(),
                     false,
                 )
             }
-            Some('c') => out += &spec_so_far.pad("", &character(next()?), false),
+            Some('c') => out += &format_spec.pad("", &character(next()?), false),
             Some(kind @ ('d' | 'i' | 'u' | 'o' | 'x' | 'X' | 'e' | 'E' | 'f' | 'F' | 'g' | 'G')) => {
-                out += &spec_so_far.number(kind, next()?.number())
+                out += &format_spec.number(kind, next()?.number())
             }
             _ => out.extend(["%", &spec[..spec.len() - characters.as_str().len()]]),
         }
@@ -74,6 +75,7 @@ fn character(value: &AwkValue) -> String {
     }
 }
 
+/// The flags, width and precision of one conversion, such as `%-8.2f`.
 struct FormatSpec<'a> {
     flags: &'a str,
     width: usize,
@@ -82,10 +84,10 @@ struct FormatSpec<'a> {
 
 impl FormatSpec<'_> {
     fn number(&self, kind: char, number: f64) -> String {
-        let size = number.abs();
+        let magnitude = number.abs();
         let places = self.precision.unwrap_or(6);
-        let least = self.precision.unwrap_or(0);
-        let is_whole = "diuoxX".contains(kind);
+        let min_digits = self.precision.unwrap_or(0);
+        let is_integer = "diuoxX".contains(kind);
         let digits = match kind.to_ascii_lowercase() {
             _ if !number.is_finite() => {
                 return self.pad(
@@ -94,18 +96,18 @@ impl FormatSpec<'_> {
                     false,
                 );
             }
-            'o' => format!("{:0least$o}", size as u64),
-            'x' => format!("{}{:0least$x}", if self.flags.contains('#') { "0x" } else { "" }, size as u64),
-            'e' => scientific(size, places),
-            'f' => format!("{size:.places$}"),
-            'g' => general(size, places.max(1)),
-            _ => format!("{:0least$.0}", size.trunc()),
+            'o' => format!("{:0least$o}", magnitude as u64),
+            'x' => format!("{}{:0least$x}", if self.flags.contains('#') { "0x" } else { "" }, magnitude as u64),
+            'e' => scientific(magnitude, places),
+            'f' => format!("{magnitude:.places$}"),
+            'g' => general(magnitude, places.max(1)),
+            _ => format!("{:0least$.0}", magnitude.trunc()),
         };
-        let is_negative = number < 0.0 && !(is_whole && size < 1.0);
+        let is_negative = number < 0.0 && !(is_integer && magnitude < 1.0);
         let sign = [("-", is_negative), ("+", self.flags.contains('+')), (" ", self.flags.contains(' '))];
         let sign = sign.into_iter().find(|(_, applies)| *applies).map_or("", |(sign, _)| sign);
         let digits = if kind.is_ascii_uppercase() { digits.to_ascii_uppercase() } else { digits };
-        self.pad(sign, &digits, self.flags.contains('0') && !(is_whole && self.precision.is_some()))
+        self.pad(sign, &digits, self.flags.contains('0') && !(is_integer && self.precision.is_some()))
     }
 
     fn pad(&self, sign: &str, body: &str, with_zeros: bool) -> String {
@@ -118,25 +120,26 @@ impl FormatSpec<'_> {
     }
 }
 
-fn split_exponent(size: f64, places: usize) -> (String, i32) {
-    let text = format!("{size:.places$e}");
+fn split_exponent(magnitude: f64, places: usize) -> (String, i32) {
+    let text = format!("{magnitude:.places$e}");
     text.split_once('e')
         .map(|(mantissa, exponent)| (mantissa.into(), exponent.parse().unwrap_or(0)))
         .unwrap_or_default()
 }
 
-fn scientific(size: f64, places: usize) -> String {
-    let (mantissa, exponent) = split_exponent(size, places);
+fn scientific(magnitude: f64, places: usize) -> String {
+    let (mantissa, exponent) = split_exponent(magnitude, places);
     format!("{mantissa}e{exponent:+03}")
 }
 
-fn general(size: f64, significant: usize) -> String {
+/// Formats a number as `%g` does.
+fn general(magnitude: f64, significant: usize) -> String {
     let trimmed = |text: String| {
         if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').to_owned() } else { text }
     };
-    let (mantissa, exponent) = split_exponent(size, significant - 1);
+    let (mantissa, exponent) = split_exponent(magnitude, significant - 1);
     match usize::try_from(significant as i32 - 1 - exponent) {
-        Ok(places) if exponent >= -4 => trimmed(format!("{size:.places$}")),
+        Ok(places) if exponent >= -4 => trimmed(format!("{magnitude:.places$}")),
         _ => format!("{}e{exponent:+03}", trimmed(mantissa)),
     }
 }

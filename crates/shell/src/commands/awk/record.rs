@@ -5,8 +5,8 @@ use super::value::{AwkText, AwkValue};
 #[derive(Default)]
 pub(super) struct InputRecord {
     pub text: AwkText,
-    /// `FS` as it was when the record was read.
+    /// The value that `FS` had when the record was read.
     pub separator: AwkText,
-    /// Split only if a field is asked for.
+    /// This is `None` until the program first uses a field.
     pub fields: Option<Vec<AwkValue>>,
 }

@@ -1,4 +1,4 @@
-//! awk's values and arrays.
+//! awk's scalar values.
 
 use std::rc::Rc;
 
@@ -10,7 +10,7 @@ pub(super) enum AwkValue {
     Unset,
     Number(f64),
     Text(AwkText),
-    /// Text from outside the program, which compares as a number if it looks like one.
+    /// A string from outside the program, such as a field. It is compared as a number if it looks like one.
     Input(AwkText),
 }
 
@@ -23,7 +23,7 @@ impl AwkValue {
         }
     }
 
-    /// The number, if the value compares as one.
+    /// Returns the number if the value is compared as a number, and `None` if it is compared as a string.
     pub fn numeric(&self) -> Option<f64> {
         match self {
             Self::Text(_) => None,
@@ -39,7 +39,7 @@ impl AwkValue {
         self.numeric().map_or_else(|| self.size() > 0, |number| number != 0.0)
     }
 
-    /// In bytes.
+    /// Returns the length of a string in bytes, or 0 for any other value.
     pub fn size(&self) -> usize {
         match self {
             Self::Text(text) | Self::Input(text) => text.len(),
@@ -66,12 +66,12 @@ impl From<&str> for AwkValue {
     }
 }
 
-/// The number that `text` starts with, and where it ends; zeros if there is none.
+/// Returns the number at the start of `text`, and the offset where it ends. Both are zero if there is no number.
 fn leading_number(text: &str) -> (f64, usize) {
     let start = text.len() - text.trim_ascii_start().len();
     let is_part = |byte: &u8| byte.is_ascii_digit() || b"+-.eE".contains(byte);
-    let most = text.bytes().skip(start).take(64).take_while(is_part).count();
-    (1..=most)
+    let max_length = text.bytes().skip(start).take(64).take_while(is_part).count();
+    (1..=max_length)
         .rev()
         .find_map(|length| Some((text[start..start + length].parse().ok()?, start + length)))
         .unwrap_or_default()

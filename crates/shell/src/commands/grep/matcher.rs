@@ -1,4 +1,4 @@
-//! grep's patterns, compiled.
+//! Compiles grep's patterns.
 
 use std::io;
 
@@ -10,9 +10,9 @@ use crate::commands::awk::flow::bounded;
 use crate::pattern::{CompiledPattern, RegexDialect, translate};
 
 pub(super) struct GrepMatchers {
-    /// ripgrep's, which searches a buffer without cutting it into lines. It knows no back-references.
+    /// ripgrep's matcher, which searches a buffer without splitting it into lines. It does not support back-references.
     pub fast: Option<RegexMatcher>,
-    /// For what `fast` cannot do, and to find the parts that `-o` prints.
+    /// The matcher for patterns that `fast` does not support. It also finds the parts of a line that `-o` prints.
     pub general: Option<GeneralMatcher>,
 }
 
@@ -22,7 +22,7 @@ impl GrepMatchers {
             patterns.iter().map(|pattern| translate(pattern, dialect).map(|source| format!("(?:{source})")));
         let any = alternatives.collect::<Result<Vec<_>, _>>()?.join("|");
         let any = if patterns.is_empty() { r"[^\s\S]".into() } else { any };
-        // In `-z` a record holds newlines, which a POSIX dot matches.
+        // With `-z` a record can contain newlines, and in POSIX a dot matches them.
         let flags = [(options.ignore_case, "(?i)"), (options.null_data && dialect != RegexDialect::Perl, "(?s)")];
         let flags: String = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag).collect();
         let bounded = |before: &str, after: &str| match (options.line_regexp, options.word_regexp) {

@@ -1,4 +1,4 @@
-//! `grep`: GNU's flags and output, on ripgrep's searcher.
+//! The `grep` command. It has the flags and output of GNU grep, and searches with ripgrep's libraries.
 
 mod matcher;
 mod options;
@@ -18,17 +18,17 @@ use crate::invocation::error::{CommandError, CommandResult};
 use crate::limits::MAX_LINE;
 use crate::pattern::RegexDialect;
 use crate::vfs::content::FileContent;
-use crate::vfs::error::reason;
+use crate::vfs::error::unix_message;
 use crate::vfs::node::{NodeKind, VfsNode};
 
 pub(super) fn run(call: &mut CommandCall) -> CommandResult {
-    let mut options = call.options::<GrepOptions>(Some("--context"))?.settled();
-    let patterns = patterns(call, &mut options)?;
+    let mut options = call.parse_options::<GrepOptions>(Some("--context"))?.normalised();
+    let patterns = read_patterns(call, &mut options)?;
     let dialect = options.dialect(&call.name);
     if matches!(dialect, RegexDialect::Basic | RegexDialect::Extended)
         && patterns.iter().any(|pattern| pattern.contains(r"\d"))
     {
-        call.complain(r"warning: \d is the letter d here; write [0-9], or use -P");
+        call.print_error(r"warning: \d matches only the letter d; write [0-9], or use -P");
     }
     let [before, after] = options.context();
     let mut grep = Grep {
@@ -47,14 +47,14 @@ pub(super) fn run(call: &mut CommandCall) -> CommandResult {
         failed: false,
     };
     match &options.operands[..] {
-        [] if options.recursive => grep.folder(call, "", &call.find(".")?)?,
-        [] => grep.operand(call, "-")?,
-        operands => operands.iter().try_for_each(|operand| grep.operand(call, operand))?,
+        [] if options.recursive => grep.search_folder(call, "", &call.find(".")?)?,
+        [] => grep.search_operand(call, "-")?,
+        operands => operands.iter().try_for_each(|operand| grep.search_operand(call, operand))?,
     }
-    Ok(if grep.failed && !grep.is_settled() { 2 } else { i32::from(!grep.found) })
+    Ok(if grep.failed && !grep.can_stop() { 2 } else { i32::from(!grep.found) })
 }
 
-fn patterns(call: &CommandCall, options: &mut GrepOptions) -> Result<Vec<String>, CommandError> {
+fn read_patterns(call: &CommandCall, options: &mut GrepOptions) -> Result<Vec<String>, CommandError> {
     if options.regexp.is_empty() && options.file.is_empty() {
         if options.operands.is_empty() {
             return Err("usage: grep [OPTION]... PATTERN [FILE]...".into());
@@ -63,7 +63,7 @@ fn patterns(call: &CommandCall, options: &mut GrepOptions) -> Result<Vec<String>
     }
     let mut patterns: Vec<String> = options.regexp.iter().flat_map(|text| text.split('\n')).map(Into::into).collect();
     for file in &options.file {
-        let content = call.open(file).map_err(|error| format!("{file}: {}", reason(&error)))?;
+        let content = call.open(file).map_err(|error| format!("{file}: {}", unix_message(&error)))?;
         patterns
             .extend(String::from_utf8_lossy(&content.into_bytes(MAX_LINE)?).split_terminator('\n').map(String::from));
     }
@@ -75,6 +75,7 @@ fn globs(patterns: &[String]) -> Result<GlobSet, String> {
     globs.and_then(GlobSet::new).map_err(|error| error.to_string())
 }
 
+/// The state of one run of grep.
 struct Grep<'a> {
     options: &'a GrepOptions,
     matchers: GrepMatchers,
@@ -87,47 +88,48 @@ struct Grep<'a> {
 }
 
 impl Grep<'_> {
-    fn is_settled(&self) -> bool {
+    /// Returns whether the result is already known. With `-q`, the first match decides it.
+    fn can_stop(&self) -> bool {
         self.options.quiet && self.found
     }
 
-    fn wants(&self, name: &str) -> bool {
+    fn is_included(&self, name: &str) -> bool {
         (self.include.is_empty() || self.include.is_match(name))
             && (self.exclude.is_empty() || !self.exclude.is_match(name))
     }
 
-    fn operand(&mut self, call: &mut CommandCall, operand: &str) -> Result<(), CommandError> {
+    fn search_operand(&mut self, call: &mut CommandCall, operand: &str) -> Result<(), CommandError> {
         match call.find(operand) {
-            _ if self.is_settled() => Ok(()),
+            _ if self.can_stop() => Ok(()),
             Ok(node) if node.kind == NodeKind::Folder && self.options.recursive => {
-                self.folder(call, &format!("{}/", operand.trim_end_matches('/')), &node)
+                self.search_folder(call, &format!("{}/", operand.trim_end_matches('/')), &node)
             }
             Ok(node) if node.kind == NodeKind::Folder && self.options.directories.as_deref() == Some("skip") => Ok(()),
-            Ok(node) if node.kind == NodeKind::File && !self.wants(node.name()) => Ok(()),
+            Ok(node) if node.kind == NodeKind::File && !self.is_included(node.name()) => Ok(()),
             _ => {
                 let name = if operand == "-" { &self.options.label } else { operand };
                 let content = call.open(operand);
-                self.file(call, name, content, self.options.operands.len() > 1).map(drop)
+                self.search_file(call, name, content, self.options.operands.len() > 1).map(drop)
             }
         }
     }
 
-    fn folder(&mut self, call: &mut CommandCall, prefix: &str, folder: &VfsNode) -> Result<(), CommandError> {
+    fn search_folder(&mut self, call: &mut CommandCall, prefix: &str, folder: &VfsNode) -> Result<(), CommandError> {
         let children = call.vfs().list(folder).unwrap_or_else(|error| {
-            self.fail(call, prefix, &error);
+            self.report_failure(call, prefix, &error);
             Vec::new()
         });
         for child in children {
-            call.check()?;
+            call.check_stopped()?;
             match child.kind {
-                _ if self.is_settled() => break,
+                _ if self.can_stop() => break,
                 NodeKind::Folder if !self.exclude_dir.is_match(child.name()) => {
-                    self.folder(call, &format!("{prefix}{}/", child.name()), &child)?;
+                    self.search_folder(call, &format!("{prefix}{}/", child.name()), &child)?;
                 }
-                NodeKind::File if self.wants(child.name()) => {
+                NodeKind::File if self.is_included(child.name()) => {
                     let content = call.vfs().open(&child);
-                    if self.file(call, &format!("{prefix}{}", child.name()), content, true)? {
-                        call.vfs().journal.source(&child.path);
+                    if self.search_file(call, &format!("{prefix}{}", child.name()), content, true)? {
+                        call.vfs().journal.add_source(&child.path);
                     }
                 }
                 _ => {}
@@ -136,8 +138,8 @@ impl Grep<'_> {
         Ok(())
     }
 
-    /// Returns whether anything matched.
-    fn file(
+    /// Searches one file and prints the result. Returns whether anything matched.
+    fn search_file(
         &mut self,
         call: &mut CommandCall,
         name: &str,
@@ -148,7 +150,7 @@ impl Grep<'_> {
         let content = match content {
             Ok(content) => content,
             Err(error) => {
-                self.fail(call, name, &error);
+                self.report_failure(call, name, &error);
                 return Ok(false);
             }
         };
@@ -190,16 +192,16 @@ impl Grep<'_> {
                 shown_name.map(|name| format!("{name}{}", ending(':'))).unwrap_or_default()
             )?;
         } else if is_binary && found {
-            call.complain(&format!("{name}: binary file matches"));
+            call.print_error(&format!("{name}: binary file matches"));
         }
         self.found |= found;
         Ok(found)
     }
 
-    fn fail(&mut self, call: &mut CommandCall, name: &str, error: &io::Error) {
+    fn report_failure(&mut self, call: &mut CommandCall, name: &str, error: &io::Error) {
         self.failed = true;
         if !self.options.no_messages {
-            call.complain_of(name, error);
+            call.print_io_error(name, error);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! GNU grep's flags.
+//! The flags of GNU grep.
 
 use clap::ArgAction;
 
@@ -93,8 +93,8 @@ pub(super) struct GrepOptions {
 }
 
 impl GrepOptions {
-    /// Folds each long way of saying something into the short one.
-    pub fn settled(mut self) -> Self {
+    /// Sets the flags that other options imply. For example, `--directories=recurse` sets `-r`.
+    pub fn normalised(mut self) -> Self {
         self.recursive |= self.directories.as_deref() == Some("recurse");
         self.text |= self.null_data || self.binary_files.as_deref() == Some("text");
         self.skip_binary |= self.binary_files.as_deref() == Some("without-match");
@@ -120,12 +120,13 @@ impl GrepOptions {
         !(self.quiet || self.count || self.files_with_matches || self.files_without_match)
     }
 
-    /// How many lines to show before and after a match.
+    /// Returns how many lines to show before and after a match.
     pub fn context(&self) -> [usize; 2] {
         [self.before_context, self.after_context]
             .map(|lines| lines.or(self.context).filter(|_| self.prints_lines()).unwrap_or(0))
     }
 
+    /// Returns the line to print between groups of context lines, if there is one.
     pub fn separator(&self) -> Option<&str> {
         let has_context = self.before_context.or(self.after_context).or(self.context).is_some();
         (has_context && !self.no_group_separator).then_some(&self.group_separator)

@@ -1,4 +1,4 @@
-//! Printing one file's matches as GNU grep does.
+//! Prints the matches in one file, in the format of GNU grep.
 
 use std::io::{self, Write};
 
@@ -10,37 +10,38 @@ use crate::pattern::CompiledPattern;
 pub(super) struct MatchPrinter<'a, W> {
     pub options: &'a GrepOptions,
     pub out: &'a mut W,
-    /// The file's name, if lines carry it.
+    /// The file's name, if it is printed before each line.
     pub name: Option<&'a str>,
-    /// Finds the parts to print, for `-o`.
+    /// With `-o`, the pattern that finds the parts to print.
     pub parts: Option<&'a CompiledPattern>,
-    /// Whether one match settles everything.
+    /// Whether the search of this file ends at the first match.
     pub stops_at_first: bool,
-    /// Whether a group of lines, in this file or an earlier one, came before the next.
+    /// Whether a separator is due before the next line, because a group of lines came before it in this or an earlier
+    /// file.
     pub needs_separator: bool,
     pub matches: u64,
-    /// How many lines may still follow the last match that `-m` allows.
+    /// How many context lines may still be printed after the last match that `-m` allows.
     pub trailing: usize,
 }
 
 impl<W: Write> MatchPrinter<'_, W> {
-    fn is_full(&self) -> bool {
-        self.options.max_count.is_some_and(|most| self.matches >= most)
+    fn reached_max_count(&self) -> bool {
+        self.options.max_count.is_some_and(|max| self.matches >= max)
     }
 
-    /// Prints a line of context. Returns whether to read on.
-    fn beside(&mut self, bytes: &[u8], number: Option<u64>, offset: u64) -> io::Result<bool> {
-        if self.is_full() {
+    /// Prints a line of context. Returns whether the search should continue.
+    fn print_context(&mut self, bytes: &[u8], number: Option<u64>, offset: u64) -> io::Result<bool> {
+        if self.reached_max_count() {
             let Some(left) = self.trailing.checked_sub(1) else { return Ok(false) };
             self.trailing = left;
         }
         if self.parts.is_none() {
-            self.line(bytes, number, offset, '-')?;
+            self.print_line(bytes, number, offset, '-')?;
         }
-        Ok(!self.is_full() || self.trailing > 0)
+        Ok(!self.reached_max_count() || self.trailing > 0)
     }
 
-    fn line(&mut self, bytes: &[u8], number: Option<u64>, offset: u64, mark: char) -> io::Result<()> {
+    fn print_line(&mut self, bytes: &[u8], number: Option<u64>, offset: u64, mark: char) -> io::Result<()> {
         if let Some(separator) = self.options.separator().filter(|_| std::mem::take(&mut self.needs_separator)) {
             writeln!(self.out, "{separator}")?;
         }
@@ -63,8 +64,8 @@ impl<W: Write> Sink for MatchPrinter<'_, W> {
         let bytes = found.bytes();
         let number = found.line_number();
         let offset = found.absolute_byte_offset();
-        if self.is_full() {
-            return self.beside(bytes, number, offset);
+        if self.reached_max_count() {
+            return self.print_context(bytes, number, offset);
         }
         self.matches += 1;
         match self.parts {
@@ -75,20 +76,20 @@ impl<W: Write> Sink for MatchPrinter<'_, W> {
                 for part in
                     pattern.find_all(text).map_err(io::Error::other)?.into_iter().filter(|part| !part.is_empty())
                 {
-                    self.line(&text[part.clone()], number, offset + part.start as u64, ':')?;
+                    self.print_line(&text[part.clone()], number, offset + part.start as u64, ':')?;
                 }
             }
-            None => self.line(bytes, number, offset, ':')?,
+            None => self.print_line(bytes, number, offset, ':')?,
         }
-        Ok(!self.is_full() || self.trailing > 0)
+        Ok(!self.reached_max_count() || self.trailing > 0)
     }
 
     fn context(&mut self, _: &Searcher, context: &SinkContext<'_>) -> io::Result<bool> {
-        self.beside(context.bytes(), context.line_number(), context.absolute_byte_offset())
+        self.print_context(context.bytes(), context.line_number(), context.absolute_byte_offset())
     }
 
     fn context_break(&mut self, _: &Searcher) -> io::Result<bool> {
         self.needs_separator = true;
-        Ok(!self.is_full())
+        Ok(!self.reached_max_count())
     }
 }

@@ -1,18 +1,19 @@
-//! The tables of several files as one relation, with the union of their columns.
+//! Combines the tables of several files into one relation, which has the union of their columns.
 
 use jineng_documents::{Document, NumberFormat, Table, is_blank, unit_of};
 use rusqlite::types::Value;
 use rusqlite::{Connection, params_from_iter};
 
-/// Every relation starts with these.
-pub(super) const ORIGIN: [&str; 4] = ["file", "heading", "caption", "line"];
-const EXAMPLES: usize = 4;
+/// The first columns of every relation. They say where a row came from.
+pub(super) const ORIGIN_COLUMNS: [&str; 4] = ["file", "heading", "caption", "line"];
+/// The most text values that the schema shows for one column.
+const MAX_EXAMPLES: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Relation {
     pub columns: Vec<RelationColumn>,
     pub files: usize,
-    /// A row has a value for each column that there was when it was added.
+    /// A row has values only for the columns that existed when it was added.
     pub rows: Vec<Vec<Value>>,
 }
 
@@ -26,21 +27,23 @@ pub(super) struct RelationColumn {
 impl Relation {
     pub fn new() -> Self {
         Self {
-            columns: ORIGIN.map(|name| RelationColumn { name: name.into(), ..RelationColumn::default() }).into(),
+            columns: ORIGIN_COLUMNS
+                .map(|name| RelationColumn { name: name.into(), ..RelationColumn::default() })
+                .into(),
             ..Self::default()
         }
     }
 
-    pub fn add(&mut self, shown: &str, document: &Document) {
+    pub fn add(&mut self, display_name: &str, document: &Document) {
         self.files += 1;
         for table in &document.tables {
-            let places = self.place_columns(table);
+            let positions = self.assign_columns(table);
             let text = |text: &str| if text.is_empty() { Value::Null } else { Value::Text(text.into()) };
-            let origin = [text(shown), text(&document.full_title(table)), text(&table.caption)];
+            let origin = [text(display_name), text(&document.full_title(table)), text(&table.caption)];
             for row in &table.rows {
                 let mut values = Vec::from_iter(origin.iter().cloned().chain([Value::Integer(row.line as i64)]));
                 values.resize(self.columns.len(), Value::Null);
-                for (cell, (at, format)) in row.cells.iter().zip(&places) {
+                for (cell, (at, format)) in row.cells.iter().zip(&positions) {
                     values[*at] = sql_value(cell, *format);
                 }
                 self.rows.push(values);
@@ -48,19 +51,19 @@ impl Relation {
         }
     }
 
-    /// Where each of a table's columns goes, and how its cells are read.
-    fn place_columns(&mut self, table: &Table) -> Vec<(usize, NumberFormat)> {
+    /// Returns, for each column of `table`, its index in the relation and its number format. New columns are added.
+    fn assign_columns(&mut self, table: &Table) -> Vec<(usize, NumberFormat)> {
         let width = table.rows.iter().chain([&table.header]).map(|row| row.cells.len()).max().unwrap_or(0);
-        let mut places: Vec<(usize, NumberFormat)> = Vec::new();
+        let mut positions: Vec<(usize, NumberFormat)> = Vec::new();
         for index in 0..width {
-            let written =
+            let header_name =
                 table.header.cells.get(index).map(|name| jineng_text::one_line(name)).filter(|name| !name.is_empty());
-            let base = written.unwrap_or_else(|| format!("column{}", index + 1));
-            // A name that is taken, by the origin or earlier in this table, gets a number.
+            let base = header_name.unwrap_or_else(|| format!("column{}", index + 1));
+            // A number is appended to the name if an origin column or an earlier column of this table already uses it.
             let names = [base.clone()].into_iter().chain((2..).map(|number| format!("{base}_{number}")));
             let mut candidates =
                 names.map(|name| (self.columns.iter().position(|known| known.name.eq_ignore_ascii_case(&name)), name));
-            let is_free = |at: usize| at >= ORIGIN.len() && places.iter().all(|(taken, _)| *taken != at);
+            let is_free = |at: usize| at >= ORIGIN_COLUMNS.len() && positions.iter().all(|(taken, _)| *taken != at);
             let (known, name) = candidates.find(|(at, _)| at.is_none_or(is_free)).unwrap_or_default();
             let at = known.unwrap_or_else(|| {
                 self.columns.push(RelationColumn { name, ..RelationColumn::default() });
@@ -71,18 +74,19 @@ impl Relation {
             let column = &mut self.columns[at];
             column.has_codes |= format == NumberFormat::Codes;
             column.unit = column.unit.take().or_else(|| cells().take(10).find_map(unit_of).map(Into::into));
-            places.push((at, format));
+            positions.push((at, format));
         }
-        places
+        positions
     }
 
     pub fn create(&self, connection: &Connection, name: &str) -> rusqlite::Result<()> {
-        // The affinity lets `age = '58'` find 58, and keeps `007` as it is.
+        // NUMERIC affinity lets `age = '58'` match the number 58. TEXT affinity keeps the zeros of a code such as
+        // `007`.
         let definition = |(at, column): (usize, &RelationColumn)| {
             format!(
                 "{} {}",
                 quoted(&column.name),
-                if column.has_codes || at + 1 < ORIGIN.len() { "TEXT" } else { "NUMERIC" }
+                if column.has_codes || at + 1 < ORIGIN_COLUMNS.len() { "TEXT" } else { "NUMERIC" }
             )
         };
         let columns: Vec<String> = self.columns.iter().enumerate().map(definition).collect();
@@ -98,7 +102,7 @@ impl Relation {
         connection.execute_batch("COMMIT")
     }
 
-    /// Each column with its range if it holds numbers, and a few of its texts.
+    /// Describes each column by its name, the range of its numbers, and a few of its text values.
     pub fn describe(&self) -> String {
         let described =
             self.columns.iter().enumerate().filter(|(_, column)| !["file", "line"].contains(&&*column.name));
@@ -109,7 +113,7 @@ impl Relation {
                 let number = match value {
                     Value::Integer(number) => *number as f64,
                     Value::Real(number) => *number,
-                    Value::Text(text) if texts.len() <= EXAMPLES && !texts.contains(&text.as_str()) => {
+                    Value::Text(text) if texts.len() <= MAX_EXAMPLES && !texts.contains(&text.as_str()) => {
                         texts.push(text);
                         continue;
                     }
@@ -119,10 +123,10 @@ impl Relation {
             }
             let range = range.map(|(low, high)| format!("{low}..{high}{}", column.unit.as_deref().unwrap_or_default()));
             let example = |(index, text): (usize, &&str)| {
-                if index < EXAMPLES { format!("'{}'", jineng_text::clip(text, 20)) } else { "…".into() }
+                if index < MAX_EXAMPLES { format!("'{}'", jineng_text::clip(text, 20)) } else { "…".into() }
             };
             let values: Vec<String> = range.into_iter().chain(texts.iter().enumerate().map(example)).collect();
-            (!values.is_empty() || at >= ORIGIN.len())
+            (!values.is_empty() || at >= ORIGIN_COLUMNS.len())
                 .then(|| format!("{} {}", identifier(&column.name), values.join(" ")))
         });
         described.collect::<Vec<_>>().join(", ")
@@ -145,7 +149,7 @@ fn quoted(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
-/// The name as a query must write it.
+/// Returns a name as it must be written in a query, with quotes if it needs them.
 pub(super) fn identifier(name: &str) -> String {
     let is_bare =
         !name.starts_with(|c: char| c.is_ascii_digit()) && name.chars().all(|c| c.is_alphanumeric() || c == '_');

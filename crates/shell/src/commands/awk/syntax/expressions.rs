@@ -1,13 +1,13 @@
-//! Expressions, by precedence climbing.
+//! Parses expressions, by precedence climbing.
 
 use super::parser::{AwkParser, ParseResult};
 use super::tokens::AwkToken;
 use super::tree::{Expr, Redirect};
 
-/// How tightly each kind of operator binds.
+/// The precedence of operators, from the lowest to the highest.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Precedence {
-    Choice,
+    Conditional,
     Or,
     And,
     In,
@@ -22,10 +22,10 @@ enum Precedence {
 
 impl AwkParser<'_> {
     pub(super) fn expression(&mut self) -> ParseResult<Expr> {
-        self.at_least(Precedence::Choice)
+        self.expression_at(Precedence::Conditional)
     }
 
-    /// Expressions with commas between them, up to and including `end`.
+    /// Parses expressions that are separated by commas, up to and including `end`.
     pub(super) fn list(&mut self, end: &str) -> ParseResult<Vec<Expr>> {
         let in_print = std::mem::take(&mut self.in_print);
         let mut list = Vec::new();
@@ -39,14 +39,16 @@ impl AwkParser<'_> {
         Ok(list)
     }
 
-    fn at_least(&mut self, least: Precedence) -> ParseResult<Expr> {
+    /// Parses an expression whose operators have at least the precedence `min_level`.
+    fn expression_at(&mut self, min_level: Precedence) -> ParseResult<Expr> {
         let mut left = self.nested(Self::unary)?;
-        while let Some((operator, _, right_level)) = self.infix().filter(|(_, level, _)| *level >= least) {
+        while let Some((operator, _, right_level)) = self.infix().filter(|(_, level, _)| *level >= min_level) {
             self.at += usize::from(!operator.is_empty());
             left = match (operator, left) {
                 ("?", test) => {
-                    let (then, ()) = (self.nested(Self::expression)?, self.expect(":")?);
-                    Expr::Choice([test, then, self.nested(Self::expression)?].into())
+                    let then = self.nested(Self::expression)?;
+                    self.expect(":")?;
+                    Expr::Conditional([test, then, self.nested(Self::expression)?].into())
                 }
                 ("in", Expr::Group(keys)) => Expr::In(keys, self.name()?),
                 ("in", key) => Expr::In(vec![key], self.name()?),
@@ -55,19 +57,19 @@ impl AwkParser<'_> {
                     Expr::Getline(self.getline_target()?, Some(Redirect::Command(command.into())))
                 }
                 (_, left) => {
-                    Expr::Binary(operator, left.into(), self.nested(|parser| parser.at_least(right_level))?.into())
+                    Expr::Binary(operator, left.into(), self.nested(|parser| parser.expression_at(right_level))?.into())
                 }
             };
         }
         Ok(left)
     }
 
-    /// The next operator, its level, and the least level of what follows it.
+    /// Returns the next infix operator, its precedence, and the lowest precedence that its right operand may have.
     fn infix(&self) -> Option<(&'static str, Precedence, Precedence)> {
         let symbol = self.symbol();
         let (level, right) = match symbol {
             ">" | "|" if self.in_print => return None,
-            "?" => (Precedence::Choice, Precedence::Choice),
+            "?" => (Precedence::Conditional, Precedence::Conditional),
             "||" => (Precedence::Or, Precedence::And),
             "&&" => (Precedence::And, Precedence::In),
             "in" => (Precedence::In, Precedence::Match),
@@ -87,16 +89,16 @@ impl AwkParser<'_> {
     fn unary(&mut self) -> ParseResult<Expr> {
         if let operator @ ("!" | "-" | "+") = self.symbol() {
             self.at += 1;
-            return Ok(Expr::Unary(operator, self.at_least(Precedence::Power)?.into()));
+            return Ok(Expr::Unary(operator, self.expression_at(Precedence::Power)?.into()));
         }
         let operand = self.operand()?;
         if !matches!(operand, Expr::Variable(_) | Expr::Field(_) | Expr::Element(..)) {
             return Ok(operand);
         }
-        // An assignment takes the nearest place, as in `a && b = 1`.
+        // An assignment applies to the nearest target, so `a && b = 1` assigns to `b`.
         match self.symbol() {
             step @ ("++" | "--") if self.eat(step) => {
-                Ok(Expr::Step { target: operand.into(), by: amount(step), gives_old: true })
+                Ok(Expr::Increment { target: operand.into(), by: increment_of(step), is_postfix: true })
             }
             assign @ ("=" | "+=" | "-=" | "*=" | "/=" | "%=" | "^=" | "**=") if self.eat(assign) => {
                 self.skip_newlines();
@@ -118,14 +120,18 @@ impl AwkParser<'_> {
             AwkToken::Name(name) if self.eat("[") => Expr::Element(name, self.list("]")?),
             AwkToken::Name(name) => Expr::Variable(name),
             AwkToken::Symbol("(") => Expr::Group(self.list(")")?),
-            AwkToken::Symbol("$") if self.symbol() == "-" => Expr::Field(self.at_least(Precedence::Operand)?.into()),
-            AwkToken::Symbol("$") => Expr::Field(self.nested(Self::operand)?.into()),
-            AwkToken::Symbol(step @ ("++" | "--")) => {
-                Expr::Step { target: self.nested(Self::operand)?.into(), by: amount(step), gives_old: false }
+            AwkToken::Symbol("$") if self.symbol() == "-" => {
+                Expr::Field(self.expression_at(Precedence::Operand)?.into())
             }
+            AwkToken::Symbol("$") => Expr::Field(self.nested(Self::operand)?.into()),
+            AwkToken::Symbol(step @ ("++" | "--")) => Expr::Increment {
+                target: self.nested(Self::operand)?.into(),
+                by: increment_of(step),
+                is_postfix: false,
+            },
             AwkToken::Symbol("getline") => {
                 let target = self.getline_target()?;
-                let file = self.eat("<").then(|| self.at_least(Precedence::Add)).transpose()?;
+                let file = self.eat("<").then(|| self.expression_at(Precedence::Add)).transpose()?;
                 Expr::Getline(target, file.map(|file| Redirect::File(file.into())))
             }
             _ => {
@@ -142,6 +148,6 @@ impl AwkParser<'_> {
     }
 }
 
-fn amount(step: &str) -> f64 {
+fn increment_of(step: &str) -> f64 {
     if step == "++" { 1.0 } else { -1.0 }
 }

@@ -10,11 +10,12 @@ pub(super) type ParseResult<T> = Result<T, String>;
 
 pub(super) struct AwkParser<'a> {
     source: &'a str,
-    /// Each with its offset in `source`.
+    /// The tokens, each with its byte offset in `source`.
     tokens: Vec<(AwkToken, usize)>,
+    /// The index of the next token.
     pub at: usize,
     depth: usize,
-    /// Among the arguments of `print`, where `>` and `|` redirect.
+    /// Whether the arguments of `print` are being parsed. There, `>` and `|` start a redirection.
     pub in_print: bool,
 }
 
@@ -32,11 +33,12 @@ impl<'a> AwkParser<'a> {
         self.tokens.get(self.at + ahead).map_or(&AwkToken::End, |(token, _)| token)
     }
 
-    /// The next token, if it is a keyword or a symbol.
+    /// Returns the next token if it is a keyword or a symbol, and the empty string otherwise.
     pub fn symbol(&self) -> &'static str {
         if let AwkToken::Symbol(symbol) = self.peek(0) { symbol } else { "" }
     }
 
+    /// Skips the next token if it is `symbol`, and returns whether it was.
     pub fn eat(&mut self, symbol: &str) -> bool {
         let is_next = self.symbol() == symbol;
         self.at += usize::from(is_next);
@@ -57,6 +59,7 @@ impl<'a> AwkParser<'a> {
         while self.eat("\n") {}
     }
 
+    /// Calls `parse` one level deeper. Fails if the program is nested too deeply.
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> ParseResult<T>) -> ParseResult<T> {
         self.depth += 1;
         let parsed = if self.depth > MAX_NESTING {
@@ -71,7 +74,7 @@ impl<'a> AwkParser<'a> {
     pub fn unexpected(&self) -> String {
         match self.tokens.get(self.at) {
             Some((_, offset)) => format!("syntax error at `{}`", jineng_text::clip(&self.source[*offset..], 30)),
-            None => "syntax error: the program ends too soon".into(),
+            None => "syntax error: unexpected end of the program".into(),
         }
     }
 }

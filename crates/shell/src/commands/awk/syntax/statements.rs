@@ -1,4 +1,4 @@
-//! Rules, functions and statements.
+//! Parses rules, functions and statements.
 
 use super::parser::{AwkParser, ParseResult};
 use super::tokens::AwkToken;
@@ -67,18 +67,23 @@ impl AwkParser<'_> {
             }
             Ok(Stmt::Block(statements))
         } else if self.eat("if") {
-            let test = self.test()?;
+            let test = self.condition()?;
             let then = self.body()?;
             let before_else = self.at;
             let otherwise = self.skip_terminators().eat("else").then(|| self.body()).transpose()?;
             self.at = if otherwise.is_some() { self.at } else { before_else };
             Ok(Stmt::If(test, then.into(), otherwise.map(Box::new)))
         } else if self.eat("while") {
-            Ok(Stmt::Loop { tests_first: true, condition: Some(self.test()?), body: self.body()?.into(), step: None })
+            Ok(Stmt::Loop {
+                tests_first: true,
+                condition: Some(self.condition()?),
+                body: self.body()?.into(),
+                step: None,
+            })
         } else if self.eat("for") {
             self.for_loop()
         } else {
-            self.simple().and_then(|statement| self.terminator().map(|()| statement))
+            self.simple_statement().and_then(|statement| self.terminator().map(|()| statement))
         }
     }
 
@@ -86,9 +91,9 @@ impl AwkParser<'_> {
         self.expect("(")?;
         if (self.peek(1), self.peek(3)) == (&AwkToken::Symbol("in"), &AwkToken::Symbol(")")) {
             let variable = self.name()?;
-            let _ = self.eat("in");
+            self.eat("in");
             let array = self.name()?;
-            let _ = self.eat(")");
+            self.eat(")");
             return Ok(Stmt::ForIn(variable, array, self.body()?.into()));
         }
         let mut clause = |end: &str| {
@@ -103,8 +108,8 @@ impl AwkParser<'_> {
         Ok(Stmt::Block(start.map(Stmt::Expr).into_iter().chain([repeated]).collect()))
     }
 
-    /// A statement that needs a terminator.
-    fn simple(&mut self) -> ParseResult<Stmt> {
+    /// Parses a statement that must be followed by a terminator.
+    fn simple_statement(&mut self) -> ParseResult<Stmt> {
         let keyword = self.symbol();
         self.at += 1;
         Ok(match keyword {
@@ -119,7 +124,7 @@ impl AwkParser<'_> {
             "do" => {
                 let body = self.body()?.into();
                 self.skip_terminators().expect("while")?;
-                Stmt::Loop { tests_first: false, condition: Some(self.test()?), body, step: None }
+                Stmt::Loop { tests_first: false, condition: Some(self.condition()?), body, step: None }
             }
             _ => {
                 self.at -= 1;
@@ -149,8 +154,8 @@ impl AwkParser<'_> {
         Ok(Stmt::Print { is_formatted, arguments, redirect })
     }
 
-    /// A condition in parentheses.
-    fn test(&mut self) -> ParseResult<Expr> {
+    /// Parses a condition in parentheses.
+    fn condition(&mut self) -> ParseResult<Expr> {
         self.expect("(")?;
         self.list(")").map(Expr::Group)
     }

@@ -1,4 +1,4 @@
-//! Source text to tokens.
+//! Splits the source of an awk program into tokens.
 
 use std::sync::LazyLock;
 
@@ -12,7 +12,7 @@ pub(super) enum AwkToken {
     Text(String),
     Regex(String),
     Name(String),
-    /// A name whose parenthesis makes it a call.
+    /// A name that is followed by a parenthesis, which makes it a function call.
     Call(String),
     /// A keyword, an operator, or a newline.
     Symbol(&'static str),
@@ -21,10 +21,10 @@ pub(super) enum AwkToken {
 
 const KEYWORDS: &str =
     "break continue delete do else exit for func function getline if in next nextfile print printf return while";
-/// Longest first.
+/// The operators. Longer ones come first, because the first match is used.
 const OPERATORS: &str =
     "**= ** ++ -- += -= *= /= %= ^= == != <= >= >> && || !~ { } ( ) [ ] ; , + - * / % ^ ! > < | ? : ~ $ = \n";
-/// Unlike a program's own functions, these may have a space before their parenthesis.
+/// The built-in functions. Unlike a program's own functions, they may have a space before their parenthesis.
 const BUILT_IN: &str = "atan2 close cos exp gensub gsub index int length log match rand sin split sprintf sqrt srand sub substr system tolower toupper";
 
 static LEXEME: LazyLock<Regex> = LazyLock::new(|| {
@@ -36,12 +36,13 @@ static LEXEME: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(forms).expect("the pattern is valid")
 });
 
+/// Returns the tokens, each with its byte offset in `source`.
 pub(super) fn tokenise(source: &str) -> Result<Vec<(AwkToken, usize)>, String> {
     let mut tokens = Vec::<(AwkToken, usize)>::new();
     let mut at = 0;
     while at < source.len() {
         let rest = &source[at..];
-        // After a value, a slash divides.
+        // After a value, a slash means division and does not start a regular expression.
         let follows_value = tokens.last().is_some_and(|(last, _)| match last {
             AwkToken::Symbol(symbol) => [")", "]", "++", "--"].contains(symbol),
             _ => true,
@@ -51,7 +52,7 @@ pub(super) fn tokenise(source: &str) -> Result<Vec<(AwkToken, usize)>, String> {
             Some(found) => {
                 let length = found.get_match().end();
                 let part = |name| found.name(name).map(|part| part.as_str());
-                let token = (part("name").map(|name| word(name, &rest[length..])))
+                let token = (part("name").map(|name| word_token(name, &rest[length..])))
                     .or_else(|| Some(AwkToken::Number(u64::from_str_radix(part("hex")?, 16).ok()? as f64)))
                     .or_else(|| part("number")?.parse().ok().map(AwkToken::Number))
                     .or_else(|| part("text").map(|text| AwkToken::Text(unescape(text))))
@@ -64,15 +65,17 @@ pub(super) fn tokenise(source: &str) -> Result<Vec<(AwkToken, usize)>, String> {
                 (Some(AwkToken::Symbol(operator)), operator.len())
             }
         };
-        // A line that ends in one of these goes on.
-        let goes_on = matches!(tokens.last(), Some((AwkToken::Symbol("," | "&&" | "||" | "?" | ":"), _)));
-        tokens.extend(token.filter(|token| !(goes_on && *token == AwkToken::Symbol("\n"))).map(|token| (token, at)));
+        // A line that ends with one of these symbols continues on the next line.
+        let line_continues = matches!(tokens.last(), Some((AwkToken::Symbol("," | "&&" | "||" | "?" | ":"), _)));
+        tokens.extend(
+            token.filter(|token| !(line_continues && *token == AwkToken::Symbol("\n"))).map(|token| (token, at)),
+        );
         at += length;
     }
     Ok(tokens)
 }
 
-fn word(name: &str, after: &str) -> AwkToken {
+fn word_token(name: &str, after: &str) -> AwkToken {
     let after = if BUILT_IN.split(' ').any(|known| known == name) { after.trim_start_matches(' ') } else { after };
     match KEYWORDS.split(' ').find(|keyword| *keyword == name) {
         Some(keyword) => AwkToken::Symbol(keyword),

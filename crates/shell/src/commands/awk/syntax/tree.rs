@@ -1,4 +1,4 @@
-//! awk's grammar. The parsers on crates.io reject everyday programs, such as `printf("%s", x)`.
+//! The syntax tree of an awk program.
 
 #[derive(Default)]
 pub(in crate::commands::awk) struct AwkProgram {
@@ -12,13 +12,13 @@ pub(in crate::commands::awk) struct AwkRule {
 }
 
 impl AwkRule {
-    pub fn is(&self, special: &str) -> bool {
+    pub fn is_special(&self, special: &str) -> bool {
         matches!(&self.condition, RuleCondition::Special(name) if name == special)
     }
 }
 
 pub(in crate::commands::awk) enum RuleCondition {
-    /// `BEGIN`, `END`, `BEGINFILE` or `ENDFILE`.
+    /// The rule is `BEGIN`, `END`, `BEGINFILE` or `ENDFILE`.
     Special(String),
     Always,
     When(Expr),
@@ -40,7 +40,7 @@ pub(in crate::commands::awk) enum Stmt {
         redirect: Option<Redirect>,
     },
     If(Expr, Box<Stmt>, Option<Box<Stmt>>),
-    /// `while`, `do` and `for`.
+    /// A `while`, `do` or `for` loop.
     Loop {
         tests_first: bool,
         condition: Option<Expr>,
@@ -57,12 +57,13 @@ pub(in crate::commands::awk) enum Stmt {
     Return(Option<Expr>),
 }
 
+/// The file or command that `print` writes to, or that `getline` reads from.
 pub(in crate::commands::awk) enum Redirect {
     File(Box<Expr>),
     Command(Box<Expr>),
 }
 
-/// Operators are kept as they are written.
+/// An expression. Operators are stored as they are written in the source.
 pub(in crate::commands::awk) enum Expr {
     Number(f64),
     Text(String),
@@ -70,19 +71,21 @@ pub(in crate::commands::awk) enum Expr {
     Variable(String),
     Field(Box<Expr>),
     Element(String, Vec<Expr>),
-    /// In parentheses: one value, or the list of `(a, b) in array` or `print (a, b)`.
+    /// Expressions in parentheses. This is a single value, or the list in `(a, b) in array` or `print (a, b)`.
     Group(Vec<Expr>),
     Unary(&'static str, Box<Expr>),
-    /// Concatenation has the empty operator.
+    /// A binary operation. The operator for concatenation is the empty string.
     Binary(&'static str, Box<Expr>, Box<Expr>),
-    /// The operator in front of `=`, if any; the target; the value.
+    /// An assignment: the operator before `=` (empty for a plain assignment), the target, and the value.
     Assign(&'static str, Box<Expr>, Box<Expr>),
-    Step {
+    /// `++` or `--`.
+    Increment {
         target: Box<Expr>,
         by: f64,
-        gives_old: bool,
+        is_postfix: bool,
     },
-    Choice(Box<[Expr; 3]>),
+    /// `test ? then : otherwise`.
+    Conditional(Box<[Expr; 3]>),
     In(Vec<Expr>, String),
     Call(String, Vec<Expr>),
     Getline(Option<Box<Expr>>, Option<Redirect>),

@@ -1,41 +1,41 @@
 use jineng_text::tokens;
 
-use crate::{Folder, RATES};
+use crate::{RATES, TestFolder};
 
-fn folder() -> Folder {
-    Folder::with(&[("a/fees.md", RATES.as_bytes()), ("b/fees.md", RATES.replace("1,", "2,").as_bytes())])
+fn folder() -> TestFolder {
+    TestFolder::with(&[("a/fees.md", RATES.as_bytes()), ("b/fees.md", RATES.replace("1,", "2,").as_bytes())])
 }
 
 #[test]
 fn a_row_comes_with_its_heading_and_header_whichever_command_found_it() {
     let expected = "## Members\n| cone | fee |\n| 6 | 1,200 |\n## Guests\nPer shelf\n| cone | fee |\n| 6 | 1,850 |\n";
     for finder in ["grep '| 6'", "rg -F '| 6'", "sed -n '/| 6/p'", "awk '$2 == 6'"] {
-        assert_eq!(folder().out(&format!("{finder} a/fees.md")), expected, "{finder}");
+        assert_eq!(folder().stdout(&format!("{finder} a/fees.md")), expected, "{finder}");
     }
 }
 
 #[test]
-fn hits_are_grouped_by_file() {
+fn matches_are_grouped_by_file() {
     let expected = "./a/fees.md:\n## Members\n| cone | fee |\n7:| 6 | 1,200 |\n12:Per shelf\n\
                     ./b/fees.md:\n## Members\n| cone | fee |\n7:| 6 | 2,200 |\n12:Per shelf\n";
-    assert_eq!(folder().out("grep -rnE ',200|shelf' ."), expected);
+    assert_eq!(folder().stdout("grep -rnE ',200|shelf' ."), expected);
 }
 
 #[test]
 fn nothing_is_added_inside_a_pipe_or_to_what_already_has_its_labels() {
     let folder = folder();
-    assert_eq!(folder.out("grep '| 6' a/fees.md | wc -l; grep -c 6 */*"), "2\na/fees.md:2\nb/fees.md:2\n");
-    assert_eq!(folder.out("cat */* | head -17"), RATES);
-    assert_eq!(folder.out("cat */*"), format!("{RATES}{}", RATES.replace("1,", "2,")));
+    assert_eq!(folder.stdout("grep '| 6' a/fees.md | wc -l; grep -c 6 */*"), "2\na/fees.md:2\nb/fees.md:2\n");
+    assert_eq!(folder.stdout("cat */* | head -17"), RATES);
+    assert_eq!(folder.stdout("cat */*"), format!("{RATES}{}", RATES.replace("1,", "2,")));
 }
 
 #[test]
 fn equal_rows_are_never_given_the_wrong_heading() {
     let folder = folder();
-    assert!(folder.out("grep 900 a/fees.md").ends_with("## Guests\nPer shelf\n| cone | fee |\n| 10 | 900 |\n"));
+    assert!(folder.stdout("grep 900 a/fees.md").ends_with("## Guests\nPer shelf\n| cone | fee |\n| 10 | 900 |\n"));
     assert_eq!(
-        folder.out("grep 900 a/fees.md | tail -1"),
-        "[this row is in several tables; grep -n tells which]\n| 10 | 900 |\n"
+        folder.stdout("grep 900 a/fees.md | tail -1"),
+        "[this row is in several tables; grep -n shows which]\n| 10 | 900 |\n"
     );
 }
 
@@ -43,7 +43,7 @@ fn equal_rows_are_never_given_the_wrong_heading() {
 fn following_the_cut_notices_yields_the_whole_output() {
     let expected: String = (1..=400).map(|n| format!("第{n}条\n")).collect();
     for first in ["seq -f 第%g条 400", "for n in $(seq 400); do echo 第$n条; done"] {
-        let mut shell = Folder::with(&[]).shell_with(120, None);
+        let mut shell = TestFolder::with(&[]).shell_with(120, None);
         let mut command = first.to_owned();
         let mut whole = String::new();
         loop {
@@ -59,15 +59,15 @@ fn following_the_cut_notices_yields_the_whole_output() {
 }
 
 #[test]
-fn a_flood_of_errors_is_cut_too() {
-    let answer = Folder::with(&[]).ask("cat $(seq 3000)");
+fn long_error_output_is_also_cut() {
+    let answer = TestFolder::with(&[]).run("cat $(seq 3000)");
     assert!(tokens::count(&answer.stderr) <= 500 && answer.stderr.contains("more errors"));
 }
 
 #[test]
 fn an_oversized_cat_shows_the_outline() {
     let long = format!("{RATES}\n## Rules\n\n{}", "Keep the lid shut.\n".repeat(2000));
-    let answer = Folder::with(&[("long.md", long.as_bytes())]).ask("cat long.md");
+    let answer = TestFolder::with(&[("long.md", long.as_bytes())]).run("cat long.md");
     let outline = "long.md: 2020 lines\n1 # Kiln fees\n3 ## Members\n5 table, 2 rows: cone|fee\n10 ## Guests\n\
                    14 table, 2 rows: cone|fee\n19 ## Rules\n[Too long";
     assert!(answer.truncated && answer.stdout.starts_with(outline), "{}", answer.stdout);
@@ -76,17 +76,17 @@ fn an_oversized_cat_shows_the_outline() {
 #[test]
 fn a_section_is_found_by_part_of_its_heading_and_includes_its_subsections() {
     let text = "Terms\n=====\n## 第3条 犹豫期\n十天\n```\n# no heading\n```\n### 例外\n无\n## Refunds\nNone.\n";
-    let folder = Folder::with(&[("t.md", text.as_bytes())]);
-    assert_eq!(folder.out("section t.md 犹豫期"), "## 第3条 犹豫期\n十天\n```\n# no heading\n```\n### 例外\n无\n");
-    assert_eq!(folder.out("section t.md '## refunds'"), "## Refunds\nNone.\n");
-    assert_eq!(folder.ask("section t.md Refnuds").stderr, "section: no heading has 'Refnuds'; try 'Refunds'\n");
+    let folder = TestFolder::with(&[("t.md", text.as_bytes())]);
+    assert_eq!(folder.stdout("section t.md 犹豫期"), "## 第3条 犹豫期\n十天\n```\n# no heading\n```\n### 例外\n无\n");
+    assert_eq!(folder.stdout("section t.md '## refunds'"), "## Refunds\nNone.\n");
+    assert_eq!(folder.run("section t.md Refnuds").stderr, "section: no heading contains 'Refnuds'; try 'Refunds'\n");
 }
 
 #[test]
 fn search_ranks_sections_and_shows_their_best_lines() {
     let text = "# 条款\n## 告知\n请如实填写。\n患高血压的须人工核保。\n## 退保\n退还现金价值。\n";
-    let folder = Folder::with(&[("t.md", text.as_bytes()), ("a/fees.md", RATES.as_bytes()), ("x.png", b"\0")]);
-    assert_eq!(folder.out("search 我有高血压"), "t.md:2-4 告知\n  患高血压的须人工核保。\n");
-    assert!(folder.out("search guest shelves a/").starts_with("a/fees.md:10-17 Guests\n"));
-    assert_eq!(folder.ask("search 高血压 a/").exit_code, 1);
+    let folder = TestFolder::with(&[("t.md", text.as_bytes()), ("a/fees.md", RATES.as_bytes()), ("x.png", b"\0")]);
+    assert_eq!(folder.stdout("search 我有高血压"), "t.md:2-4 告知\n  患高血压的须人工核保。\n");
+    assert!(folder.stdout("search guest shelves a/").starts_with("a/fees.md:10-17 Guests\n"));
+    assert_eq!(folder.run("search 高血压 a/").exit_code, 1);
 }
