@@ -37,7 +37,7 @@ pub(crate) fn translate(pattern: &str, dialect: RegexDialect) -> Result<String, 
         match character {
             '(' | '|' if is_operator => {
                 at_start = true;
-                depth = depth + usize::from(character == '(');
+                depth += usize::from(character == '(');
                 out.push(character);
             }
             ')' if is_operator && (depth > 0 || is_basic) => {

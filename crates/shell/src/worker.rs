@@ -71,9 +71,9 @@ pub(crate) fn spawn_worker(resources: Arc<ShellResources>, mut folder: String) -
 
 /// Returns whether the stages of this command line's pipes can safely run at the same time.
 ///
-/// In a streaming pipe, bashkit gives a command all of the input even if the command reads none of it. So `ls | while
-/// read f; do cat $f; done` would stop after one iteration. If several commands may share one input, the stages must
-/// run one after another instead. Returning false unnecessarily only costs memory.
+/// In a streaming pipe, bashkit gives a command all of the input even if the command reads none of it. So
+/// `ls | while read f; do cat $f; done` would stop after one iteration. If several commands may share one input, the
+/// stages must run one after another instead. Returning false unnecessarily only costs memory.
 fn can_stream(command: &str) -> bool {
     static SHARES_INPUT: LazyLock<Regex> = LazyLock::new(|| {
         let compound = r"\|&?\s*[{(]\s|\|&?\s*(?:while|until|for|if|case|eval|source|sh|bash)\s|\|\s*\([a-z]+[ ;]|\(\)\s*[{(]|\bfunction\s";

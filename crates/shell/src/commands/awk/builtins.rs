@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::array::SharedArray;
 use super::expression::Assignable;
-use super::flow::{AwkResult, bounded, check_length};
+use super::flow::{AwkResult, check_length, checked_text};
 use super::machine::{AwkMachine, VariableSlot};
 use super::printf::sprintf;
 use super::statement::sort_entries;

@@ -87,7 +87,7 @@ impl AwkMachine<'_> {
     fn resize_fields(&mut self, count: usize) -> AwkResult<&mut Vec<AwkValue>> {
         check_field_count(count)?;
         let fields = self.fields()?;
-        fields.resize_fields(count, AwkValue::Input("".into()));
+        fields.resize(count, AwkValue::Input("".into()));
         Ok(fields)
     }
 

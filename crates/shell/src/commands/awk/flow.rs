@@ -16,8 +16,8 @@ pub(super) enum Jump {
 }
 
 impl<T: Into<CommandError>> From<T> for Jump {
-    fn from(fault: T) -> Self {
-        Self::Error(fault.into())
+    fn from(error: T) -> Self {
+        Self::Error(error.into())
     }
 }
 

@@ -252,7 +252,7 @@ impl<'a> AwkMachine<'a> {
 fn finish_phase(flow: AwkResult) -> Result<(), CommandError> {
     match flow {
         Ok(()) | Err(Jump::Exit) => Ok(()),
-        Err(Jump::Error(fault)) => Err(fault),
+        Err(Jump::Error(error)) => Err(error),
         Err(_) => Err("`next`, `break`, `continue` or `return` is not allowed here".into()),
     }
 }

@@ -96,12 +96,12 @@ impl FormatSpec<'_> {
                     false,
                 );
             }
-            'o' => format!("{:0least$o}", magnitude as u64),
-            'x' => format!("{}{:0least$x}", if self.flags.contains('#') { "0x" } else { "" }, magnitude as u64),
+            'o' => format!("{:0min_digits$o}", magnitude as u64),
+            'x' => format!("{}{:0min_digits$x}", if self.flags.contains('#') { "0x" } else { "" }, magnitude as u64),
             'e' => scientific(magnitude, places),
             'f' => format!("{magnitude:.places$}"),
             'g' => general(magnitude, places.max(1)),
-            _ => format!("{:0least$.0}", magnitude.trunc()),
+            _ => format!("{:0min_digits$.0}", magnitude.trunc()),
         };
         let is_negative = number < 0.0 && !(is_integer && magnitude < 1.0);
         let sign = [("-", is_negative), ("+", self.flags.contains('+')), (" ", self.flags.contains(' '))];

@@ -6,7 +6,6 @@ use grep_matcher::{Match, Matcher, NoCaptures};
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 
 use super::options::GrepOptions;
-use crate::commands::awk::flow::bounded;
 use crate::pattern::{CompiledPattern, RegexDialect, translate};
 
 pub(super) struct GrepMatchers {

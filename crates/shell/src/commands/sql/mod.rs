@@ -120,7 +120,7 @@ impl QueryDatabase {
         // By default, SQLite would silently treat a misspelt "column" in double quotes as a string.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
         connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)?;
-        connection.progress_handler(10_000, Some(move || stopped.load_relation(Ordering::Relaxed)))?;
+        connection.progress_handler(10_000, Some(move || stopped.load(Ordering::Relaxed)))?;
         Ok(Self { connection, columns: Vec::new() })
     }
 
