@@ -5,6 +5,7 @@
 mod actor;
 mod fault;
 mod gate;
+pub mod http;
 mod mocks;
 mod outcome;
 mod permission;
@@ -13,6 +14,7 @@ mod run;
 mod schema;
 mod scope;
 mod script;
+mod setting;
 mod tool;
 
 pub use actor::Actor;
@@ -26,4 +28,5 @@ pub use run::{Host, Options, Task, perform};
 pub use schema::Schema;
 pub use scope::Scope;
 pub use script::{SCRIPT_FILE, Script};
+pub use setting::Setting;
 pub use tool::{Access, Spec, Tool, canonical_name};

@@ -7,7 +7,6 @@ mod exec;
 mod files;
 mod finance;
 mod html;
-mod http;
 pub mod mcp;
 mod notify;
 mod settings;
@@ -19,11 +18,12 @@ mod workspace;
 use std::sync::Arc;
 
 pub use files::replace_once;
-pub use finance::Traffic;
+pub use jineng_action::Setting;
 use jineng_action::Tool;
+pub use jineng_markets::Traffic;
 pub use jineng_sandbox::Settings as SandboxSettings;
 pub use notify::Channel;
-pub use settings::{Setting, Settings};
+pub use settings::Settings;
 pub use storage::{InMemory, Keeper};
 pub use typed::{Typed, schema_of, tool};
 pub use web::Search;
@@ -47,7 +47,7 @@ pub fn general(
         tool(storage::Storage(keeper.clone())),
         tool(notify::Notification(settings.clone())),
         tool(chart::ChartGenerate(keeper.clone())),
-        tool(finance::FinanceApi::new(settings.clone(), traffic.clone())),
+        tool(finance::FinanceApi::new(settings, traffic.clone())),
         tool(exec::Exec { settings: settings.clone(), workspace: workspace.clone() }),
     ]
 }

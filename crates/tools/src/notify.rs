@@ -14,8 +14,8 @@ use serde::de::IntoDeserializer;
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::http::{Chooser, Request, Response};
 use crate::{Setting, Settings, Typed};
+use jineng_action::http::{Chooser, Request, Response};
 
 /// In UTF-16 units, the strictest reading of Telegram's 4,096 characters. It is within Feishu's and DingTalk's 20 kB.
 const MAX_LENGTH: usize = 4_096;

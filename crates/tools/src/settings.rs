@@ -1,13 +1,16 @@
 //! What the user's config says about tools.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
-use jineng_action::Fault;
-use serde::Deserialize;
+use jineng_action::{Fault, Setting};
+use jineng_markets::MarketSettings;
 use url::Url;
 
 use crate::{Channel, Search};
+
+/// The name and the default base URL of each service that this crate calls itself.
+const OWN_ENDPOINTS: &[(&str, &str)] =
+    &[("brave", "https://api.search.brave.com"), ("telegram", "https://api.telegram.org")];
 
 /// The tools' part of the config.
 #[derive(Debug, Clone, Default)]
@@ -24,26 +27,15 @@ pub struct Settings {
     pub sandbox: jineng_sandbox::Settings,
 }
 
-/// A text in the config, in which `${NAME}` and `${NAME:-default}` are filled from the environment when it is used.
-#[derive(Clone, Default, PartialEq, Eq, Deserialize)]
-#[serde(from = "serde_json::Value")]
-pub struct Setting(String);
-
 impl Settings {
     /// The services that `endpoints` can name.
-    pub const SERVICES: [(&str, &str); 11] = [
-        ("brave", "https://api.search.brave.com"),
-        ("coingecko", "https://api.coingecko.com"),
-        ("defillama", "https://api.llama.fi"),
-        ("defillama_yields", "https://yields.llama.fi"),
-        ("eastmoney", "https://push2.eastmoney.com"),
-        ("eastmoney_history", "https://push2his.eastmoney.com"),
-        ("eastmoney_search", "https://searchapi.eastmoney.com"),
-        ("goplus", "https://api.gopluslabs.io"),
-        ("telegram", "https://api.telegram.org"),
-        ("tencent", "https://qt.gtimg.cn"),
-        ("yahoo", "https://query1.finance.yahoo.com"),
-    ];
+    pub const SERVICES: [(&str, &str); OWN_ENDPOINTS.len() + MarketSettings::DEFAULT_ENDPOINTS.len()] = {
+        let mut all = [("", ""); _];
+        let (own, markets) = all.split_at_mut(OWN_ENDPOINTS.len());
+        own.copy_from_slice(OWN_ENDPOINTS);
+        markets.copy_from_slice(MarketSettings::DEFAULT_ENDPOINTS);
+        all
+    };
 
     /// The values that must never be shown.
     pub fn secrets(&self) -> Vec<String> {
@@ -54,66 +46,11 @@ impl Settings {
 
     /// The URL of `path` at a service.
     pub(crate) fn endpoint(&self, service: &str, path: &str) -> Result<Url, Fault> {
-        let own = Self::SERVICES.iter().find(|(name, _)| *name == service).map(|(_, base)| Setting((*base).into()));
-        self.endpoints.get(service).cloned().or(own).unwrap_or_default().url(path)
-    }
-}
-
-impl Setting {
-    /// The variables that fill it, with their values.
-    pub(crate) fn variables(&self) -> impl Iterator<Item = (String, String)> {
-        Self::names_in(&self.0).filter_map(|name| Some((name.into(), std::env::var(name).ok()?)))
+        Setting::endpoint(&self.endpoints, OWN_ENDPOINTS, service).url(path)
     }
 
-    /// The names of the variables that a text refers to.
-    pub fn names_in(text: &str) -> impl Iterator<Item = &str> {
-        text.split("${").skip(1).filter_map(|piece| piece.trim_start_matches("env:").split([':', '}']).next())
-    }
-
-    /// The text, filled in.
-    pub fn get(&self) -> Result<String, Fault> {
-        // A bare `$` may be part of a password, so only the braced form is expanded.
-        let mut filled = String::new();
-        for (at, piece) in self.0.split("${").enumerate() {
-            let Some((inside, rest)) = piece.split_once('}').filter(|_| at > 0) else {
-                filled += if at > 0 { "${" } else { "" };
-                filled += piece;
-                continue;
-            };
-            let (name, default) =
-                inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
-            let name = name.trim_start_matches("env:");
-            // As in a shell. Some clients pass on a variable that is not set as an empty one.
-            let value = std::env::var(name).ok().filter(|value| !value.is_empty() || default.is_none());
-            filled += &value.or(default.map(Into::into)).ok_or_else(|| {
-                Fault::failed(
-                    format!("the config needs the environment variable `{name}`"),
-                    "set it where jineng starts",
-                )
-            })?;
-            filled += rest;
-        }
-        Ok(filled)
-    }
-
-    /// The text as a base URL, followed by `path`.
-    pub fn url(&self, path: &str) -> Result<Url, Fault> {
-        let base = self.get()?;
-        let text = if path.is_empty() { base } else { format!("{}{path}", base.trim_end_matches('/')) };
-        let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        url.ok_or_else(|| Fault::failed("a URL in the config is not valid", "it must start with http:// or https://"))
-    }
-}
-
-/// People write a chat id or a port without quotes.
-impl From<serde_json::Value> for Setting {
-    fn from(value: serde_json::Value) -> Self {
-        Self(value.as_str().map_or_else(|| value.to_string(), Into::into))
-    }
-}
-
-impl fmt::Debug for Setting {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(jineng_action::REDACTED)
+    /// Returns the settings that the market data sources need.
+    pub(crate) fn markets(&self) -> MarketSettings {
+        MarketSettings { endpoints: self.endpoints.clone(), coingecko_key: self.coingecko_key.clone() }
     }
 }

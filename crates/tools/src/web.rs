@@ -10,8 +10,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use url::Url;
 
-use crate::http::{Chooser, Request, need, parse_url};
 use crate::{Setting, Settings, Typed};
+use jineng_action::http::{Chooser, Request, need, parse_url};
 
 /// Once parsed, even an empty object takes up to a kilobyte.
 const MAX_OBJECTS: usize = 200_000;

@@ -5,18 +5,19 @@ use std::time::Duration;
 use jiff::civil::DateTime;
 use jineng_action::Fault;
 
-use super::feed::{Feed, Service};
-use super::stock::{Quote, no_price, nonzero, rounded, unknown};
-use super::symbol::{Market, Symbol};
+use crate::feed::{Feed, Service};
+use crate::stock::{Quote, no_price, nonzero, rounded, unknown};
+use crate::symbol::{Market, Symbol};
 
-pub(super) const TENCENT: Service = Service {
+/// Tencent's host for quotes.
+pub const TENCENT: Service = Service {
     endpoint: "tencent",
     name: "tencent",
     pause: Duration::from_millis(100),
     fresh_for: Duration::from_secs(5),
 };
 
-pub(super) fn quote(feed: &Feed, symbol: &Symbol) -> Result<Quote, Fault> {
+pub(crate) fn quote(feed: &Feed, symbol: &Symbol) -> Result<Quote, Fault> {
     let prefix = match symbol.market {
         Market::Shanghai => "sh",
         Market::Shenzhen => "sz",

@@ -8,10 +8,10 @@ use jineng_text::{ErrorCode, clip};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::feed::{Feed, Service};
+use crate::feed::{Feed, Service};
 
 /// The free plan allows 30 requests a minute.
-pub(super) const COINGECKO: Service = Service {
+pub const COINGECKO: Service = Service {
     endpoint: "coingecko",
     name: "coingecko",
     pause: Duration::from_secs(2),
@@ -52,7 +52,8 @@ struct Hit {
     market_cap_rank: Option<u32>,
 }
 
-pub(super) fn price(feed: &Feed, written: &str, currency: &str) -> Result<Value, Fault> {
+/// Returns the price and market figures of the coin that has this id, name or ticker.
+pub fn price(feed: &Feed, written: &str, currency: &str) -> Result<Value, Fault> {
     let id = resolve(feed, written)?;
     let coin = coins(feed, &[("vs_currency", currency), ("ids", &id)])?
         .into_iter()
@@ -67,7 +68,7 @@ pub(super) fn price(feed: &Feed, written: &str, currency: &str) -> Result<Value,
 }
 
 /// The largest by market cap.
-pub(super) fn markets(feed: &Feed, currency: &str, limit: usize) -> Result<Value, Fault> {
+pub fn markets(feed: &Feed, currency: &str, limit: usize) -> Result<Value, Fault> {
     let coins =
         coins(feed, &[("vs_currency", currency), ("order", "market_cap_desc"), ("per_page", &limit.to_string())])?;
     if coins.is_empty() {
@@ -76,7 +77,8 @@ pub(super) fn markets(feed: &Feed, currency: &str, limit: usize) -> Result<Value
     Ok(json!({"coins": coins, "currency": currency.to_uppercase()}))
 }
 
-pub(super) fn history(feed: &Feed, written: &str, currency: &str, days: u16) -> Result<Value, Fault> {
+/// Returns a coin's daily prices for the last `days` days.
+pub fn history(feed: &Feed, written: &str, currency: &str, days: u16) -> Result<Value, Fault> {
     #[derive(Deserialize)]
     struct Chart {
         prices: Vec<(f64, Option<f64>)>,
@@ -101,7 +103,7 @@ pub(super) fn history(feed: &Feed, written: &str, currency: &str, days: u16) -> 
 fn coins(feed: &Feed, query: &[(&str, &str)]) -> Result<Vec<Coin>, Fault> {
     let mut coins: Vec<Coin> = feed.json(&COINGECKO, "/api/v3/coins/markets", query)?;
     for coin in &mut coins {
-        coin.market_cap = super::stock::nonzero(coin.market_cap);
+        coin.market_cap = crate::stock::nonzero(coin.market_cap);
     }
     Ok(coins)
 }

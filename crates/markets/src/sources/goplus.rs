@@ -8,10 +8,10 @@ use jineng_text::ErrorCode;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::feed::{Feed, Service};
+use crate::feed::{Feed, Service};
 
 /// The free plan allows 30 requests a minute.
-pub(super) const GOPLUS: Service =
+pub const GOPLUS: Service =
     Service { endpoint: "goplus", name: "goplus", pause: Duration::from_secs(2), fresh_for: Duration::from_secs(60) };
 
 const CHAINS: [(&str, &str); 10] = [
@@ -62,7 +62,7 @@ const ADDRESS_EXTRAS: [(&str, bool); 5] = [
 const TAXES: (f64, f64) = (0.1, 0.5);
 
 /// An address on a chain.
-pub(super) struct Target {
+pub struct Target {
     chain: String,
     address: String,
 }
@@ -93,7 +93,8 @@ impl Target {
     }
 }
 
-pub(super) fn token(feed: &Feed, Target { chain, address }: &Target) -> Result<Value, Fault> {
+/// Returns the known risks of a token contract, with its taxes and a verdict.
+pub fn token(feed: &Feed, Target { chain, address }: &Target) -> Result<Value, Fault> {
     let result = ask(feed, &format!("/api/v1/token_security/{chain}"), &[("contract_addresses", address)])?;
     let token = result.get(address).filter(|token| token.is_object()).ok_or_else(|| {
         Fault::new(
@@ -116,14 +117,15 @@ pub(super) fn token(feed: &Feed, Target { chain, address }: &Target) -> Result<V
     for key in ["buy_tax", "sell_tax"] {
         checks.add(key, number(key).map(|tax| tax >= TAXES.0), number(key) >= Some(TAXES.1));
     }
-    let percent = |key: &str| number(key).map(|share| super::stock::rounded(share * 100.0, 2));
+    let percent = |key: &str| number(key).map(|share| crate::stock::rounded(share * 100.0, 2));
     Ok(
         json!({"address": address, "chain": chain, "name": token["token_name"], "symbol": token["token_symbol"], "verdict": checks.verdict(),
         "checks": checks, "buy_tax_pct": percent("buy_tax"), "sell_tax_pct": percent("sell_tax"), "holders": number("holder_count").map(|count| count as u64)}),
     )
 }
 
-pub(super) fn wallet(feed: &Feed, Target { chain, address }: &Target) -> Result<Value, Fault> {
+/// Returns the known risks of an address, with a verdict.
+pub fn wallet(feed: &Feed, Target { chain, address }: &Target) -> Result<Value, Fault> {
     let result = ask(feed, &format!("/api/v1/address_security/{address}"), &[("chain_id", chain)])?;
     let mut checks = Checks::of(&result, &ADDRESS_DANGERS, &ADDRESS_CAUTIONS);
     for (name, is_grave) in ADDRESS_EXTRAS {
@@ -133,7 +135,7 @@ pub(super) fn wallet(feed: &Feed, Target { chain, address }: &Target) -> Result<
 }
 
 /// Who may spend the wallet's tokens, the risky ones first.
-pub(super) fn approvals(feed: &Feed, Target { chain, address }: &Target) -> Result<Value, Fault> {
+pub fn approvals(feed: &Feed, Target { chain, address }: &Target) -> Result<Value, Fault> {
     #[derive(Deserialize)]
     struct Token {
         token_symbol: Option<String>,

@@ -8,10 +8,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::symbol::Symbol;
+use crate::symbol::Symbol;
 
 #[derive(Debug, Default, Serialize)]
-pub(super) struct Quote {
+pub(crate) struct Quote {
     pub name: Option<String>,
     pub price: f64,
     pub change: Option<f64>,
@@ -31,14 +31,14 @@ pub(super) struct Quote {
 }
 
 #[derive(Debug, Serialize)]
-pub(super) struct History {
+pub(crate) struct History {
     pub name: Option<String>,
     /// One for each trading day, oldest first.
     pub klines: Vec<Candle>,
 }
 
 #[derive(Debug, Serialize)]
-pub(super) struct Candle {
+pub(crate) struct Candle {
     pub date: Date,
     pub open: Option<f64>,
     pub close: f64,
@@ -48,8 +48,10 @@ pub(super) struct Candle {
     pub volume: Option<f64>,
 }
 
+// How far back a price history goes.
+#[expect(missing_docs, reason = "doc comments would become part of the schema that a model reads")]
 #[derive(Debug, Clone, Copy, Default, Deserialize, JsonSchema)]
-pub(super) enum Period {
+pub enum Period {
     #[serde(rename = "1d")]
     Day,
     #[serde(rename = "5d")]
@@ -71,7 +73,7 @@ pub(super) enum Period {
 
 impl Period {
     /// As Yahoo writes it, and in trading days.
-    pub fn span(self) -> (&'static str, usize) {
+    pub(crate) fn span(self) -> (&'static str, usize) {
         match self {
             Self::Day => ("1d", 1),
             Self::Week => ("5d", 5),
@@ -99,7 +101,7 @@ impl Quote {
     }
 }
 
-pub(super) fn unknown(source: &str, symbol: &str) -> Fault {
+pub(crate) fn unknown(source: &str, symbol: &str) -> Fault {
     Fault::new(
         ErrorCode::UnknownSymbol,
         format!("{source} knows no stock `{symbol}`"),
@@ -107,22 +109,22 @@ pub(super) fn unknown(source: &str, symbol: &str) -> Fault {
     )
 }
 
-pub(super) fn no_price(name: Option<&str>, symbol: &str) -> Fault {
+pub(crate) fn no_price(name: Option<&str>, symbol: &str) -> Fault {
     let message = format!("{} ({symbol}) has no price now", name.unwrap_or("the stock"));
     Fault::new(ErrorCode::NoPrice, message, "it is suspended or delisted, or has not traded yet today")
 }
 
 /// The services write 0 where they have no price or ratio.
-pub(super) fn nonzero(value: Option<f64>) -> Option<f64> {
+pub(crate) fn nonzero(value: Option<f64>) -> Option<f64> {
     value.filter(|value| *value != 0.0 && value.is_finite())
 }
 
-pub(super) fn rounded(value: f64, places: i32) -> f64 {
+pub(crate) fn rounded(value: f64, places: i32) -> f64 {
     (value * 10_f64.powi(places)).round() / 10_f64.powi(places)
 }
 
 /// Whether a value is within the bounds that are given. One that is unknown is within none.
-pub(super) fn within(value: Option<f64>, least: Option<f64>, most: Option<f64>) -> bool {
+pub(crate) fn within(value: Option<f64>, least: Option<f64>, most: Option<f64>) -> bool {
     least.is_none_or(|least| value.is_some_and(|value| value >= least))
         && most.is_none_or(|most| value.is_some_and(|value| value <= most))
 }

@@ -10,15 +10,17 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::feed::{Feed, Service};
+use crate::feed::{Feed, Service};
 
-pub(super) const DEFILLAMA: Service = Service {
+/// The host for protocols and chains.
+pub const DEFILLAMA: Service = Service {
     endpoint: "defillama",
     name: "defillama",
     pause: Duration::from_millis(250),
     fresh_for: Duration::from_secs(300),
 };
-pub(super) const YIELDS: Service = Service { endpoint: "defillama_yields", ..DEFILLAMA };
+/// The host for the yields of pools.
+pub const YIELDS: Service = Service { endpoint: "defillama_yields", ..DEFILLAMA };
 
 /// Its lists disagree on the names of chains that were renamed.
 const SAME_CHAINS: [(&str, &str); 7] = [
@@ -32,9 +34,12 @@ const SAME_CHAINS: [(&str, &str); 7] = [
 ];
 
 /// An empty text matches all.
-pub(super) struct Wanted<'a> {
+pub struct Wanted<'a> {
+    /// Part of the name to look for, in any letter case.
     pub name: &'a str,
+    /// The name of the chain.
     pub chain: &'a str,
+    /// The most results to return.
     pub limit: usize,
 }
 
@@ -76,7 +81,7 @@ struct Pool {
 }
 
 /// Largest first. The `tvl` is that on all of a protocol's chains.
-pub(super) fn protocols(feed: &Feed, wanted: &Wanted) -> Result<Value, Fault> {
+pub fn protocols(feed: &Feed, wanted: &Wanted) -> Result<Value, Fault> {
     let mut all = list(feed, &DEFILLAMA, "/protocols", |all: Vec<Protocol>| all, |protocol| protocol.tvl)?;
     wanted.chain_among(all.iter().flat_map(|protocol| &protocol.chains))?;
     all.retain(|protocol| {
@@ -88,7 +93,8 @@ pub(super) fn protocols(feed: &Feed, wanted: &Wanted) -> Result<Value, Fault> {
     Ok(wanted.first("protocols", &all))
 }
 
-pub(super) fn chains(feed: &Feed, wanted: &Wanted) -> Result<Value, Fault> {
+/// Returns the matching chains, largest first.
+pub fn chains(feed: &Feed, wanted: &Wanted) -> Result<Value, Fault> {
     let mut all = list(feed, &DEFILLAMA, "/v2/chains", |all: Vec<Chain>| all, |chain| chain.tvl)?;
     wanted.chain_among(all.iter().map(|chain| &chain.name))?;
     all.retain(|chain| wanted.names(&chain.name) && wanted.is_on(&chain.name));
@@ -96,7 +102,7 @@ pub(super) fn chains(feed: &Feed, wanted: &Wanted) -> Result<Value, Fault> {
 }
 
 /// Highest yield first.
-pub(super) fn yields(feed: &Feed, wanted: &Wanted, min_tvl: f64) -> Result<Value, Fault> {
+pub fn yields(feed: &Feed, wanted: &Wanted, min_tvl: f64) -> Result<Value, Fault> {
     #[derive(Deserialize)]
     struct Answer {
         data: Vec<Pool>,

@@ -9,11 +9,12 @@ use jiff::tz::Offset;
 use jineng_action::Fault;
 use serde::Deserialize;
 
-use super::feed::{Feed, Service};
-use super::stock::{Candle, History, Period, Quote, no_price, nonzero, rounded, unknown};
-use super::symbol::{Market, Symbol};
+use crate::feed::{Feed, Service};
+use crate::stock::{Candle, History, Period, Quote, no_price, nonzero, rounded, unknown};
+use crate::symbol::{Market, Symbol};
 
-pub(super) const YAHOO: Service =
+/// Yahoo's host for quotes and price history.
+pub const YAHOO: Service =
     Service { endpoint: "yahoo", name: "yahoo", pause: Duration::from_millis(250), fresh_for: Duration::from_secs(15) };
 
 #[derive(Deserialize)]
@@ -59,7 +60,7 @@ struct Columns {
     volume: Vec<Option<f64>>,
 }
 
-pub(super) fn ticker(symbol: &Symbol) -> String {
+pub(crate) fn ticker(symbol: &Symbol) -> String {
     let code = &symbol.code;
     match symbol.market {
         Market::Shanghai => format!("{code}.SS"),
@@ -70,12 +71,12 @@ pub(super) fn ticker(symbol: &Symbol) -> String {
     }
 }
 
-pub(super) fn history(feed: &Feed, ticker: &str, period: Period) -> Result<History, Fault> {
+pub(crate) fn history(feed: &Feed, ticker: &str, period: Period) -> Result<History, Fault> {
     let chart = chart(feed, ticker, period)?;
     Ok(History { klines: chart.candles(), name: chart.meta.short_name })
 }
 
-pub(super) fn quote(feed: &Feed, ticker: &str) -> Result<Quote, Fault> {
+pub(crate) fn quote(feed: &Feed, ticker: &str) -> Result<Quote, Fault> {
     let chart = chart(feed, ticker, Period::Month)?;
     let (meta, candles) = (&chart.meta, chart.candles());
     let price = nonzero(meta.regular_market_price).ok_or_else(|| no_price(meta.short_name.as_deref(), ticker))?;

@@ -6,13 +6,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::eastmoney::{self, HISTORY, Listing, QUOTES};
-use super::feed::{Feed, Source};
-use super::screen::Region;
-use super::stock::{Period, Quote};
-use super::symbol::Symbol;
-use super::tencent::{self, TENCENT};
-use super::yahoo::{self, YAHOO};
+use crate::feed::{Feed, Source};
+use crate::screen::Region;
+use crate::sources::eastmoney::{self, HISTORY, Listing, QUOTES};
+use crate::sources::tencent::{self, TENCENT};
+use crate::sources::yahoo::{self, YAHOO};
+use crate::stock::{Period, Quote};
+use crate::symbol::Symbol;
 
 /// The name, eastmoney's id and Yahoo's.
 const INDEXES: [(Region, &str, &str, &str); 7] = [
@@ -25,9 +25,11 @@ const INDEXES: [(Region, &str, &str, &str); 7] = [
     (Region::Us, "纳斯达克 Nasdaq Composite", "100.NDX", "^IXIC"),
 ];
 
+// Which source to try first.
+#[expect(missing_docs, reason = "doc comments would become part of the schema that a model reads")]
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Preference {
+pub enum Preference {
     #[default]
     Auto,
     Eastmoney,
@@ -48,7 +50,8 @@ impl Preference {
     }
 }
 
-pub(super) fn quote(feed: &Feed, written: &str, preference: Preference) -> Result<Value, Fault> {
+/// Returns the latest quote of the stock that has this code or name.
+pub fn quote(feed: &Feed, written: &str, preference: Preference) -> Result<Value, Fault> {
     let symbol = &resolve(feed, written)?;
     let sources: &mut [Source<Quote>] = &mut [
         (&QUOTES, &|| eastmoney::quote(feed, symbol)),
@@ -58,7 +61,8 @@ pub(super) fn quote(feed: &Feed, written: &str, preference: Preference) -> Resul
     Ok(preference.first(feed, sources)?.of(symbol))
 }
 
-pub(super) fn history(feed: &Feed, written: &str, period: Period, preference: Preference) -> Result<Value, Fault> {
+/// Returns the daily candles of the stock that has this code or name.
+pub fn history(feed: &Feed, written: &str, period: Period, preference: Preference) -> Result<Value, Fault> {
     let symbol = &resolve(feed, written)?;
     let history = preference.first(
         feed,
@@ -77,7 +81,8 @@ pub(super) fn history(feed: &Feed, written: &str, period: Period, preference: Pr
     Ok(json!({"symbol": symbol, "name": history.name, "currency": symbol.currency(), "klines": history.klines}))
 }
 
-pub(super) fn overview(feed: &Feed, region: Option<Region>) -> Result<Value, Fault> {
+/// Returns the main indexes of `region`, or of every region.
+pub fn overview(feed: &Feed, region: Option<Region>) -> Result<Value, Fault> {
     let wanted = Vec::from_iter(INDEXES.iter().filter(|index| region.is_none_or(|region| region == index.0)));
     let from_yahoo = || {
         let quote = |&&(_, _, id, ticker): &&(Region, &str, &str, &str)| Ok((id.into(), yahoo::quote(feed, ticker)?));
@@ -107,7 +112,7 @@ fn resolve(feed: &Feed, written: &str) -> Result<Symbol, Fault> {
     let describe = |listing: &Listing| format!("{} {}", listing.name, listing.symbol);
     match &found[..] {
         [only] => Ok(only.symbol.clone()),
-        [] => Err(super::stock::unknown("eastmoney", &clip(name, 40))),
+        [] => Err(crate::stock::unknown("eastmoney", &clip(name, 40))),
         several => Err(Fault::new(
             ErrorCode::AmbiguousSymbol,
             format!("`{}` may be {}", clip(name, 40), Vec::from_iter(several.iter().take(8).map(describe)).join(", ")),

@@ -7,7 +7,7 @@ use jineng_action::Fault;
 use serde::{Serialize, Serializer};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Market {
+pub(crate) enum Market {
     Shanghai,
     Shenzhen,
     Beijing,
@@ -15,10 +15,11 @@ pub(super) enum Market {
     UnitedStates,
 }
 
+/// A stock, bond or index: its exchange and its code there.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct Symbol {
-    pub market: Market,
-    pub code: String,
+pub struct Symbol {
+    pub(crate) market: Market,
+    pub(crate) code: String,
 }
 
 const TAGS: [(&str, Market); 5] = [
@@ -30,7 +31,7 @@ const TAGS: [(&str, Market); 5] = [
 ];
 
 impl Symbol {
-    pub fn parse(written: &str) -> Result<Self, Fault> {
+    pub(crate) fn parse(written: &str) -> Result<Self, Fault> {
         let text = written.trim().to_ascii_uppercase();
         let is_digits = |code: &str| !code.is_empty() && code.bytes().all(|byte| byte.is_ascii_digit());
         let tagged = TAGS.iter().find_map(|(tag, market)| {
@@ -56,12 +57,12 @@ impl Symbol {
         Ok(Self { market, code: code.into() })
     }
 
-    pub fn is_mainland(&self) -> bool {
+    pub(crate) fn is_mainland(&self) -> bool {
         !matches!(self.market, Market::HongKong | Market::UnitedStates)
     }
 
     /// How many shares, or bonds, make one unit of a reported volume.
-    pub fn lot(&self) -> f64 {
+    pub(crate) fn lot(&self) -> f64 {
         match self.market {
             Market::Shanghai if self.code.starts_with("11") => 10.0,
             Market::Shenzhen if self.code.starts_with("12") => 10.0,
@@ -71,12 +72,12 @@ impl Symbol {
     }
 
     /// The exchange's.
-    pub fn zone(&self) -> TimeZone {
+    pub(crate) fn zone(&self) -> TimeZone {
         let rule = if self.market == Market::UnitedStates { "EST5EDT,M3.2.0,M11.1.0" } else { "CST-8" };
         TimeZone::posix(rule).unwrap_or(TimeZone::UTC)
     }
 
-    pub fn currency(&self) -> &'static str {
+    pub(crate) fn currency(&self) -> &'static str {
         match self.market {
             // B-shares are priced in foreign money, and Hong Kong's 8xxxx counters in yuan.
             Market::Shanghai if self.code.starts_with("900") => "USD",

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
+use jineng_action::http::{Chooser, Request, Response};
 use jineng_action::{Fault, Need, Scope};
 use jineng_text::ErrorCode;
 use reqwest::header::HeaderValue;
@@ -13,15 +14,14 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
 
-use crate::Settings;
-use crate::http::{Chooser, Request, Response};
+use crate::settings::MarketSettings;
 
 /// In bytes. DefiLlama answers with every pool at once.
 const MAX_ANSWER: usize = 64 << 20;
 const MAX_CACHED: usize = 96 << 20;
 
 /// One host of a data service.
-pub(super) struct Service {
+pub struct Service {
     /// Its key under `[endpoints]`.
     pub endpoint: &'static str,
     /// The `source` of a result.
@@ -33,8 +33,8 @@ pub(super) struct Service {
 }
 
 /// The services, as the config sets them up.
-pub(super) struct Feeds {
-    pub settings: Arc<Settings>,
+pub struct Feeds {
+    settings: MarketSettings,
     traffic: Arc<Traffic>,
 }
 
@@ -52,21 +52,24 @@ struct Answer {
 }
 
 /// The services, for one call.
-pub(super) struct Feed<'a> {
+pub struct Feed<'a> {
     feeds: &'a Feeds,
     scope: &'a Scope,
     last: Cell<Option<(&'static str, Timestamp)>>,
 }
 
 impl Feeds {
-    pub fn new(settings: Arc<Settings>, traffic: Arc<Traffic>) -> Self {
+    /// Creates a client that shares its cache and rate limits with the other users of `traffic`.
+    pub fn new(settings: MarketSettings, traffic: Arc<Traffic>) -> Self {
         Self { settings, traffic }
     }
 
+    /// Returns the permission that a request to `service` needs.
     pub fn need(&self, service: &Service) -> Result<Need, Fault> {
         Ok(Need::host(&self.settings.endpoint(service.endpoint, "/")?, false))
     }
 
+    /// Returns the handle through which one tool call makes its requests.
     pub fn open<'a>(&'a self, scope: &'a Scope) -> Feed<'a> {
         Feed { feeds: self, scope, last: Cell::new(None) }
     }
@@ -98,7 +101,7 @@ impl Feeds {
 
 impl Feed<'_> {
     /// What `read` makes of the answer. Only an answer that it accepts is cached.
-    pub fn get<T>(
+    pub(crate) fn get<T>(
         &self,
         service: &Service,
         path: &str,
@@ -118,7 +121,12 @@ impl Feed<'_> {
     }
 
     /// A successful answer, of the shape `T`.
-    pub fn json<T: DeserializeOwned>(&self, service: &Service, path: &str, query: &[(&str, &str)]) -> Result<T, Fault> {
+    pub(crate) fn json<T: DeserializeOwned>(
+        &self,
+        service: &Service,
+        path: &str,
+        query: &[(&str, &str)],
+    ) -> Result<T, Fault> {
         self.get(service, path, query, |response| service.parse(response))
     }
 
@@ -146,7 +154,7 @@ impl Feed<'_> {
 
     /// The first answer of services that stand in for each other. One that says "no such stock" has answered, and one
     /// that the skill may not reach is passed over.
-    pub fn first<T>(&self, sources: &[Source<'_, T>]) -> Result<T, Fault> {
+    pub(crate) fn first<T>(&self, sources: &[Source<'_, T>]) -> Result<T, Fault> {
         let mut causes = Vec::new();
         for (service, ask) in sources {
             if causes.is_empty() || self.scope.holds(&self.feeds.need(service)?)? {
@@ -170,15 +178,15 @@ impl Feed<'_> {
 }
 
 /// A service, and how to ask it.
-pub(super) type Source<'a, T> = (&'static Service, &'a dyn Fn() -> Result<T, Fault>);
+pub(crate) type Source<'a, T> = (&'static Service, &'a dyn Fn() -> Result<T, Fault>);
 
 impl Service {
-    pub fn parse<T: DeserializeOwned>(&self, response: &Response) -> Result<T, Fault> {
+    pub(crate) fn parse<T: DeserializeOwned>(&self, response: &Response) -> Result<T, Fault> {
         response.success(self.name)?;
         serde_json::from_slice(&response.body).map_err(|_| self.changed())
     }
 
-    pub fn changed(&self) -> Fault {
+    pub(crate) fn changed(&self) -> Fault {
         Fault::failed(
             format!("{}'s answer is not in the expected form", self.name),
             "it may be blocking this address, or may have changed",

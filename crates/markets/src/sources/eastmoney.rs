@@ -7,31 +7,35 @@ use jineng_action::Fault;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::feed::{Feed, Service};
-use super::stock::{Candle, History, Period, Quote, no_price, nonzero, unknown};
-use super::symbol::{Market, Symbol};
+use crate::feed::{Feed, Service};
+use crate::stock::{Candle, History, Period, Quote, no_price, nonzero, unknown};
+use crate::symbol::{Market, Symbol};
 
-pub(super) const QUOTES: Service = Service {
+/// The host for quotes, indexes and sorted lists.
+pub const QUOTES: Service = Service {
     endpoint: "eastmoney",
     name: "eastmoney",
     pause: Duration::from_millis(200),
     fresh_for: Duration::from_secs(5),
 };
-pub(super) const HISTORY: Service =
-    Service { endpoint: "eastmoney_history", fresh_for: Duration::from_secs(60), ..QUOTES };
-pub(super) const SEARCH: Service =
-    Service { endpoint: "eastmoney_search", fresh_for: Duration::from_secs(3_600), ..QUOTES };
+/// The host for price history.
+pub const HISTORY: Service = Service { endpoint: "eastmoney_history", fresh_for: Duration::from_secs(60), ..QUOTES };
+/// The host for searches by name.
+pub const SEARCH: Service = Service { endpoint: "eastmoney_search", fresh_for: Duration::from_secs(3_600), ..QUOTES };
 
+/// One result of a search.
 #[derive(Debug, Serialize)]
-pub(super) struct Listing {
+pub struct Listing {
+    /// The exchange and the code.
     pub symbol: Symbol,
+    /// The name under which it is listed.
     pub name: String,
     /// Such as 沪A or 指数.
     pub kind: Option<String>,
 }
 
 /// The answer's `data`, which is null for what the service does not know.
-pub(super) fn data(feed: &Feed, service: &Service, path: &str, query: &[(&str, &str)]) -> Result<Value, Fault> {
+pub(crate) fn data(feed: &Feed, service: &Service, path: &str, query: &[(&str, &str)]) -> Result<Value, Fault> {
     // Without `fltt=2`, numbers come as scaled integers.
     feed.get(service, path, &[query, &[("fltt", "2"), ("invt", "2")]].concat(), |response| {
         let mut answer: Value = service.parse(response)?;
@@ -64,7 +68,7 @@ fn data_of(
     Err(unknown("eastmoney", &symbol.code))
 }
 
-pub(super) fn quote(feed: &Feed, symbol: &Symbol) -> Result<Quote, Fault> {
+pub(crate) fn quote(feed: &Feed, symbol: &Symbol) -> Result<Quote, Fault> {
     let fields = [("fields", "f43,f44,f45,f46,f47,f48,f57,f58,f60,f86,f116,f162,f164,f167,f169,f170")];
     let data = data_of(feed, &QUOTES, "/api/qt/stock/get", symbol, &fields)?;
     let (number, name) = (|field: &str| data[field].as_f64(), data["f58"].as_str());
@@ -91,7 +95,7 @@ pub(super) fn quote(feed: &Feed, symbol: &Symbol) -> Result<Quote, Fault> {
 }
 
 /// Adjusted for splits and dividends, so that the last close is the price as traded.
-pub(super) fn history(feed: &Feed, symbol: &Symbol, period: Period) -> Result<History, Fault> {
+pub(crate) fn history(feed: &Feed, symbol: &Symbol, period: Period) -> Result<History, Fault> {
     let days = period.span().1.to_string();
     let query = [
         ("fields1", "f1,f2,f3"),
@@ -120,7 +124,7 @@ pub(super) fn history(feed: &Feed, symbol: &Symbol, period: Period) -> Result<Hi
 }
 
 /// What is listed in China, Hong Kong or the US under such a name, code or pinyin.
-pub(super) fn search(feed: &Feed, text: &str) -> Result<Vec<Listing>, Fault> {
+pub fn search(feed: &Feed, text: &str) -> Result<Vec<Listing>, Fault> {
     #[derive(Deserialize)]
     #[serde(rename_all = "PascalCase")]
     struct Answer {
@@ -152,7 +156,7 @@ pub(super) fn search(feed: &Feed, text: &str) -> Result<Vec<Listing>, Fault> {
 }
 
 /// One quote for each of `ids` that the service has a price for, with its code.
-pub(super) fn indexes(feed: &Feed, ids: &[&str]) -> Result<Vec<(String, Quote)>, Fault> {
+pub(crate) fn indexes(feed: &Feed, ids: &[&str]) -> Result<Vec<(String, Quote)>, Fault> {
     let query = [("secids", &*ids.join(",")), ("np", "1"), ("fields", "f2,f3,f4,f12,f13,f124")];
     let data = data(feed, &QUOTES, "/api/qt/ulist.np/get", &query)?;
     let read = |row: &Value| {
@@ -169,7 +173,7 @@ pub(super) fn indexes(feed: &Feed, ids: &[&str]) -> Result<Vec<(String, Quote)>,
     if quotes.is_empty() { Err(QUOTES.changed()) } else { Ok(quotes) }
 }
 
-pub(super) fn symbol(market: u64, code: &str) -> Option<Symbol> {
+pub(crate) fn symbol(market: u64, code: &str) -> Option<Symbol> {
     let market = match market {
         1 => Market::Shanghai,
         0 if Symbol::parse(code).is_ok_and(|guess| guess.market == Market::Beijing) => Market::Beijing,

@@ -5,7 +5,6 @@ use std::net::SocketAddr;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use jineng_action::{Fault, Need, Scope};
 use jineng_net::{is_loopback, is_private, is_public, wait};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::header::{self, HeaderMap, HeaderValue};
@@ -13,8 +12,10 @@ use reqwest::{Client, Method, StatusCode};
 use serde_json::Value;
 use url::Url;
 
+use crate::{Fault, Need, Scope};
+
 /// In bytes, once decompressed.
-pub(crate) const MAX_BODY: usize = 8 << 20;
+const MAX_BODY: usize = 8 << 20;
 const TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_REDIRECTS: usize = 10;
 const ATTEMPTS: u32 = 3;
@@ -22,11 +23,17 @@ const FIRST_PAUSE: Duration = Duration::from_millis(250);
 /// A server that asks for a longer pause is not waited for.
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
-pub(crate) struct Request {
+/// An HTTP request that a tool makes for a skill.
+pub struct Request {
+    /// The HTTP method.
     pub method: Method,
+    /// Where to send the request.
     pub url: Url,
+    /// The request headers. Most are dropped on a redirect to another origin.
     pub headers: HeaderMap,
+    /// The request body, which may be empty.
     pub body: Vec<u8>,
+    /// Who chose the URL, which decides what the gate checks.
     pub chosen_by: Chooser,
     /// The most of the answer that is read, in bytes.
     pub limit: usize,
@@ -34,31 +41,40 @@ pub(crate) struct Request {
 
 /// Who chose the URL.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Chooser {
+pub enum Chooser {
     /// Any host needs a grant, and one that is not public must be named in it.
     Skill,
     /// jineng or the config. The tool has passed the gate for this host, wherever it is.
     User,
 }
 
-pub(crate) struct Response {
+/// An HTTP response whose body has been read.
+pub struct Response {
+    /// The status code.
     pub status: StatusCode,
+    /// The URL that answered, after any redirects.
     pub url: Url,
+    /// The response headers.
     pub headers: HeaderMap,
+    /// The decompressed body, up to [`Request::limit`].
     pub body: Vec<u8>,
+    /// Whether the body was longer than the limit.
     pub truncated: bool,
 }
 
 impl Request {
+    /// Returns a GET request with no headers and the default size limit.
     pub fn get(url: Url, chosen_by: Chooser) -> Self {
         Self { method: Method::GET, url, headers: HeaderMap::new(), body: Vec::new(), chosen_by, limit: MAX_BODY }
     }
 
+    /// Sets the body to `body` as JSON, and sets `Content-Type` if the request has none.
     pub fn with_json(mut self, body: &Value) -> Self {
         self.headers.entry(header::CONTENT_TYPE).or_insert(HeaderValue::from_static("application/json"));
         Self { body: body.to_string().into_bytes(), ..self }
     }
 
+    /// Sends the request, with retries, and follows redirects. An error status is returned as a response.
     pub fn send(mut self, scope: &Scope) -> Result<Response, Fault> {
         for _ in 0..=MAX_REDIRECTS {
             let response = self.with_retries(client(self.admit(scope)?)?, scope)?;
@@ -165,6 +181,7 @@ impl Response {
         named.unwrap_or(encoding_rs::UTF_8).decode(&self.body).0.into_owned()
     }
 
+    /// Returns the `Content-Type` header, or an empty string.
     pub fn content_type(&self) -> &str {
         self.headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default()
     }
@@ -180,6 +197,7 @@ impl Response {
         })
     }
 
+    /// Fails unless the status is 2xx. `service` names the server in the error.
     pub fn success(&self, service: &str) -> Result<(), Fault> {
         if self.status.is_success() {
             return Ok(());
@@ -196,13 +214,13 @@ impl Response {
 }
 
 /// A URL that a skill gave.
-pub(crate) fn parse_url(text: &str) -> Result<Url, Fault> {
+pub fn parse_url(text: &str) -> Result<Url, Fault> {
     let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     url.ok_or_else(|| Fault::invalid("that is not a web address", "a URL must start with http:// or https://"))
 }
 
 /// What reaching such a URL needs, as far as can be told without DNS.
-pub(crate) fn need(url: &Url) -> Need {
+pub fn need(url: &Url) -> Need {
     Need::host(url, is_private(url))
 }
 

@@ -1,27 +1,15 @@
-//! `finance_api`: market data, with one module for each source.
-
-mod coingecko;
-mod defillama;
-mod eastmoney;
-mod feed;
-mod goplus;
-mod markets;
-mod screen;
-mod stock;
-mod symbol;
-mod tencent;
-mod yahoo;
+//! The `finance_api` tool: its arguments, and which function of `jineng-markets` answers each action.
 
 use std::sync::Arc;
 
 use jineng_action::{Access, Fault, Permission, Scope};
+use jineng_markets::quotes::{self, Preference};
+use jineng_markets::sources::{coingecko, defillama, eastmoney, goplus, tencent, yahoo};
+use jineng_markets::{Feeds, Period, Service, Traffic, screen};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-pub use self::feed::Traffic;
-use self::feed::{Feeds, Service};
-use self::markets::Preference;
 use crate::{Settings, Typed};
 
 /// In US dollars. Smaller pools fill the top of the list with yields that no one could get.
@@ -38,7 +26,7 @@ pub(crate) struct Arguments {
     /// Part of a name.
     #[serde(default)]
     query: String,
-    period: Option<stock::Period>,
+    period: Option<Period>,
     /// Which to try first.
     source: Option<Preference>,
     /// Default 20.
@@ -109,8 +97,8 @@ impl Arguments {
 }
 
 impl FinanceApi {
-    pub fn new(settings: Arc<Settings>, traffic: Arc<Traffic>) -> Self {
-        Self(Feeds::new(settings, traffic))
+    pub fn new(settings: &Settings, traffic: Arc<Traffic>) -> Self {
+        Self(Feeds::new(settings.markets(), traffic))
     }
 }
 
@@ -136,13 +124,13 @@ impl Typed for FinanceApi {
         let wanted = &defillama::Wanted { name: given.subject(), chain: &given.chain, limit };
         let target = || goplus::Target::new(&given.chain, &given.address);
         let result = match given.action {
-            Action::StockQuote => markets::quote(feed, given.required_subject()?, source),
+            Action::StockQuote => quotes::quote(feed, given.required_subject()?, source),
             Action::StockHistory => {
-                markets::history(feed, given.required_subject()?, given.period.unwrap_or_default(), source)
+                quotes::history(feed, given.required_subject()?, given.period.unwrap_or_default(), source)
             }
             Action::StockSearch => Ok(json!({"matches": eastmoney::search(feed, given.required_subject()?)?})),
             Action::StockScreen => screen::stocks(feed, &given.filter, limit),
-            Action::MarketOverview => markets::overview(feed, given.filter.market),
+            Action::MarketOverview => quotes::overview(feed, given.filter.market),
             Action::ConvertibleBonds => screen::bonds(feed, given.subject(), &given.filter, limit),
             Action::CryptoPrice => coingecko::price(feed, given.required_subject()?, currency),
             Action::CryptoHistory => {

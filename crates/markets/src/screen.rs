@@ -5,16 +5,18 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::eastmoney::{self, QUOTES};
-use super::feed::Feed;
-use super::stock::{nonzero, rounded, within};
+use crate::feed::Feed;
+use crate::sources::eastmoney::{self, QUOTES};
+use crate::stock::{nonzero, rounded, within};
 
 /// Enough for every A-share. More would get the address banned.
 const MAX_PAGES: usize = 60;
 
+// Mainland China, Hong Kong or the United States.
+#[expect(missing_docs, reason = "doc comments would become part of the schema that a model reads")]
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Region {
+pub enum Region {
     #[default]
     Cn,
     Hk,
@@ -31,8 +33,10 @@ enum Order {
     Amount,
 }
 
+// The conditions of a screen, and the order of its results.
+#[expect(missing_docs, reason = "doc comments would become part of the schema that a model reads")]
 #[derive(Debug, Default, Deserialize, JsonSchema)]
-pub(super) struct Filter {
+pub struct Filter {
     pub market: Option<Region>,
     sort: Option<Order>,
     min_price: Option<f64>,
@@ -87,7 +91,8 @@ fn scan(
     Ok(scan)
 }
 
-pub(super) fn stocks(feed: &Feed, filter: &Filter, limit: usize) -> Result<Value, Fault> {
+/// Returns the first `limit` stocks that pass `filter`, and says whether those are all that do.
+pub fn stocks(feed: &Feed, filter: &Filter, limit: usize) -> Result<Value, Fault> {
     let boards = match filter.market.unwrap_or_default() {
         Region::Cn => "m:0 t:6,m:0 t:80,m:1 t:2,m:1 t:23,m:0 t:81 s:2048",
         Region::Hk => "m:128 t:3,m:128 t:4",
@@ -122,7 +127,7 @@ pub(super) fn stocks(feed: &Feed, filter: &Filter, limit: usize) -> Result<Value
 }
 
 /// Lowest `double_low`, which is the price plus the premium, first. `wanted` is a code or a name, of the bond or its stock.
-pub(super) fn bonds(feed: &Feed, wanted: &str, filter: &Filter, limit: usize) -> Result<Value, Fault> {
+pub fn bonds(feed: &Feed, wanted: &str, filter: &Filter, limit: usize) -> Result<Value, Fault> {
     let keep = |row: &Value| {
         let [price, stock_price, conversion_price, value, call] =
             ["f2", "f229", "f235", "f236", "f240"].map(|field| nonzero(row[field].as_f64()));
