@@ -5,39 +5,43 @@ use std::sync::Arc;
 
 use jineng_skill::{Fallback, Skill, name};
 
-use crate::{Permission, Schema, Script, canonical_name};
+use crate::permission::Permission;
+use crate::schema::Schema;
+use crate::script::Script;
+use crate::tool_name::canonical_name;
 
-/// Who acts, and the limits that it set for itself.
+/// The skill on whose behalf a run acts, with the limits that the skill declares for itself.
 #[derive(Debug, Clone)]
 pub struct Actor {
-    /// As written.
+    /// The skill's name, as its author wrote it.
     pub name: String,
-    /// The name as it is looked up.
+    /// The normalised name, which is used for lookups.
     pub key: String,
-    /// Where it came from. A grant belongs to a key and an origin.
+    /// Where the skill came from. A grant belongs to a key and an origin together.
     pub origin: String,
-    /// Its files.
+    /// The folder that holds the skill's files.
     pub folder: PathBuf,
-    /// It comes with jineng, so it starts with `storage` and the data tools that it lists.
+    /// Whether the skill ships with jineng. If so, it needs no grant for `storage` or the data tools that it lists.
     pub is_built_in: bool,
-    /// The most that it may be granted. What cannot be read as a permission opens nothing.
+    /// The permissions that the skill declares. It can never use more than these, whatever is granted. `None` means
+    /// that it declares no limit. Entries that are not valid permissions are left out, and so allow nothing.
     pub permissions: Option<Vec<Permission>>,
-    /// The only tools that it may call.
+    /// The only tools that the skill may call, or `None` if it declares no list.
     pub tools: Option<Vec<String>>,
-    /// What it asks other clients to approve. It is shown, and grants nothing.
+    /// The skill's `allowed-tools`, which it asks other clients to approve. They are shown, but grant nothing.
     pub allowed_tools: Vec<String>,
-    /// It may call only what changes nothing.
+    /// Whether the skill is limited to calls that change nothing.
     pub read_only: bool,
-    /// The arguments of a run.
+    /// The schema of the arguments that the skill's script takes.
     pub parameters: Option<Schema>,
     /// What to do when a run fails.
     pub fallback: Option<Fallback>,
-    /// Its SKILL.rhai.
+    /// The skill's compiled SKILL.rhai, if it has one.
     pub script: Option<Arc<Script>>,
 }
 
 impl Actor {
-    /// The skill in `folder`, whose links are resolved.
+    /// Creates the actor for the skill in `folder`. Symbolic links in `folder` must already be resolved.
     pub fn new(skill: &Skill, folder: PathBuf, is_built_in: bool, script: Option<Arc<Script>>) -> Self {
         let permissions: Option<Vec<Permission>> =
             skill.permissions.as_ref().map(|all| all.iter().filter_map(|text| text.parse().ok()).collect());
@@ -58,7 +62,8 @@ impl Actor {
         }
     }
 
-    /// Whether its `tools` name this one: in full, as `server/*`, or by a bare name on a server that it declares.
+    /// Returns whether the skill's `tools` include `tool`: by its full name, as `server/*`, or by its bare name if the
+    /// skill declares its server.
     pub fn lists(&self, tool: &str) -> bool {
         let of_server = tool.split_once('/');
         self.tools.iter().flatten().any(|listed| {
@@ -70,7 +75,7 @@ impl Actor {
         })
     }
 
-    /// Whether a grant of `permission` could ever take effect.
+    /// Returns whether the skill's declaration allows `permission`, so that a grant of it would take effect.
     pub fn may_hold(&self, permission: &Permission) -> bool {
         let Some(declared) = &self.permissions else { return true };
         match permission {
@@ -80,18 +85,18 @@ impl Actor {
         }
     }
 
-    /// The MCP servers that it declares, by permission or by tool.
+    /// Returns the MCP servers that the skill names in its `permissions` or `tools`.
     pub fn servers(&self) -> impl Iterator<Item = &str> {
         let by_permission = self.permissions.iter().flatten().filter_map(Permission::server);
         by_permission.chain(self.tools.iter().flatten().filter_map(|tool| Some(tool.split_once('/')?.0)))
     }
 
-    /// The command that grants it `permission`.
+    /// Returns the command line that grants `permission` to this skill.
     pub fn grant_command(&self, permission: &Permission) -> String {
         self.command("grant", std::slice::from_ref(permission))
     }
 
-    /// A `grant` or `revoke` command, safe to paste into a shell.
+    /// Returns a `jineng grant` or `jineng revoke` command line for this skill, quoted for a shell.
     pub fn command(&self, verb: &str, permissions: &[Permission]) -> String {
         let quote = |word: String| {
             let is_plain = word.chars().all(|c| c.is_alphanumeric() || "-_.:/".contains(c));

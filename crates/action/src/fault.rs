@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use jineng_text::ErrorCode;
 use serde::Serialize;
 
-/// A failure: the thing, the cause and the way out.
+/// The error of a tool call or a run: what went wrong, where, and what to try.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Fault {
@@ -17,24 +17,24 @@ pub struct Fault {
     pub(crate) error_code: ErrorCode,
     /// What went wrong.
     pub message: String,
-    /// What to try. It may be empty.
+    /// A suggestion for fixing the problem. It may be empty.
     pub hint: String,
-    /// The script in which it happened.
-    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "lossy")]
+    /// The path of the script in which the error happened, if any.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "serialize_lossy")]
     pub path: Option<PathBuf>,
-    /// The line of that script, from 1.
+    /// The line in that script, starting at 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
-    /// The column in that line, in characters from 1.
+    /// The column in that line, counted in characters and starting at 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub column: Option<u32>,
-    /// What a failed tool gave all the same, such as a program's output.
+    /// What the tool returned although it failed, such as a program's output.
     #[serde(skip)]
     #[doc(hidden)]
     pub partial: Option<Box<serde_json::Value>>,
 }
 
-fn lossy<S: serde::Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
+fn serialize_lossy<S: serde::Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
     path.as_ref().map(|path| path.to_string_lossy()).serialize(serializer)
 }
 
@@ -60,7 +60,7 @@ impl Fault {
         }
     }
 
-    /// A tool could not do what was asked.
+    /// Returns the fault of a tool that could not do what was asked.
     pub fn failed(message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self::new(ErrorCode::ToolFailed, message, hint)
     }
@@ -81,7 +81,7 @@ impl Fault {
         Self { partial: Some(result.into()), ..self }
     }
 
-    /// As a script sees it: what the tool gave, with `error`.
+    /// Returns the value that a script gets for the failed call: any partial result, plus an `error` field.
     pub fn as_result(&self) -> serde_json::Value {
         let mut fields = self.partial.as_ref().and_then(|partial| partial.as_object().cloned()).unwrap_or_default();
         fields.insert("error".into(), self.to_string().into());
@@ -92,7 +92,7 @@ impl Fault {
         self.error_code == ErrorCode::PermissionDenied
     }
 
-    /// Whether it ends the run. A script can neither see nor catch such a fault.
+    /// Returns whether this fault ends the run. A script can neither see nor catch such a fault.
     pub fn is_fatal(&self) -> bool {
         matches!(
             self.error_code,

@@ -1,107 +1,40 @@
-//! The gate: whether a skill may do one thing.
+//! The gate: the permission check that every side effect must pass.
 //!
-//! A need is met only if the skill that has it, and every skill that called that one, both may hold it and holds it.
+//! A need is met only if the skill's declaration allows the permission and the skill has been given it. The same must
+//! be true of every skill in the chain of calls that led to this one, so a skill gains nothing by calling another.
 
-use std::fmt;
+use jineng_text::{clip, one_line};
 
-use crate::{Actor, Approval, Fault, Need, Permission, Scope};
+use crate::actor::Actor;
+use crate::approver::{Question, Verdict};
+use crate::context::CallContext;
+use crate::fault::Fault;
+use crate::outcome::Approval;
+use crate::permission::{Need, Permission};
 
-/// A person who can be asked.
-pub trait Approver: Send + Sync {
-    /// Blocks until they answer. Anything but a clear yes is [`Verdict::No`].
-    fn ask(&self, question: &Question<'_>) -> Verdict;
-}
-
-/// A person's answer.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Verdict {
-    /// For the rest of this run.
-    Once,
-    /// As a lasting grant.
-    Always,
-    /// The run ends.
-    No,
-}
-
-/// What a person is asked. It prints as the whole prompt.
-#[derive(Debug)]
-pub struct Question<'a> {
-    /// Who asks.
-    pub actor: &'a Actor,
-    /// For what.
-    pub permission: &'a Permission,
-    /// In order to call this.
-    pub tool: &'a str,
-    /// With these arguments, redacted.
-    pub arguments: &'a str,
-    /// A change to the user's skills, in words. The answer is about it alone, so there is no "always".
-    pub proposal: Option<&'a str>,
-}
-
-impl fmt::Display for Question<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // A skill's words must not be able to add lines to the prompt, or move the cursor.
-        let tame = |text: &str| jineng_text::clip(&jineng_text::one_line(text), 400).into_owned();
-        let actor = self.actor;
-        if let Some(proposal) = self.proposal {
-            // Nothing is cut, since what is not shown would be approved unseen.
-            let lines = proposal.lines().map(|line| line.replace(|c: char| c.is_control() && c != '\t', "\u{FFFD}"));
-            return write!(f, "`{}` wants to {}", tame(&actor.name), lines.collect::<Vec<_>>().join("\n  │ "));
-        }
-        let declared = actor.permissions.as_ref().map(|all| all.iter().map(ToString::to_string).collect::<Vec<_>>());
-        let named = actor.script.as_ref().map(|script| script.tools_named());
-        write!(
-            f,
-            "`{}` asks for `{}`, to call `{}`",
-            tame(&actor.name),
-            tame(&self.permission.to_string()),
-            tame(self.tool)
-        )?;
-        for (label, text) in [
-            ("with", Some(self.arguments.to_owned())),
-            ("from", Some(actor.origin.clone())),
-            (
-                "declares",
-                Some(declared.map_or("no permissions, so only your grants limit it".into(), |all| all.join(", "))),
-            ),
-            ("lists the tools", actor.tools.as_ref().map(|tools| tools.join(", "))),
-            ("its script names", named.map(|tools| tools.join(", "))),
-            ("asks clients for", Some(actor.allowed_tools.join(", "))),
-        ] {
-            if let Some(text) = text.filter(|text| !text.is_empty()) {
-                write!(f, "\n  {label}: {}", tame(&text))?;
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Scope {
-    /// Passes if the need is met, asking the user if that could help.
+impl CallContext {
+    /// Succeeds if the need is met. If only a grant is missing, this asks the user for it where that is possible.
     pub fn require(&self, need: &Need) -> Result<(), Fault> {
-        if let Some(bound) = self.chain().find(|scope| !scope.actor().may_hold(&need.permission)) {
-            let (name, permission) = (&bound.actor().name, need.request(&[]));
-            let message = format!("`{name}` may not call `{}`: it does not declare `{permission}`", self.doing());
-            return Err(Fault::denied(
-                message,
-                "no grant can exceed a skill's `permissions`; its author can add it there",
-            ));
+        if let Some(limited) = self.chain().find(|context| !context.actor().may_hold(&need.permission)) {
+            return Err(self.undeclared(limited.actor(), &need.permission_to_request(&[])));
         }
-        for scope in self.chain() {
-            let by = match scope.source_of(need)? {
+        for context in self.chain() {
+            let by = match context.approval_source(need)? {
                 Some(by) => by,
-                None => scope.ask(need)?,
+                None => context.ask(need)?,
             };
-            self.run.decide(Approval { permission: need.permission.to_string(), by });
+            self.run.record_approval(Approval { permission: need.permission.to_string(), by });
         }
         Ok(())
     }
 
-    /// Passes if the user agrees to this one change. No grant stands in for that; `--allow manage` does, as the user's
-    /// word for a run that they started themselves.
+    /// Succeeds if the user approves the one change that `proposal` describes.
+    ///
+    /// A stored grant cannot replace this approval. `--allow manage` can, because with it the user approves a run that
+    /// they started themselves.
     pub fn confirm(&self, proposal: &str) -> Result<(), Fault> {
-        let (options, tool) = (&self.run.options, self.doing());
+        let settings = &self.run.settings;
+        let tool = self.current_tool();
         if self.is_confirmed_in_advance() {
             return Ok(());
         }
@@ -112,39 +45,40 @@ impl Scope {
             arguments: "",
             proposal: Some(proposal),
         };
-        let hint = match options.approver.as_ref().map(|approver| self.run.off_the_clock(|| approver.ask(&question))) {
+        let hint = match settings.approver.as_ref().map(|approver| self.run.without_timeout(|| approver.ask(&question)))
+        {
             Some(Verdict::Once | Verdict::Always) => {
-                self.run.decide(Approval { permission: Permission::Manage.to_string(), by: "prompt" });
+                self.run.record_approval(Approval { permission: Permission::Manage.to_string(), by: "prompt" });
                 return self.remaining().map(drop);
             }
-            Some(Verdict::No) => self.run.word("", "the user did not agree, so do not retry"),
-            None => self.run.word(
+            Some(Verdict::No) => self.run.hint_for_reader("", "the user did not agree, so do not retry"),
+            None => self.run.hint_for_reader(
                 "run it at a terminal, or with `--allow manage`",
                 "the user cannot be asked here, so tell them how to do it with the jineng command",
             ),
         };
-        Err(Fault::denied(format!("this call of `{tool}` needs the user's yes"), hint))
+        Err(Fault::denied(format!("this call of `{tool}` needs the user's approval"), hint))
     }
 
-    /// Whether [`Self::confirm`] passes with no one asked. That is the user's word for one run, so nothing may be granted
-    /// on the strength of it.
+    /// Returns whether [`Self::confirm`] succeeds without asking. That approval covers only this run, so the caller
+    /// must not store a grant because of it.
     pub fn is_confirmed_in_advance(&self) -> bool {
-        self.run.options.allow.contains(&Permission::Manage) && !self.run.options.for_model
+        self.run.settings.allow.contains(&Permission::Manage) && !self.run.settings.for_model
     }
 
-    /// Whether the need is met as things stand. It asks no one.
+    /// Returns whether the need is already met, without asking the user.
     pub fn holds(&self, need: &Need) -> Result<bool, Fault> {
-        for scope in self.chain() {
-            if !scope.actor().may_hold(&need.permission) || scope.source_of(need)?.is_none() {
+        for context in self.chain() {
+            if !context.actor().may_hold(&need.permission) || context.approval_source(need)?.is_none() {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    /// Every permission that the skill holds and may use: those it was given, or the narrower ones it declares.
+    /// Returns every permission that the skill can use: those that it was given, or the narrower ones that it declares.
     pub fn held(&self) -> Result<Vec<Permission>, Fault> {
-        let mut candidates = [self.grants()?, &self.run.options.allow, &self.approved.borrow()].concat();
+        let mut candidates = [self.grants()?, &self.run.settings.allow, &self.approved.borrow()].concat();
         candidates.extend(self.actor().permissions.iter().flatten().cloned());
         candidates.sort();
         candidates.dedup();
@@ -157,95 +91,103 @@ impl Scope {
         Ok(held)
     }
 
-    /// Refuses a tool that some skill in the chain leaves out of its `tools`.
+    /// Fails if any skill in the chain has a `tools` list that does not include `tool`.
     pub(crate) fn require_listed(&self, tool: &str) -> Result<(), Fault> {
-        match self.chain().map(Scope::actor).find(|actor| actor.tools.is_some() && !actor.lists(tool)) {
+        match self.chain().map(CallContext::actor).find(|actor| actor.tools.is_some() && !actor.lists(tool)) {
             None => Ok(()),
             Some(actor) => Err(Fault::denied(
-                format!("`{}` may not call `{tool}`: it is not among its `tools`", actor.name),
-                "no grant can exceed a skill's `tools`; its author can add it there",
+                format!("`{}` wants to call `{tool}`, which is not among its `tools`", actor.name),
+                "a skill can only call the `tools` that it lists, whatever is granted; its author can add this one",
             )),
         }
     }
 
-    /// For a tool that no other permission stands for: a skill that declares `permissions` must name it.
+    /// Fails if any skill in the chain declares `permissions` but names `tool` neither there nor in its `tools`. This
+    /// is for a tool that has no permission of its own.
     pub fn require_declared(&self, tool: &str) -> Result<(), Fault> {
         let permission = Permission::Tool(tool.into());
-        let leaves_out = |actor: &&Actor| {
+        let omits_tool = |actor: &&Actor| {
             actor.permissions.as_ref().is_some_and(|all| !all.contains(&permission)) && !actor.lists(tool)
         };
-        match self.chain().map(Scope::actor).find(leaves_out) {
+        match self.chain().map(CallContext::actor).find(omits_tool) {
             None => Ok(()),
-            Some(actor) => Err(Fault::denied(
-                format!("`{}` may not call `{tool}`: it does not declare `{permission}`", actor.name),
-                "no grant can exceed a skill's `permissions`; its author can add it there",
-            )),
+            Some(actor) => Err(self.undeclared(actor, &permission)),
         }
     }
 
-    /// A model chooses which skill it names, so it reaches only tools that the skill lists or a grant names.
+    /// Checks a tool that a model chose. The model also chooses which skill to act as, so it may only reach tools that
+    /// the skill lists or that a grant names.
     pub(crate) fn require_offered(&self, tool: &str) -> Result<(), Fault> {
-        // A permission for an MCP server already names the tools that it opens.
+        // An `mcp:` permission already says which tools it allows.
         if self.actor().lists(tool) || tool.contains('/') {
             return Ok(());
         }
         self.require(&Permission::Tool(tool.into()).into())
     }
 
-    /// Refuses a change behind a read-only boundary.
+    /// Fails if any skill in the chain is read-only.
     pub(crate) fn require_writable(&self) -> Result<(), Fault> {
-        for scope in self.chain() {
-            let actor = scope.actor();
+        for context in self.chain() {
+            let actor = context.actor();
             let hint = if actor.read_only {
-                "the skill declares `read_only`, and no grant lifts that".into()
-            } else if scope.grants()?.contains(&Permission::ReadOnly) {
+                "the skill declares `read_only`, and no grant can override that".into()
+            } else if context.grants()?.contains(&Permission::ReadOnly) {
                 let command = actor.command("revoke", &[Permission::ReadOnly]);
-                format!("{} `{command}`", self.run.word("lift the boundary with", "only the user can lift it, with"))
-            } else if self.run.options.allow.contains(&Permission::ReadOnly) {
+                format!(
+                    "{} `{command}`",
+                    self.run.hint_for_reader("allow changes with", "only the user can allow changes, with")
+                )
+            } else if self.run.settings.allow.contains(&Permission::ReadOnly) {
                 "run it without `--allow read-only`".into()
             } else {
                 continue;
             };
-            let message =
-                format!("`{}` is read-only, and this call of `{}` is not marked read-only", actor.name, self.doing());
+            let message = format!(
+                "`{}` is read-only, and this call of `{}` is not marked read-only",
+                actor.name,
+                self.current_tool()
+            );
             return Err(Fault::denied(message, hint));
         }
         Ok(())
     }
 
-    fn source_of(&self, need: &Need) -> Result<Option<&'static str>, Fault> {
-        let among = |held: &[Permission]| held.iter().any(|held| need.is_met_by(held));
-        let is_own_data = || {
-            self.run.is_reading_data.get()
-                && self.actor().lists(&self.doing())
+    /// Returns what meets the need for this skill alone, as a value for [`Approval::by`], or `None` if nothing does.
+    fn approval_source(&self, need: &Need) -> Result<Option<&'static str>, Fault> {
+        let is_met_by_any = |held: &[Permission]| held.iter().any(|held| need.is_met_by(held));
+        let is_listed_data_tool = || {
+            self.run.is_data_call.get()
+                && self.actor().lists(&self.current_tool())
                 && Permission::Network.includes(&need.permission)
                 && !need.by_name
         };
-        Ok(if self.run.options.offline {
+        Ok(if self.run.settings.offline {
             Some("test")
-        } else if among(&self.run.options.allow) {
+        } else if is_met_by_any(&self.run.settings.allow) {
             Some("allow")
-        } else if among(&self.approved.borrow()) {
+        } else if is_met_by_any(&self.approved.borrow()) {
             Some("prompt")
-        } else if self.actor().is_built_in && (need.permission == Permission::Storage || is_own_data()) {
+        } else if self.actor().is_built_in && (need.permission == Permission::Storage || is_listed_data_tool()) {
             Some("built-in")
         } else {
-            among(self.grants()?).then_some("grant")
+            is_met_by_any(self.grants()?).then_some("grant")
         })
     }
 
+    /// Asks the user for a missing permission. Returns the value for [`Approval::by`] if they agree.
     fn ask(&self, need: &Need) -> Result<&'static str, Fault> {
-        let (actor, tool) = (self.actor(), self.doing());
-        let permission = need.request(actor.permissions.as_deref().unwrap_or_default());
-        let verdict = self.run.options.approver.as_ref().map(|approver| {
+        let actor = self.actor();
+        let tool = self.current_tool();
+        let permission = need.permission_to_request(actor.permissions.as_deref().unwrap_or_default());
+        let verdict = self.run.settings.approver.as_ref().map(|approver| {
             let question = Question {
                 actor,
                 permission: &permission,
                 tool: &tool,
-                arguments: &self.run.shown_arguments(),
+                arguments: &self.run.redacted_arguments().to_string(),
                 proposal: None,
             };
-            self.run.off_the_clock(|| approver.ask(&question))
+            self.run.without_timeout(|| approver.ask(&question))
         });
         if verdict == Some(Verdict::Always) {
             self.run.host.grant(actor, &permission)?;
@@ -254,14 +196,39 @@ impl Scope {
             self.approved.borrow_mut().push(permission);
             return Ok("prompt");
         }
-        let private = if need.by_name { ", because that host is not public" } else { "" };
-        let message = format!("`{}` may not call `{tool}` without `{permission}`{private}", actor.name);
-        let lead = match verdict {
-            Some(_) => {
-                self.run.word("allow it with", "the user did not agree, so do not retry; they can allow it with")
-            }
-            None => self.run.word("allow it with", "only the user can allow it, so ask them to run"),
+        let reason = if need.by_name { " because that host is not public" } else { "" };
+        let message = format!(
+            "`{}` wants to {}, which needs the `{permission}` permission{reason}",
+            actor.name,
+            self.describe_call()
+        );
+        let advice = match verdict {
+            Some(_) => self
+                .run
+                .hint_for_reader("allow it with", "the user did not agree, so do not retry; they can allow it with"),
+            None => self.run.hint_for_reader("allow it with", "only the user can allow it, so ask them to run"),
         };
-        Err(Fault::denied(message, format!("{lead} `{}`", actor.grant_command(&permission))))
+        Err(Fault::denied(message, format!("{advice} `{}`", actor.grant_command(&permission))))
+    }
+
+    /// Returns the denial for a permission that `actor` does not declare.
+    fn undeclared(&self, actor: &Actor, permission: &Permission) -> Fault {
+        let action = self.describe_call();
+        Fault::denied(
+            format!("`{}` wants to {action}, but it does not declare the `{permission}` permission", actor.name),
+            "a skill can only use the `permissions` that it declares, whatever is granted; its author can add this one",
+        )
+    }
+
+    /// Describes the call in progress, in words that can follow "wants to".
+    fn describe_call(&self) -> String {
+        match self.current_tool().as_str() {
+            "exec" => match self.run.redacted_arguments()["script"].as_str() {
+                Some(script) => format!("run {}", clip(&one_line(script), 200)),
+                None => "run a command".into(),
+            },
+            "secret" => "read an environment variable".into(),
+            tool => format!("call `{tool}`"),
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! One HTTP exchange on a skill's behalf: through the gate at every hop, capped, and retried only where that is safe.
+//! HTTP requests on behalf of a skill. Each redirect passes the gate, the size of a response is limited, and a request
+//! is retried only where that is safe.
 
 use std::error::Error;
 use std::net::SocketAddr;
@@ -12,19 +13,21 @@ use reqwest::{Client, Method, StatusCode};
 use serde_json::Value;
 use url::Url;
 
-use crate::{Fault, Need, Scope};
+use crate::context::CallContext;
+use crate::fault::Fault;
+use crate::permission::Need;
 
-/// In bytes, once decompressed.
+/// The default limit on a response body, in bytes after decompression.
 const MAX_BODY: usize = 8 << 20;
 const TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_REDIRECTS: usize = 10;
-const ATTEMPTS: u32 = 3;
-const FIRST_PAUSE: Duration = Duration::from_millis(250);
-/// A server that asks for a longer pause is not waited for.
-const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+const MAX_ATTEMPTS: u32 = 3;
+const FIRST_RETRY_DELAY: Duration = Duration::from_millis(250);
+/// The longest wait before a retry. If a server asks for more, the request is not retried.
+const MAX_RETRY_DELAY: Duration = Duration::from_secs(30);
 
 /// An HTTP request that a tool makes for a skill.
-pub struct Request {
+pub struct HttpRequest {
     /// The HTTP method.
     pub method: Method,
     /// Where to send the request.
@@ -34,37 +37,37 @@ pub struct Request {
     /// The request body, which may be empty.
     pub body: Vec<u8>,
     /// Who chose the URL, which decides what the gate checks.
-    pub chosen_by: Chooser,
-    /// The most of the answer that is read, in bytes.
+    pub chosen_by: ChosenBy,
+    /// How much of the response body to read at most, in bytes.
     pub limit: usize,
 }
 
 /// Who chose the URL.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Chooser {
-    /// Any host needs a grant, and one that is not public must be named in it.
+pub enum ChosenBy {
+    /// The skill chose it. Every host needs a grant, and a host that is not public must be named in that grant.
     Skill,
-    /// jineng or the config. The tool has passed the gate for this host, wherever it is.
+    /// jineng or the user's config chose it. The tool has already passed the gate for this host, which may be private.
     User,
 }
 
 /// An HTTP response whose body has been read.
-pub struct Response {
+pub struct HttpResponse {
     /// The status code.
     pub status: StatusCode,
     /// The URL that answered, after any redirects.
     pub url: Url,
     /// The response headers.
     pub headers: HeaderMap,
-    /// The decompressed body, up to [`Request::limit`].
+    /// The decompressed body, up to [`HttpRequest::limit`].
     pub body: Vec<u8>,
     /// Whether the body was longer than the limit.
     pub truncated: bool,
 }
 
-impl Request {
+impl HttpRequest {
     /// Returns a GET request with no headers and the default size limit.
-    pub fn get(url: Url, chosen_by: Chooser) -> Self {
+    pub fn get(url: Url, chosen_by: ChosenBy) -> Self {
         Self { method: Method::GET, url, headers: HeaderMap::new(), body: Vec::new(), chosen_by, limit: MAX_BODY }
     }
 
@@ -75,12 +78,12 @@ impl Request {
     }
 
     /// Sends the request, with retries, and follows redirects. An error status is returned as a response.
-    pub fn send(mut self, scope: &Scope) -> Result<Response, Fault> {
+    pub fn send(mut self, context: &CallContext) -> Result<HttpResponse, Fault> {
         for _ in 0..=MAX_REDIRECTS {
-            let response = self.with_retries(client(self.admit(scope)?)?, scope)?;
+            let response = self.send_with_retries(client(self.check_url(context)?)?, context)?;
             let location = response.headers.get(header::LOCATION).filter(|_| response.status.is_redirection());
-            // A configured recipient that redirects has not taken the message, and the message goes nowhere else.
-            let Some(location) = location.filter(|_| self.chosen_by == Chooser::Skill || self.method.is_safe()) else {
+            // A configured recipient that redirects has not accepted the message, which must not go anywhere else.
+            let Some(location) = location.filter(|_| self.chosen_by == ChosenBy::Skill || self.method.is_safe()) else {
                 return Ok(response);
             };
             let next = self.url.join(&String::from_utf8_lossy(location.as_bytes())).map(String::from);
@@ -90,71 +93,78 @@ impl Request {
         Err(Fault::failed(format!("{} redirects more than {MAX_REDIRECTS} times", self.host()), hint))
     }
 
+    /// Changes the request so that it follows a redirect to `next`.
     fn follow(&mut self, next: Url, status: StatusCode) {
         if next.origin() != self.url.origin() {
             // Any header may be a credential.
             let harmless = [header::ACCEPT, header::ACCEPT_LANGUAGE, header::USER_AGENT, header::CONTENT_TYPE];
             self.headers =
                 harmless.into_iter().filter_map(|name| Some((name.clone(), self.headers.remove(name)?))).collect();
-            self.chosen_by = Chooser::Skill;
+            self.chosen_by = ChosenBy::Skill;
         }
         if !matches!(status.as_u16(), 307 | 308) && self.method != Method::HEAD {
-            (self.method, self.body) = (Method::GET, Vec::new());
+            self.method = Method::GET;
+            self.body = Vec::new();
             self.headers.remove(header::CONTENT_TYPE);
         }
         self.url = next;
     }
 
-    fn admit(&self, scope: &Scope) -> Result<Route, Fault> {
-        let open = if is_loopback(&self.url) { Route::Direct } else { Route::Anywhere };
-        if self.chosen_by == Chooser::User {
-            return Ok(open);
+    /// Passes the URL through the gate, and returns the kind of client that may connect to it.
+    fn check_url(&self, context: &CallContext) -> Result<ClientKind, Fault> {
+        let unrestricted = if is_loopback(&self.url) { ClientKind::Direct } else { ClientKind::Anywhere };
+        if self.chosen_by == ChosenBy::User {
+            return Ok(unrestricted);
         }
-        // Before DNS, since a look-up already tells the world a name of the skill's choosing.
-        scope.require(&need(&self.url))?;
-        let time = scope.remaining()?.min(TIMEOUT);
+        // Check before the DNS lookup, because a lookup already sends out a name that the skill chose.
+        context.require(&url_need(&self.url))?;
+        let time = context.remaining()?.min(TIMEOUT);
         // A name that does not resolve here may resolve at the user's proxy.
         let found =
             wait(async { tokio::time::timeout(time, tokio::net::lookup_host((self.host(), 0))).await.ok()?.ok() });
         if is_private(&self.url) || found.into_iter().flatten().any(|address| !is_public(address.ip())) {
-            return scope.require(&Need::host(&self.url, true)).map(|()| open);
+            return context.require(&Need::host(&self.url, true)).map(|()| unrestricted);
         }
-        Ok(Route::PublicOnly)
+        Ok(ClientKind::PublicOnly)
     }
 
-    /// A request that may change something is repeated only if it surely had no effect.
-    fn with_retries(&self, client: &Client, scope: &Scope) -> Result<Response, Fault> {
+    /// Sends the request with retries. One that may change something is retried only if it certainly had no effect.
+    fn send_with_retries(&self, client: &Client, context: &CallContext) -> Result<HttpResponse, Fault> {
         let mut attempt = 1;
         loop {
-            let result = wait(self.once(client, scope.remaining()?.min(TIMEOUT)));
-            let may_repeat = match &result {
+            let result = wait(self.send_once(client, context.remaining()?.min(TIMEOUT)));
+            let may_retry = match &result {
                 Ok(response) => {
                     response.status == 429 || self.method.is_safe() && matches!(response.status.as_u16(), 502..=504)
                 }
                 Err(error) => !error.is_timeout() && (error.is_connect() || self.method.is_safe()),
             };
-            let pause = result.as_ref().ok().and_then(Response::retry_after).unwrap_or(FIRST_PAUSE * attempt * attempt);
-            if !may_repeat || attempt == ATTEMPTS || pause > LONGEST_PAUSE.min(scope.remaining()?) {
+            let delay = result
+                .as_ref()
+                .ok()
+                .and_then(HttpResponse::retry_after)
+                .unwrap_or(FIRST_RETRY_DELAY * attempt * attempt);
+            if !may_retry || attempt == MAX_ATTEMPTS || delay > MAX_RETRY_DELAY.min(context.remaining()?) {
                 return result.map_err(|error| {
-                    let unsure = !self.method.is_safe() && !error.is_connect();
-                    let hint = if unsure { "it may have arrived, so it was not sent again" } else { "" };
+                    let may_have_arrived = !self.method.is_safe() && !error.is_connect();
+                    let hint = if may_have_arrived { "it may have arrived, so it was not sent again" } else { "" };
                     Fault::failed(
                         format!("the request to {} failed: {}", self.host(), jineng_net::describe(error)),
                         hint,
                     )
                 });
             }
-            scope.sleep(pause)?;
+            context.sleep(delay)?;
             attempt += 1;
         }
     }
 
-    async fn once(&self, client: &Client, time: Duration) -> reqwest::Result<Response> {
+    async fn send_once(&self, client: &Client, time: Duration) -> reqwest::Result<HttpResponse> {
         let request = client.request(self.method.clone(), self.url.clone()).headers(self.headers.clone()).timeout(time);
         let has_body = !self.body.is_empty() || !self.method.is_safe();
         let mut response = if has_body { request.body(self.body.clone()) } else { request }.send().await?;
         let (body, truncated) = jineng_net::body(&mut response, self.limit).await?;
-        Ok(Response {
+        Ok(HttpResponse {
             status: response.status(),
             url: self.url.clone(),
             headers: response.headers().clone(),
@@ -168,8 +178,8 @@ impl Request {
     }
 }
 
-impl Response {
-    /// In the encoding that the header names, else the one that a page names in its head, else UTF-8.
+impl HttpResponse {
+    /// Decodes the body. It uses the charset in `Content-Type`, or else the one in an HTML page's head, or else UTF-8.
     pub fn text(&self) -> String {
         let head = String::from_utf8_lossy(&self.body[..self.body.len().min(2048)]);
         let label = |text: &str| {
@@ -186,13 +196,13 @@ impl Response {
         self.headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default()
     }
 
-    /// The body of a successful answer from `service`.
+    /// Parses the body of a successful response as JSON. `service` names the server in an error.
     pub fn json(&self, service: &str) -> Result<Value, Fault> {
         self.success(service)?;
         serde_json::from_slice(&self.body).map_err(|_| {
             Fault::failed(
                 format!("{service} did not answer in JSON"),
-                "it may be blocking this address, or have changed",
+                "it may be blocking this address, or its API may have changed",
             )
         })
     }
@@ -202,60 +212,61 @@ impl Response {
         if self.status.is_success() {
             return Ok(());
         }
-        let hint = self.retry_after().map(|pause| format!("try again in {} seconds", pause.as_secs()));
+        let hint = self.retry_after().map(|delay| format!("try again in {} seconds", delay.as_secs()));
         Err(Fault::failed(format!("{service} answered {}", self.status), hint.unwrap_or_default()))
     }
 
-    /// Telegram says it in the body.
+    /// Returns how long the server asks to wait before a retry. Telegram puts that in the body instead of a header.
     fn retry_after(&self) -> Option<Duration> {
         let in_body = || serde_json::from_slice::<Value>(&self.body).ok()?["parameters"]["retry_after"].as_u64();
         jineng_net::retry_after(&self.headers).or_else(|| (self.status == 429).then(in_body)?.map(Duration::from_secs))
     }
 }
 
-/// A URL that a skill gave.
+/// Parses a URL that a skill gave. Only HTTP and HTTPS are accepted.
 pub fn parse_url(text: &str) -> Result<Url, Fault> {
     let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.ok_or_else(|| Fault::invalid("that is not a web address", "a URL must start with http:// or https://"))
+    url.ok_or_else(|| Fault::invalid("the URL is not a valid web address", "a URL must start with http:// or https://"))
 }
 
-/// What reaching such a URL needs, as far as can be told without DNS.
-pub fn need(url: &Url) -> Need {
+/// Returns what a request to `url` needs, as far as that is known without a DNS lookup.
+pub fn url_need(url: &Url) -> Need {
     Need::host(url, is_private(url))
 }
 
 #[derive(Clone, Copy)]
-enum Route {
-    /// A name that was public when the gate looked must still be so when the connection is made.
+enum ClientKind {
+    /// Connects only to public addresses. A name that was public at the gate must still be public when connecting.
     PublicOnly,
+    /// Connects to any address.
     Anywhere,
-    /// This machine, which is never behind a proxy.
+    /// Connects to this machine, and so never uses a proxy.
     Direct,
 }
 
-fn client(route: Route) -> Result<&'static Client, Fault> {
+fn client(kind: ClientKind) -> Result<&'static Client, Fault> {
     static CLIENTS: [OnceLock<Result<Client, String>>; 3] = [const { OnceLock::new() }; 3];
-    let build = || match route {
-        Route::PublicOnly => jineng_net::client().dns_resolver(Arc::new(PublicOnly)),
-        Route::Anywhere => jineng_net::client(),
-        Route::Direct => jineng_net::client().no_proxy(),
+    let build = || match kind {
+        ClientKind::PublicOnly => jineng_net::client().dns_resolver(Arc::new(PublicOnlyResolver)),
+        ClientKind::Anywhere => jineng_net::client(),
+        ClientKind::Direct => jineng_net::client().no_proxy(),
     };
-    let built = CLIENTS[route as usize].get_or_init(|| build().build().map_err(jineng_net::describe));
+    let built = CLIENTS[kind as usize].get_or_init(|| build().build().map_err(jineng_net::describe));
     built.as_ref().map_err(|cause| {
         Fault::failed(format!("HTTP cannot be set up: {cause}"), "install the system's CA certificates")
     })
 }
 
-struct PublicOnly;
+struct PublicOnlyResolver;
 
-impl Resolve for PublicOnly {
+impl Resolve for PublicOnlyResolver {
     fn resolve(&self, name: Name) -> Resolving {
         Box::pin(async move {
             let found: Vec<SocketAddr> = tokio::net::lookup_host((name.as_str(), 0)).await?.collect();
             if found.iter().all(|address| is_public(address.ip())) || is_proxy(name.as_str()) {
                 return Ok(Box::new(found.into_iter()) as Addrs);
             }
-            Err(Box::<dyn Error + Send + Sync>::from("its name now leads to an address that is not public"))
+            Err(Box::<dyn Error + Send + Sync>::from("its host name now resolves to an address that is not public"))
         })
     }
 }
@@ -263,6 +274,6 @@ impl Resolve for PublicOnly {
 fn is_proxy(host: &str) -> bool {
     let names = ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"];
     let mut proxies = names.into_iter().filter_map(|name| std::env::var(name).ok());
-    // A skill cannot name `localhost` and get this far, and the system's own proxy setting often does.
+    // A skill's own request to `localhost` never reaches this resolver, but the system's proxy is often there.
     host == "localhost" || proxies.any(|proxy| proxy.split(['/', '@', ':']).any(|part| part == host))
 }

@@ -1,53 +1,54 @@
-//! Results that stand in for tools.
+//! Mock results that replace real tool calls.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::canonical_name;
+use crate::tool_name::canonical_name;
 
-/// What answers in place of tools. The gate still applies.
+/// The mock results of a run. A mocked call still has to pass the gate.
 #[derive(Debug, Clone, Default)]
 pub struct Mocks {
-    /// Each answers one call, and the first that fits is used.
-    pub replies: Vec<Reply>,
-    /// By tool, for any call that no reply fits.
+    /// Results that each answer one call. The first one that matches the call is used.
+    pub replies: Vec<MockReply>,
+    /// Results by tool name, for any call that none of `replies` matches.
     pub results: Map<String, Value>,
 }
 
-/// The result of one call.
+/// The mock result of one call.
 #[derive(Debug, Clone, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-pub struct Reply {
-    /// The tool.
+pub struct MockReply {
+    /// The name of the tool.
     pub tool: String,
-    /// The call must have at least these.
+    /// Arguments that the call must have. It may have others too.
     #[serde(default, skip_serializing_if = "Value::is_null")]
     pub arguments: Value,
-    /// What it returns. `{"error": "..."}` is a failure.
+    /// The result to return. `{"error": "..."}` makes the call fail.
     #[serde(default, skip_serializing_if = "Value::is_null")]
     pub result: Value,
 }
 
-impl Reply {
-    /// Whether this is about that call.
+impl MockReply {
+    /// Returns whether this reply matches a call of `tool` with `arguments`.
     pub fn fits(&self, tool: &str, arguments: &Value) -> bool {
         is_same_tool(&self.tool, tool) && (self.arguments.is_null() || contains(arguments, &self.arguments))
     }
 }
 
 impl Mocks {
-    /// Whether every tool is real.
+    /// Returns whether no tool is mocked.
     pub fn is_empty(&self) -> bool {
         self.replies.is_empty() && self.results.is_empty()
     }
 
-    pub(crate) fn has(&self, tool: &str) -> bool {
+    pub(crate) fn covers(&self, tool: &str) -> bool {
         self.results.keys().chain(self.replies.iter().map(|reply| &reply.tool)).any(|name| is_same_tool(name, tool))
     }
 
-    pub(crate) fn answer(&mut self, tool: &str, arguments: &Value) -> Option<Value> {
+    /// Returns the mock result for a call, if there is one. A matching reply is used up.
+    pub(crate) fn take_result(&mut self, tool: &str, arguments: &Value) -> Option<Value> {
         match self.replies.iter().position(|reply| reply.fits(tool, arguments)) {
-            Some(at) => Some(self.replies.remove(at).result),
+            Some(index) => Some(self.replies.remove(index).result),
             None => self.results.iter().find(|(name, _)| is_same_tool(name, tool)).map(|(_, result)| result.clone()),
         }
     }
@@ -57,7 +58,7 @@ fn is_same_tool(written: &str, tool: &str) -> bool {
     canonical_name(written) == tool || tool.split_once('/').is_some_and(|(_, bare)| bare == written)
 }
 
-/// Whether `actual` equals `expected`, leaving aside keys that `expected` does not mention. 5 equals 5.0.
+/// Returns whether `actual` equals `expected`, ignoring keys that `expected` does not have. 5 equals 5.0.
 pub fn contains(actual: &Value, expected: &Value) -> bool {
     match (actual, expected) {
         (Value::Object(_), Value::Object(expected)) => {

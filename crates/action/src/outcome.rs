@@ -1,56 +1,56 @@
-//! What became of a run.
+//! The result of a run, and the record of what it did.
 
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::Fault;
+use crate::fault::Fault;
 
 /// A finished run, with secrets redacted.
 #[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Outcome {
-    /// Whether it did its job.
+    /// Whether the run succeeded.
     pub ok: bool,
-    /// The script's value, or the tool's result.
+    /// The script's output, or the tool's result.
     pub output: Value,
-    /// Why it failed.
+    /// Why the run failed, if it did.
     pub error: Option<Fault>,
-    /// Every tool call, in order, including those of the skills that it called.
+    /// Every tool call in order, including those made by other skills that this one called.
     pub calls: Vec<Call>,
     /// What the script logged or printed.
     pub logs: Vec<Log>,
-    /// Set if the skill's `fallback` was used.
+    /// How the skill's `fallback` was used, if it was.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fallback: Option<Fallback>,
 }
 
-/// One tool call.
+/// The record of one tool call.
 #[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Call {
     /// The tool's name.
     pub tool: String,
-    /// What it was given.
+    /// The arguments of the call, with secrets redacted.
     pub arguments: Value,
-    /// How it ended.
+    /// Whether the call succeeded, failed or was denied.
     pub status: CallStatus,
-    /// The calling skill, if it is not the one that was run.
+    /// The skill that made the call, if that is not the skill that was run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub skill: Option<String>,
-    /// Why it failed or was denied.
+    /// Why the call failed or was denied.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    /// What let it through the gate.
+    /// The permissions that the call needed, and what allowed each of them.
     pub decisions: Vec<Approval>,
-    /// Whether a mock answered in the tool's place.
+    /// Whether a mock answered instead of the real tool.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub mocked: bool,
-    /// The file that it made in the skill's output folder.
+    /// The file that the call created in the skill's output folder, if any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
-    /// How long it took.
+    /// How long the call took, in milliseconds.
     pub duration_ms: u64,
-    /// What it returned. Kept only on request, and never recorded.
+    /// The result of the call. It is set only on request, and is never stored.
     #[serde(skip)]
     #[doc(hidden)]
     pub result: Option<Value>,
@@ -61,21 +61,22 @@ pub struct Call {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum CallStatus {
-    /// The tool did its work.
+    /// The call succeeded.
     Ok,
-    /// It failed.
+    /// The call failed.
     Error,
-    /// The gate refused it.
+    /// The call was not permitted.
     Denied,
 }
 
-/// Why the gate opened.
+/// A permission that a call needed, and what allowed it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Approval {
-    /// What was needed.
+    /// The permission, such as `network:example.com:443`.
     pub permission: String,
-    /// `grant`, `allow`, `prompt`, `built-in` or `test`.
+    /// What allowed it: `grant` (a stored grant), `allow` (allowed for this run), `prompt` (the user agreed when
+    /// asked), `built-in` (the default for a built-in skill) or `test` (the run is a test).
     pub by: &'static str,
 }
 
@@ -83,25 +84,25 @@ pub struct Approval {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Log {
-    /// `info` or `warn`.
+    /// The level: `info` or `warn`.
     pub level: &'static str,
-    /// The text.
+    /// The text that was logged.
     pub message: String,
 }
 
-/// The use of a skill's `fallback`.
+/// The record of a run that failed and used its skill's `fallback`.
 #[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Fallback {
-    /// The skill that ran instead.
+    /// The skill that ran instead, if any.
     pub skill: Option<String>,
-    /// What the skill's author wants the user told.
+    /// The message that the skill's author wrote for the user, if any.
     pub message: Option<String>,
-    /// Why the skill itself failed.
+    /// Why the original skill failed.
     pub cause: Fault,
 }
 
-/// A run that never began.
+/// Creates the outcome of a run that failed before it started.
 impl From<Fault> for Outcome {
     fn from(fault: Fault) -> Self {
         Self { ok: false, error: Some(fault), ..Self::of(Value::Null) }
@@ -109,7 +110,7 @@ impl From<Fault> for Outcome {
 }
 
 impl Outcome {
-    /// A success that called nothing.
+    /// Returns a successful outcome with no tool calls.
     #[doc(hidden)]
     pub fn of(output: Value) -> Self {
         Self { ok: true, output, error: None, calls: Vec::new(), logs: Vec::new(), fallback: None }

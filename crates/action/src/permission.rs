@@ -1,4 +1,4 @@
-//! What can be granted, and when one permission includes another.
+//! The permissions that a user can grant, and which of them include others.
 
 use std::fmt;
 use std::str::FromStr;
@@ -6,41 +6,42 @@ use std::str::FromStr;
 use serde::{Serialize, Serializer};
 use url::Url;
 
-use crate::canonical_name;
+use crate::tool_name::canonical_name;
 
-/// One thing that a user can allow a skill.
+/// One thing that a user can allow a skill to do.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, schemars::JsonSchema)]
 #[schemars(with = "String")]
 pub enum Permission {
-    /// The internet.
+    /// Access to any public host.
     Network,
-    /// One host, or with `*.` those below it, on one port or on all.
+    /// Access to one host, or to its subdomains if it starts with `*.`. With no port, every port is allowed.
     Host(String, Option<u16>),
-    /// Messages to the recipients that the user configured.
+    /// Sending messages to the recipients that the user configured.
     Notify,
-    /// The skill's own key-value store and output folder.
+    /// Using the skill's own key-value store and output folder.
     Storage,
-    /// Reading the workspace.
+    /// Reading files in the workspace.
     FsRead,
-    /// Changing the workspace.
+    /// Writing files in the workspace.
     FsWrite,
-    /// Programs, in the OS sandbox.
+    /// Running programs in the OS sandbox.
     Exec,
-    /// Programs, with no sandbox.
+    /// Running programs with no sandbox.
     ExecUnconfined,
     /// Writing, scheduling and installing skills.
     Manage,
-    /// One environment variable.
+    /// Reading one environment variable.
     Secret(String),
-    /// The tools of an MCP server, or one of them.
+    /// Calling all the tools of an MCP server, or one of them.
     Mcp(String, Option<String>),
     /// Lets a model call a tool that the skill does not list. The tool's own permission is still needed.
     Tool(String),
-    /// A boundary, not a right: only tools that change nothing.
+    /// A restriction rather than a right: the skill may only make calls that change nothing.
     ReadOnly,
 }
 
-const PLAIN: [(&str, Permission); 9] = [
+/// The permissions that take no parameter, by name.
+const SIMPLE_PERMISSIONS: [(&str, Permission); 9] = [
     ("network", Permission::Network),
     ("notify", Permission::Notify),
     ("storage", Permission::Storage),
@@ -53,20 +54,20 @@ const PLAIN: [(&str, Permission); 9] = [
 ];
 
 impl Permission {
-    /// Whether holding this one means holding `other`.
+    /// Returns whether a skill that has this permission also has `other`.
     pub fn includes(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Network, Self::Host(..)) | (Self::ExecUnconfined, Self::Exec) => true,
             (Self::Host(pattern, port), Self::Host(host, wanted)) => {
-                let is_below = pattern.strip_prefix('*').is_some_and(|suffix| host.ends_with(suffix));
-                (pattern == host || is_below) && (port.is_none() || port == wanted)
+                let is_subdomain = pattern.strip_prefix('*').is_some_and(|suffix| host.ends_with(suffix));
+                (pattern == host || is_subdomain) && (port.is_none() || port == wanted)
             }
             (Self::Mcp(server, None), Self::Mcp(wanted, _)) => server == wanted,
             _ => self == other,
         }
     }
 
-    /// The MCP server that it is about.
+    /// Returns the name of the MCP server, if this is an `mcp:` permission.
     pub fn server(&self) -> Option<&str> {
         if let Self::Mcp(server, _) = self { Some(server) } else { None }
     }
@@ -81,9 +82,11 @@ impl FromStr for Permission {
         let is_name = |name: &str| !name.is_empty() && !name.contains(|c: char| c.is_whitespace() || c.is_control());
         let parsed = match (family.to_ascii_lowercase().as_str(), rest) {
             ("system.exec", None) => Some(Self::Exec),
-            (word, None) => PLAIN.into_iter().find(|(name, _)| *name == word).map(|(_, permission)| permission),
+            (word, None) => {
+                SIMPLE_PERMISSIONS.into_iter().find(|(name, _)| *name == word).map(|(_, permission)| permission)
+            }
             (_, Some(rest)) if !is_name(rest) => None,
-            ("network", Some(rest)) => host(rest),
+            ("network", Some(rest)) => parse_host(rest),
             ("secret", Some(name)) => Some(Self::Secret(name.into())),
             ("tool", Some(name)) => Some(Self::Tool(canonical_name(name).into_owned())),
             ("mcp", Some(rest)) => Some(match rest.split_once('/') {
@@ -94,14 +97,16 @@ impl FromStr for Permission {
             _ => None,
         };
         parsed.ok_or_else(|| {
-            let (shown, plain) = (jineng_text::clip(text, 80), PLAIN.map(|(name, _)| name).join(", "));
-            format!("`{shown}` is no permission; there are {plain}, network:HOST, secret:NAME, mcp:SERVER[/TOOL] and tool:NAME")
+            let shown = jineng_text::clip(text, 80);
+let simple = SIMPLE_PERMISSIONS.map(|(name, _)| name).join(", ");
+            format!("`{shown}` is not a permission; the permissions are {simple}, network:HOST, secret:NAME, mcp:SERVER[/TOOL] and tool:NAME")
         })
     }
 }
 
-/// Spelt as a URL parser spells it, so that a grant and a request compare equal.
-fn host(text: &str) -> Option<Permission> {
+/// Parses the part after `network:`. The host is normalised as a URL parser does it, so that a grant and a request
+/// compare equal.
+fn parse_host(text: &str) -> Option<Permission> {
     let text = text.split_once("://").map_or(text, |(_, rest)| rest.trim_end_matches('/'));
     let (star, text) = text.strip_prefix("*.").map_or(("", text), |rest| ("*.", rest));
     let (name, port) = match text.rsplit_once(':').filter(|_| !text.ends_with(']')) {
@@ -121,7 +126,7 @@ impl fmt::Display for Permission {
             Self::Mcp(server, None) => write!(f, "mcp:{server}"),
             Self::Mcp(server, Some(tool)) => write!(f, "mcp:{server}/{tool}"),
             Self::Tool(name) => write!(f, "tool:{name}"),
-            _ => f.write_str(PLAIN.iter().find(|(_, plain)| plain == self).map_or("", |(name, _)| name)),
+            _ => f.write_str(SIMPLE_PERMISSIONS.iter().find(|(_, simple)| simple == self).map_or("", |(name, _)| name)),
         }
     }
 }
@@ -132,29 +137,31 @@ impl Serialize for Permission {
     }
 }
 
-/// What one call requires.
+/// A permission that one call needs.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Need {
-    /// The narrowest permission that would do.
+    /// The narrowest permission that allows the call.
     pub permission: Permission,
-    /// A host that is not public opens only to a grant that names it.
+    /// Whether the grant must name the host exactly, as it must for a host that is not public. Neither `network` nor a
+    /// `*.` pattern is then enough.
     pub by_name: bool,
 }
 
 impl Need {
-    /// Reaching `url`.
+    /// Returns the need to connect to the host and port of `url`.
     pub fn host(url: &Url, by_name: bool) -> Self {
         let host = url.host_str().unwrap_or_default().trim_end_matches('.');
         Self { permission: Permission::Host(host.into(), url.port_or_known_default()), by_name }
     }
 
     pub(crate) fn is_met_by(&self, held: &Permission) -> bool {
-        let names_it = || matches!(held, Permission::Host(host, _) if !host.starts_with('*'));
-        held.includes(&self.permission) && (!self.by_name || names_it())
+        let names_host = || matches!(held, Permission::Host(host, _) if !host.starts_with('*'));
+        held.includes(&self.permission) && (!self.by_name || names_host())
     }
 
-    /// What to ask a person for: what the skill declares, if that would do, and otherwise no more than is needed.
-    pub(crate) fn request(&self, declared: &[Permission]) -> Permission {
+    /// Returns the permission to ask the user for: one that the skill declares if that meets the need, and otherwise no
+    /// more than is needed.
+    pub(crate) fn permission_to_request(&self, declared: &[Permission]) -> Permission {
         match (declared.iter().find(|declared| self.is_met_by(declared)), &self.permission) {
             (Some(declared), _) => declared.clone(),
             (None, Permission::Host(host, Some(80 | 443))) if !self.by_name => Permission::Host(host.clone(), None),
@@ -173,28 +180,28 @@ impl From<Permission> for Need {
 mod tests {
     use super::*;
 
-    fn opens(grant: &str, url: &str, by_name: bool) -> bool {
+    fn allows(grant: &str, url: &str, by_name: bool) -> bool {
         Need::host(&url.parse().unwrap(), by_name).is_met_by(&grant.parse().unwrap())
     }
 
     #[test]
     fn a_host_is_matched_whole() {
-        assert!(opens("network:API.example.com", "https://api.example.com./x", false));
-        assert!(opens("network:*.example.com", "https://a.b.example.com", false));
-        assert!(opens("network:例子.cn", "https://例子.cn", false));
-        assert!(!opens("network:*.example.com", "https://badexample.com", false));
-        assert!(!opens("network:example.com", "https://example.com.other.org", false));
-        assert!(!opens("network:example.com:8080", "https://example.com", false));
+        assert!(allows("network:API.example.com", "https://api.example.com./x", false));
+        assert!(allows("network:*.example.com", "https://a.b.example.com", false));
+        assert!(allows("network:例子.cn", "https://例子.cn", false));
+        assert!(!allows("network:*.example.com", "https://badexample.com", false));
+        assert!(!allows("network:example.com", "https://example.com.other.org", false));
+        assert!(!allows("network:example.com:8080", "https://example.com", false));
     }
 
     #[test]
-    fn a_private_host_opens_only_by_name() {
-        assert!(opens("network:[::1]", "http://[::1]:3000", true));
-        assert!(!opens("network", "http://nas.lan", true) && !opens("network:*.lan", "http://nas.lan", true));
+    fn a_private_host_needs_a_grant_that_names_it() {
+        assert!(allows("network:[::1]", "http://[::1]:3000", true));
+        assert!(!allows("network", "http://nas.lan", true) && !allows("network:*.lan", "http://nas.lan", true));
     }
 
     #[test]
-    fn what_is_printed_is_read_back() {
+    fn a_printed_permission_parses_to_the_same_value() {
         for text in ["fs.read", "network:a.cn:81", "mcp:s/t", "mcp:s", "secret:Key", "tool:web_fetch", "read-only"] {
             assert_eq!(text.parse::<Permission>().unwrap().to_string(), text);
         }

@@ -7,57 +7,65 @@ use jsonschema::Validator;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-const MAX_COMPLAINTS: usize = 5;
+const MAX_ERRORS: usize = 5;
 
-/// A schema, compiled on first use. Remote references are never fetched.
+/// A JSON Schema that is compiled on first use. Remote references are never fetched.
 #[derive(Debug, Clone)]
 pub struct Schema(Arc<(Value, OnceLock<Result<Validator, String>>)>);
 
 impl Schema {
-    /// A JSON Schema.
+    /// Wraps a JSON Schema, without checking it yet.
     pub fn new(schema: Value) -> Self {
         Self(Arc::new((schema, OnceLock::new())))
     }
 
-    /// A skill's `parameters`: a schema, or only the map of its properties, with `required: true` on each if wanted.
-    pub fn of_parameters(mut written: Value) -> Self {
-        if !(written["type"] == "object" || written["properties"].is_object() || written.get("$schema").is_some()) {
-            written = json!({"type": "object", "properties": written});
+    /// Reads a skill's `parameters`. They are either a whole schema or only the map of its properties, and a property
+    /// may be marked with `required: true`.
+    pub fn of_parameters(mut parameters: Value) -> Self {
+        if !(parameters["type"] == "object"
+            || parameters["properties"].is_object()
+            || parameters.get("$schema").is_some())
+        {
+            parameters = json!({"type": "object", "properties": parameters});
         }
-        let mut required = written["required"].as_array().cloned().unwrap_or_default();
-        for (name, property) in written.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
+        let mut required = parameters["required"].as_array().cloned().unwrap_or_default();
+        for (name, property) in parameters.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
             match property {
-                Value::String(about) => *property = json!({"description": about}),
+                Value::String(description) => *property = json!({"description": description}),
                 Value::Object(keys) if keys.get("required").is_some_and(Value::is_boolean) => {
-                    required.extend((keys.remove("required") == Some(true.into())).then(|| name.as_str().into()));
+                    let is_required = keys.remove("required") == Some(true.into());
+                    if is_required {
+                        required.push(name.as_str().into());
+                    }
                 }
                 _ => {}
             }
         }
         if !required.is_empty() {
-            written["required"] = required.into();
+            parameters["required"] = required.into();
         }
-        Self::new(written)
+        Self::new(parameters)
     }
 
-    /// As JSON.
+    /// Returns the schema as JSON.
     pub fn json(&self) -> &Value {
         &self.0.0
     }
 
-    /// What is wrong with the schema itself.
+    /// Returns the error if the schema itself is not valid.
     pub fn flaw(&self) -> Option<&str> {
         self.validator().err()
     }
 
-    /// Fills in defaults and converts text to the types that the schema asks for, then says what still does not fit.
+    /// Fills in defaults, converts text to the types that the schema asks for, and then validates the arguments.
     pub fn fit(&self, arguments: &mut Value) -> Result<(), String> {
         self.check_spelling(arguments)?;
         coerce(self.json(), arguments, true);
         self.check(arguments)
     }
 
-    /// Other keys may be passed, but a slip in a parameter's name would quietly give its default.
+    /// Rejects a key that looks like a misspelt parameter, which would otherwise silently get its default. Other
+    /// unknown keys are allowed.
     fn check_spelling(&self, arguments: &Value) -> Result<(), String> {
         let (Some(declared), Some(given)) = (self.json()["properties"].as_object(), arguments.as_object()) else {
             return Ok(());
@@ -67,29 +75,30 @@ impl Schema {
             let is_candidate =
                 |name: &&String| !given.contains_key(*name) && name.chars().count().abs_diff(key.chars().count()) <= 1;
             if let Some(meant) = nearest(key, declared.keys().filter(is_candidate).map(String::as_str)).first() {
-                return Err(format!("`{}` is no parameter; did you mean `{meant}`?", clip(key, 100)));
+                return Err(format!("`{}` is not a parameter; did you mean `{meant}`?", clip(key, 100)));
             }
         }
         Ok(())
     }
 
-    /// As [`Self::fit`], leaving defaults to the tool.
-    pub(crate) fn accept(&self, arguments: &mut Value) -> Result<(), String> {
+    /// Converts and validates a tool's arguments. Unlike [`Self::fit`], it leaves defaults to the tool and does not
+    /// check spelling.
+    pub(crate) fn coerce_and_validate(&self, arguments: &mut Value) -> Result<(), String> {
         match self.validator() {
             Ok(validator) if !validator.is_valid(arguments) => {
                 coerce(self.json(), arguments, false);
                 self.check(arguments)
             }
-            // An MCP server with an odd schema still checks its own arguments.
+            // A schema that does not compile is ignored, since an MCP server checks its own arguments anyway.
             _ => Ok(()),
         }
     }
 
     fn check(&self, arguments: &Value) -> Result<(), String> {
         let validator = self.validator().map_err(|flaw| format!("the schema is not valid: {flaw}"))?;
-        let complaint = |error: jsonschema::ValidationError<'_>| {
+        let describe = |error: jsonschema::ValidationError<'_>| {
             let place = error.instance_path().to_string().replace('/', ".");
-            // The value may be a secret, or very long.
+            // Name the argument instead of quoting its value, which may be a secret or very long.
             let subject = place.strip_prefix('.').map_or("the arguments".into(), |place| format!("`{place}`"));
             let text = match error.kind() {
                 jsonschema::error::ValidationErrorKind::Enum { options } => {
@@ -99,8 +108,8 @@ impl Schema {
             };
             clip(&text, 400).into_owned()
         };
-        let complaints: Vec<String> = validator.iter_errors(arguments).take(MAX_COMPLAINTS).map(complaint).collect();
-        if complaints.is_empty() { Ok(()) } else { Err(complaints.join(", and ")) }
+        let errors: Vec<String> = validator.iter_errors(arguments).take(MAX_ERRORS).map(describe).collect();
+        if errors.is_empty() { Ok(()) } else { Err(errors.join(", and ")) }
     }
 
     fn validator(&self) -> Result<&Validator, &str> {
@@ -115,6 +124,7 @@ impl Serialize for Schema {
     }
 }
 
+/// Converts `value` to the types that `schema` asks for where it can, and fills in defaults if `defaults` is set.
 fn coerce(schema: &Value, value: &mut Value, defaults: bool) {
     let allows =
         |name: &str| schema["type"] == name || schema["type"].as_array().is_some_and(|all| all.contains(&name.into()));
@@ -148,7 +158,7 @@ fn coerce(schema: &Value, value: &mut Value, defaults: bool) {
         Value::Array(items) => items.iter_mut().for_each(|item| coerce(&schema["items"], item, defaults)),
         Value::Object(fields) => {
             for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-                // Rhai has one word for missing and null, and some models send null for what they leave out.
+                // Rhai uses `()` for both missing and null, and some models send null for an argument that they omit.
                 if fields.get(name).is_some_and(Value::is_null) {
                     fields.shift_remove(name);
                 }
@@ -177,8 +187,8 @@ mod tests {
         let mut arguments = json!({"codes": "000001，00700", "drop": " 2.5", "note": "7"});
         assert_eq!(schema.fit(&mut arguments), Ok(()));
         assert_eq!(arguments, json!({"codes": ["000001", "00700"], "drop": 2.5, "note": "7", "loud": false}));
-        let complaint = schema.fit(&mut json!({"drop": "NaN"})).unwrap_err();
-        assert!(complaint.contains("`drop` is not of type") && complaint.contains("codes"), "{complaint}");
+        let error = schema.fit(&mut json!({"drop": "NaN"})).unwrap_err();
+        assert!(error.contains("`drop` is not of type") && error.contains("codes"), "{error}");
     }
 
     #[test]

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use jineng_action::http::{Chooser, Request, Response};
+use jineng_action::http::{ChosenBy, HttpRequest, HttpResponse};
 use jineng_action::{Fault, Need, Scope};
 use jineng_text::ErrorCode;
 use reqwest::header::HeaderValue;
@@ -46,7 +46,7 @@ pub struct Traffic {
 }
 
 struct Answer {
-    response: Response,
+    response: HttpResponse,
     fetched_at: Timestamp,
     expires: Instant,
 }
@@ -106,7 +106,7 @@ impl Feed<'_> {
         service: &Service,
         path: &str,
         query: &[(&str, &str)],
-        read: impl FnOnce(&Response) -> Result<T, Fault>,
+        read: impl FnOnce(&HttpResponse) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
         self.scope.require(&self.feeds.need(service)?)?;
         let mut url = self.feeds.settings.endpoint(service.endpoint, path)?;
@@ -134,7 +134,7 @@ impl Feed<'_> {
         while let Some(wait) = self.feeds.take_turn(service) {
             self.scope.sleep(wait)?;
         }
-        let mut request = Request { limit: MAX_ANSWER, ..Request::get(url, Chooser::User) };
+        let mut request = HttpRequest { limit: MAX_ANSWER, ..HttpRequest::get(url, ChosenBy::User) };
         if let Some(key) = self.feeds.settings.coingecko_key.as_ref().filter(|_| service.endpoint == "coingecko") {
             let key = HeaderValue::from_str(&key.get()?);
             let key = key.map_err(|_| Fault::failed("`coingecko_key` in the config is no key", "copy it again"))?;
@@ -181,7 +181,7 @@ impl Feed<'_> {
 pub(crate) type Source<'a, T> = (&'static Service, &'a dyn Fn() -> Result<T, Fault>);
 
 impl Service {
-    pub(crate) fn parse<T: DeserializeOwned>(&self, response: &Response) -> Result<T, Fault> {
+    pub(crate) fn parse<T: DeserializeOwned>(&self, response: &HttpResponse) -> Result<T, Fault> {
         response.success(self.name)?;
         serde_json::from_slice(&response.body).map_err(|_| self.changed())
     }

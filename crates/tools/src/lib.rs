@@ -37,7 +37,7 @@ pub fn general(
     traffic: &Arc<Traffic>,
 ) -> Vec<Arc<dyn Tool>> {
     vec![
-        tool(web::HttpRequest),
+        tool(web::HttpRequestTool),
         tool(web::WebFetch),
         tool(web::WebSearch(settings.clone())),
         tool(files::ReadFile(workspace.clone())),

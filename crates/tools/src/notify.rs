@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use crate::{Setting, Settings, Typed};
-use jineng_action::http::{Chooser, Request, Response};
+use jineng_action::http::{ChosenBy, HttpRequest, HttpResponse};
 
 /// In UTF-16 units, the strictest reading of Telegram's 4,096 characters. It is within Feishu's and DingTalk's 20 kB.
 const MAX_LENGTH: usize = 4_096;
@@ -194,7 +194,8 @@ impl Recipient<'_> {
         let mut tries = 1;
         loop {
             let (url, body) = self.envelope(text, arguments, scope)?;
-            let request = Request { method: Method::POST, ..Request::get(url, Chooser::User) }.with_json(&body);
+            let request =
+                HttpRequest { method: Method::POST, ..HttpRequest::get(url, ChosenBy::User) }.with_json(&body);
             let response = request.send(scope)?;
             let reply: Value = serde_json::from_slice(&response.body).unwrap_or_default();
             if self.kind != Kind::Feishu || reply["code"] != FEISHU_BUSY || tries == 3 {
@@ -240,7 +241,7 @@ impl Recipient<'_> {
     }
 
     /// Many services refuse a message with status 200.
-    fn accepted(&self, response: &Response, reply: &Value) -> Result<(), Fault> {
+    fn accepted(&self, response: &HttpResponse, reply: &Value) -> Result<(), Fault> {
         let (is_taken, reason) = match self.kind {
             Kind::Webhook => {
                 response.success(self.name)?;

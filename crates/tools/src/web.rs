@@ -11,12 +11,12 @@ use serde_json::{Map, Value, json};
 use url::Url;
 
 use crate::{Setting, Settings, Typed};
-use jineng_action::http::{Chooser, Request, need, parse_url};
+use jineng_action::http::{ChosenBy, HttpRequest, parse_url, url_need};
 
 /// Once parsed, even an empty object takes up to a kilobyte.
 const MAX_OBJECTS: usize = 200_000;
 
-pub(crate) struct HttpRequest;
+pub(crate) struct HttpRequestTool;
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct HttpArguments {
@@ -44,7 +44,7 @@ impl HttpArguments {
     }
 }
 
-impl Typed for HttpRequest {
+impl Typed for HttpRequestTool {
     type Arguments = HttpArguments;
     const NAME: &'static str = "http_request";
     const DESCRIPTION: &'static str = "Sends an HTTP request. Gives status, headers, body (parsed if it is JSON) and \
@@ -52,12 +52,14 @@ impl Typed for HttpRequest {
     const PERMISSION: Permission = Permission::Network;
 
     fn access(&self, arguments: &HttpArguments) -> Result<Access, Fault> {
-        Ok(Access { needs: vec![need(&parse_url(&arguments.url)?)], changes: !arguments.method()?.is_safe() })
+        Ok(Access { needs: vec![url_need(&parse_url(&arguments.url)?)], changes: !arguments.method()?.is_safe() })
     }
 
     fn call(&self, arguments: HttpArguments, scope: &Scope) -> Result<Value, Fault> {
-        let mut request =
-            Request { method: arguments.method()?, ..Request::get(parse_url(&arguments.url)?, Chooser::Skill) };
+        let mut request = HttpRequest {
+            method: arguments.method()?,
+            ..HttpRequest::get(parse_url(&arguments.url)?, ChosenBy::Skill)
+        };
         for (name, value) in arguments.query_params.iter().filter(|(_, value)| !value.is_null()) {
             for value in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
                 request.url.query_pairs_mut().append_pair(name, &plain(value));
@@ -78,7 +80,7 @@ impl Typed for HttpRequest {
         }
         let response = match arguments.body {
             Value::Null => request,
-            Value::String(text) => Request { body: text.into_bytes(), ..request },
+            Value::String(text) => HttpRequest { body: text.into_bytes(), ..request },
             other => request.with_json(&other),
         }
         .send(scope)?;
@@ -123,11 +125,11 @@ impl Typed for WebFetch {
     const READ_ONLY: bool = true;
 
     fn access(&self, arguments: &FetchArguments) -> Result<Access, Fault> {
-        Ok(Access::reading(need(&parse_url(&arguments.url)?)))
+        Ok(Access::reading(url_need(&parse_url(&arguments.url)?)))
     }
 
     fn call(&self, arguments: FetchArguments, scope: &Scope) -> Result<Value, Fault> {
-        let mut request = Request::get(parse_url(&arguments.url)?, Chooser::Skill);
+        let mut request = HttpRequest::get(parse_url(&arguments.url)?, ChosenBy::Skill);
         request.headers.insert(header::ACCEPT, HeaderValue::from_static("text/markdown, text/html;q=0.9, */*;q=0.5"));
         let response = request.send(scope)?;
         response.success(response.url.host_str().unwrap_or_default())?;
@@ -204,7 +206,7 @@ impl Typed for WebSearch {
     }
 
     fn call(&self, arguments: SearchArguments, scope: &Scope) -> Result<Value, Fault> {
-        let (mut request, count) = (Request::get(self.url()?, Chooser::User), arguments.count.unwrap_or(5));
+        let (mut request, count) = (HttpRequest::get(self.url()?, ChosenBy::User), arguments.count.unwrap_or(5));
         request.url.query_pairs_mut().append_pair("q", &arguments.query);
         let (results, snippet) = if let Some(key) = self.0.search.as_ref().and_then(Search::key) {
             let key = HeaderValue::try_from(key.get()?.trim())

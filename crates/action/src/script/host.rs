@@ -1,16 +1,17 @@
-//! The functions through which a script reaches its run: tools, other skills, output, logs and time.
+//! The Rhai functions that use the run: tools, other skills, secrets, output, logs and time.
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rhai::{Array, Dynamic, Engine, FLOAT, INT, Map, NativeCallContext};
 use serde_json::{Value, json};
 
-use super::frame::{Fallible, Frame};
-use super::heed::Unheeded;
+use super::failures::FailedCall;
+use super::frame::{Frame, RhaiResult};
 use super::value::{to_json, to_text};
-use crate::Fault;
+use crate::fault::Fault;
 
-/// Each shorthand, its tool, and the argument that its one text becomes. Given a map, it passes that.
+/// Functions that call one tool: the function's name, the tool, and the tool argument that a single string becomes.
+/// Each also accepts a map, which it passes on as the arguments.
 pub(super) const SHORTHANDS: [(&str, &str, &str); 7] = [
     ("exec", "exec", "command"),
     ("web_search", "web_search", "query"),
@@ -21,26 +22,26 @@ pub(super) const SHORTHANDS: [(&str, &str, &str); 7] = [
     ("message", "notification", "message"),
 ];
 
-type Context<'a> = NativeCallContext<'a>;
+type RhaiCall<'a> = NativeCallContext<'a>;
 
 pub(super) fn register(engine: &mut Engine) {
-    engine.register_fn("call_tool", |at: Context<'_>, name: &str| call(&at, name, json!({})));
-    engine.register_fn("call_tool", |at: Context<'_>, name: &str, map: Map| call(&at, name, argument(map)?));
-    engine.register_fn("call_tool_json", |at: Context<'_>, name: &str, text: &str| {
-        call(&at, name, serde_json::from_str(text).map_err(|error| format!("the arguments are not JSON: {error}"))?)
+    engine.register_fn("call_tool", |site: RhaiCall<'_>, name: &str| call(&site, name, json!({})));
+    engine.register_fn("call_tool", |site: RhaiCall<'_>, name: &str, map: Map| call(&site, name, argument(map)?));
+    engine.register_fn("call_tool_json", |site: RhaiCall<'_>, name: &str, text: &str| {
+        call(&site, name, serde_json::from_str(text).map_err(|error| format!("the arguments are not JSON: {error}"))?)
     });
     for (shorthand, tool, key) in SHORTHANDS {
-        engine.register_fn(shorthand, move |at: Context<'_>, text: &str| call(&at, tool, json!({key: text})));
-        engine.register_fn(shorthand, move |at: Context<'_>, map: Map| call(&at, tool, argument(map)?));
+        engine.register_fn(shorthand, move |site: RhaiCall<'_>, text: &str| call(&site, tool, json!({key: text})));
+        engine.register_fn(shorthand, move |site: RhaiCall<'_>, map: Map| call(&site, tool, argument(map)?));
     }
-    engine.register_fn("write_file", |at: Context<'_>, path: &str, content: &str| {
-        call(&at, "write_file", json!({"path": path, "content": content}))
+    engine.register_fn("write_file", |site: RhaiCall<'_>, path: &str, content: &str| {
+        call(&site, "write_file", json!({"path": path, "content": content}))
     });
-    engine.register_fn("exec", |at: Context<'_>, script: &str, args: Array| {
-        call(&at, "exec", json!({"script": script, "args": argument(args)?}))
+    engine.register_fn("exec", |site: RhaiCall<'_>, script: &str, args: Array| {
+        call(&site, "exec", json!({"script": script, "args": argument(args)?}))
     });
-    engine.register_fn("call_skill", |at: Context<'_>, name: &str| call_skill(&at, name, Map::new()));
-    engine.register_fn("call_skill", |at: Context<'_>, name: &str, map: Map| call_skill(&at, name, map));
+    engine.register_fn("call_skill", |site: RhaiCall<'_>, name: &str| call_skill(&site, name, Map::new()));
+    engine.register_fn("call_skill", |site: RhaiCall<'_>, name: &str, map: Map| call_skill(&site, name, map));
     engine.register_fn("secret", secret);
 
     engine.register_fn("set_output", |value: Dynamic| set_output(argument(value)?));
@@ -59,65 +60,72 @@ pub(super) fn register(engine: &mut Engine) {
     engine.register_fn("sleep", |seconds: INT| sleep(seconds as FLOAT));
     engine.register_fn("sleep", sleep);
     engine.register_fn("sleep_ms", |milliseconds: INT| sleep(milliseconds as FLOAT / 1e3));
-    engine.register_fn("timestamp", || -> Fallible<INT> {
+    engine.register_fn("timestamp", || -> RhaiResult<INT> {
         let now = || SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs() as INT);
-        Ok(Frame::current()?.scope.run.options.now.unwrap_or_else(now))
+        Ok(Frame::current()?.context.run.settings.now.unwrap_or_else(now))
     });
 }
 
-fn argument(value: impl Into<Dynamic>) -> Fallible<Value> {
+fn argument(value: impl Into<Dynamic>) -> RhaiResult<Value> {
     to_json(&value.into()).map_err(|cause| format!("the value {cause}").into())
 }
 
-fn call(at: &Context<'_>, tool: &str, arguments: Value) -> Fallible<Dynamic> {
+fn call(site: &RhaiCall<'_>, tool: &str, arguments: Value) -> RhaiResult<Dynamic> {
     let frame = Frame::current()?;
-    // The arguments stay charged to the script, since the journal keeps them.
-    let result = frame.outside(|| frame.scope.call_tool(tool, arguments, false));
-    settle(&frame, at, tool, result)
+    // The arguments still count towards the script's memory, because the record of the call holds them.
+    let result = frame.unmetered(|| frame.context.call_tool(tool, arguments, false));
+    to_script_value(&frame, site, tool, result)
 }
 
-fn call_skill(at: &Context<'_>, name: &str, arguments: Map) -> Fallible<Dynamic> {
+fn call_skill(site: &RhaiCall<'_>, name: &str, arguments: Map) -> RhaiResult<Dynamic> {
     let frame = Frame::current()?;
     let arguments = if let Value::Object(arguments) = argument(arguments)? { arguments } else { Default::default() };
-    let (output, fault) = frame.outside(|| frame.scope.call_skill(name, arguments));
-    settle(&frame, at, name, fault.map_or(Ok(output), Err))
+    let (output, fault) = frame.unmetered(|| frame.context.call_skill(name, arguments));
+    to_script_value(&frame, site, name, fault.map_or(Ok(output), Err))
 }
 
-/// A failure becomes `#{error: "..."}`, and is remembered until the script looks at it.
-fn settle(frame: &Frame, at: &Context<'_>, callee: &str, result: Result<Value, Fault>) -> Fallible<Dynamic> {
+/// Turns the result of a call into a script value. A failure becomes `#{error: "..."}`, and is tracked until the script
+/// checks it. A fatal fault stops the script.
+fn to_script_value(
+    frame: &Frame,
+    site: &RhaiCall<'_>,
+    callee: &str,
+    result: Result<Value, Fault>,
+) -> RhaiResult<Dynamic> {
     match result {
-        Ok(value) => frame.take_in(value),
+        Ok(value) => frame.import_value(value),
         Err(fault) if fault.is_fatal() => Err(frame.stop(fault)),
         Err(fault) => {
-            let failure = Unheeded { callee: callee.into(), message: fault.to_string(), position: at.call_position() };
-            let mut result = frame.take_in(fault.as_result())?;
+            let failure =
+                FailedCall { callee: callee.into(), message: fault.to_string(), position: site.call_position() };
+            let mut result = frame.import_value(fault.as_result())?;
             frame.failures.borrow_mut().add(failure, &mut result);
             Ok(result)
         }
     }
 }
 
-fn secret(name: &str) -> Fallible<Dynamic> {
+fn secret(name: &str) -> RhaiResult<Dynamic> {
     let frame = Frame::current()?;
     let mut value = None;
-    let read = frame.scope.journal("secret", json!({"name": name}), || {
-        value = frame.scope.secret(name)?;
+    let read = frame.context.record_call("secret", json!({"name": name}), || {
+        value = frame.context.secret(name)?;
         Ok(Value::Null)
     });
     read.map_err(|fault| frame.stop(fault))?;
     value.map(Dynamic::from).ok_or_else(|| format!("the environment variable `{name}` is not set").into())
 }
 
-fn set_output(value: Value) -> Fallible<()> {
+fn set_output(value: Value) -> RhaiResult<()> {
     Frame::current().map(|frame| frame.output.set(Some(value)))
 }
 
-fn log(level: &'static str, message: &str) -> Fallible<()> {
-    Frame::current().map(|frame| frame.scope.run.log(level, message))
+fn log(level: &'static str, message: &str) -> RhaiResult<()> {
+    Frame::current().map(|frame| frame.context.run.log(level, message))
 }
 
-fn sleep(seconds: FLOAT) -> Fallible<()> {
+fn sleep(seconds: FLOAT) -> RhaiResult<()> {
     let frame = Frame::current()?;
     let time = Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX);
-    frame.outside(|| frame.scope.sleep(time)).map_err(|fault| frame.stop(fault))
+    frame.unmetered(|| frame.context.sleep(time)).map_err(|fault| frame.stop(fault))
 }

@@ -1,11 +1,12 @@
-//! Functions on values: blockcell's helpers, and bounded versions of those that could ask for any amount at once.
+//! The Rhai functions that work on values: the helpers that scripts written for blockcell expect, and size-limited
+//! versions of the standard functions that could allocate any amount in one step.
 
 use regex::RegexBuilder;
 use rhai::{Array, Blob, Dynamic, Engine, FLOAT, INT, ImmutableString, Map};
 
-use super::frame::{Fallible, Frame};
-use super::value::{MAX_VALUE, from_json, size, to_json, to_text};
-use crate::Fault;
+use super::frame::{Frame, RhaiResult};
+use super::value::{MAX_VALUE_BYTES, from_json, size, to_json, to_text};
+use crate::fault::Fault;
 
 pub(super) fn register(engine: &mut Engine) {
     engine.register_fn("is_map", |value: Dynamic| value.is_map());
@@ -31,7 +32,7 @@ pub(super) fn register(engine: &mut Engine) {
     engine.register_fn("parse_int", |number: INT| number).register_fn("parse_int", |number: FLOAT| number as INT);
     engine.register_fn("parse_float", |number: FLOAT| number).register_fn("parse_float", |number: INT| number as FLOAT);
 
-    // As in blockcell, these give the new text; Rhai's own change it in place and give nothing.
+    // As in blockcell, these return the new string. Rhai's own versions change it in place and return nothing.
     engine.register_fn("trim", |text: &str| text.trim().to_owned());
     engine.register_fn("replace", replace);
     engine.register_fn("replace", |text: &str, from: char, to: &str| replace(text, &from.to_string(), to));
@@ -42,61 +43,64 @@ pub(super) fn register(engine: &mut Engine) {
         pad(text, length, &filler.to_string())
     });
     engine.register_fn("pad", pad);
-    engine.register_fn("pad", |items: &mut Array, length: INT, item: Dynamic| -> Fallible<()> {
-        afford(count(length).saturating_mul(size(&to_json(&item)?)))?;
+    engine.register_fn("pad", |items: &mut Array, length: INT, item: Dynamic| -> RhaiResult<()> {
+        check_size(count(length).saturating_mul(size(&to_json(&item)?)))?;
         items.resize(count(length).max(items.len()), item);
         Ok(())
     });
     engine.register_fn("pad", |bytes: &mut Blob, length: INT, byte: INT| {
-        afford(count(length)).map(|()| bytes.resize(count(length).max(bytes.len()), byte as u8))
+        check_size(count(length)).map(|()| bytes.resize(count(length).max(bytes.len()), byte as u8))
     });
-    engine.register_fn("blob", |length: INT| afford(count(length)).map(|()| vec![0_u8; count(length)]));
-    engine
-        .register_fn("blob", |length: INT, byte: INT| afford(count(length)).map(|()| vec![byte as u8; count(length)]));
+    engine.register_fn("blob", |length: INT| check_size(count(length)).map(|()| vec![0_u8; count(length)]));
+    engine.register_fn("blob", |length: INT, byte: INT| {
+        check_size(count(length)).map(|()| vec![byte as u8; count(length)])
+    });
 }
 
 fn count(number: INT) -> usize {
     usize::try_from(number).unwrap_or(0)
 }
 
-fn afford(bytes: usize) -> Fallible<()> {
-    if bytes <= MAX_VALUE {
+/// Stops the script if `bytes` is too large for one value.
+fn check_size(bytes: usize) -> RhaiResult<()> {
+    if bytes <= MAX_VALUE_BYTES {
         return Ok(());
     }
-    let message = format!("the script asked for a value of more than {} MiB", MAX_VALUE >> 20);
+    let message = format!("the script asked for a value of more than {} MiB", MAX_VALUE_BYTES >> 20);
     Err(Frame::current()?.stop(Fault::limit(message, "work on smaller pieces")))
 }
 
-fn json_text(value: Dynamic) -> Fallible<String> {
+fn json_text(value: Dynamic) -> RhaiResult<String> {
     Ok(to_json(&value).map_err(|cause| format!("the value {cause}"))?.to_string())
 }
 
-fn join(items: Array, separator: &str) -> Fallible<String> {
+fn join(items: Array, separator: &str) -> RhaiResult<String> {
     let mut joined = String::new();
-    for (at, item) in items.iter().enumerate() {
-        joined += if at == 0 { "" } else { separator };
+    for (index, item) in items.iter().enumerate() {
+        joined += if index == 0 { "" } else { separator };
         joined += &to_text(item)?;
-        afford(joined.len())?;
+        check_size(joined.len())?;
     }
     Ok(joined)
 }
 
-fn replace(text: &str, from: &str, to: &str) -> Fallible<String> {
-    afford(text.matches(from).count().saturating_mul(to.len())).map(|()| text.replace(from, to))
+fn replace(text: &str, from: &str, to: &str) -> RhaiResult<String> {
+    check_size(text.matches(from).count().saturating_mul(to.len())).map(|()| text.replace(from, to))
 }
 
-fn pad(text: &mut ImmutableString, length: INT, filler: &str) -> Fallible<()> {
-    afford(count(length))?;
+fn pad(text: &mut ImmutableString, length: INT, filler: &str) -> RhaiResult<()> {
+    check_size(count(length))?;
     let missing = count(length).saturating_sub(text.chars().count());
     text.make_mut().extend(filler.chars().cycle().take(missing));
     Ok(())
 }
 
-/// The groups of the first match, or the match itself if the pattern has none. No match gives an empty array.
-fn match_regex(text: &str, pattern: &str) -> Fallible<Array> {
+/// Returns the groups of the first match, or the match itself if the pattern has no groups. Returns an empty array if
+/// nothing matches.
+fn match_regex(text: &str, pattern: &str) -> RhaiResult<Array> {
     let regex = RegexBuilder::new(pattern).size_limit(4 << 20).build().map_err(|error| error.to_string())?;
     let Some(found) = regex.captures(text) else { return Ok(Array::new()) };
     let groups: Vec<&str> =
         found.iter().skip(usize::from(found.len() > 1)).flatten().map(|group| group.as_str()).collect();
-    afford(groups.iter().map(|group| group.len()).sum()).map(|()| groups.into_iter().map(Into::into).collect())
+    check_size(groups.iter().map(|group| group.len()).sum()).map(|()| groups.into_iter().map(Into::into).collect())
 }

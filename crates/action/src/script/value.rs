@@ -1,12 +1,12 @@
-//! Between Rhai's values and JSON.
+//! Converts between Rhai values and JSON.
 
 use rhai::{Array, Blob, Dynamic, Map};
 use serde_json::Value;
 
-/// The largest single text, in bytes, and the largest value that may leave a script.
-pub(super) const MAX_VALUE: usize = 32 << 20;
+/// The size limit, in bytes, on a single string and on any value that leaves a script.
+pub(super) const MAX_VALUE_BYTES: usize = 32 << 20;
 const MAX_DEPTH: usize = 100;
-/// Roughly what a value costs beside its text.
+/// Roughly how many bytes a value takes in addition to its text.
 const OVERHEAD: usize = 32;
 
 pub(super) fn from_json(value: &Value) -> Dynamic {
@@ -24,7 +24,7 @@ pub(super) fn from_map(fields: &serde_json::Map<String, Value>) -> Map {
     fields.iter().map(|(key, field)| (key.into(), from_json(field))).collect()
 }
 
-/// About how many bytes a value holds.
+/// Estimates the size of a value, in bytes.
 pub(super) fn size(value: &Value) -> usize {
     OVERHEAD
         + match value {
@@ -35,14 +35,19 @@ pub(super) fn size(value: &Value) -> usize {
         }
 }
 
-/// The error reads as what follows the value's name. Rhai shares texts, so a small value can stand for a huge one.
+/// Converts a value to JSON, within limits on size and depth. Rhai shares strings, so a value that takes little memory
+/// can be huge as JSON.
+///
+/// The error is the end of a sentence, such as "is larger than 32 MiB". The caller puts the value's name before it.
 pub(super) fn to_json(value: &Dynamic) -> Result<Value, String> {
-    convert(value, &mut { MAX_VALUE }, 0)
+    convert(value, &mut { MAX_VALUE_BYTES }, 0)
 }
 
-fn convert(value: &Dynamic, room: &mut usize, depth: usize) -> Result<Value, String> {
+fn convert(value: &Dynamic, bytes_left: &mut usize, depth: usize) -> Result<Value, String> {
     let mut spend = |bytes: usize| {
-        *room = room.checked_sub(bytes + OVERHEAD).ok_or_else(|| format!("is larger than {} MiB", MAX_VALUE >> 20))?;
+        *bytes_left = bytes_left
+            .checked_sub(bytes + OVERHEAD)
+            .ok_or_else(|| format!("is larger than {} MiB", MAX_VALUE_BYTES >> 20))?;
         Ok::<_, String>(())
     };
     if depth > MAX_DEPTH {
@@ -53,16 +58,16 @@ fn convert(value: &Dynamic, room: &mut usize, depth: usize) -> Result<Value, Str
     }
     spend(0)?;
     if let Some(fields) = value.read_lock::<Map>() {
-        fields.iter().map(|(key, field)| Ok((key.to_string(), convert(field, room, depth + 1)?))).collect()
+        fields.iter().map(|(key, field)| Ok((key.to_string(), convert(field, bytes_left, depth + 1)?))).collect()
     } else if let Some(items) = value.read_lock::<Array>() {
-        items.iter().map(|item| convert(item, room, depth + 1)).collect()
+        items.iter().map(|item| convert(item, bytes_left, depth + 1)).collect()
     } else if let Some(bytes) = value.read_lock::<Blob>() {
         spend(bytes.len() * OVERHEAD).map(|()| bytes.as_slice().into())
     } else if let Ok(number) = value.as_float() {
-        // JSON would make it null, and a division by zero would pass for a missing value.
+        // JSON would turn NaN or infinity into null, so a division by zero would look like a missing value.
         serde_json::Number::from_f64(number)
             .map(Value::Number)
-            .ok_or_else(|| format!("holds {number}, which is no number"))
+            .ok_or_else(|| format!("holds {number}, which is not a finite number"))
     } else if value.is_unit() {
         Ok(Value::Null)
     } else {
@@ -74,7 +79,7 @@ fn convert(value: &Dynamic, room: &mut usize, depth: usize) -> Result<Value, Str
     }
 }
 
-/// Text as it is, and anything else as JSON.
+/// Returns a string unchanged, `()` as an empty string, and anything else as JSON.
 pub(super) fn to_text(value: &Dynamic) -> Result<String, String> {
     Ok(match to_json(value)? {
         Value::String(text) => text,

@@ -97,7 +97,7 @@ impl Typed for ChartGenerate {
         save().map_err(|error| {
             Fault::failed(format!("the chart cannot be saved in {}: {error}", folder.display()), "")
         })?;
-        scope.made(&path);
+        scope.record_file(&path);
         Ok(json!({"output_path": path.to_string_lossy()}))
     }
 }

@@ -1,4 +1,5 @@
-//! One skill at work within a run: its tool calls, the skills that it calls, and its fallback.
+//! The context of one skill within a run. It makes the skill's tool calls, runs the skills that it calls, and applies
+//! its fallback.
 
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
@@ -8,98 +9,105 @@ use std::time::{Duration, Instant};
 use jineng_text::{ErrorCode, clip};
 use serde_json::{Map, Value};
 
-use crate::run::Run;
-use crate::{Actor, Call, CallStatus, Fallback, Fault, Permission, SCRIPT_FILE, canonical_name};
+use crate::actor::Actor;
+use crate::fault::Fault;
+use crate::host::RunHost;
+use crate::outcome::{Call, CallStatus, Fallback};
+use crate::permission::Permission;
+use crate::run::RunState;
+use crate::script::SCRIPT_FILE;
+use crate::tool_name::canonical_name;
 
 const MAX_CALLS: usize = 1_000;
-const MAX_DEPTH: usize = 8;
-/// How often a sleeper looks whether the run was cancelled.
-const TICK: Duration = Duration::from_millis(50);
+const MAX_SKILL_DEPTH: usize = 8;
+/// How often `sleep` checks whether the run was cancelled.
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// What a tool knows of its caller, and its way to the gate.
-pub struct Scope {
-    pub(crate) run: Rc<Run>,
-    /// What the user agreed to at a prompt.
+/// Tells a tool which skill is calling it, and lets it check further permissions. Each skill in a run has its own.
+pub struct CallContext {
+    pub(crate) run: Rc<RunState>,
+    /// The permissions that the user approved at a prompt during this run.
     pub(crate) approved: RefCell<Vec<Permission>>,
     actor: Arc<Actor>,
-    caller: Option<Rc<Scope>>,
+    caller: Option<Rc<CallContext>>,
     grants: OnceCell<Result<Vec<Permission>, Fault>>,
 }
 
-impl Scope {
-    pub(crate) fn new(run: Rc<Run>, actor: Arc<Actor>, caller: Option<Rc<Self>>) -> Rc<Self> {
+impl CallContext {
+    pub(crate) fn new(run: Rc<RunState>, actor: Arc<Actor>, caller: Option<Rc<Self>>) -> Rc<Self> {
         Rc::new(Self { run, actor, caller, approved: RefCell::default(), grants: OnceCell::new() })
     }
 
-    /// The calling skill.
+    /// Returns the skill that is making the call.
     pub fn actor(&self) -> &Actor {
         &self.actor
     }
 
     /// Returns the host of the run if it has the type `H`. A tool uses this to reach the session that called it.
-    pub fn host<H: crate::Host>(&self) -> Option<&H> {
+    pub fn host<H: RunHost>(&self) -> Option<&H> {
         (&*self.run.host as &dyn std::any::Any).downcast_ref()
     }
 
-    /// The folders inside the skill's own that do not exist for this run, relative to it.
+    /// Returns the subfolders of the skill that are hidden from this run, relative to the skill's folder.
     pub fn hidden_folders(&self) -> Vec<std::path::PathBuf> {
         self.run.host.hidden_in(&self.actor)
     }
 
-    /// The time that the run has left. It fails once that is up, or the run is cancelled.
+    /// Returns how much time the run has left. Fails if the run has timed out or was cancelled.
     pub fn remaining(&self) -> Result<Duration, Fault> {
         self.run.remaining(Instant::now())
     }
 
-    /// Whether a program should use this process's standard streams.
+    /// Returns whether a program should inherit this process's standard streams.
     pub fn is_attached(&self) -> bool {
-        self.run.options.attached
+        self.run.settings.attached
     }
 
-    /// Notes that the call in progress made this file.
-    pub fn made(&self, file: &std::path::Path) {
-        self.run
-            .calls
-            .borrow_mut()
-            .last_mut()
-            .into_iter()
-            .for_each(|call| call.file = Some(file.to_string_lossy().into()));
+    /// Records that the call in progress created `file`.
+    pub fn record_file(&self, file: &std::path::Path) {
+        if let Some(call) = self.run.calls.borrow_mut().last_mut() {
+            call.file = Some(file.to_string_lossy().into());
+        }
     }
 
-    /// Waits, unless the run ends first.
+    /// Sleeps for `time`. Fails as soon as the run times out or is cancelled. In a test it returns at once.
     pub fn sleep(&self, time: Duration) -> Result<(), Fault> {
         let start = Instant::now();
-        while let Some(left) = time.checked_sub(start.elapsed()).filter(|_| !self.run.options.offline) {
-            std::thread::sleep(left.min(self.remaining()?).min(TICK));
+        while let Some(left) = time.checked_sub(start.elapsed()).filter(|_| !self.run.settings.offline) {
+            std::thread::sleep(left.min(self.remaining()?).min(POLL_INTERVAL));
         }
         Ok(())
     }
 
-    /// The value of an environment variable that was granted. From now on it is redacted from all that is shown.
+    /// Returns an environment variable, which needs the `secret:NAME` permission. The value is redacted from everything
+    /// that the run shows afterwards.
     pub fn secret(&self, name: &str) -> Result<Option<String>, Fault> {
         self.require(&Permission::Secret(name.into()).into())?;
-        let value = if self.run.options.offline { Some(format!("test-{name}")) } else { std::env::var(name).ok() };
-        value.iter().for_each(|value| self.run.secrets.borrow_mut().add(value));
+        let value = if self.run.settings.offline { Some(format!("test-{name}")) } else { std::env::var(name).ok() };
+        if let Some(value) = &value {
+            self.run.secrets.borrow_mut().add(value);
+        }
         Ok(value)
     }
 
-    /// This skill, then the one that called it, and so on.
+    /// Returns this context, then that of the skill that called this one, and so on.
     pub(crate) fn chain(&self) -> impl Iterator<Item = &Self> {
-        std::iter::successors(Some(self), |scope| scope.caller.as_deref())
+        std::iter::successors(Some(self), |context| context.caller.as_deref())
     }
 
+    /// Returns the skill's stored grants, which are read only once.
     pub(crate) fn grants(&self) -> Result<&[Permission], Fault> {
-        let read = || if self.run.options.offline { Ok(Vec::new()) } else { self.run.host.grants(&self.actor) };
+        let read = || if self.run.settings.offline { Ok(Vec::new()) } else { self.run.host.grants(&self.actor) };
         self.grants.get_or_init(read).as_deref().map_err(Clone::clone)
     }
 
-    /// The tool being called.
-    pub(crate) fn doing(&self) -> String {
+    /// Returns the name of the tool whose call is in progress.
+    pub(crate) fn current_tool(&self) -> String {
         self.run.calls.borrow().last().map(|call| call.tool.clone()).unwrap_or_default()
     }
 
-    /// Runs `act` as one entry of the run's journal.
-    pub(crate) fn journal(
+    /// Runs `act`, and records it as one [`Call`] of the run.
+    pub(crate) fn record_call(
         &self,
         tool: &str,
         arguments: Value,
@@ -126,70 +134,73 @@ impl Scope {
             result: None,
         });
         let result = act();
-        self.run.is_reading_data.set(false);
+        self.run.is_data_call.set(false);
         if let Some(call) = self.run.calls.borrow_mut().last_mut() {
             call.duration_ms = start.elapsed().as_millis() as u64;
             if let Err(fault) = &result {
                 call.status = if fault.is_denial() { CallStatus::Denied } else { CallStatus::Error };
                 call.error = Some(fault.to_string());
             }
-            if self.run.options.keep_results {
+            if self.run.settings.keep_results {
                 call.result = Some(result.clone().unwrap_or_else(|fault| fault.as_result()));
             }
         }
         result
     }
 
-    /// The one way to a tool.
+    /// Calls a tool through the gate. There is no other way to reach a tool.
     pub(crate) fn call_tool(&self, name: &str, arguments: Value, chosen_by_model: bool) -> Result<Value, Fault> {
         let name = self.full_name(name)?;
-        self.journal(&name, arguments.clone(), || {
+        self.record_call(&name, arguments.clone(), || {
             if name.contains('/') || self.run.host.has_tool(&name) {
                 self.require_listed(&name)?;
                 if chosen_by_model {
                     self.require_offered(&name)?;
                 }
             }
-            self.admit_and_call(&name, arguments)
+            self.check_and_call(&name, arguments)
         })
     }
 
-    fn admit_and_call(&self, name: &str, mut arguments: Value) -> Result<Value, Fault> {
+    /// Validates the arguments, checks what the call needs, and then calls the tool or its mock.
+    fn check_and_call(&self, name: &str, mut arguments: Value) -> Result<Value, Fault> {
         if let Some((server, tool)) = name.split_once('/') {
             self.require(&Permission::Mcp(server.into(), Some(tool.into())).into())?;
-            // Only the server knows the schema and whether the tool reads, and a mock starts no server.
-            if self.run.options.offline || self.run.mocks.borrow().has(name) {
+            // Only the server knows the tool's schema and whether it is read-only, and a mock must not start it.
+            if self.run.settings.offline || self.run.mocks.borrow().covers(name) {
                 return self.mocked(name, &arguments).unwrap_or_else(|| Err(not_mocked(name)));
             }
         }
         let tool = self.run.host.tool(name, self)?;
         let spec = tool.spec();
-        spec.schema.accept(&mut arguments).map_err(|complaint| {
-            let hint = match self.run.options.for_model {
+        spec.schema.coerce_and_validate(&mut arguments).map_err(|error| {
+            let hint = match self.run.settings.for_model {
                 true => format!("its schema is {}", clip(&spec.schema.json().to_string(), 3_000)),
                 false => format!("see `jineng tools {name}`"),
             };
-            Fault::invalid(format!("the arguments do not fit `{name}`: {complaint}"), hint)
+            Fault::invalid(format!("invalid arguments for `{name}`: {error}"), hint)
         })?;
         let access = tool.access(&arguments)?;
         if access.changes {
             self.require_writable()?;
         }
-        self.run.is_reading_data.set(spec.is_data);
-        access.needs.iter().try_for_each(|need| self.require(need))?;
+        self.run.is_data_call.set(spec.is_data);
+        for need in &access.needs {
+            self.require(need)?;
+        }
         match self.mocked(name, &arguments) {
             Some(result) => result,
-            None if self.run.options.offline && name != "storage" => Err(not_mocked(name)),
-            // A call that used up the run's time is reported as that, whatever the tool made of it.
+            None if self.run.settings.offline && name != "storage" => Err(not_mocked(name)),
+            // If the run timed out or was cancelled during the call, that is the cause, whatever the tool reported.
             None => tool.call(arguments, self).map_err(|fault| match self.remaining() {
-                Err(over) => Fault { partial: fault.partial, ..over },
+                Err(stopped) => Fault { partial: fault.partial, ..stopped },
                 Ok(_) => fault,
             }),
         }
     }
 
     fn mocked(&self, name: &str, arguments: &Value) -> Option<Result<Value, Fault>> {
-        let result = self.run.mocks.borrow_mut().answer(name, arguments)?;
+        let result = self.run.mocks.borrow_mut().take_result(name, arguments)?;
         self.run.calls.borrow_mut().last_mut()?.mocked = true;
         Some(match error_in(&result) {
             Some(message) => Err(Fault::failed(message, "").with_partial(result)),
@@ -197,7 +208,8 @@ impl Scope {
         })
     }
 
-    /// A bare name that is not jineng's own stands for a tool of the one MCP server that the skill uses.
+    /// Returns the full name of a tool. A bare name that is not one of jineng's tools refers to an MCP tool: one that
+    /// the skill lists, or else one on the only server that the skill uses.
     fn full_name(&self, name: &str) -> Result<String, Fault> {
         let name = canonical_name(name);
         if name.contains('/') || self.run.host.has_tool(&name) {
@@ -214,10 +226,10 @@ impl Scope {
         Ok(if let [only] = &servers[..] { format!("{only}/{name}") } else { name.into_owned() })
     }
 
-    /// Runs another skill's script, with no more rights than this one has.
+    /// Runs another skill's script, with no more permissions than this skill has.
     pub(crate) fn call_skill(self: &Rc<Self>, name: &str, arguments: Map<String, Value>) -> (Value, Option<Fault>) {
-        if self.chain().count() >= MAX_DEPTH {
-            let message = format!("skills call each other more than {MAX_DEPTH} deep");
+        if self.chain().count() >= MAX_SKILL_DEPTH {
+            let message = format!("calls between skills are nested more than {MAX_SKILL_DEPTH} deep");
             return (Value::Null, Some(Fault::limit(message, "look for a skill that calls itself")));
         }
         match self.run.host.skill(name) {
@@ -226,11 +238,13 @@ impl Scope {
         }
     }
 
-    /// The output, and why the script failed if it did.
+    /// Runs this skill's script. Returns its output, and the fault if it failed.
     pub(crate) fn run_script(self: &Rc<Self>, given: Map<String, Value>) -> (Value, Option<Fault>) {
         let name = &self.actor.name;
         let Some(script) = &self.actor.script else {
-            let hint = self.run.word("read its instructions with `jineng load`", "load it and follow its instructions");
+            let hint = self
+                .run
+                .hint_for_reader("read its instructions with `jineng load`", "load it and follow its instructions");
             return (
                 Value::Null,
                 Some(Fault::new(ErrorCode::NoScript, format!("`{name}` has no {SCRIPT_FILE}"), hint)),
@@ -239,22 +253,20 @@ impl Scope {
         let mut arguments = Value::Object(given);
         self.run.secrets.borrow_mut().add_named(&arguments);
         if let Some(schema) = &self.actor.parameters
-            && let Err(complaint) = schema.fit(&mut arguments)
+            && let Err(error) = schema.fit(&mut arguments)
         {
             let hint = format!("its parameters are {}", clip(&schema.json().to_string(), 3_000));
-            return (
-                Value::Null,
-                Some(Fault::invalid(format!("the arguments do not fit `{name}`: {complaint}"), hint)),
-            );
+            return (Value::Null, Some(Fault::invalid(format!("invalid arguments for `{name}`: {error}"), hint)));
         }
         let arguments = if let Value::Object(arguments) = arguments { arguments } else { Map::new() };
         match script.run(self, &arguments) {
             (output, Some(cause)) if !cause.is_fatal() => self.fall_back(output, cause, arguments),
-            ended => ended,
+            result => result,
         }
     }
 
-    /// Only another skill's success makes a failed run a success. A message does not.
+    /// Applies the skill's `fallback` after its script failed. The run succeeds only if the alternative skill does. A
+    /// fallback message replaces the output, but the run still fails.
     fn fall_back(
         self: &Rc<Self>,
         output: Value,
@@ -263,23 +275,24 @@ impl Scope {
     ) -> (Value, Option<Fault>) {
         let Some(plan) = &self.actor.fallback else { return (output, Some(cause)) };
         let wants_other = matches!(plan.strategy.as_deref(), None | Some("alternative" | "degrade"));
-        let is_at_work = |name: &&String| self.chain().any(|scope| scope.actor.key == jineng_skill::name::key(name));
-        let other = plan.alternative_skill.as_ref().filter(|name| wants_other && !is_at_work(name));
-        let ended = match other {
+        let is_running =
+            |name: &&String| self.chain().any(|context| context.actor.key == jineng_skill::name::key(name));
+        let other = plan.alternative_skill.as_ref().filter(|name| wants_other && !is_running(name));
+        let result = match other {
             Some(other) => self.call_skill(other, arguments),
             None => (Value::Null, Some(cause.clone())),
         };
         if self.caller.is_none() {
-            self.run.fallen.replace(Some(Fallback { skill: other.cloned(), message: plan.message.clone(), cause }));
+            self.run.fallback.replace(Some(Fallback { skill: other.cloned(), message: plan.message.clone(), cause }));
         }
-        match (ended, &plan.message) {
+        match (result, &plan.message) {
             ((_, Some(fault)), Some(message)) => (message.as_str().into(), Some(fault)),
-            (ended, _) => ended,
+            (result, _) => result,
         }
     }
 }
 
-/// The message, if the value is a map with an `error`.
+/// Returns the error message if `value` is a map whose `error` field is set.
 pub(crate) fn error_in(value: &Value) -> Option<String> {
     match value.as_object()?.get("error")? {
         Value::Null | Value::Bool(false) => None,
