@@ -1,42 +1,44 @@
-//! `read_file`, `read_table`, `write_file` and `edit_file`.
+//! The tools that work on files in the workspace: `read_file`, `read_table`, `write_file` and `edit_file`.
 
 use std::sync::Arc;
 
-use jineng_action::{Fault, Permission, Scope};
+use jineng_action::{CallContext, Fault, Permission};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Typed, Workspace};
+use crate::typed::TypedTool;
+use crate::workspace::Workspace;
 
-pub(crate) struct ReadFile(pub Arc<Workspace>);
+pub(crate) struct ReadFileTool(pub Arc<Workspace>);
 
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct ReadArguments {
+pub(crate) struct ReadFileArguments {
     /// In the workspace.
     path: String,
     /// For a file that is not UTF-8, such as gbk.
     encoding: Option<String>,
 }
 
-impl Typed for ReadFile {
-    type Arguments = ReadArguments;
+impl TypedTool for ReadFileTool {
+    type Arguments = ReadFileArguments;
     const NAME: &'static str = "read_file";
     const DESCRIPTION: &'static str = "Reads a text file in the workspace. Gives path and content.";
     const PERMISSION: Permission = Permission::FsRead;
     const READ_ONLY: bool = true;
 
-    fn call(&self, arguments: ReadArguments, _: &Scope) -> Result<Value, Fault> {
+    fn call(&self, arguments: ReadFileArguments, _: &CallContext) -> Result<Value, Fault> {
         Ok(json!({"path": arguments.path, "content": arguments.decode(self.0.read(&arguments.path)?)?}))
     }
 }
 
-impl ReadArguments {
+impl ReadFileArguments {
     fn decode(&self, mut bytes: Vec<u8>) -> Result<String, Fault> {
         if let Some(label) = &self.encoding {
             let encoding = encoding_rs::Encoding::for_label(label.as_bytes());
-            let encoding =
-                encoding.ok_or_else(|| Fault::invalid("that is no encoding", "use a label such as gbk or big5"))?;
+            let encoding = encoding.ok_or_else(|| {
+                Fault::invalid("`encoding` is not a known encoding", "use a label such as gbk or big5")
+            })?;
             bytes = encoding.decode(&bytes).0.into_owned().into_bytes();
         }
         let decoded = jineng_text::decode(&bytes).map_err(|cause| self.unreadable(cause))?;
@@ -54,17 +56,17 @@ impl ReadArguments {
     }
 }
 
-pub(crate) struct ReadTable(pub Arc<Workspace>);
+pub(crate) struct ReadTableTool(pub Arc<Workspace>);
 
-impl Typed for ReadTable {
-    type Arguments = ReadArguments;
+impl TypedTool for ReadTableTool {
+    type Arguments = ReadFileArguments;
     const NAME: &'static str = "read_table";
     const DESCRIPTION: &'static str = "Reads a CSV, TSV or xlsx file in the workspace. Gives rows, headers included, each with \
-        cells (text as written) and numbers (null where a cell is none).";
+        cells (text as written) and numbers (null for a non-number).";
     const PERMISSION: Permission = Permission::FsRead;
     const READ_ONLY: bool = true;
 
-    fn call(&self, arguments: ReadArguments, _: &Scope) -> Result<Value, Fault> {
+    fn call(&self, arguments: ReadFileArguments, _: &CallContext) -> Result<Value, Fault> {
         let bytes = self.0.read(&arguments.path)?;
         let rows = match arguments.path.to_lowercase().ends_with(".xlsx") {
             true => jineng_documents::rows_of_workbook(bytes).map_err(|cause| arguments.unreadable(cause))?,
@@ -75,31 +77,35 @@ impl Typed for ReadTable {
     }
 }
 
-pub(crate) struct WriteFile(pub Arc<Workspace>);
+pub(crate) struct WriteFileTool(pub Arc<Workspace>);
 
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct WriteArguments {
-    /// In the workspace. Missing folders are made.
+pub(crate) struct WriteFileArguments {
+    /// In the workspace. Missing folders are created.
     path: String,
     content: String,
 }
 
-impl Typed for WriteFile {
-    type Arguments = WriteArguments;
+impl TypedTool for WriteFileTool {
+    type Arguments = WriteFileArguments;
     const NAME: &'static str = "write_file";
     const DESCRIPTION: &'static str = "Creates or replaces a file in the workspace. Gives path and bytes_written.";
     const PERMISSION: Permission = Permission::FsWrite;
 
-    fn call(&self, WriteArguments { path, content }: WriteArguments, scope: &Scope) -> Result<Value, Fault> {
-        self.0.write(&path, content.as_bytes(), &scope.actor().folder)?;
+    fn call(
+        &self,
+        WriteFileArguments { path, content }: WriteFileArguments,
+        context: &CallContext,
+    ) -> Result<Value, Fault> {
+        self.0.write(&path, content.as_bytes(), &context.actor().folder)?;
         Ok(json!({"path": path, "bytes_written": content.len()}))
     }
 }
 
-pub(crate) struct EditFile(pub Arc<Workspace>);
+pub(crate) struct EditFileTool(pub Arc<Workspace>);
 
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct EditArguments {
+pub(crate) struct EditFileArguments {
     /// In the workspace.
     path: String,
     /// It must occur exactly once.
@@ -108,31 +114,36 @@ pub(crate) struct EditArguments {
     new_text: String,
 }
 
-impl Typed for EditFile {
-    type Arguments = EditArguments;
+impl TypedTool for EditFileTool {
+    type Arguments = EditFileArguments;
     const NAME: &'static str = "edit_file";
     const DESCRIPTION: &'static str = "Replaces one piece of text in a file in the workspace. Gives path and status.";
     const PERMISSION: Permission = Permission::FsWrite;
 
-    fn call(&self, EditArguments { path, old_text, new_text }: EditArguments, scope: &Scope) -> Result<Value, Fault> {
+    fn call(
+        &self,
+        EditFileArguments { path, old_text, new_text }: EditFileArguments,
+        context: &CallContext,
+    ) -> Result<Value, Fault> {
         let text = replace_once(&path, self.0.read(&path)?, old_text, new_text)?;
-        self.0.write(&path, text.as_bytes(), &scope.actor().folder)?;
+        self.0.write(&path, text.as_bytes(), &context.actor().folder)?;
         Ok(json!({"path": path, "status": "edited"}))
     }
 }
 
-/// The content of the file at `path`, with the one place that has `old_text` changed.
+/// Returns `content` with `old_text` replaced by `new_text`. Fails unless `old_text` occurs exactly once. `path` names
+/// the file in errors.
 pub fn replace_once(path: &str, content: Vec<u8>, old_text: String, new_text: String) -> Result<String, Fault> {
     let text = String::from_utf8(content)
-        .map_err(|_| Fault::failed(format!("`{path}` is not UTF-8"), "read it, and write it again whole"))?;
-    // A reader is shown every line ending as \n, and the file keeps its own.
-    let as_saved = |piece: String| {
+        .map_err(|_| Fault::failed(format!("`{path}` is not UTF-8"), "read it, and then write the whole file again"))?;
+    // Reading a file turns every line ending into \n, so convert them back to those that the file uses.
+    let with_file_line_endings = |piece: String| {
         if text.contains("\r\n") { piece.replace("\r\n", "\n").replace('\n', "\r\n") } else { piece }
     };
     let (old, new) = if text.contains(&old_text) && old_text.contains('\n') {
         (old_text, new_text)
     } else {
-        (as_saved(old_text), as_saved(new_text))
+        (with_file_line_endings(old_text), with_file_line_endings(new_text))
     };
     match (text.find(&old), text.rfind(&old)) {
         (None, _) => {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use jineng_action::{Access, Fault, Permission, Scope};
+use jineng_action::{CallContext, CallNeeds, Fault, Permission};
 use jineng_markets::quotes::{self, Preference};
 use jineng_markets::sources::{coingecko, defillama, eastmoney, goplus, tencent, yahoo};
 use jineng_markets::{Feeds, Period, Service, Traffic, screen};
@@ -10,16 +10,18 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Settings, Typed};
+use crate::settings::ToolSettings;
+use crate::typed::TypedTool;
 
-/// In US dollars. Smaller pools fill the top of the list with yields that no one could get.
-const MIN_TVL: f64 = 1e7;
+/// The least value that must be locked in a pool for it to be listed by default, in US dollars. Smaller pools would
+/// fill the top of the list with yields that no one could get.
+const DEFAULT_MIN_TVL: f64 = 1e7;
 
-pub(crate) struct FinanceApi(Feeds);
+pub(crate) struct FinanceTool(Feeds);
 
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct Arguments {
-    action: Action,
+pub(crate) struct FinanceArguments {
+    action: FinanceAction,
     /// 600519, 000001.SH, 00700, AAPL, a Chinese name, or a coin.
     #[serde(default)]
     symbol: String,
@@ -27,7 +29,7 @@ pub(crate) struct Arguments {
     #[serde(default)]
     query: String,
     period: Option<Period>,
-    /// Which to try first.
+    /// The source to try first.
     source: Option<Preference>,
     /// Default 20.
     #[schemars(range(min = 1, max = 250))]
@@ -49,7 +51,7 @@ pub(crate) struct Arguments {
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum Action {
+enum FinanceAction {
     StockQuote,
     StockHistory,
     StockSearch,
@@ -67,10 +69,10 @@ enum Action {
     WalletApprovals,
 }
 
-impl Arguments {
-    /// The one that is asked first.
+impl FinanceArguments {
+    /// Returns the data service that this call asks first.
     fn service(&self) -> &'static Service {
-        use Action::*;
+        use FinanceAction::*;
         match (self.action, self.source) {
             (StockQuote, Some(Preference::Tencent)) => &tencent::TENCENT,
             (StockQuote | StockHistory, Some(Preference::Yahoo)) => &yahoo::YAHOO,
@@ -84,7 +86,7 @@ impl Arguments {
         }
     }
 
-    /// What the call is about, under either key.
+    /// Returns what the call is about: `symbol`, or `query` if that is empty.
     fn subject(&self) -> &str {
         if self.symbol.trim().is_empty() { self.query.trim() } else { self.symbol.trim() }
     }
@@ -96,53 +98,57 @@ impl Arguments {
     }
 }
 
-impl FinanceApi {
-    pub fn new(settings: &Settings, traffic: Arc<Traffic>) -> Self {
+impl FinanceTool {
+    pub fn new(settings: &ToolSettings, traffic: Arc<Traffic>) -> Self {
         Self(Feeds::new(settings.markets(), traffic))
     }
 }
 
-impl Typed for FinanceApi {
-    type Arguments = Arguments;
+impl TypedTool for FinanceTool {
+    type Arguments = FinanceArguments;
     const NAME: &'static str = "finance_api";
     const DESCRIPTION: &'static str = "Market data. A-shares, Hong Kong and US: stock_quote(symbol), stock_history(symbol, period), \
         stock_search(query), stock_screen(market, sort, min_*, max_*), market_overview(market), convertible_bonds(symbol, max_price, \
         max_premium_pct). Coins: crypto_price(symbol), crypto_history(symbol, days), crypto_markets. DeFi: defi_protocols, defi_chains, \
         defi_yields (query, chain). Risks: token_security, wallet_security, wallet_approvals (chain, address). Each result has source \
-        and fetched_at. What is unknown is null.";
+        and fetched_at. Unknown values are null.";
     const PERMISSION: Permission = Permission::Network;
     const READ_ONLY: bool = true;
     const IS_DATA: bool = true;
 
-    fn access(&self, arguments: &Arguments) -> Result<Access, Fault> {
-        Ok(Access::reading(self.0.need(arguments.service())?))
+    fn access(&self, arguments: &FinanceArguments) -> Result<CallNeeds, Fault> {
+        Ok(CallNeeds::reading(self.0.need(arguments.service())?))
     }
 
-    fn call(&self, given: Arguments, scope: &Scope) -> Result<Value, Fault> {
-        let (feed, limit, source) = (&self.0.open(scope), given.limit.unwrap_or(20), given.source.unwrap_or_default());
-        let currency = &given.currency.as_deref().unwrap_or("usd").to_lowercase();
-        let wanted = &defillama::Wanted { name: given.subject(), chain: &given.chain, limit };
-        let target = || goplus::Target::new(&given.chain, &given.address);
-        let result = match given.action {
-            Action::StockQuote => quotes::quote(feed, given.required_subject()?, source),
-            Action::StockHistory => {
-                quotes::history(feed, given.required_subject()?, given.period.unwrap_or_default(), source)
+    fn call(&self, arguments: FinanceArguments, context: &CallContext) -> Result<Value, Fault> {
+        let feed = &self.0.open(context);
+        let limit = arguments.limit.unwrap_or(20);
+        let source = arguments.source.unwrap_or_default();
+        let currency = &arguments.currency.as_deref().unwrap_or("usd").to_lowercase();
+        let wanted = &defillama::Wanted { name: arguments.subject(), chain: &arguments.chain, limit };
+        let target = || goplus::Target::new(&arguments.chain, &arguments.address);
+        let result = match arguments.action {
+            FinanceAction::StockQuote => quotes::quote(feed, arguments.required_subject()?, source),
+            FinanceAction::StockHistory => {
+                quotes::history(feed, arguments.required_subject()?, arguments.period.unwrap_or_default(), source)
             }
-            Action::StockSearch => Ok(json!({"matches": eastmoney::search(feed, given.required_subject()?)?})),
-            Action::StockScreen => screen::stocks(feed, &given.filter, limit),
-            Action::MarketOverview => quotes::overview(feed, given.filter.market),
-            Action::ConvertibleBonds => screen::bonds(feed, given.subject(), &given.filter, limit),
-            Action::CryptoPrice => coingecko::price(feed, given.required_subject()?, currency),
-            Action::CryptoHistory => {
-                coingecko::history(feed, given.required_subject()?, currency, given.days.unwrap_or(30))
+            FinanceAction::StockSearch => {
+                Ok(json!({"matches": eastmoney::search(feed, arguments.required_subject()?)?}))
             }
-            Action::CryptoMarkets => coingecko::markets(feed, currency, limit),
-            Action::DefiProtocols => defillama::protocols(feed, wanted),
-            Action::DefiChains => defillama::chains(feed, wanted),
-            Action::DefiYields => defillama::yields(feed, wanted, given.min_tvl.unwrap_or(MIN_TVL)),
-            Action::TokenSecurity => goplus::token(feed, &target()?),
-            Action::WalletSecurity => goplus::wallet(feed, &target()?),
-            Action::WalletApprovals => goplus::approvals(feed, &target()?),
+            FinanceAction::StockScreen => screen::stocks(feed, &arguments.filter, limit),
+            FinanceAction::MarketOverview => quotes::overview(feed, arguments.filter.market),
+            FinanceAction::ConvertibleBonds => screen::bonds(feed, arguments.subject(), &arguments.filter, limit),
+            FinanceAction::CryptoPrice => coingecko::price(feed, arguments.required_subject()?, currency),
+            FinanceAction::CryptoHistory => {
+                coingecko::history(feed, arguments.required_subject()?, currency, arguments.days.unwrap_or(30))
+            }
+            FinanceAction::CryptoMarkets => coingecko::markets(feed, currency, limit),
+            FinanceAction::DefiProtocols => defillama::protocols(feed, wanted),
+            FinanceAction::DefiChains => defillama::chains(feed, wanted),
+            FinanceAction::DefiYields => defillama::yields(feed, wanted, arguments.min_tvl.unwrap_or(DEFAULT_MIN_TVL)),
+            FinanceAction::TokenSecurity => goplus::token(feed, &target()?),
+            FinanceAction::WalletSecurity => goplus::wallet(feed, &target()?),
+            FinanceAction::WalletApprovals => goplus::approvals(feed, &target()?),
         };
         Ok(feed.sign(result?))
     }

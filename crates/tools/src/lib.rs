@@ -1,53 +1,56 @@
 //! The tools that skills call: the web, files, storage, notifications, charts, market data, programs and MCP servers.
 //!
+//! Each of jineng's own tools implements [`TypedTool`]. The function [`tool`] derives its JSON Schema from the type of
+//! its arguments, and turns it into a [`jineng_action::GatedTool`]. [`standard_tools`] builds all of them from the
+//! user's [`ToolSettings`], a [`Workspace`] and a [`StorageBackend`]. The tools of MCP servers come from an
+//! [`mcp::ServerPool`] instead.
+//!
+//! Nothing here decides who may call a tool. For each call, `jineng-action` validates the arguments, asks the tool what
+//! the call needs, and checks those needs against the user's grants. Only then does the tool run and return JSON.
+//!
+//! | To change | Open |
+//! |---|---|
+//! | Which tools exist | `standard.rs` |
+//! | `http_request`, `web_fetch` or `web_search` | `web/` |
+//! | `read_file`, `read_table`, `write_file` or `edit_file` | `files.rs` |
+//! | Which files a skill may read or write | `workspace.rs` |
+//! | `storage` | `storage.rs` |
+//! | `notification` | `notify/` |
+//! | `chart_generate` | `chart/` |
+//! | The arguments of `finance_api` | `finance.rs`; the data sources are in `jineng-markets` |
+//! | `exec` | `exec.rs`; the sandbox is in `jineng-sandbox` |
+//! | The MCP client | `mcp/` |
+//!
 //! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
 
 mod chart;
 mod exec;
 mod files;
 mod finance;
-mod html;
 pub mod mcp;
 mod notify;
 mod settings;
+mod standard;
 mod storage;
 mod typed;
 mod web;
 mod workspace;
 
-use std::sync::Arc;
-
 pub use files::replace_once;
 pub use jineng_action::Setting;
-use jineng_action::Tool;
 pub use jineng_markets::Traffic;
 pub use jineng_sandbox::Settings as SandboxSettings;
-pub use notify::Channel;
-pub use settings::Settings;
-pub use storage::{InMemory, Keeper};
-pub use typed::{Typed, schema_of, tool};
-pub use web::Search;
+pub use notify::channel::Channel;
+pub use settings::ToolSettings;
+pub use standard::standard_tools;
+pub use storage::{MemoryStorage, StorageBackend};
+pub use typed::{TypedTool, schema_of, tool};
+pub use web::config::WebSearchConfig;
 pub use workspace::Workspace;
 
-/// jineng's own tools.
-pub fn general(
-    settings: &Arc<Settings>,
-    workspace: &Arc<Workspace>,
-    keeper: &Arc<dyn Keeper>,
-    traffic: &Arc<Traffic>,
-) -> Vec<Arc<dyn Tool>> {
-    vec![
-        tool(web::HttpRequestTool),
-        tool(web::WebFetch),
-        tool(web::WebSearch(settings.clone())),
-        tool(files::ReadFile(workspace.clone())),
-        tool(files::ReadTable(workspace.clone())),
-        tool(files::WriteFile(workspace.clone())),
-        tool(files::EditFile(workspace.clone())),
-        tool(storage::Storage(keeper.clone())),
-        tool(notify::Notification(settings.clone())),
-        tool(chart::ChartGenerate(keeper.clone())),
-        tool(finance::FinanceApi::new(settings, traffic.clone())),
-        tool(exec::Exec { settings: settings.clone(), workspace: workspace.clone() }),
-    ]
-}
+pub use settings::ToolSettings as Settings; // OLD NAME
+pub use standard::standard_tools as general; // OLD NAME
+pub use storage::MemoryStorage as InMemory; // OLD NAME
+pub use storage::StorageBackend as Keeper; // OLD NAME
+pub use typed::TypedTool as Typed; // OLD NAME
+pub use web::config::WebSearchConfig as Search; // OLD NAME

@@ -1,4 +1,4 @@
-//! What the user's config says about tools.
+//! The part of the user's config that concerns tools.
 
 use std::collections::BTreeMap;
 
@@ -6,29 +6,30 @@ use jineng_action::{Fault, Setting};
 use jineng_markets::MarketSettings;
 use url::Url;
 
-use crate::{Channel, Search};
+use crate::notify::channel::Channel;
+use crate::web::config::WebSearchConfig;
 
 /// The name and the default base URL of each service that this crate calls itself.
 const OWN_ENDPOINTS: &[(&str, &str)] =
     &[("brave", "https://api.search.brave.com"), ("telegram", "https://api.telegram.org")];
 
-/// The tools' part of the config.
+/// The settings of jineng's own tools.
 #[derive(Debug, Clone, Default)]
-pub struct Settings {
-    /// Where notifications may go, by the name of the channel.
+pub struct ToolSettings {
+    /// The channels to which notifications may be sent, by name.
     pub notify: BTreeMap<String, Channel>,
-    /// Who answers `web_search`.
-    pub search: Option<Search>,
-    /// Base URLs that stand in for a service's own, by its name.
+    /// The search engine that `web_search` uses.
+    pub search: Option<WebSearchConfig>,
+    /// Base URLs that replace those in [`Self::SERVICES`], by service name.
     pub endpoints: BTreeMap<String, Setting>,
-    /// A key of CoinGecko's free plan.
+    /// An API key for CoinGecko's free plan.
     pub coingecko_key: Option<Setting>,
-    /// How programs are confined.
+    /// The settings of the sandbox in which `exec` runs programs.
     pub sandbox: jineng_sandbox::Settings,
 }
 
-impl Settings {
-    /// The services that `endpoints` can name.
+impl ToolSettings {
+    /// The name and the default base URL of each service that `endpoints` can name.
     pub const SERVICES: [(&str, &str); OWN_ENDPOINTS.len() + MarketSettings::DEFAULT_ENDPOINTS.len()] = {
         let mut all = [("", ""); _];
         let (own, markets) = all.split_at_mut(OWN_ENDPOINTS.len());
@@ -37,14 +38,18 @@ impl Settings {
         all
     };
 
-    /// The values that must never be shown.
+    /// Returns the configured values that must never be shown.
     pub fn secrets(&self) -> Vec<String> {
-        let keys =
-            self.search.iter().filter_map(Search::key).chain(&self.coingecko_key).filter_map(|key| key.get().ok());
+        let keys = self
+            .search
+            .iter()
+            .filter_map(WebSearchConfig::key)
+            .chain(&self.coingecko_key)
+            .filter_map(|key| key.get().ok());
         self.notify.values().flat_map(Channel::secrets).chain(keys).collect()
     }
 
-    /// The URL of `path` at a service.
+    /// Returns the URL of `path` at a service.
     pub(crate) fn endpoint(&self, service: &str, path: &str) -> Result<Url, Fault> {
         Setting::endpoint(&self.endpoints, OWN_ENDPOINTS, service).url(path)
     }

@@ -1,44 +1,44 @@
-//! `storage`: what a skill remembers between runs.
+//! The `storage` tool, a key-value store in which a skill saves data between runs.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use jineng_action::{Access, Actor, Fault, Permission, Scope};
+use jineng_action::{Actor, CallContext, CallNeeds, Fault, Permission};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::Typed;
+use crate::typed::TypedTool;
 
-/// In bytes of JSON.
-const MAX_VALUE: usize = 1 << 20;
+/// The largest value that can be stored, in bytes of JSON.
+const MAX_VALUE_SIZE: usize = 1 << 20;
 
-/// Keeps each skill's values and output files apart from every other's.
-pub trait Keeper: Send + Sync {
-    /// The JSON under `key`.
+/// Stores the values and output files of skills. No skill can reach those of another.
+pub trait StorageBackend: Send + Sync {
+    /// Returns the JSON that is stored under `key`.
     fn get(&self, actor: &Actor, key: &str) -> Result<Option<String>, Fault>;
-    /// Sets it.
+    /// Stores `json` under `key`.
     fn set(&self, actor: &Actor, key: &str, json: &str) -> Result<(), Fault>;
-    /// Removes it. Returns whether there was one.
+    /// Removes the value under `key`. Returns whether there was one.
     fn delete(&self, actor: &Actor, key: &str) -> Result<bool, Fault>;
-    /// The keys, in order.
+    /// Returns the skill's keys, sorted.
     fn keys(&self, actor: &Actor) -> Result<Vec<String>, Fault>;
-    /// The folder for the files that it makes. It may not exist yet.
+    /// Returns the folder for the files that the skill creates. The folder might not exist yet.
     fn output_folder(&self, actor: &Actor) -> PathBuf;
 }
 
-/// Storage for a skill's test, which starts empty and leaves nothing behind.
+/// Storage for the tests of a skill. It starts empty and writes nothing to disk.
 #[derive(Default)]
-pub struct InMemory(Mutex<HashMap<String, BTreeMap<String, String>>>);
+pub struct MemoryStorage(Mutex<HashMap<String, BTreeMap<String, String>>>);
 
-impl InMemory {
+impl MemoryStorage {
     fn with<T>(&self, actor: &Actor, work: impl FnOnce(&mut BTreeMap<String, String>) -> T) -> Result<T, Fault> {
         Ok(work(self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(actor.key.clone()).or_default()))
     }
 }
 
-impl Keeper for InMemory {
+impl StorageBackend for MemoryStorage {
     fn get(&self, actor: &Actor, key: &str) -> Result<Option<String>, Fault> {
         self.with(actor, |values| values.get(key).cloned())
     }
@@ -61,11 +61,11 @@ impl Keeper for InMemory {
     }
 }
 
-pub(crate) struct Storage(pub Arc<dyn Keeper>);
+pub(crate) struct StorageTool(pub Arc<dyn StorageBackend>);
 
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct Arguments {
-    action: Action,
+pub(crate) struct StorageArguments {
+    action: StorageAction,
     /// For `list`, a prefix.
     #[serde(default)]
     #[schemars(length(max = 512))]
@@ -77,44 +77,51 @@ pub(crate) struct Arguments {
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-enum Action {
+enum StorageAction {
     Get,
     Set,
     Delete,
     List,
 }
 
-impl Typed for Storage {
-    type Arguments = Arguments;
+impl TypedTool for StorageTool {
+    type Arguments = StorageArguments;
     const NAME: &'static str = "storage";
     const DESCRIPTION: &'static str = "The skill's own key-value store, which lasts between runs. get gives found and \
         value; delete gives found; list gives keys.";
     const PERMISSION: Permission = Permission::Storage;
 
-    fn access(&self, arguments: &Arguments) -> Result<Access, Fault> {
-        Ok(Access {
-            changes: matches!(arguments.action, Action::Set | Action::Delete),
-            ..Access::reading(Self::PERMISSION)
+    fn access(&self, arguments: &StorageArguments) -> Result<CallNeeds, Fault> {
+        Ok(CallNeeds {
+            changes: matches!(arguments.action, StorageAction::Set | StorageAction::Delete),
+            ..CallNeeds::reading(Self::PERMISSION)
         })
     }
 
-    fn call(&self, Arguments { action, key, value }: Arguments, scope: &Scope) -> Result<Value, Fault> {
-        let (keeper, actor) = (&self.0, scope.actor());
+    fn call(
+        &self,
+        StorageArguments { action, key, value }: StorageArguments,
+        context: &CallContext,
+    ) -> Result<Value, Fault> {
+        let storage = &self.0;
+        let actor = context.actor();
         match action {
-            Action::List => Ok(
-                json!({"keys": keeper.keys(actor)?.into_iter().filter(|all| all.starts_with(&key)).collect::<Value>()}),
+            StorageAction::List => Ok(
+                json!({"keys": storage.keys(actor)?.into_iter().filter(|name| name.starts_with(&key)).collect::<Value>()}),
             ),
-            _ if key.is_empty() || key.contains('\0') => Err(Fault::invalid("`key` is missing, or holds a NUL", "")),
-            Action::Get => {
-                let value = keeper.get(actor, &key)?.and_then(|json| serde_json::from_str::<Value>(&json).ok());
+            _ if key.is_empty() || key.contains('\0') => {
+                Err(Fault::invalid("`key` is missing, or contains a NUL character", ""))
+            }
+            StorageAction::Get => {
+                let value = storage.get(actor, &key)?.and_then(|json| serde_json::from_str::<Value>(&json).ok());
                 Ok(json!({"found": value.is_some(), "value": value}))
             }
-            Action::Delete => Ok(json!({"found": keeper.delete(actor, &key)?})),
-            Action::Set => match value.to_string() {
-                json if json.len() > MAX_VALUE => {
+            StorageAction::Delete => Ok(json!({"found": storage.delete(actor, &key)?})),
+            StorageAction::Set => match value.to_string() {
+                json if json.len() > MAX_VALUE_SIZE => {
                     Err(Fault::failed("the value is larger than 1 MiB", "split it over several keys"))
                 }
-                json => keeper.set(actor, &key, &json).map(|()| json!({"status": "stored"})),
+                json => storage.set(actor, &key, &json).map(|()| json!({"status": "stored"})),
             },
         }
     }

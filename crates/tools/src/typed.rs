@@ -1,41 +1,41 @@
-//! A tool whose schema comes from the type of its arguments.
+//! Tools whose JSON Schema is derived from the Rust type of their arguments.
 
 use std::sync::Arc;
 
-use jineng_action::{Access, Fault, Permission, Schema, Scope, Spec, Tool};
+use jineng_action::{CallContext, CallNeeds, Fault, GatedTool, Permission, Schema, ToolSpec};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-/// A [`Tool`], with typed arguments.
-pub trait Typed: Send + Sync + 'static {
-    /// Keys that it does not know are ignored, since scripts written for other hosts pass them.
+/// A tool with typed arguments. [`tool`] turns it into a [`GatedTool`].
+pub trait TypedTool: Send + Sync + 'static {
+    /// The tool's arguments. Unknown keys are ignored, because scripts written for other runtimes pass them.
     type Arguments: DeserializeOwned + JsonSchema;
-    /// See [`Spec::name`].
+    /// See [`ToolSpec::name`].
     const NAME: &'static str;
-    /// See [`Spec::description`].
+    /// See [`ToolSpec::description`].
     const DESCRIPTION: &'static str;
-    /// See [`Spec::permissions`].
+    /// See [`ToolSpec::permissions`].
     const PERMISSION: Permission;
-    /// See [`Spec::read_only`].
+    /// See [`ToolSpec::read_only`].
     const READ_ONLY: bool = false;
-    /// See [`Spec::is_data`].
+    /// See [`ToolSpec::is_data`].
     const IS_DATA: bool = false;
 
-    /// See [`Tool::access`].
-    fn access(&self, _: &Self::Arguments) -> Result<Access, Fault> {
-        Ok(Access { needs: vec![Self::PERMISSION.into()], changes: !Self::READ_ONLY })
+    /// See [`GatedTool::access`].
+    fn access(&self, _: &Self::Arguments) -> Result<CallNeeds, Fault> {
+        Ok(CallNeeds { needs: vec![Self::PERMISSION.into()], changes: !Self::READ_ONLY })
     }
 
-    /// See [`Tool::call`].
-    fn call(&self, arguments: Self::Arguments, scope: &Scope) -> Result<Value, Fault>;
+    /// See [`GatedTool::call`].
+    fn call(&self, arguments: Self::Arguments, context: &CallContext) -> Result<Value, Fault>;
 }
 
-/// Makes it callable.
-pub fn tool<T: Typed>(inner: T) -> Arc<dyn Tool> {
-    let spec = Spec {
+/// Wraps a typed tool so that a run can call it with JSON arguments.
+pub fn tool<T: TypedTool>(inner: T) -> Arc<dyn GatedTool> {
+    let spec = ToolSpec {
         name: T::NAME.into(),
         description: T::DESCRIPTION.into(),
         schema: Schema::new(schema_of::<T::Arguments>().into()),
@@ -43,36 +43,33 @@ pub fn tool<T: Typed>(inner: T) -> Arc<dyn Tool> {
         read_only: T::READ_ONLY,
         is_data: T::IS_DATA,
     };
-    Arc::new(Adapter { inner, spec })
+    Arc::new(TypedToolAdapter { inner, spec })
 }
 
-struct Adapter<T> {
+struct TypedToolAdapter<T> {
     inner: T,
-    spec: Spec,
+    spec: ToolSpec,
 }
 
-impl<T: Typed> Tool for Adapter<T> {
-    fn spec(&self) -> &Spec {
+impl<T: TypedTool> GatedTool for TypedToolAdapter<T> {
+    fn spec(&self) -> &ToolSpec {
         &self.spec
     }
 
-    fn access(&self, arguments: &Value) -> Result<Access, Fault> {
-        self.inner.access(&T::Arguments::deserialize(arguments).map_err(misfit::<T>)?)
+    fn access(&self, arguments: &Value) -> Result<CallNeeds, Fault> {
+        self.inner.access(&T::Arguments::deserialize(arguments).map_err(invalid_arguments::<T>)?)
     }
 
-    fn call(&self, arguments: Value, scope: &Scope) -> Result<Value, Fault> {
-        self.inner.call(serde_json::from_value(arguments).map_err(misfit::<T>)?, scope)
+    fn call(&self, arguments: Value, context: &CallContext) -> Result<Value, Fault> {
+        self.inner.call(serde_json::from_value(arguments).map_err(invalid_arguments::<T>)?, context)
     }
 }
 
-fn misfit<T: Typed>(error: serde_json::Error) -> Fault {
-    Fault::invalid(
-        format!("the arguments do not fit `{}`: {}", T::NAME, jineng_text::clip(&error.to_string(), 200)),
-        "",
-    )
+fn invalid_arguments<T: TypedTool>(error: serde_json::Error) -> Fault {
+    Fault::invalid(format!("invalid arguments for `{}`: {}", T::NAME, jineng_text::clip(&error.to_string(), 200)), "")
 }
 
-/// The schema of a type, without what costs tokens and tells a model nothing.
+/// Returns the JSON Schema of a type, without the parts that cost tokens and tell a model nothing.
 pub fn schema_of<T: JsonSchema>() -> Map<String, Value> {
     let trim = schemars::transform::RecursiveTransform(|schema: &mut schemars::Schema| {
         for key in ["title", "format"] {
@@ -82,7 +79,7 @@ pub fn schema_of<T: JsonSchema>() -> Map<String, Value> {
         if schema.get("default").is_some_and(is_empty) {
             schema.remove("default");
         }
-        // An optional argument is left out, not null.
+        // A caller omits an optional argument instead of passing null, so the schema need not offer null.
         for key in ["type", "enum"] {
             if let Some(Value::Array(options)) = schema.get_mut(key) {
                 options.retain(|option| !option.is_null() && (key, option.as_str()) != ("type", Some("null")));

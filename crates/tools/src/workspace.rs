@@ -1,4 +1,4 @@
-//! The folder that `fs.read` and `fs.write` open, and what in it stays closed.
+//! The folder to which `fs.read` and `fs.write` give access, and the paths in it that are hidden or write-protected.
 
 use std::ffi::OsStr;
 use std::io::{self, Read, Write};
@@ -8,80 +8,87 @@ use cap_std::fs::Dir;
 use jineng_action::Fault;
 use jineng_library::is_private;
 
-/// In bytes.
-const MAX_FILE: u64 = 16 << 20;
-/// How many entries of one kept folder are looked at for links.
-const MAX_LINKS_SOUGHT: usize = 1_000;
+/// The largest file that can be read, in bytes.
+const MAX_FILE_SIZE: u64 = 16 << 20;
+/// How many entries of one write-protected folder are searched for symbolic links.
+const MAX_ENTRIES_SEARCHED: usize = 1_000;
 
-/// Where skills may work, once granted.
+/// The folder in which skills may read and write files, once they have the permission.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Workspace {
-    /// With its links resolved.
+    /// The folder's path, with symbolic links resolved.
     pub folder: PathBuf,
-    /// Neither it nor a folder above it can be the workspace.
+    /// The user's home folder. Neither it nor a folder above it can be the workspace.
     pub user_home: Option<PathBuf>,
-    /// Neither read nor written: `$JINENG_HOME`, the settings and the database.
-    pub closed_paths: Vec<PathBuf>,
-    /// Never written: the skills, the clients' own folders and the programs on `PATH`, with their links resolved.
-    pub kept_paths: Vec<PathBuf>,
-    /// Never written, at any depth, in any letter case: what makes a client or git run something.
-    pub kept_names: Vec<String>,
+    /// Paths that skills can neither read nor write: `$JINENG_HOME`, the settings and the database.
+    pub hidden_paths: Vec<PathBuf>,
+    /// Paths that skills can never write, with symbolic links resolved: the skills, the clients' own folders and the
+    /// programs on `PATH`.
+    pub write_protected_paths: Vec<PathBuf>,
+    /// Names of files and folders that skills can never write, because they can make a client or git run a program.
+    /// They match at any depth and in any letter case.
+    pub write_protected_names: Vec<String>,
 }
 
 impl Workspace {
-    /// The folder, unless it cannot be a workspace.
+    /// Returns the folder. Fails if it is the root of the file system, or if it is or contains the home folder.
     pub(crate) fn root(&self) -> Result<&Path, Fault> {
         if self.user_home.as_ref().is_some_and(|home| home.starts_with(&self.folder)) || self.folder.parent().is_none()
         {
             let message =
                 format!("{} is or holds the home folder, so it cannot be the workspace", self.folder.display());
-            return Err(Fault::denied(message, "name a folder of its own with `--workspace DIR`"));
+            return Err(Fault::denied(message, "choose another folder with `--workspace DIR`"));
         }
         Ok(&self.folder)
     }
 
-    /// With the targets of the links that stand for a closed or kept name just now, such as `.env` or `.git/hooks`.
-    pub(crate) fn following_links(&self) -> Self {
+    /// Returns a copy that also protects the current targets of symbolic links. If a hidden or write-protected path
+    /// such as `.env` or `.git/hooks` is a link, the file that it points to needs the same protection.
+    pub(crate) fn with_link_targets(&self) -> Self {
         let entries = |folder: &Path| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        let mut whole = self.clone();
-        for named in entries(&self.folder).filter(|path| self.is_kept(path)) {
-            let inside = entries(&named).take(MAX_LINKS_SOUGHT);
-            for (link, target) in inside.chain([named]).filter_map(|link| target(&link).map(|target| (link, target))) {
+        let mut resolved = self.clone();
+        for protected in entries(&self.folder).filter(|path| self.is_write_protected(path)) {
+            let inside = entries(&protected).take(MAX_ENTRIES_SEARCHED);
+            for (link, target) in
+                inside.chain([protected]).filter_map(|link| link_target(&link).map(|target| (link, target)))
+            {
                 let is_secret = link.file_name().is_some_and(|name| name != ".git" && is_private(name));
                 if target.starts_with(&self.folder) && target != self.folder {
-                    if is_secret { &mut whole.closed_paths } else { &mut whole.kept_paths }.push(target);
+                    if is_secret { &mut resolved.hidden_paths } else { &mut resolved.write_protected_paths }
+                        .push(target);
                 }
             }
         }
-        whole
+        resolved
     }
 
-    /// Whether nothing at or below this absolute path may be read.
-    pub(crate) fn is_closed(&self, path: &Path) -> bool {
-        self.closed_paths.iter().any(|closed| path.starts_with(closed)) || self.names(path).any(is_private)
+    /// Returns whether skills are forbidden to read this absolute path and everything below it.
+    pub(crate) fn is_hidden(&self, path: &Path) -> bool {
+        self.hidden_paths.iter().any(|hidden| path.starts_with(hidden)) || self.names(path).any(is_private)
     }
 
-    /// Whether nothing at or below this absolute path may be written.
-    pub(crate) fn is_kept(&self, path: &Path) -> bool {
+    /// Returns whether skills are forbidden to write this absolute path and everything below it.
+    pub(crate) fn is_write_protected(&self, path: &Path) -> bool {
         // Windows drops dots and spaces from the end of a name.
-        let is_kept = |name: &OsStr| {
-            self.kept_names
+        let is_protected_name = |name: &OsStr| {
+            self.write_protected_names
                 .iter()
-                .any(|kept| kept.eq_ignore_ascii_case(name.to_string_lossy().trim_end_matches(['.', ' '])))
+                .any(|protected| protected.eq_ignore_ascii_case(name.to_string_lossy().trim_end_matches(['.', ' '])))
         };
-        self.is_closed(path)
-            || self.names(path).any(is_kept)
-            || self.kept_paths.iter().any(|kept| path.starts_with(kept))
+        self.is_hidden(path)
+            || self.names(path).any(is_protected_name)
+            || self.write_protected_paths.iter().any(|protected| path.starts_with(protected))
     }
 
+    /// Returns the components of `path` below the workspace's folder.
     fn names<'a>(&self, path: &'a Path) -> impl Iterator<Item = &'a OsStr> {
         path.strip_prefix(&self.folder).unwrap_or(Path::new("")).iter()
     }
 
     pub(crate) fn read(&self, path: &str) -> Result<Vec<u8>, Fault> {
         let (dir, real) = self.locate(path)?;
-        if self.following_links().is_closed(&self.folder.join(&real)) {
-            return Err(Fault::denied(format!("`{path}` may hold credentials, so no skill reads it"), ""));
+        if self.with_link_targets().is_hidden(&self.folder.join(&real)) {
+            return Err(Fault::denied(format!("`{path}` may hold credentials, so skills cannot read it"), ""));
         }
         let read = || {
             // Opening a FIFO would block.
@@ -89,44 +96,49 @@ impl Workspace {
                 return Err(io::Error::other("it is not a regular file"));
             }
             let mut bytes = Vec::new();
-            match dir.open(&real)?.take(MAX_FILE + 1).read_to_end(&mut bytes)? as u64 {
-                0..=MAX_FILE => Ok(bytes),
-                _ => Err(io::Error::other(format!("it is larger than {} MiB", MAX_FILE >> 20))),
+            match dir.open(&real)?.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes)? as u64 {
+                0..=MAX_FILE_SIZE => Ok(bytes),
+                _ => Err(io::Error::other(format!("it is larger than {} MiB", MAX_FILE_SIZE >> 20))),
             }
         };
         read().map_err(|error| Fault::failed(format!("`{path}` cannot be read: {error}"), ""))
     }
 
-    /// Replaces the file whole, keeping its mode.
+    /// Replaces the whole file and keeps its permissions. `own_folder` is the calling skill's, and cannot be written.
     pub(crate) fn write(&self, path: &str, bytes: &[u8], own_folder: &Path) -> Result<(), Fault> {
         let (dir, real) = self.locate(path)?;
-        let (absolute, whole) = (self.folder.join(&real), self.following_links());
-        if whole.is_kept(&absolute) || self.is_kept(&self.folder.join(path)) || absolute.starts_with(own_folder) {
+        let absolute = self.folder.join(&real);
+        let resolved = self.with_link_targets();
+        if resolved.is_write_protected(&absolute)
+            || self.is_write_protected(&self.folder.join(path))
+            || absolute.starts_with(own_folder)
+        {
             let message = format!(
-                "`{path}` belongs to a skill, git, a client's settings, a program on PATH or jineng, so no skill writes it"
+                "`{path}` belongs to a skill, git, a client's settings, a program on PATH or jineng, so skills cannot write it"
             );
             return Err(Fault::denied(message, "write somewhere else in the workspace"));
         }
         let write = || {
-            let (parent, name) =
-                (Path::new(".").join(real.parent().unwrap_or(&real)), real.file_name().unwrap_or_default());
+            let parent = Path::new(".").join(real.parent().unwrap_or(&real));
+            let name = real.file_name().unwrap_or_default();
             dir.create_dir_all(&parent)?;
             let parent = dir.open_dir(parent)?;
-            let mut draft = cap_tempfile::TempFile::new(&parent)?;
-            draft.write_all(bytes)?;
+            let mut temporary = cap_tempfile::TempFile::new(&parent)?;
+            temporary.write_all(bytes)?;
             if let Ok(old) = parent.metadata(name) {
                 if old.permissions().readonly() || !old.is_file() {
                     return Err(io::Error::other("it is read-only, or not a regular file"));
                 }
-                draft.as_file().set_permissions(old.permissions())?;
+                temporary.as_file().set_permissions(old.permissions())?;
             }
-            draft.as_file().sync_all()?;
-            draft.replace(name)
+            temporary.as_file().sync_all()?;
+            temporary.replace(name)
         };
         write().map_err(|error| Fault::failed(format!("`{path}` cannot be written: {error}"), ""))
     }
 
-    /// Where `path` really is within the workspace. Its last parts need not exist.
+    /// Opens the workspace, and returns `path` relative to it with symbolic links resolved. The last components of
+    /// `path` need not exist.
     fn locate(&self, path: &str) -> Result<(Dir, PathBuf), Fault> {
         let root = self.root()?;
         let dir = Dir::open_ambient_dir(root, cap_std::ambient_authority()).map_err(|error| {
@@ -135,7 +147,7 @@ impl Workspace {
         let outside = || {
             Fault::denied(
                 format!("`{path}` is outside the workspace, {}", root.display()),
-                "name another with `--workspace DIR`",
+                "choose another workspace with `--workspace DIR`",
             )
         };
         let given = Path::new(path);
@@ -146,17 +158,17 @@ impl Workspace {
                     let rest = relative.strip_prefix(existing).unwrap_or(&relative);
                     let parts = real.components().chain(rest.components()).filter(|part| *part != Component::CurDir);
                     let real: PathBuf = parts.collect();
-                    // `a.json::$DATA` is `a.json` under another name.
+                    // On Windows, `a.json::$DATA` is another name for `a.json`.
                     if cfg!(windows) && real.to_string_lossy().contains(':') {
                         return Err(Fault::invalid(
                             format!("`{path}` has a `:` in a name"),
                             "choose a name without one",
                         ));
                     }
-                    let is_plain = real.components().all(|part| matches!(part, Component::Normal(_)));
-                    return if is_plain { Ok((dir, real)) } else { Err(outside()) };
+                    let stays_inside = real.components().all(|part| matches!(part, Component::Normal(_)));
+                    return if stays_inside { Ok((dir, real)) } else { Err(outside()) };
                 }
-                // cap-std refuses an escape itself, so unlike a real denial this has no OS code.
+                // This is cap-std refusing a path that leaves the folder. A denial by the OS would have an error code.
                 Err(error) if error.kind() == io::ErrorKind::PermissionDenied && error.raw_os_error().is_none() => {
                     break;
                 }
@@ -167,8 +179,8 @@ impl Workspace {
     }
 }
 
-/// Where a link leads, whether or not anything is there yet.
-fn target(link: &Path) -> Option<PathBuf> {
+/// Returns the target of a symbolic link, even if that target does not exist yet.
+fn link_target(link: &Path) -> Option<PathBuf> {
     let target = link.parent()?.join(link.read_link().ok()?);
     dunce::canonicalize(&target)
         .ok()

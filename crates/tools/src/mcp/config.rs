@@ -1,16 +1,15 @@
-//! One entry of `mcpServers`, in the shape that other clients use.
+//! One entry of `mcpServers`, in the same format that other clients use.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use jineng_action::Setting;
 use serde::Deserialize;
 
-use crate::Setting;
-
-/// How to reach a server. Keys that only other clients know are ignored.
+/// How to start or connect to an MCP server. Keys that only other clients know are ignored.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Server {
+pub struct McpServerConfig {
     pub(super) command: Option<Setting>,
     pub(super) args: Vec<Setting>,
     pub(super) env: BTreeMap<String, Setting>,
@@ -20,15 +19,15 @@ pub struct Server {
     pub(super) headers: BTreeMap<String, Setting>,
     #[serde(rename = "type")]
     pub(super) transport: Option<String>,
-    /// It is never started.
+    /// Whether the server is switched off. If so, it is never started.
     pub disabled: bool,
-    /// Tools that the user vouches for, where the server marks none as read-only.
+    /// Tools that the user declares to be read-only, for a server that does not mark them itself.
     pub(super) read_only_tools: Vec<String>,
     timeout: Option<u32>,
 }
 
-impl Server {
-    /// How long it may take to start, or to answer one call.
+impl McpServerConfig {
+    /// Returns how long the server may take to start, or to answer one call.
     pub(super) fn timeout(&self) -> Duration {
         match self.timeout.unwrap_or(60).into() {
             // Some clients count seconds and some milliseconds.
@@ -37,17 +36,17 @@ impl Server {
         }
     }
 
-    /// The values that must never be shown: whatever is named like a credential, and the passwords in addresses.
+    /// Returns the values that must never be shown: those whose name suggests a credential, and passwords in URLs.
     pub fn secrets(&self) -> Vec<String> {
         let settings = || self.env.values().chain(self.headers.values()).chain(&self.args).chain(&self.url);
-        let filled = |(name, value): (&String, &Setting)| Some((name.clone(), value.get().ok()?));
-        let mut named: Vec<(String, String)> = self.env.iter().chain(&self.headers).filter_map(filled).collect();
+        let expanded = |(name, value): (&String, &Setting)| Some((name.clone(), value.get().ok()?));
+        let mut named: Vec<(String, String)> = self.env.iter().chain(&self.headers).filter_map(expanded).collect();
         named.extend(settings().flat_map(Setting::variables));
         let words: Vec<String> = self.args.iter().filter_map(|word| word.get().ok()).collect();
         for (at, word) in words.iter().enumerate() {
             let next = words.get(at + 1).filter(|next| word.starts_with("--") && !next.starts_with('-'));
             let pair = word.split_once('=').or(word.split_once(": ")).or(next.map(|next| (&**word, &**next)));
-            // The last word says what a flag takes: `--token-limit` takes no token.
+            // Only the last word of a flag describes its value. The value of `--token-limit` is not a token.
             named.extend(pair.and_then(|(name, value)| Some((name.rsplit('-').next()?.into(), value.into()))));
         }
         for url in settings().filter_map(|setting| url::Url::parse(&setting.get().ok()?).ok()) {
@@ -63,13 +62,14 @@ impl Server {
 }
 
 #[test]
-fn a_credential_is_found_wherever_a_server_is_given_it() {
+fn a_credential_is_found_in_arguments_urls_headers_and_variables() {
     let server = serde_json::json!({
         "args": ["${PWD:-.}", "--token-limit", "4096", "--auth", "none",
             "--api-key", "one", "--token=two", "postgres://ann:three@db/a", "--header", "Authorization: Bearer four"],
         "env": {"AUTHOR": "ann", "USE_AUTH": "true", "PGPASSWORD": "five"},
     });
-    let mut secrets = serde_json::from_value::<Server>(server).map(|server| server.secrets()).unwrap_or_default();
+    let mut secrets =
+        serde_json::from_value::<McpServerConfig>(server).map(|server| server.secrets()).unwrap_or_default();
     secrets.sort();
     assert_eq!(secrets, ["five", "four", "one", "three", "two"]);
 }

@@ -1,10 +1,10 @@
-//! One running server.
+//! The connection to one running MCP server: the handshake, the list of tools, and calls.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use jineng_action::{Fault, Spec};
+use jineng_action::{Fault, Permission, Schema, Setting, ToolSpec};
 use jineng_text::clip;
 use reqwest::header::{HeaderName, HeaderValue};
 use rmcp::model::{CallToolRequestParams, CallToolResult, ClientConfig, Implementation, ProtocolVersion};
@@ -16,27 +16,27 @@ use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
 use rmcp::{ClientHandler, RoleClient, ServiceError};
 use serde_json::{Map, Value};
 
-use super::Server;
-use super::stdio::{MAX_MESSAGE, Process};
-use crate::Setting;
+use super::config::McpServerConfig;
+use super::stdio::{MAX_MESSAGE_SIZE, ServerProcess};
 
-const TICK: Duration = Duration::from_millis(50);
+/// How often to check whether the caller still wants to wait.
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
-pub(super) struct Connection {
-    specs: Mutex<Vec<Spec>>,
+pub(super) struct McpConnection {
+    specs: Mutex<Vec<ToolSpec>>,
     name: String,
-    server: Server,
-    service: RunningService<RoleClient, Listener>,
-    process: Option<Process>,
-    /// Set once it has failed. The next call gets a new connection.
+    server: McpServerConfig,
+    service: RunningService<RoleClient, ToolListListener>,
+    process: Option<ServerProcess>,
+    /// Whether the connection has failed. If so, the next call gets a new one.
     is_stale: AtomicBool,
-    /// Set when it says that it has other tools than it listed.
+    /// Whether the server has announced a change to its tools since they were last listed.
     has_changed: Arc<AtomicBool>,
 }
 
-struct Listener(Arc<AtomicBool>);
+struct ToolListListener(Arc<AtomicBool>);
 
-impl ClientHandler for Listener {
+impl ClientHandler for ToolListListener {
     fn get_info(&self) -> ClientConfig {
         ClientConfig::new(Default::default(), Implementation::new("jineng", env!("CARGO_PKG_VERSION")))
             .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
@@ -47,34 +47,35 @@ impl ClientHandler for Listener {
     }
 }
 
-/// Waits for `work` for as long as `go_on` agrees.
-pub(super) fn patiently<T>(
+/// Blocks until `work` is done, or until `keep_waiting` fails.
+pub(super) fn wait_cancellably<T>(
     work: impl Future<Output = Result<T, Fault>>,
-    go_on: &dyn Fn() -> Result<(), Fault>,
+    keep_waiting: &dyn Fn() -> Result<(), Fault>,
 ) -> Result<T, Fault> {
     jineng_net::wait(async {
         let mut work = std::pin::pin!(work);
         loop {
-            match tokio::time::timeout(TICK, &mut work).await {
+            match tokio::time::timeout(POLL_INTERVAL, &mut work).await {
                 Ok(result) => return result,
-                Err(_) => go_on()?,
+                Err(_) => keep_waiting()?,
             }
         }
     })
 }
 
-impl Connection {
-    pub async fn open(name: &str, server: &Server) -> Result<Self, Fault> {
-        let (has_changed, mut process) = (Arc::<AtomicBool>::default(), None);
+impl McpConnection {
+    pub async fn open(name: &str, server: &McpServerConfig) -> Result<Self, Fault> {
+        let has_changed = Arc::<AtomicBool>::default();
+        let mut process = None;
         let start = async {
             // Most servers still expect `initialize`, and some exit on a method that they do not know.
-            let service = match serve(server, ClientLifecycleMode::Initialize, &has_changed, &mut process).await {
-                Err(Refusal::Answered(cause)) => {
+            let service = match handshake(server, ClientLifecycleMode::Initialize, &has_changed, &mut process).await {
+                Err(HandshakeError::Answered(cause)) => {
                     let mode =
                         ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::V_2026_07_28] };
-                    serve(server, mode, &has_changed, &mut process).await.map_err(|_| cause)
+                    handshake(server, mode, &has_changed, &mut process).await.map_err(|_| cause)
                 }
-                Err(Refusal::Silent(cause)) => Err(cause),
+                Err(HandshakeError::Unreachable(cause)) => Err(cause),
                 Ok(service) => Ok(service),
             }?;
             let tools = service.list_all_tools().await.map_err(|error| root_cause(&error))?;
@@ -86,7 +87,7 @@ impl Connection {
             .unwrap_or_else(|_| Err(format!("it did not answer within {time:?}")))
         {
             Ok((service, tools)) => {
-                let specs = Mutex::new(tools.into_iter().map(|tool| super::spec(name, server, tool)).collect());
+                let specs = Mutex::new(tools.into_iter().map(|tool| tool_spec(name, server, tool)).collect());
                 Ok(Self {
                     specs,
                     name: name.into(),
@@ -105,13 +106,14 @@ impl Connection {
         }
     }
 
-    /// A changed list is asked for again. Starting the server again would lose its state, such as a browser's page.
-    pub async fn specs(&self) -> Vec<Spec> {
+    /// Returns the server's tools. If they have changed, it lists them again on the same connection, because a restart
+    /// would lose the server's state, such as a browser's open page.
+    pub async fn specs(&self) -> Vec<ToolSpec> {
         let specs = || self.specs.lock().unwrap_or_else(PoisonError::into_inner);
         if self.has_changed.swap(false, Ordering::Relaxed) {
             match tokio::time::timeout(self.server.timeout(), self.service.list_all_tools()).await {
                 Ok(Ok(tools)) => {
-                    *specs() = tools.into_iter().map(|tool| super::spec(&self.name, &self.server, tool)).collect()
+                    *specs() = tools.into_iter().map(|tool| tool_spec(&self.name, &self.server, tool)).collect()
                 }
                 _ => self.is_stale.store(true, Ordering::Relaxed),
             }
@@ -119,20 +121,23 @@ impl Connection {
         specs().clone()
     }
 
-    pub fn is_good_for(&self, server: &Server) -> bool {
+    /// Returns whether the connection still works and was opened with this config.
+    pub fn is_usable_for(&self, server: &McpServerConfig) -> bool {
         self.server == *server && !self.is_stale.load(Ordering::Relaxed) && !self.service.is_transport_closed()
     }
 
-    /// A call is never repeated, since it may have had its effect.
+    /// Calls a tool. A failed call is never retried, because it may already have had its effect.
     pub async fn call(&self, tool: &str, arguments: Map<String, Value>) -> Result<CallToolResult, Fault> {
-        /// Also covers a call that is abandoned, behind which the server may be stuck.
-        struct Unanswered<'a>(Option<&'a AtomicBool>);
-        impl Drop for Unanswered<'_> {
+        /// Marks the connection as stale unless the server answers. This also covers a call that is cancelled, on which
+        /// the server may be stuck.
+        struct StaleOnDrop<'a>(Option<&'a AtomicBool>);
+        impl Drop for StaleOnDrop<'_> {
             fn drop(&mut self) {
                 self.0.inspect(|is_stale| is_stale.store(true, Ordering::Relaxed));
             }
         }
-        let (mut unanswered, time) = (Unanswered(Some(&self.is_stale)), self.server.timeout());
+        let mut guard = StaleOnDrop(Some(&self.is_stale));
+        let time = self.server.timeout();
         let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments);
         let answer = match tokio::time::timeout(time, self.service.call_tool(request)).await {
             Ok(Ok(result)) => Ok(Ok(result)),
@@ -143,7 +148,7 @@ impl Connection {
         };
         match answer {
             Ok(answer) => {
-                unanswered.0 = None;
+                guard.0 = None;
                 answer
             }
             Err(cause) => {
@@ -159,43 +164,59 @@ const UNAUTHORIZED: &str = "it answered 401 Unauthorized";
 const NO_OAUTH: &str = "jineng cannot sign in with OAuth; give a token as `Authorization` under the server's `headers`, \
     or start it through a bridge that can, such as `npx mcp-remote URL`";
 
-enum Refusal {
-    /// It speaks MCP, perhaps only in another revision.
-    Answered(String),
-    Silent(String),
+/// Describes a tool that a server listed.
+fn tool_spec(server_name: &str, server: &McpServerConfig, tool: rmcp::model::Tool) -> ToolSpec {
+    let is_marked = tool.annotations.and_then(|hints| hints.read_only_hint) == Some(true);
+    ToolSpec {
+        name: format!("{server_name}/{}", tool.name),
+        description: clip(tool.description.as_deref().unwrap_or_default().trim(), 1_000).into_owned(),
+        schema: Schema::new((*tool.input_schema).clone().into()),
+        read_only: is_marked || server.read_only_tools.iter().any(|name| *name == tool.name),
+        permissions: vec![Permission::Mcp(server_name.into(), Some(tool.name.into()))],
+        is_data: false,
+    }
 }
 
-async fn serve(
-    server: &Server,
+enum HandshakeError {
+    /// The server may speak another revision of MCP, so another kind of handshake is worth trying.
+    Answered(String),
+    /// The server cannot be started or did not answer, so there is no point in trying again.
+    Unreachable(String),
+}
+
+/// Connects to the server and performs one kind of handshake. If that starts a process, it is stored in `process`.
+async fn handshake(
+    server: &McpServerConfig,
     mode: ClientLifecycleMode,
     has_changed: &Arc<AtomicBool>,
-    process: &mut Option<Process>,
-) -> Result<RunningService<RoleClient, Listener>, Refusal> {
-    let (listener, unusable) = (Listener(has_changed.clone()), |fault: Fault| Refusal::Silent(fault.to_string()));
+    process: &mut Option<ServerProcess>,
+) -> Result<RunningService<RoleClient, ToolListListener>, HandshakeError> {
+    let listener = ToolListListener(has_changed.clone());
+    let unusable = |fault: Fault| HandshakeError::Unreachable(fault.to_string());
     let served = match (&server.command, &server.url) {
-        _ if server.disabled => return Err(Refusal::Silent("it is disabled".into())),
+        _ if server.disabled => return Err(HandshakeError::Unreachable("it is disabled".into())),
         _ if server.transport.as_deref() == Some("sse") => {
-            return Err(Refusal::Silent(
+            return Err(HandshakeError::Unreachable(
                 "the old SSE transport is not supported; use its streamable HTTP address".into(),
             ));
         }
         (Some(command), _) => {
-            let (started, streams) = Process::start(command, server).map_err(unusable)?;
+            let (started, streams) = ServerProcess::start(command, server).map_err(unusable)?;
             *process = Some(started);
             listener.serve_with_lifecycle(streams, mode).await
         }
-        (None, Some(url)) => listener.serve_with_lifecycle(over_http(url, server).map_err(unusable)?, mode).await,
-        (None, None) => return Err(Refusal::Silent("it has neither `command` nor `url`".into())),
+        (None, Some(url)) => listener.serve_with_lifecycle(http_transport(url, server).map_err(unusable)?, mode).await,
+        (None, None) => return Err(HandshakeError::Unreachable("it has neither `command` nor `url`".into())),
     };
     served.map_err(|error| match error {
-        ClientInitializeError::JsonRpcError(_) => Refusal::Answered(root_cause(&error)),
-        _ if server.command.is_some() => Refusal::Silent(root_cause(&error)),
-        ClientInitializeError::TransportError { error, .. } => Refusal::Answered(transport_cause(error)),
-        _ => Refusal::Answered(root_cause(&error)),
+        ClientInitializeError::JsonRpcError(_) => HandshakeError::Answered(root_cause(&error)),
+        _ if server.command.is_some() => HandshakeError::Unreachable(root_cause(&error)),
+        ClientInitializeError::TransportError { error, .. } => HandshakeError::Answered(transport_cause(error)),
+        _ => HandshakeError::Answered(root_cause(&error)),
     })
 }
 
-/// rmcp's own account names its types and the whole URL.
+/// Describes a transport error. rmcp's own message is not used, because it contains Rust type names and the whole URL.
 fn transport_cause(error: DynamicTransportError) -> String {
     match error.error.downcast::<StreamableHttpError<reqwest::Error>>().map(|error| *error) {
         Ok(StreamableHttpError::AuthRequired(_)) => UNAUTHORIZED.into(),
@@ -206,7 +227,10 @@ fn transport_cause(error: DynamicTransportError) -> String {
     }
 }
 
-fn over_http(url: &Setting, server: &Server) -> Result<StreamableHttpClientTransport<reqwest::Client>, Fault> {
+fn http_transport(
+    url: &Setting,
+    server: &McpServerConfig,
+) -> Result<StreamableHttpClientTransport<reqwest::Client>, Fault> {
     let url = url.url("")?;
     let header = |(name, value): (&String, &Setting)| {
         let pair = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value.get()?).ok());
@@ -219,7 +243,7 @@ fn over_http(url: &Setting, server: &Server) -> Result<StreamableHttpClientTrans
     let config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
     Ok(StreamableHttpClientTransport::with_client(
         client,
-        config.max_sse_event_size(MAX_MESSAGE).max_json_response_size(MAX_MESSAGE),
+        config.max_sse_event_size(MAX_MESSAGE_SIZE).max_json_response_size(MAX_MESSAGE_SIZE),
     ))
 }
 
@@ -228,7 +252,7 @@ fn root_cause(error: &dyn std::error::Error) -> String {
     clip(&causes.last().map(ToString::to_string).unwrap_or_default(), 300).into_owned()
 }
 
-async fn explain(process: Option<&Process>, cause: String) -> String {
+async fn explain(process: Option<&ServerProcess>, cause: String) -> String {
     match process {
         Some(process) => process.explain(cause).await,
         None => cause,

@@ -1,0 +1,44 @@
+//! Starts each server on first use, and shares the connection between runs.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use jineng_action::{Fault, GatedTool};
+
+use super::config::McpServerConfig;
+use super::connection::{McpConnection, wait_cancellably};
+use super::tool::RemoteTool;
+
+/// The running servers, shared by every run of one process.
+#[derive(Default)]
+pub struct ServerPool(Mutex<HashMap<String, Arc<ServerSlot>>>);
+
+/// The connection to one server, if any. Each has its own lock, so a server that starts slowly delays no other.
+type ServerSlot = tokio::sync::Mutex<Option<Arc<McpConnection>>>;
+
+impl ServerPool {
+    /// Returns the tools of a server, and starts it if necessary. Gives up as soon as `keep_waiting` fails.
+    pub fn tools(
+        &self,
+        name: &str,
+        server: &McpServerConfig,
+        keep_waiting: &dyn Fn() -> Result<(), Fault>,
+    ) -> Result<Vec<Arc<dyn GatedTool>>, Fault> {
+        let slot = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(name.into()).or_default().clone();
+        let connect = async {
+            let mut slot = slot.lock().await;
+            if let Some(connection) = slot.as_ref().filter(|connection| connection.is_usable_for(server)) {
+                return Ok(connection.clone());
+            }
+            // Stop the old process first, because it may hold a port or a lock.
+            *slot = None;
+            Ok(slot.insert(Arc::new(McpConnection::open(name, server).await?)).clone())
+        };
+        let connection = wait_cancellably(connect, keep_waiting)?;
+        let specs = wait_cancellably(async { Ok(connection.specs().await) }, keep_waiting)?;
+        Ok(specs
+            .into_iter()
+            .map(|spec| Arc::new(RemoteTool { spec, connection: connection.clone() }) as Arc<dyn GatedTool>)
+            .collect())
+    }
+}

@@ -1,0 +1,55 @@
+//! The `[notify.NAME]` sections of the config.
+
+use jineng_action::{Fault, Setting};
+use serde::Deserialize;
+
+/// One destination for notifications, as configured under `[notify.NAME]`.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Channel {
+    /// The service to send to. By default, the channel's name is used as its kind.
+    pub(super) kind: Option<ChannelKind>,
+    /// The token of the Telegram bot.
+    pub(super) token: Option<Setting>,
+    /// The Telegram chat to send to by default.
+    pub(super) chat_id: Option<Setting>,
+    /// Further Telegram chats that a skill may name.
+    pub(super) other_chats: Vec<Setting>,
+    /// The URL of the webhook, for every kind except Telegram.
+    pub(super) url: Option<Setting>,
+    /// Feishu's or DingTalk's signing secret.
+    pub(super) secret: Option<Setting>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum ChannelKind {
+    Telegram,
+    Webhook,
+    #[serde(alias = "lark")]
+    Feishu,
+    Dingtalk,
+    #[serde(alias = "wework")]
+    Wecom,
+}
+
+impl Channel {
+    /// Fails if one of the channel's settings needs an environment variable that is not set.
+    pub fn check(&self) -> Result<(), Fault> {
+        let settings = [&self.token, &self.chat_id, &self.url, &self.secret].into_iter().flatten();
+        settings.chain(&self.other_chats).try_for_each(|setting| setting.get().map(drop))
+    }
+
+    /// Returns the values that must never be shown.
+    pub(crate) fn secrets(&self) -> Vec<String> {
+        let mut secrets: Vec<String> = [&self.token, &self.url, &self.secret]
+            .into_iter()
+            .flatten()
+            .filter_map(|setting| setting.get().ok())
+            .collect();
+        // A webhook's token is the end of its URL.
+        let tokens = secrets.iter().filter_map(|secret| secret.rsplit(['/', '=']).next().filter(|end| end.len() >= 16));
+        secrets.extend(tokens.map(String::from).collect::<Vec<_>>());
+        secrets
+    }
+}
