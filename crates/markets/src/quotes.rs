@@ -1,4 +1,4 @@
-//! Stocks and indexes from whichever source answers.
+//! Quotes and price history for stocks and indexes. If one source fails, the next is tried.
 
 use jineng_action::Fault;
 use jineng_text::{ErrorCode, clip};
@@ -6,15 +6,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::feed::{Feed, Source};
+use crate::fetcher::{Fetcher, SourceAttempt};
 use crate::screen::Region;
-use crate::sources::eastmoney::{self, HISTORY, Listing, QUOTES};
+use crate::sources::eastmoney::{self, HISTORY, ListedStock, QUOTES};
 use crate::sources::tencent::{self, TENCENT};
 use crate::sources::yahoo::{self, YAHOO};
 use crate::stock::{Period, Quote};
 use crate::symbol::Symbol;
 
-/// The name, eastmoney's id and Yahoo's.
+/// The main indexes. Each has its region, its name, its id at eastmoney and its ticker at Yahoo.
 const INDEXES: [(Region, &str, &str, &str); 7] = [
     (Region::Cn, "上证指数 SSE Composite", "1.000001", "000001.SS"),
     (Region::Cn, "深证成指 SZSE Component", "0.399001", "399001.SZ"),
@@ -29,7 +29,7 @@ const INDEXES: [(Region, &str, &str, &str); 7] = [
 #[expect(missing_docs, reason = "doc comments would become part of the schema that a model reads")]
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Preference {
+pub enum PreferredSource {
     #[default]
     Auto,
     Eastmoney,
@@ -37,59 +37,60 @@ pub enum Preference {
     Yahoo,
 }
 
-impl Preference {
-    /// The preferred source first. The others still stand in for it.
-    fn first<T>(self, feed: &Feed, sources: &mut [Source<'_, T>]) -> Result<T, Fault> {
+impl PreferredSource {
+    /// Asks the preferred source first, and the others if it fails.
+    fn ask<T>(self, fetcher: &Fetcher, sources: &mut [SourceAttempt<'_, T>]) -> Result<T, Fault> {
         let name = match self {
             Self::Auto | Self::Eastmoney => QUOTES.name,
             Self::Tencent => TENCENT.name,
             Self::Yahoo => YAHOO.name,
         };
         sources.sort_by_key(|(service, _)| service.name != name);
-        feed.first(sources)
+        fetcher.first_available(sources)
     }
 }
 
 /// Returns the latest quote of the stock that has this code or name.
-pub fn quote(feed: &Feed, written: &str, preference: Preference) -> Result<Value, Fault> {
-    let symbol = &resolve(feed, written)?;
-    let sources: &mut [Source<Quote>] = &mut [
-        (&QUOTES, &|| eastmoney::quote(feed, symbol)),
-        (&TENCENT, &|| tencent::quote(feed, symbol)),
-        (&YAHOO, &|| yahoo::quote(feed, &yahoo::ticker(symbol))),
+pub fn quote(fetcher: &Fetcher, written: &str, preference: PreferredSource) -> Result<Value, Fault> {
+    let symbol = &resolve(fetcher, written)?;
+    let sources: &mut [SourceAttempt<Quote>] = &mut [
+        (&QUOTES, &|| eastmoney::quote(fetcher, symbol)),
+        (&TENCENT, &|| tencent::quote(fetcher, symbol)),
+        (&YAHOO, &|| yahoo::quote(fetcher, &yahoo::ticker(symbol))),
     ];
-    Ok(preference.first(feed, sources)?.of(symbol))
+    Ok(preference.ask(fetcher, sources)?.into_json(symbol))
 }
 
 /// Returns the daily candles of the stock that has this code or name.
-pub fn history(feed: &Feed, written: &str, period: Period, preference: Preference) -> Result<Value, Fault> {
-    let symbol = &resolve(feed, written)?;
-    let history = preference.first(
-        feed,
+pub fn history(fetcher: &Fetcher, written: &str, period: Period, preference: PreferredSource) -> Result<Value, Fault> {
+    let symbol = &resolve(fetcher, written)?;
+    let history = preference.ask(
+        fetcher,
         &mut [
-            (&HISTORY, &|| eastmoney::history(feed, symbol, period)),
-            (&YAHOO, &|| yahoo::history(feed, &yahoo::ticker(symbol), period)),
+            (&HISTORY, &|| eastmoney::history(fetcher, symbol, period)),
+            (&YAHOO, &|| yahoo::history(fetcher, &yahoo::ticker(symbol), period)),
         ],
     )?;
     if history.klines.is_empty() {
         return Err(Fault::new(
             ErrorCode::NoPrice,
             format!("`{symbol}` has not traded in that period"),
-            "try a longer one",
+            "try a longer period",
         ));
     }
     Ok(json!({"symbol": symbol, "name": history.name, "currency": symbol.currency(), "klines": history.klines}))
 }
 
 /// Returns the main indexes of `region`, or of every region.
-pub fn overview(feed: &Feed, region: Option<Region>) -> Result<Value, Fault> {
+pub fn overview(fetcher: &Fetcher, region: Option<Region>) -> Result<Value, Fault> {
     let wanted = Vec::from_iter(INDEXES.iter().filter(|index| region.is_none_or(|region| region == index.0)));
     let from_yahoo = || {
-        let quote = |&&(_, _, id, ticker): &&(Region, &str, &str, &str)| Ok((id.into(), yahoo::quote(feed, ticker)?));
+        let quote =
+            |&&(_, _, id, ticker): &&(Region, &str, &str, &str)| Ok((id.into(), yahoo::quote(fetcher, ticker)?));
         wanted.iter().map(quote).collect()
     };
     let ids = Vec::from_iter(wanted.iter().map(|index| index.2));
-    let quotes = feed.first(&[(&QUOTES, &|| eastmoney::indexes(feed, &ids)), (&YAHOO, &from_yahoo)])?;
+    let quotes = fetcher.first_available(&[(&QUOTES, &|| eastmoney::indexes(fetcher, &ids)), (&YAHOO, &from_yahoo)])?;
     let indexes = wanted.iter().map(|(_, name, id, _)| {
         let quote = quotes.iter().find(|(found, _)| found == id).map(|(_, quote)| quote);
         json!({"name": name, "price": quote.map(|quote| quote.price), "change": quote.and_then(|quote| quote.change),
@@ -98,25 +99,25 @@ pub fn overview(feed: &Feed, region: Option<Region>) -> Result<Value, Fault> {
     Ok(json!({"indexes": indexes.collect::<Value>()}))
 }
 
-/// A code, or a name that fits one listing. Among several, nothing is guessed.
-fn resolve(feed: &Feed, written: &str) -> Result<Symbol, Fault> {
+/// Returns the symbol for a code or a name. Fails if a name matches several stocks, instead of guessing.
+fn resolve(fetcher: &Fetcher, written: &str) -> Result<Symbol, Fault> {
     let name = written.trim();
     match Symbol::parse(name) {
         Err(_) if name.contains(char::is_alphabetic) => {}
         parsed => return parsed,
     }
-    let mut found = eastmoney::search(feed, name)?;
+    let mut found = eastmoney::search(fetcher, name)?;
     if found.iter().any(|listing| listing.name == name) {
         found.retain(|listing| listing.name == name);
     }
-    let describe = |listing: &Listing| format!("{} {}", listing.name, listing.symbol);
+    let describe = |listing: &ListedStock| format!("{} {}", listing.name, listing.symbol);
     match &found[..] {
         [only] => Ok(only.symbol.clone()),
-        [] => Err(crate::stock::unknown("eastmoney", &clip(name, 40))),
+        [] => Err(crate::stock::unknown_stock("eastmoney", &clip(name, 40))),
         several => Err(Fault::new(
             ErrorCode::AmbiguousSymbol,
             format!("`{}` may be {}", clip(name, 40), Vec::from_iter(several.iter().take(8).map(describe)).join(", ")),
-            "give the code of the one that is meant",
+            "give the code of the one that you mean",
         )),
     }
 }

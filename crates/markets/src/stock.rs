@@ -1,4 +1,4 @@
-//! What every source says of a stock, in one form. What a source does not give is null, never zero.
+//! Stock data in one format for all sources. A value that a source does not give is null, never zero.
 
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -20,20 +20,20 @@ pub(crate) struct Quote {
     pub high: Option<f64>,
     pub low: Option<f64>,
     pub previous_close: Option<f64>,
-    /// In shares.
+    /// The number of shares traded.
     pub volume: Option<f64>,
     pub amount: Option<f64>,
     pub pe_ratio: Option<f64>,
     pub pb_ratio: Option<f64>,
     pub market_cap: Option<f64>,
-    /// Of the last trade.
+    /// The time of the last trade.
     pub time: Option<Timestamp>,
 }
 
 #[derive(Debug, Serialize)]
-pub(crate) struct History {
+pub(crate) struct PriceHistory {
     pub name: Option<String>,
-    /// One for each trading day, oldest first.
+    /// One candle for each trading day, oldest first.
     pub klines: Vec<Candle>,
 }
 
@@ -44,7 +44,7 @@ pub(crate) struct Candle {
     pub close: f64,
     pub high: Option<f64>,
     pub low: Option<f64>,
-    /// In shares.
+    /// The number of shares traded.
     pub volume: Option<f64>,
 }
 
@@ -72,7 +72,7 @@ pub enum Period {
 }
 
 impl Period {
-    /// As Yahoo writes it, and in trading days.
+    /// Returns Yahoo's name for the period, and its length in trading days.
     pub(crate) fn span(self) -> (&'static str, usize) {
         match self {
             Self::Day => ("1d", 1),
@@ -88,10 +88,12 @@ impl Period {
 }
 
 impl Quote {
-    /// With its day at the exchange. It is `stale` if that is not today there, as when the market is closed.
-    pub fn of(self, symbol: &Symbol) -> Value {
-        let day = |time: Timestamp| time.to_zoned_datetime(symbol.zone()).date();
-        let (mut quote, date) = (json!(self), self.time.map(day));
+    /// Returns the quote as JSON, with its date in the exchange's time zone. `stale` is true if that date is before
+    /// today, such as when the market is closed.
+    pub fn into_json(self, symbol: &Symbol) -> Value {
+        let day = |time: Timestamp| time.to_zoned_datetime(symbol.time_zone()).date();
+        let mut quote = json!(self);
+        let date = self.time.map(day);
         quote["symbol"] = symbol.to_string().into();
         quote["change_percent"] = json!(self.change_pct);
         quote["currency"] = symbol.currency().into();
@@ -101,10 +103,10 @@ impl Quote {
     }
 }
 
-pub(crate) fn unknown(source: &str, symbol: &str) -> Fault {
+pub(crate) fn unknown_stock(source: &str, symbol: &str) -> Fault {
     Fault::new(
         ErrorCode::UnknownSymbol,
-        format!("{source} knows no stock `{symbol}`"),
+        format!("{source} has no stock `{symbol}`"),
         "check the code, or find it with stock_search",
     )
 }
@@ -114,7 +116,7 @@ pub(crate) fn no_price(name: Option<&str>, symbol: &str) -> Fault {
     Fault::new(ErrorCode::NoPrice, message, "it is suspended or delisted, or has not traded yet today")
 }
 
-/// The services write 0 where they have no price or ratio.
+/// Turns 0 into `None`, because the sources write 0 where they have no price or ratio.
 pub(crate) fn nonzero(value: Option<f64>) -> Option<f64> {
     value.filter(|value| *value != 0.0 && value.is_finite())
 }
@@ -123,7 +125,7 @@ pub(crate) fn rounded(value: f64, places: i32) -> f64 {
     (value * 10_f64.powi(places)).round() / 10_f64.powi(places)
 }
 
-/// Whether a value is within the bounds that are given. One that is unknown is within none.
+/// Returns whether a value is within the bounds that are given. An unknown value fails if there is any bound.
 pub(crate) fn within(value: Option<f64>, least: Option<f64>, most: Option<f64>) -> bool {
     least.is_none_or(|least| value.is_some_and(|value| value >= least))
         && most.is_none_or(|most| value.is_some_and(|value| value <= most))

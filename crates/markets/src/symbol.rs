@@ -1,4 +1,4 @@
-//! Stock symbols as people write them.
+//! Parses and prints stock symbols, in the forms that people write.
 
 use std::fmt;
 
@@ -22,6 +22,7 @@ pub struct Symbol {
     pub(crate) code: String,
 }
 
+/// The abbreviations of exchanges that may come before or after a code.
 const TAGS: [(&str, Market); 5] = [
     ("SH", Market::Shanghai),
     ("SS", Market::Shanghai),
@@ -43,7 +44,7 @@ impl Symbol {
             && code.bytes().all(|b| b.is_ascii_alphanumeric() || b".-_".contains(&b));
         let market = match (market, code.len()) {
             (None, 1..=8) if is_ticker => Market::UnitedStates,
-            _ if !is_digits(code) => return Err(unknown(written)),
+            _ if !is_digits(code) => return Err(invalid_symbol(written)),
             (Some(Market::HongKong), 1..=5) | (None, 5) => {
                 return Ok(Self { market: Market::HongKong, code: format!("{code:0>5}") });
             }
@@ -52,7 +53,7 @@ impl Symbol {
             (None, 6) if code.starts_with(['5', '6', '9']) || code.starts_with("11") => Market::Shanghai,
             (None, 6) => Market::Shenzhen,
             // 700 may be Tencent, or a Shenzhen code that has lost its zeros.
-            _ => return Err(unknown(written)),
+            _ => return Err(invalid_symbol(written)),
         };
         Ok(Self { market, code: code.into() })
     }
@@ -61,8 +62,8 @@ impl Symbol {
         !matches!(self.market, Market::HongKong | Market::UnitedStates)
     }
 
-    /// How many shares, or bonds, make one unit of a reported volume.
-    pub(crate) fn lot(&self) -> f64 {
+    /// Returns how many shares or bonds make up one unit of a reported volume.
+    pub(crate) fn lot_size(&self) -> f64 {
         match self.market {
             Market::Shanghai if self.code.starts_with("11") => 10.0,
             Market::Shenzhen if self.code.starts_with("12") => 10.0,
@@ -71,15 +72,15 @@ impl Symbol {
         }
     }
 
-    /// The exchange's.
-    pub(crate) fn zone(&self) -> TimeZone {
+    /// Returns the time zone of the exchange.
+    pub(crate) fn time_zone(&self) -> TimeZone {
         let rule = if self.market == Market::UnitedStates { "EST5EDT,M3.2.0,M11.1.0" } else { "CST-8" };
         TimeZone::posix(rule).unwrap_or(TimeZone::UTC)
     }
 
     pub(crate) fn currency(&self) -> &'static str {
         match self.market {
-            // B-shares are priced in foreign money, and Hong Kong's 8xxxx counters in yuan.
+            // B-shares are priced in a foreign currency, and Hong Kong's 8xxxx counters in yuan.
             Market::Shanghai if self.code.starts_with("900") => "USD",
             Market::Shenzhen if self.code.starts_with("20") => "HKD",
             Market::HongKong if !self.code.starts_with('8') => "HKD",
@@ -89,11 +90,11 @@ impl Symbol {
     }
 }
 
-/// The shortest form that is read back as the same stock: 000001 is a bank, and 000001.SH an index.
+/// Writes the shortest form that parses to the same symbol. For example, 000001 is a bank, but 000001.SH is an index.
 impl fmt::Display for Symbol {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_plain = Self::parse(&self.code).is_ok_and(|read| read.market == self.market);
-        match TAGS.iter().find(|(_, market)| *market == self.market && !is_plain) {
+        let is_unambiguous = Self::parse(&self.code).is_ok_and(|read| read.market == self.market);
+        match TAGS.iter().find(|(_, market)| *market == self.market && !is_unambiguous) {
             Some((tag, _)) => write!(f, "{}.{tag}", self.code),
             None => f.write_str(&self.code),
         }
@@ -106,7 +107,7 @@ impl Serialize for Symbol {
     }
 }
 
-fn unknown(written: &str) -> Fault {
+fn invalid_symbol(written: &str) -> Fault {
     Fault::invalid(
         format!("`{}` is not a stock symbol", jineng_text::clip(written, 40)),
         "write six digits for an A-share (000001), five for Hong Kong (00700), or a US ticker (AAPL)",

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use jineng_action::{CallContext, CallNeeds, Fault, Permission};
-use jineng_markets::quotes::{self, Preference};
+use jineng_markets::quotes::{self, PreferredSource};
 use jineng_markets::sources::{coingecko, defillama, eastmoney, goplus, tencent, yahoo};
-use jineng_markets::{Feeds, Period, Service, Traffic, screen};
+use jineng_markets::{DataService, MarketCache, MarketClient, Period, screen};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -17,7 +17,7 @@ use crate::typed::TypedTool;
 /// fill the top of the list with yields that no one could get.
 const DEFAULT_MIN_TVL: f64 = 1e7;
 
-pub(crate) struct FinanceTool(Feeds);
+pub(crate) struct FinanceTool(MarketClient);
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct FinanceArguments {
@@ -30,12 +30,12 @@ pub(crate) struct FinanceArguments {
     query: String,
     period: Option<Period>,
     /// The source to try first.
-    source: Option<Preference>,
+    source: Option<PreferredSource>,
     /// Default 20.
     #[schemars(range(min = 1, max = 250))]
     limit: Option<usize>,
     #[serde(flatten)]
-    filter: screen::Filter,
+    filter: screen::ScreenFilter,
     /// For coins. Default usd.
     currency: Option<String>,
     #[schemars(range(min = 1, max = 365))]
@@ -71,11 +71,11 @@ enum FinanceAction {
 
 impl FinanceArguments {
     /// Returns the data service that this call asks first.
-    fn service(&self) -> &'static Service {
+    fn service(&self) -> &'static DataService {
         use FinanceAction::*;
         match (self.action, self.source) {
-            (StockQuote, Some(Preference::Tencent)) => &tencent::TENCENT,
-            (StockQuote | StockHistory, Some(Preference::Yahoo)) => &yahoo::YAHOO,
+            (StockQuote, Some(PreferredSource::Tencent)) => &tencent::TENCENT,
+            (StockQuote | StockHistory, Some(PreferredSource::Yahoo)) => &yahoo::YAHOO,
             (StockQuote | StockScreen | MarketOverview | ConvertibleBonds, _) => &eastmoney::QUOTES,
             (StockHistory, _) => &eastmoney::HISTORY,
             (StockSearch, _) => &eastmoney::SEARCH,
@@ -99,8 +99,8 @@ impl FinanceArguments {
 }
 
 impl FinanceTool {
-    pub fn new(settings: &ToolSettings, traffic: Arc<Traffic>) -> Self {
-        Self(Feeds::new(settings.markets(), traffic))
+    pub fn new(settings: &ToolSettings, market_cache: Arc<MarketCache>) -> Self {
+        Self(MarketClient::new(settings.markets(), market_cache))
     }
 }
 
@@ -121,35 +121,37 @@ impl TypedTool for FinanceTool {
     }
 
     fn call(&self, arguments: FinanceArguments, context: &CallContext) -> Result<Value, Fault> {
-        let feed = &self.0.open(context);
+        let fetcher = &self.0.open(context);
         let limit = arguments.limit.unwrap_or(20);
         let source = arguments.source.unwrap_or_default();
         let currency = &arguments.currency.as_deref().unwrap_or("usd").to_lowercase();
-        let wanted = &defillama::Wanted { name: arguments.subject(), chain: &arguments.chain, limit };
-        let target = || goplus::Target::new(&arguments.chain, &arguments.address);
+        let defi_query = &defillama::DefiQuery { name: arguments.subject(), chain: &arguments.chain, limit };
+        let address = || goplus::ChainAddress::new(&arguments.chain, &arguments.address);
         let result = match arguments.action {
-            FinanceAction::StockQuote => quotes::quote(feed, arguments.required_subject()?, source),
+            FinanceAction::StockQuote => quotes::quote(fetcher, arguments.required_subject()?, source),
             FinanceAction::StockHistory => {
-                quotes::history(feed, arguments.required_subject()?, arguments.period.unwrap_or_default(), source)
+                quotes::history(fetcher, arguments.required_subject()?, arguments.period.unwrap_or_default(), source)
             }
             FinanceAction::StockSearch => {
-                Ok(json!({"matches": eastmoney::search(feed, arguments.required_subject()?)?}))
+                Ok(json!({"matches": eastmoney::search(fetcher, arguments.required_subject()?)?}))
             }
-            FinanceAction::StockScreen => screen::stocks(feed, &arguments.filter, limit),
-            FinanceAction::MarketOverview => quotes::overview(feed, arguments.filter.market),
-            FinanceAction::ConvertibleBonds => screen::bonds(feed, arguments.subject(), &arguments.filter, limit),
-            FinanceAction::CryptoPrice => coingecko::price(feed, arguments.required_subject()?, currency),
+            FinanceAction::StockScreen => screen::stocks(fetcher, &arguments.filter, limit),
+            FinanceAction::MarketOverview => quotes::overview(fetcher, arguments.filter.market),
+            FinanceAction::ConvertibleBonds => screen::bonds(fetcher, arguments.subject(), &arguments.filter, limit),
+            FinanceAction::CryptoPrice => coingecko::price(fetcher, arguments.required_subject()?, currency),
             FinanceAction::CryptoHistory => {
-                coingecko::history(feed, arguments.required_subject()?, currency, arguments.days.unwrap_or(30))
+                coingecko::history(fetcher, arguments.required_subject()?, currency, arguments.days.unwrap_or(30))
             }
-            FinanceAction::CryptoMarkets => coingecko::markets(feed, currency, limit),
-            FinanceAction::DefiProtocols => defillama::protocols(feed, wanted),
-            FinanceAction::DefiChains => defillama::chains(feed, wanted),
-            FinanceAction::DefiYields => defillama::yields(feed, wanted, arguments.min_tvl.unwrap_or(DEFAULT_MIN_TVL)),
-            FinanceAction::TokenSecurity => goplus::token(feed, &target()?),
-            FinanceAction::WalletSecurity => goplus::wallet(feed, &target()?),
-            FinanceAction::WalletApprovals => goplus::approvals(feed, &target()?),
+            FinanceAction::CryptoMarkets => coingecko::markets(fetcher, currency, limit),
+            FinanceAction::DefiProtocols => defillama::protocols(fetcher, defi_query),
+            FinanceAction::DefiChains => defillama::chains(fetcher, defi_query),
+            FinanceAction::DefiYields => {
+                defillama::yields(fetcher, defi_query, arguments.min_tvl.unwrap_or(DEFAULT_MIN_TVL))
+            }
+            FinanceAction::TokenSecurity => goplus::token(fetcher, &address()?),
+            FinanceAction::WalletSecurity => goplus::wallet(fetcher, &address()?),
+            FinanceAction::WalletApprovals => goplus::approvals(fetcher, &address()?),
         };
-        Ok(feed.sign(result?))
+        Ok(fetcher.add_source(result?))
     }
 }

@@ -38,7 +38,7 @@ mod workspace;
 
 pub use files::replace_once;
 pub use jineng_action::Setting;
-pub use jineng_markets::Traffic;
+pub use jineng_markets::MarketCache;
 pub use jineng_sandbox::Settings as SandboxSettings;
 pub use notify::channel::Channel;
 pub use settings::ToolSettings;
@@ -48,6 +48,7 @@ pub use typed::{TypedTool, schema_of, tool};
 pub use web::config::WebSearchConfig;
 pub use workspace::Workspace;
 
+pub use jineng_markets::MarketCache as Traffic; // OLD NAME
 pub use settings::ToolSettings as Settings; // OLD NAME
 pub use standard::standard_tools as general; // OLD NAME
 pub use storage::MemoryStorage as InMemory; // OLD NAME

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jineng_action::GatedTool;
-use jineng_markets::Traffic;
+use jineng_markets::MarketCache;
 
 use crate::settings::ToolSettings;
 use crate::storage::{StorageBackend, StorageTool};
@@ -16,7 +16,7 @@ pub fn standard_tools(
     settings: &Arc<ToolSettings>,
     workspace: &Arc<Workspace>,
     storage: &Arc<dyn StorageBackend>,
-    traffic: &Arc<Traffic>,
+    market_cache: &Arc<MarketCache>,
 ) -> Vec<Arc<dyn GatedTool>> {
     vec![
         tool(web::request::HttpRequestTool),
@@ -29,7 +29,7 @@ pub fn standard_tools(
         tool(StorageTool(storage.clone())),
         tool(notify::tool::NotificationTool(settings.clone())),
         tool(chart::tool::ChartTool(storage.clone())),
-        tool(finance::FinanceTool::new(settings, traffic.clone())),
+        tool(finance::FinanceTool::new(settings, market_cache.clone())),
         tool(exec::ExecTool { settings: settings.clone(), workspace: workspace.clone() }),
     ]
 }

@@ -1,4 +1,4 @@
-//! CoinGecko: the prices of coins, in US dollars unless another currency is named.
+//! The prices of coins from CoinGecko, in US dollars unless another currency is named.
 
 use std::time::Duration;
 
@@ -8,19 +8,22 @@ use jineng_text::{ErrorCode, clip};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::feed::{Feed, Service};
+use crate::fetcher::Fetcher;
+use crate::service::DataService;
 
-/// The free plan allows 30 requests a minute.
-pub const COINGECKO: Service = Service {
+/// CoinGecko's host. Its free plan allows 30 requests a minute.
+pub const COINGECKO: DataService = DataService {
     endpoint: "coingecko",
     name: "coingecko",
-    pause: Duration::from_secs(2),
-    fresh_for: Duration::from_secs(60),
+    min_interval: Duration::from_secs(2),
+    cache_time: Duration::from_secs(60),
 };
-/// Which coin a name means changes slowly, and asking costs a turn.
-const NAMES: Service = Service { fresh_for: Duration::from_secs(3_600), ..COINGECKO };
-/// Anyone can name a coin BTC. Among the coins ranked this high, a ticker means what people take it to mean.
-const WELL_KNOWN: u32 = 200;
+/// The same host, for searches by name. Their results rarely change and each counts towards the rate limit, so they are
+/// cached for longer.
+const NAME_SEARCH: DataService = DataService { cache_time: Duration::from_secs(3_600), ..COINGECKO };
+/// Anyone can give a coin the ticker BTC. If several coins match a name, the only one within this rank by market cap is
+/// taken to be the one that is meant.
+const MAX_WELL_KNOWN_RANK: u32 = 200;
 
 #[derive(Debug, Deserialize, Serialize)]
 struct Coin {
@@ -45,7 +48,7 @@ struct Coin {
 }
 
 #[derive(Deserialize)]
-struct Hit {
+struct CoinMatch {
     id: String,
     symbol: String,
     name: String,
@@ -53,9 +56,9 @@ struct Hit {
 }
 
 /// Returns the price and market figures of the coin that has this id, name or ticker.
-pub fn price(feed: &Feed, written: &str, currency: &str) -> Result<Value, Fault> {
-    let id = resolve(feed, written)?;
-    let coin = coins(feed, &[("vs_currency", currency), ("ids", &id)])?
+pub fn price(fetcher: &Fetcher, written: &str, currency: &str) -> Result<Value, Fault> {
+    let id = resolve(fetcher, written)?;
+    let coin = coins(fetcher, &[("vs_currency", currency), ("ids", &id)])?
         .into_iter()
         .find(|coin| coin.id == id && coin.price.is_some());
     let mut coin = json!(coin.ok_or_else(|| Fault::new(
@@ -67,25 +70,26 @@ pub fn price(feed: &Feed, written: &str, currency: &str) -> Result<Value, Fault>
     Ok(coin)
 }
 
-/// The largest by market cap.
-pub fn markets(feed: &Feed, currency: &str, limit: usize) -> Result<Value, Fault> {
+/// Returns the `limit` largest coins by market cap.
+pub fn markets(fetcher: &Fetcher, currency: &str, limit: usize) -> Result<Value, Fault> {
     let coins =
-        coins(feed, &[("vs_currency", currency), ("order", "market_cap_desc"), ("per_page", &limit.to_string())])?;
+        coins(fetcher, &[("vs_currency", currency), ("order", "market_cap_desc"), ("per_page", &limit.to_string())])?;
     if coins.is_empty() {
-        return Err(COINGECKO.changed());
+        return Err(COINGECKO.unexpected_response());
     }
     Ok(json!({"coins": coins, "currency": currency.to_uppercase()}))
 }
 
 /// Returns a coin's daily prices for the last `days` days.
-pub fn history(feed: &Feed, written: &str, currency: &str, days: u16) -> Result<Value, Fault> {
+pub fn history(fetcher: &Fetcher, written: &str, currency: &str, days: u16) -> Result<Value, Fault> {
     #[derive(Deserialize)]
-    struct Chart {
+    struct CoinHistory {
         prices: Vec<(f64, Option<f64>)>,
     }
-    let (id, span) = (resolve(feed, written)?, days.to_string());
+    let id = resolve(fetcher, written)?;
+    let span = days.to_string();
     let query = [("vs_currency", currency), ("days", &span), ("interval", "daily")];
-    let chart: Chart = feed.json(&COINGECKO, &format!("/api/v3/coins/{id}/market_chart"), &query)?;
+    let chart: CoinHistory = fetcher.json(&COINGECKO, &format!("/api/v3/coins/{id}/market_chart"), &query)?;
     let point = |(time, price): (f64, Option<f64>)| {
         Some(json!({"time": Timestamp::from_second(time as i64 / 1_000).ok()?, "price": price?}))
     };
@@ -100,25 +104,26 @@ pub fn history(feed: &Feed, written: &str, currency: &str, days: u16) -> Result<
     Ok(json!({"id": id, "currency": currency.to_uppercase(), "prices": prices}))
 }
 
-fn coins(feed: &Feed, query: &[(&str, &str)]) -> Result<Vec<Coin>, Fault> {
-    let mut coins: Vec<Coin> = feed.json(&COINGECKO, "/api/v3/coins/markets", query)?;
+fn coins(fetcher: &Fetcher, query: &[(&str, &str)]) -> Result<Vec<Coin>, Fault> {
+    let mut coins: Vec<Coin> = fetcher.json(&COINGECKO, "/api/v3/coins/markets", query)?;
     for coin in &mut coins {
         coin.market_cap = crate::stock::nonzero(coin.market_cap);
     }
     Ok(coins)
 }
 
-/// The id of the coin that has this id, name or ticker.
-fn resolve(feed: &Feed, written: &str) -> Result<String, Fault> {
+/// Returns the id of the coin that has this id, name or ticker.
+fn resolve(fetcher: &Fetcher, written: &str) -> Result<String, Fault> {
     #[derive(Deserialize)]
-    struct Found {
-        coins: Vec<Hit>,
+    struct CoinSearch {
+        coins: Vec<CoinMatch>,
     }
-    let (name, shown) = (written.trim(), clip(written.trim(), 40));
-    let mut hits = feed.json::<Found>(&NAMES, "/api/v3/search", &[("query", name)])?.coins;
-    // An id becomes part of a path.
+    let name = written.trim();
+    let shown = clip(name, 40);
+    let mut hits = fetcher.json::<CoinSearch>(&NAME_SEARCH, "/api/v3/search", &[("query", name)])?.coins;
+    // An id becomes part of a URL's path, so it must not contain special characters.
     hits.retain(|hit| hit.id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)));
-    let describe = |hits: &[Hit]| {
+    let describe = |hits: &[CoinMatch]| {
         Vec::from_iter(hits.iter().take(6).map(|hit| format!("{} (id {})", hit.name, hit.id))).join(", ")
     };
     let near = if hits.is_empty() {
@@ -127,15 +132,15 @@ fn resolve(feed: &Feed, written: &str) -> Result<String, Fault> {
         format!("the nearest are {}", describe(&hits))
     };
     hits.retain(|hit| [&hit.id, &hit.symbol, &hit.name].iter().any(|known| known.eq_ignore_ascii_case(name)));
-    let well_known: Vec<&Hit> =
-        hits.iter().filter(|hit| hit.market_cap_rank.is_some_and(|rank| rank <= WELL_KNOWN)).collect();
+    let well_known: Vec<&CoinMatch> =
+        hits.iter().filter(|hit| hit.market_cap_rank.is_some_and(|rank| rank <= MAX_WELL_KNOWN_RANK)).collect();
     match (&hits[..], &well_known[..], hits.iter().find(|hit| hit.id == name)) {
-        ([], ..) => Err(Fault::new(ErrorCode::UnknownSymbol, format!("CoinGecko knows no coin `{shown}`"), near)),
+        ([], ..) => Err(Fault::new(ErrorCode::UnknownSymbol, format!("CoinGecko has no coin `{shown}`"), near)),
         ([hit], ..) | (_, &[hit], _) | (.., Some(hit)) => Ok(hit.id.clone()),
         _ => Err(Fault::new(
             ErrorCode::AmbiguousSymbol,
             format!("`{shown}` may be {}", describe(&hits)),
-            "give the id of the one that is meant",
+            "give the id of the one that you mean",
         )),
     }
 }

@@ -1,5 +1,5 @@
-//! DefiLlama: the value locked in protocols and chains, and the yields of pools, in US dollars. It answers with whole
-//! lists, so they are filtered here.
+//! DeFi data from DefiLlama: the total value locked (TVL) in protocols and chains, in US dollars, and the yields of
+//! pools. It returns whole lists, so they are filtered here.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -10,20 +10,21 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::feed::{Feed, Service};
+use crate::fetcher::Fetcher;
+use crate::service::DataService;
 
 /// The host for protocols and chains.
-pub const DEFILLAMA: Service = Service {
+pub const DEFILLAMA: DataService = DataService {
     endpoint: "defillama",
     name: "defillama",
-    pause: Duration::from_millis(250),
-    fresh_for: Duration::from_secs(300),
+    min_interval: Duration::from_millis(250),
+    cache_time: Duration::from_secs(300),
 };
 /// The host for the yields of pools.
-pub const YIELDS: Service = Service { endpoint: "defillama_yields", ..DEFILLAMA };
+pub const YIELDS: DataService = DataService { endpoint: "defillama_yields", ..DEFILLAMA };
 
-/// Its lists disagree on the names of chains that were renamed.
-const SAME_CHAINS: [(&str, &str); 7] = [
+/// The old and the new name of each chain that was renamed. Some of DefiLlama's lists use one and some the other.
+const RENAMED_CHAINS: [(&str, &str); 7] = [
     ("binance", "bsc"),
     ("optimism", "op mainnet"),
     ("xdai", "gnosis"),
@@ -33,8 +34,8 @@ const SAME_CHAINS: [(&str, &str); 7] = [
     ("cosmos", "cosmoshub"),
 ];
 
-/// An empty text matches all.
-pub struct Wanted<'a> {
+/// What to look for in a list. An empty name or chain matches everything.
+pub struct DefiQuery<'a> {
     /// Part of the name to look for, in any letter case.
     pub name: &'a str,
     /// The name of the chain.
@@ -44,7 +45,7 @@ pub struct Wanted<'a> {
 }
 
 #[derive(Deserialize, Serialize)]
-struct Protocol {
+struct DefiProtocol {
     name: String,
     slug: Option<String>,
     category: Option<String>,
@@ -58,14 +59,14 @@ struct Protocol {
 }
 
 #[derive(Deserialize, Serialize)]
-struct Chain {
+struct DefiChain {
     name: String,
     tvl: Option<f64>,
 }
 
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all(deserialize = "camelCase"))]
-struct Pool {
+struct YieldPool {
     project: String,
     chain: String,
     symbol: String,
@@ -76,77 +77,80 @@ struct Pool {
     apy_reward: Option<f64>,
     stablecoin: Option<bool>,
     il_risk: Option<String>,
-    /// DefiLlama's own doubt about the figure.
+    /// Whether DefiLlama itself doubts the yield.
     outlier: Option<bool>,
 }
 
-/// Largest first. The `tvl` is that on all of a protocol's chains.
-pub fn protocols(feed: &Feed, wanted: &Wanted) -> Result<Value, Fault> {
-    let mut all = list(feed, &DEFILLAMA, "/protocols", |all: Vec<Protocol>| all, |protocol| protocol.tvl)?;
-    wanted.chain_among(all.iter().flat_map(|protocol| &protocol.chains))?;
+/// Returns the matching protocols, largest first. A protocol's `tvl` is its total on all chains.
+pub fn protocols(fetcher: &Fetcher, query: &DefiQuery) -> Result<Value, Fault> {
+    let mut all =
+        sorted_list(fetcher, &DEFILLAMA, "/protocols", |all: Vec<DefiProtocol>| all, |protocol| protocol.tvl)?;
+    query.check_chain(all.iter().flat_map(|protocol| &protocol.chains))?;
     all.retain(|protocol| {
-        // An exchange's reserves are listed too, and are no DeFi.
+        // The list also has the reserves of centralised exchanges, which are not DeFi.
         protocol.category.as_deref() != Some("CEX")
-            && [&protocol.name].into_iter().chain(&protocol.slug).any(|name| wanted.names(name))
-            && (wanted.chain.is_empty() || protocol.chains.iter().any(|chain| wanted.is_on(chain)))
+            && [&protocol.name].into_iter().chain(&protocol.slug).any(|name| query.matches_name(name))
+            && (query.chain.is_empty() || protocol.chains.iter().any(|chain| query.matches_chain(chain)))
     });
-    Ok(wanted.first("protocols", &all))
+    Ok(query.limited_result("protocols", &all))
 }
 
 /// Returns the matching chains, largest first.
-pub fn chains(feed: &Feed, wanted: &Wanted) -> Result<Value, Fault> {
-    let mut all = list(feed, &DEFILLAMA, "/v2/chains", |all: Vec<Chain>| all, |chain| chain.tvl)?;
-    wanted.chain_among(all.iter().map(|chain| &chain.name))?;
-    all.retain(|chain| wanted.names(&chain.name) && wanted.is_on(&chain.name));
-    Ok(wanted.first("chains", &all))
+pub fn chains(fetcher: &Fetcher, query: &DefiQuery) -> Result<Value, Fault> {
+    let mut all = sorted_list(fetcher, &DEFILLAMA, "/v2/chains", |all: Vec<DefiChain>| all, |chain| chain.tvl)?;
+    query.check_chain(all.iter().map(|chain| &chain.name))?;
+    all.retain(|chain| query.matches_name(&chain.name) && query.matches_chain(&chain.name));
+    Ok(query.limited_result("chains", &all))
 }
 
-/// Highest yield first.
-pub fn yields(feed: &Feed, wanted: &Wanted, min_tvl: f64) -> Result<Value, Fault> {
+/// Returns the matching pools that hold at least `min_tvl` US dollars, highest yield first.
+pub fn yields(fetcher: &Fetcher, query: &DefiQuery, min_tvl: f64) -> Result<Value, Fault> {
     #[derive(Deserialize)]
-    struct Answer {
-        data: Vec<Pool>,
+    struct PoolsResponse {
+        data: Vec<YieldPool>,
     }
-    let mut all = list(feed, &YIELDS, "/pools", |answer: Answer| answer.data, |pool| pool.apy)?;
-    wanted.chain_among(all.iter().map(|pool| &pool.chain))?;
+    let mut all = sorted_list(fetcher, &YIELDS, "/pools", |answer: PoolsResponse| answer.data, |pool| pool.apy)?;
+    query.check_chain(all.iter().map(|pool| &pool.chain))?;
     all.retain(|pool| {
-        pool.tvl >= min_tvl && wanted.is_on(&pool.chain) && (wanted.names(&pool.symbol) || wanted.names(&pool.project))
+        pool.tvl >= min_tvl
+            && query.matches_chain(&pool.chain)
+            && (query.matches_name(&pool.symbol) || query.matches_name(&pool.project))
     });
-    Ok(wanted.first("pools", &all))
+    Ok(query.limited_result("pools", &all))
 }
 
-/// By `size`, descending. A list in which nothing has a size is no answer.
-fn list<A: DeserializeOwned, T>(
-    feed: &Feed,
-    service: &Service,
+/// Fetches a list and sorts it by `size`, largest first. Fails if no item has a size.
+fn sorted_list<A: DeserializeOwned, T>(
+    fetcher: &Fetcher,
+    service: &DataService,
     path: &str,
     items: impl FnOnce(A) -> Vec<T>,
     size: impl Fn(&T) -> Option<f64>,
 ) -> Result<Vec<T>, Fault> {
-    feed.get(service, path, &[], |response| {
+    fetcher.get(service, path, &[], |response| {
         let mut all = items(service.parse(response)?);
         all.sort_by(|a, b| size(b).unwrap_or(f64::MIN).total_cmp(&size(a).unwrap_or(f64::MIN)));
-        all.first().and_then(&size).map(|_| all).ok_or_else(|| service.changed())
+        all.first().and_then(&size).map(|_| all).ok_or_else(|| service.unexpected_response())
     })
 }
 
-impl Wanted<'_> {
-    fn names(&self, text: &str) -> bool {
+impl DefiQuery<'_> {
+    fn matches_name(&self, text: &str) -> bool {
         text.to_lowercase().contains(&self.name.trim().to_lowercase())
     }
 
-    fn is_on(&self, chain: &str) -> bool {
-        let plain = |name: &str| {
+    fn matches_chain(&self, chain: &str) -> bool {
+        let current_name = |name: &str| {
             let name = name.trim().to_lowercase();
-            SAME_CHAINS.iter().find(|(old, _)| *old == name).map_or(name, |(_, new)| (*new).into())
+            RENAMED_CHAINS.iter().find(|(old, _)| *old == name).map_or(name, |(_, new)| (*new).into())
         };
-        self.chain.is_empty() || plain(chain) == plain(self.chain)
+        self.chain.is_empty() || current_name(chain) == current_name(self.chain)
     }
 
-    /// A misspelt chain must not pass for one with nothing on it.
-    fn chain_among<'a>(&self, listed: impl Iterator<Item = &'a String>) -> Result<(), Fault> {
+    /// Fails unless the chain is among those `listed`. Otherwise a misspelt chain would look like an empty one.
+    fn check_chain<'a>(&self, listed: impl Iterator<Item = &'a String>) -> Result<(), Fault> {
         let listed: BTreeSet<&str> = listed.map(String::as_str).collect();
-        if self.chain.is_empty() || listed.iter().any(|chain| self.is_on(chain)) {
+        if self.chain.is_empty() || listed.iter().any(|chain| self.matches_chain(chain)) {
             return Ok(());
         }
         let near = jineng_text::nearest(self.chain, listed);
@@ -156,14 +160,19 @@ impl Wanted<'_> {
         Err(Fault::new(ErrorCode::UnknownSymbol, format!("DefiLlama lists nothing on a chain `{shown}`"), hint))
     }
 
-    fn first<T: Serialize>(&self, key: &str, all: &[T]) -> Value {
+    /// Returns the first `limit` items under `key`, and the number of all matches.
+    fn limited_result<T: Serialize>(&self, key: &str, all: &[T]) -> Value {
         json!({key: all[..self.limit.min(all.len())], "matching": all.len()})
     }
 }
 
 #[test]
 fn a_chain_is_known_by_either_name_and_a_misspelt_one_is_an_error() {
-    let on = |chain| Wanted { name: "", chain, limit: 1 };
-    assert!(on("Optimism").is_on("OP Mainnet") && on("bsc").is_on("Binance") && !on("Gnosis").is_on("Kaia"));
-    assert!(on("Etherium").chain_among(["Ethereum".into()].iter()).is_err_and(|fault| fault.hint.contains("Ethereum")));
+    let on = |chain| DefiQuery { name: "", chain, limit: 1 };
+    assert!(
+        on("Optimism").matches_chain("OP Mainnet")
+            && on("bsc").matches_chain("Binance")
+            && !on("Gnosis").matches_chain("Kaia")
+    );
+    assert!(on("Etherium").check_chain(["Ethereum".into()].iter()).is_err_and(|fault| fault.hint.contains("Ethereum")));
 }

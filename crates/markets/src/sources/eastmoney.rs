@@ -1,4 +1,5 @@
-//! eastmoney: quotes, history, search and indexes. It names a value by a number, and writes `-` for a missing one.
+//! Quotes, price history, search and indexes from eastmoney. Its fields have numbered names such as `f43`, and it
+//! writes `-` for a missing value.
 
 use std::time::Duration;
 
@@ -7,46 +8,55 @@ use jineng_action::Fault;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::feed::{Feed, Service};
-use crate::stock::{Candle, History, Period, Quote, no_price, nonzero, unknown};
+use crate::fetcher::Fetcher;
+use crate::service::DataService;
+use crate::stock::{Candle, Period, PriceHistory, Quote, no_price, nonzero, unknown_stock};
 use crate::symbol::{Market, Symbol};
 
 /// The host for quotes, indexes and sorted lists.
-pub const QUOTES: Service = Service {
+pub const QUOTES: DataService = DataService {
     endpoint: "eastmoney",
     name: "eastmoney",
-    pause: Duration::from_millis(200),
-    fresh_for: Duration::from_secs(5),
+    min_interval: Duration::from_millis(200),
+    cache_time: Duration::from_secs(5),
 };
 /// The host for price history.
-pub const HISTORY: Service = Service { endpoint: "eastmoney_history", fresh_for: Duration::from_secs(60), ..QUOTES };
+pub const HISTORY: DataService =
+    DataService { endpoint: "eastmoney_history", cache_time: Duration::from_secs(60), ..QUOTES };
 /// The host for searches by name.
-pub const SEARCH: Service = Service { endpoint: "eastmoney_search", fresh_for: Duration::from_secs(3_600), ..QUOTES };
+pub const SEARCH: DataService =
+    DataService { endpoint: "eastmoney_search", cache_time: Duration::from_secs(3_600), ..QUOTES };
 
 /// One result of a search.
 #[derive(Debug, Serialize)]
-pub struct Listing {
+pub struct ListedStock {
     /// The exchange and the code.
     pub symbol: Symbol,
     /// The name under which it is listed.
     pub name: String,
-    /// Such as 沪A or 指数.
+    /// The type of security, such as 沪A (a Shanghai A-share) or 指数 (an index).
     pub kind: Option<String>,
 }
 
-/// The answer's `data`, which is null for what the service does not know.
-pub(crate) fn data(feed: &Feed, service: &Service, path: &str, query: &[(&str, &str)]) -> Result<Value, Fault> {
+/// Returns the `data` field of a response. It is null if the service does not know what was asked for.
+pub(crate) fn data(
+    fetcher: &Fetcher,
+    service: &DataService,
+    path: &str,
+    query: &[(&str, &str)],
+) -> Result<Value, Fault> {
     // Without `fltt=2`, numbers come as scaled integers.
-    feed.get(service, path, &[query, &[("fltt", "2"), ("invt", "2")]].concat(), |response| {
+    fetcher.get(service, path, &[query, &[("fltt", "2"), ("invt", "2")]].concat(), |response| {
         let mut answer: Value = service.parse(response)?;
         let is_answer = matches!(answer["rc"].as_i64(), Some(0 | 100));
-        answer.get_mut("data").filter(|_| is_answer).map(Value::take).ok_or_else(|| service.changed())
+        answer.get_mut("data").filter(|_| is_answer).map(Value::take).ok_or_else(|| service.unexpected_response())
     })
 }
 
-fn data_of(
-    feed: &Feed,
-    service: &Service,
+/// Returns the `data` for one symbol, trying each exchange on which it may be listed.
+fn data_for_symbol(
+    fetcher: &Fetcher,
+    service: &DataService,
     path: &str,
     symbol: &Symbol,
     query: &[(&str, &str)],
@@ -55,25 +65,26 @@ fn data_of(
         Market::Shanghai => &[1],
         Market::Shenzhen | Market::Beijing => &[0],
         Market::HongKong => &[116],
-        // Nasdaq, NYSE and NYSE American: a ticker does not say which.
+        // A ticker does not say whether it is on Nasdaq, NYSE or NYSE American.
         Market::UnitedStates => &[105, 106, 107],
     };
     for market in markets {
         let id = format!("{market}.{}", symbol.code.replace(['.', '-'], "_"));
-        match data(feed, service, path, &[&[("secid", id.as_str())], query].concat())? {
+        match data(fetcher, service, path, &[&[("secid", id.as_str())], query].concat())? {
             Value::Null => {}
             data => return Ok(data),
         }
     }
-    Err(unknown("eastmoney", &symbol.code))
+    Err(unknown_stock("eastmoney", &symbol.code))
 }
 
-pub(crate) fn quote(feed: &Feed, symbol: &Symbol) -> Result<Quote, Fault> {
+pub(crate) fn quote(fetcher: &Fetcher, symbol: &Symbol) -> Result<Quote, Fault> {
     let fields = [("fields", "f43,f44,f45,f46,f47,f48,f57,f58,f60,f86,f116,f162,f164,f167,f169,f170")];
-    let data = data_of(feed, &QUOTES, "/api/qt/stock/get", symbol, &fields)?;
-    let (number, name) = (|field: &str| data[field].as_f64(), data["f58"].as_str());
+    let data = data_for_symbol(fetcher, &QUOTES, "/api/qt/stock/get", symbol, &fields)?;
+    let number = |field: &str| data[field].as_f64();
+    let name = data["f58"].as_str();
     if !(data["f43"].is_number() || data["f43"] == "-") {
-        return Err(QUOTES.changed());
+        return Err(QUOTES.unexpected_response());
     }
     Ok(Quote {
         name: name.map(Into::into),
@@ -84,9 +95,9 @@ pub(crate) fn quote(feed: &Feed, symbol: &Symbol) -> Result<Quote, Fault> {
         high: nonzero(number("f44")),
         low: nonzero(number("f45")),
         previous_close: nonzero(number("f60")),
-        volume: number("f47").map(|volume| volume * symbol.lot()),
+        volume: number("f47").map(|volume| volume * symbol.lot_size()),
         amount: number("f48"),
-        // Trailing, as Tencent gives it. The annualised one stands in where there is none.
+        // Use the trailing ratio, as Tencent does. If there is none, use the annualised one.
         pe_ratio: nonzero(number("f164")).or(nonzero(number("f162"))),
         pb_ratio: nonzero(number("f167")),
         market_cap: nonzero(number("f116")),
@@ -94,8 +105,8 @@ pub(crate) fn quote(feed: &Feed, symbol: &Symbol) -> Result<Quote, Fault> {
     })
 }
 
-/// Adjusted for splits and dividends, so that the last close is the price as traded.
-pub(crate) fn history(feed: &Feed, symbol: &Symbol, period: Period) -> Result<History, Fault> {
+/// Returns daily candles. Earlier prices are adjusted for splits and dividends, and the last close is the real price.
+pub(crate) fn history(fetcher: &Fetcher, symbol: &Symbol, period: Period) -> Result<PriceHistory, Fault> {
     let days = period.span().1.to_string();
     let query = [
         ("fields1", "f1,f2,f3"),
@@ -105,7 +116,7 @@ pub(crate) fn history(feed: &Feed, symbol: &Symbol, period: Period) -> Result<Hi
         ("end", "20500101"),
         ("lmt", &days),
     ];
-    let data = data_of(feed, &HISTORY, "/api/qt/stock/kline/get", symbol, &query)?;
+    let data = data_for_symbol(fetcher, &HISTORY, "/api/qt/stock/kline/get", symbol, &query)?;
     let candle = |row: &Value| {
         let cells: Vec<&str> = row.as_str()?.split(',').collect();
         let number = |at: usize| cells.get(at)?.parse::<f64>().ok();
@@ -116,37 +127,41 @@ pub(crate) fn history(feed: &Feed, symbol: &Symbol, period: Period) -> Result<Hi
             close: number(2)?,
             high: number(3),
             low: number(4),
-            volume: number(5).map(|volume| volume * symbol.lot()),
+            volume: number(5).map(|volume| volume * symbol.lot_size()),
         })
     };
     let klines = data["klines"].as_array().and_then(|rows| rows.iter().map(candle).collect());
-    Ok(History { name: data["name"].as_str().map(Into::into), klines: klines.ok_or_else(|| HISTORY.changed())? })
+    Ok(PriceHistory {
+        name: data["name"].as_str().map(Into::into),
+        klines: klines.ok_or_else(|| HISTORY.unexpected_response())?,
+    })
 }
 
-/// What is listed in China, Hong Kong or the US under such a name, code or pinyin.
-pub fn search(feed: &Feed, text: &str) -> Result<Vec<Listing>, Fault> {
+/// Searches the listings of mainland China, Hong Kong and the US by name, code or pinyin.
+pub fn search(fetcher: &Fetcher, text: &str) -> Result<Vec<ListedStock>, Fault> {
     #[derive(Deserialize)]
     #[serde(rename_all = "PascalCase")]
-    struct Answer {
-        quotation_code_table: Table,
+    struct SearchResponse {
+        quotation_code_table: SearchTable,
     }
     #[derive(Deserialize)]
     #[serde(rename_all = "PascalCase")]
-    struct Table {
+    struct SearchTable {
         #[serde(deserialize_with = "Option::deserialize")]
-        data: Option<Vec<Row>>,
+        data: Option<Vec<SearchRow>>,
     }
     #[derive(Deserialize)]
     #[serde(rename_all = "PascalCase")]
-    struct Row {
+    struct SearchRow {
         code: String,
         name: String,
         mkt_num: String,
         security_type_name: Option<String>,
     }
-    let answer: Answer = feed.json(&SEARCH, "/api/suggest/get", &[("input", text), ("type", "14"), ("count", "20")])?;
-    let listing = |row: Row| {
-        Some(Listing {
+    let answer: SearchResponse =
+        fetcher.json(&SEARCH, "/api/suggest/get", &[("input", text), ("type", "14"), ("count", "20")])?;
+    let listing = |row: SearchRow| {
+        Some(ListedStock {
             symbol: symbol(row.mkt_num.parse().ok()?, &row.code)?,
             name: row.name,
             kind: row.security_type_name,
@@ -155,10 +170,10 @@ pub fn search(feed: &Feed, text: &str) -> Result<Vec<Listing>, Fault> {
     Ok(answer.quotation_code_table.data.into_iter().flatten().filter_map(listing).collect())
 }
 
-/// One quote for each of `ids` that the service has a price for, with its code.
-pub(crate) fn indexes(feed: &Feed, ids: &[&str]) -> Result<Vec<(String, Quote)>, Fault> {
+/// Returns the id and the quote of each index in `ids` for which the service has a price.
+pub(crate) fn indexes(fetcher: &Fetcher, ids: &[&str]) -> Result<Vec<(String, Quote)>, Fault> {
     let query = [("secids", &*ids.join(",")), ("np", "1"), ("fields", "f2,f3,f4,f12,f13,f124")];
-    let data = data(feed, &QUOTES, "/api/qt/ulist.np/get", &query)?;
+    let data = data(fetcher, &QUOTES, "/api/qt/ulist.np/get", &query)?;
     let read = |row: &Value| {
         let quote = Quote {
             price: nonzero(row["f2"].as_f64())?,
@@ -170,9 +185,10 @@ pub(crate) fn indexes(feed: &Feed, ids: &[&str]) -> Result<Vec<(String, Quote)>,
         Some((format!("{}.{}", row["f13"], row["f12"].as_str()?), quote))
     };
     let quotes: Vec<_> = data["diff"].as_array().into_iter().flatten().filter_map(read).collect();
-    if quotes.is_empty() { Err(QUOTES.changed()) } else { Ok(quotes) }
+    if quotes.is_empty() { Err(QUOTES.unexpected_response()) } else { Ok(quotes) }
 }
 
+/// Returns the symbol for eastmoney's market number and a code, or `None` if that market is not supported.
 pub(crate) fn symbol(market: u64, code: &str) -> Option<Symbol> {
     let market = match market {
         1 => Market::Shanghai,

@@ -1,5 +1,7 @@
-//! GoPlus: known risks of a token, of an address, and of what a wallet has approved. A flag is `"1"` or `"0"`, and one
-//! that is absent was not checked, which is never reported as safe.
+//! Security data from GoPlus: the known risks of a token, of an address, and of the contracts that a wallet has approved.
+//!
+//! GoPlus writes each flag as `"1"` or `"0"`. A missing flag means that the check was not made, and it is never reported
+//! as safe.
 
 use std::time::Duration;
 
@@ -8,11 +10,16 @@ use jineng_text::ErrorCode;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::feed::{Feed, Service};
+use crate::fetcher::Fetcher;
+use crate::service::DataService;
 
-/// The free plan allows 30 requests a minute.
-pub const GOPLUS: Service =
-    Service { endpoint: "goplus", name: "goplus", pause: Duration::from_secs(2), fresh_for: Duration::from_secs(60) };
+/// GoPlus's host. Its free plan allows 30 requests a minute.
+pub const GOPLUS: DataService = DataService {
+    endpoint: "goplus",
+    name: "goplus",
+    min_interval: Duration::from_secs(2),
+    cache_time: Duration::from_secs(60),
+};
 
 const CHAINS: [(&str, &str); 10] = [
     ("ethereum", "1"),
@@ -50,7 +57,7 @@ const ADDRESS_DANGERS: [&str; 9] = [
     "sanctioned",
 ];
 const ADDRESS_CAUTIONS: [&str; 4] = ["blacklist_doubt", "mixer", "fake_kyc", "malicious_mining_activities"];
-/// Often absent, and whether each is grave.
+/// Flags that are often missing, each with whether it is a danger rather than a caution.
 const ADDRESS_EXTRAS: [(&str, bool); 5] = [
     ("number_of_malicious_contracts_created", true),
     ("fake_token", true),
@@ -58,27 +65,31 @@ const ADDRESS_EXTRAS: [(&str, bool); 5] = [
     ("gas_abuse", false),
     ("reinit", false),
 ];
-/// The shares of a trade, as tax, that are a caution and a danger.
-const TAXES: (f64, f64) = (0.1, 0.5);
+/// A tax of at least this fraction of a trade is a caution.
+const CAUTION_TAX: f64 = 0.1;
+/// A tax of at least this fraction of a trade is a danger.
+const DANGER_TAX: f64 = 0.5;
 
 /// An address on a chain.
-pub struct Target {
+pub struct ChainAddress {
     chain: String,
     address: String,
 }
 
 #[derive(Default, Serialize)]
-struct Checks {
+struct RiskChecks {
     dangers: Vec<&'static str>,
     cautions: Vec<&'static str>,
     unknown: Vec<&'static str>,
     passed: Vec<&'static str>,
 }
 
-impl Target {
-    /// The same address is another contract on another chain, so there is no default.
+impl ChainAddress {
+    /// Validates a chain's name or id, and an address. There is no default chain, because the same address is a
+    /// different contract on each chain.
     pub fn new(chain: &str, address: &str) -> Result<Self, Fault> {
-        let (chain, address) = (chain.trim().to_lowercase(), address.trim().to_lowercase());
+        let chain = chain.trim().to_lowercase();
+        let address = address.trim().to_lowercase();
         let named = CHAINS.iter().find(|(name, _)| *name == chain).map(|(_, id)| (*id).to_owned());
         let chain = named.or_else(|| chain.parse::<u64>().ok().map(|id| id.to_string())).ok_or_else(|| {
             let names = CHAINS.map(|(name, _)| name).join(", ");
@@ -94,19 +105,19 @@ impl Target {
 }
 
 /// Returns the known risks of a token contract, with its taxes and a verdict.
-pub fn token(feed: &Feed, Target { chain, address }: &Target) -> Result<Value, Fault> {
-    let result = ask(feed, &format!("/api/v1/token_security/{chain}"), &[("contract_addresses", address)])?;
+pub fn token(fetcher: &Fetcher, ChainAddress { chain, address }: &ChainAddress) -> Result<Value, Fault> {
+    let result = fetch_result(fetcher, &format!("/api/v1/token_security/{chain}"), &[("contract_addresses", address)])?;
     let token = result.get(address).filter(|token| token.is_object()).ok_or_else(|| {
         Fault::new(
             ErrorCode::UnknownSymbol,
-            format!("GoPlus knows no token at {address} on chain {chain}"),
+            format!("GoPlus has no data on a token at {address} on chain {chain}"),
             "check the chain; this does not mean that it is safe",
         )
     })?;
-    let mut checks = Checks::of(token, &TOKEN_DANGERS, &TOKEN_CAUTIONS);
+    let mut checks = RiskChecks::of(token, &TOKEN_DANGERS, &TOKEN_CAUTIONS);
     checks.add("closed_source", flag(&token["is_open_source"]).map(|open| !open), true);
-    checks.add_raised("is_airdrop_scam", &token["is_airdrop_scam"], true);
-    checks.add_raised("honeypot_with_same_creator", &token["honeypot_with_same_creator"], false);
+    checks.add_if_raised("is_airdrop_scam", &token["is_airdrop_scam"], true);
+    checks.add_if_raised("honeypot_with_same_creator", &token["honeypot_with_same_creator"], false);
     if flag(&token["fake_token"]["value"]) == Some(true) || flag(&token["is_true_token"]) == Some(false) {
         checks.dangers.push("fake_token");
     }
@@ -115,7 +126,7 @@ pub fn token(feed: &Feed, Target { chain, address }: &Target) -> Result<Value, F
     }
     let number = |key: &str| token[key].as_str()?.parse::<f64>().ok();
     for key in ["buy_tax", "sell_tax"] {
-        checks.add(key, number(key).map(|tax| tax >= TAXES.0), number(key) >= Some(TAXES.1));
+        checks.add(key, number(key).map(|tax| tax >= CAUTION_TAX), number(key) >= Some(DANGER_TAX));
     }
     let percent = |key: &str| number(key).map(|share| crate::stock::rounded(share * 100.0, 2));
     Ok(
@@ -125,36 +136,37 @@ pub fn token(feed: &Feed, Target { chain, address }: &Target) -> Result<Value, F
 }
 
 /// Returns the known risks of an address, with a verdict.
-pub fn wallet(feed: &Feed, Target { chain, address }: &Target) -> Result<Value, Fault> {
-    let result = ask(feed, &format!("/api/v1/address_security/{address}"), &[("chain_id", chain)])?;
-    let mut checks = Checks::of(&result, &ADDRESS_DANGERS, &ADDRESS_CAUTIONS);
-    for (name, is_grave) in ADDRESS_EXTRAS {
-        checks.add_raised(name, &result[name], is_grave);
+pub fn wallet(fetcher: &Fetcher, ChainAddress { chain, address }: &ChainAddress) -> Result<Value, Fault> {
+    let result = fetch_result(fetcher, &format!("/api/v1/address_security/{address}"), &[("chain_id", chain)])?;
+    let mut checks = RiskChecks::of(&result, &ADDRESS_DANGERS, &ADDRESS_CAUTIONS);
+    for (name, is_danger) in ADDRESS_EXTRAS {
+        checks.add_if_raised(name, &result[name], is_danger);
     }
     Ok(json!({"address": address, "chain": chain, "verdict": checks.verdict(), "checks": checks}))
 }
 
-/// Who may spend the wallet's tokens, the risky ones first.
-pub fn approvals(feed: &Feed, Target { chain, address }: &Target) -> Result<Value, Fault> {
+/// Returns the contracts that may spend the wallet's tokens, with the risky ones first.
+pub fn approvals(fetcher: &Fetcher, ChainAddress { chain, address }: &ChainAddress) -> Result<Value, Fault> {
     #[derive(Deserialize)]
-    struct Token {
+    struct ApprovedToken {
         token_symbol: Option<String>,
         token_address: String,
-        approved_list: Vec<Approval>,
+        approved_list: Vec<TokenApproval>,
     }
     #[derive(Deserialize)]
-    struct Approval {
+    struct TokenApproval {
         approved_contract: String,
         approved_amount: Option<String>,
         #[serde(default)]
         address_info: Value,
     }
-    let result = ask(feed, &format!("/api/v2/token_approval_security/{chain}"), &[("addresses", address)])?;
-    let tokens =
-        serde_json::from_value::<Option<Vec<Token>>>(result).map_err(|_| GOPLUS.changed())?.unwrap_or_default();
-    let describe = |token: &Token, approval: &Approval| {
+    let result = fetch_result(fetcher, &format!("/api/v2/token_approval_security/{chain}"), &[("addresses", address)])?;
+    let tokens = serde_json::from_value::<Option<Vec<ApprovedToken>>>(result)
+        .map_err(|_| GOPLUS.unexpected_response())?
+        .unwrap_or_default();
+    let describe = |token: &ApprovedToken, approval: &TokenApproval| {
         let spender = &approval.address_info;
-        let is_malicious = spender["malicious_behavior"].as_array().is_some_and(|deeds| !deeds.is_empty());
+        let is_malicious = spender["malicious_behavior"].as_array().is_some_and(|behaviours| !behaviours.is_empty());
         json!({"token": token.token_symbol, "token_address": token.token_address, "spender": approval.approved_contract,
             "spender_name": spender["contract_name"], "amount": approval.approved_amount, "open_source": flag(&spender["is_open_source"]),
             "risky": if is_malicious { Some(true) } else { flag(&spender["doubt_list"]) }})
@@ -166,32 +178,36 @@ pub fn approvals(feed: &Feed, Target { chain, address }: &Target) -> Result<Valu
     Ok(json!({"address": address, "chain": chain, "approvals": approvals}))
 }
 
-/// It says what went wrong in `code`, with status 200.
-fn ask(feed: &Feed, path: &str, query: &[(&str, &str)]) -> Result<Value, Fault> {
+/// Returns the `result` of a request. GoPlus reports errors in `code`, with HTTP status 200.
+fn fetch_result(fetcher: &Fetcher, path: &str, query: &[(&str, &str)]) -> Result<Value, Fault> {
     #[derive(Deserialize)]
-    struct Answer {
+    struct GoPlusResponse {
         code: i64,
         message: Option<String>,
         #[serde(default)]
         result: Value,
     }
-    feed.get(&GOPLUS, path, query, |response| match GOPLUS.parse(response)? {
-        Answer { code: 1, result, .. } => Ok(result),
-        Answer { code: 2, .. } => Err(Fault::failed("GoPlus has not finished its analysis", "ask again in 15 seconds")),
-        Answer { code: 4029, .. } => Err(Fault::failed("GoPlus's rate limit is reached", "ask again in a minute")),
-        Answer { code, message, .. } => Err(Fault::failed(
+    fetcher.get(&GOPLUS, path, query, |response| match GOPLUS.parse(response)? {
+        GoPlusResponse { code: 1, result, .. } => Ok(result),
+        GoPlusResponse { code: 2, .. } => {
+            Err(Fault::failed("GoPlus has not finished its analysis", "ask again in 15 seconds"))
+        }
+        GoPlusResponse { code: 4029, .. } => {
+            Err(Fault::failed("GoPlus's rate limit is reached", "ask again in a minute"))
+        }
+        GoPlusResponse { code, message, .. } => Err(Fault::failed(
             format!("GoPlus answered {code}: {}", jineng_text::clip(&message.unwrap_or_default(), 200)),
             "",
         )),
     })
 }
 
-/// Text in one version of the API, and a number in the other. Some flags are counts.
+/// Reads a flag. It is a string in one version of the API and a number in the other, and some flags are counts.
 fn flag(value: &Value) -> Option<bool> {
     value.as_u64().or_else(|| value.as_str()?.parse().ok()).map(|count| count > 0)
 }
 
-impl Checks {
+impl RiskChecks {
     fn of(flags: &Value, dangers: &[&'static str], cautions: &[&'static str]) -> Self {
         let mut checks = Self::default();
         for name in dangers.iter().chain(cautions) {
@@ -200,19 +216,19 @@ impl Checks {
         checks
     }
 
-    fn add(&mut self, name: &'static str, is_raised: Option<bool>, is_grave: bool) {
+    fn add(&mut self, name: &'static str, is_raised: Option<bool>, is_danger: bool) {
         match is_raised {
-            Some(true) if is_grave => self.dangers.push(name),
+            Some(true) if is_danger => self.dangers.push(name),
             Some(true) => self.cautions.push(name),
             Some(false) => self.passed.push(name),
             None => self.unknown.push(name),
         }
     }
 
-    /// For a flag that a clean answer may leave out.
-    fn add_raised(&mut self, name: &'static str, value: &Value, is_grave: bool) {
+    /// Adds a flag only if it is raised. This is for flags that GoPlus may omit when there is no problem.
+    fn add_if_raised(&mut self, name: &'static str, value: &Value, is_danger: bool) {
         if flag(value) == Some(true) {
-            self.add(name, Some(true), is_grave);
+            self.add(name, Some(true), is_danger);
         }
     }
 

@@ -9,27 +9,32 @@ use jiff::tz::Offset;
 use jineng_action::Fault;
 use serde::Deserialize;
 
-use crate::feed::{Feed, Service};
-use crate::stock::{Candle, History, Period, Quote, no_price, nonzero, rounded, unknown};
+use crate::fetcher::Fetcher;
+use crate::service::DataService;
+use crate::stock::{Candle, Period, PriceHistory, Quote, no_price, nonzero, rounded, unknown_stock};
 use crate::symbol::{Market, Symbol};
 
 /// Yahoo's host for quotes and price history.
-pub const YAHOO: Service =
-    Service { endpoint: "yahoo", name: "yahoo", pause: Duration::from_millis(250), fresh_for: Duration::from_secs(15) };
+pub const YAHOO: DataService = DataService {
+    endpoint: "yahoo",
+    name: "yahoo",
+    min_interval: Duration::from_millis(250),
+    cache_time: Duration::from_secs(15),
+};
 
 #[derive(Deserialize)]
-struct Answer {
-    chart: Results,
+struct ChartResponse {
+    chart: ChartResults,
 }
 
 #[derive(Deserialize)]
-struct Results {
-    result: [Chart; 1],
+struct ChartResults {
+    result: [YahooChart; 1],
 }
 
 #[derive(Deserialize)]
-struct Chart {
-    meta: Meta,
+struct YahooChart {
+    meta: ChartMeta,
     #[serde(default)]
     timestamp: Vec<i64>,
     indicators: Indicators,
@@ -37,7 +42,7 @@ struct Chart {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Meta {
+struct ChartMeta {
     short_name: Option<String>,
     regular_market_price: Option<f64>,
     regular_market_time: Option<i64>,
@@ -46,13 +51,13 @@ struct Meta {
 
 #[derive(Deserialize)]
 struct Indicators {
-    quote: [Columns; 1],
+    quote: [PriceColumns; 1],
 }
 
-/// A day without trading is null in each.
+/// One list for each field, with one entry for each day. A day without trading is null in every list.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Columns {
+struct PriceColumns {
     open: Vec<Option<f64>>,
     close: Vec<Option<f64>>,
     high: Vec<Option<f64>>,
@@ -60,6 +65,7 @@ struct Columns {
     volume: Vec<Option<f64>>,
 }
 
+/// Returns Yahoo's ticker for a symbol.
 pub(crate) fn ticker(symbol: &Symbol) -> String {
     let code = &symbol.code;
     match symbol.market {
@@ -71,16 +77,17 @@ pub(crate) fn ticker(symbol: &Symbol) -> String {
     }
 }
 
-pub(crate) fn history(feed: &Feed, ticker: &str, period: Period) -> Result<History, Fault> {
-    let chart = chart(feed, ticker, period)?;
-    Ok(History { klines: chart.candles(), name: chart.meta.short_name })
+pub(crate) fn history(fetcher: &Fetcher, ticker: &str, period: Period) -> Result<PriceHistory, Fault> {
+    let chart = chart(fetcher, ticker, period)?;
+    Ok(PriceHistory { klines: chart.candles(), name: chart.meta.short_name })
 }
 
-pub(crate) fn quote(feed: &Feed, ticker: &str) -> Result<Quote, Fault> {
-    let chart = chart(feed, ticker, Period::Month)?;
-    let (meta, candles) = (&chart.meta, chart.candles());
+pub(crate) fn quote(fetcher: &Fetcher, ticker: &str) -> Result<Quote, Fault> {
+    let chart = chart(fetcher, ticker, Period::Month)?;
+    let meta = &chart.meta;
+    let candles = chart.candles();
     let price = nonzero(meta.regular_market_price).ok_or_else(|| no_price(meta.short_name.as_deref(), ticker))?;
-    let day = meta.regular_market_time.and_then(|time| chart.date(time)).ok_or_else(|| YAHOO.changed())?;
+    let day = meta.regular_market_time.and_then(|time| chart.date(time)).ok_or_else(|| YAHOO.unexpected_response())?;
     // `chartPreviousClose` is the close before the whole range, not yesterday's.
     let previous_close = candles.iter().rfind(|candle| candle.date < day).map(|candle| candle.close);
     let today = candles.iter().rfind(|candle| candle.date == day);
@@ -99,18 +106,18 @@ pub(crate) fn quote(feed: &Feed, ticker: &str) -> Result<Quote, Fault> {
     })
 }
 
-fn chart(feed: &Feed, ticker: &str, period: Period) -> Result<Chart, Fault> {
+fn chart(fetcher: &Fetcher, ticker: &str, period: Period) -> Result<YahooChart, Fault> {
     let query = [("interval", "1d"), ("range", period.span().0)];
-    feed.get(&YAHOO, &format!("/v8/finance/chart/{}", ticker.replace('^', "%5E")), &query, |response| {
+    fetcher.get(&YAHOO, &format!("/v8/finance/chart/{}", ticker.replace('^', "%5E")), &query, |response| {
         if response.status == 404 && response.text().contains("No data found") {
-            return Err(unknown("Yahoo", ticker));
+            return Err(unknown_stock("Yahoo", ticker));
         }
-        let [chart] = YAHOO.parse::<Answer>(response)?.chart.result;
+        let [chart] = YAHOO.parse::<ChartResponse>(response)?.chart.result;
         Ok(chart)
     })
 }
 
-impl Chart {
+impl YahooChart {
     fn date(&self, seconds: i64) -> Option<Date> {
         Some(Offset::from_seconds(self.meta.gmtoffset).ok()?.to_datetime(Timestamp::from_second(seconds).ok()?).date())
     }
@@ -118,7 +125,7 @@ impl Chart {
     fn candles(&self) -> Vec<Candle> {
         let [columns] = &self.indicators.quote;
         let candle = |(at, &time): (usize, &i64)| {
-            // Prices come with the noise of single precision.
+            // Round the prices, because they have the rounding errors of single-precision floats.
             let price = |column: &[Option<f64>]| nonzero(*column.get(at)?).map(|price| rounded(price, 4));
             Some(Candle {
                 date: self.date(time)?,
@@ -139,7 +146,7 @@ impl Chart {
 #[test]
 fn a_day_that_comes_twice_is_one_candle() -> serde_json::Result<()> {
     let chart = r#"{"meta": {"gmtoffset": 0}, "timestamp": [0, 86400, 90000], "indicators": {"quote": [{"close": [1, 2, 3]}]}}"#;
-    let candles = serde_json::from_str::<Chart>(chart)?.candles();
+    let candles = serde_json::from_str::<YahooChart>(chart)?.candles();
     assert_eq!(Vec::from_iter(candles.iter().map(|candle| candle.close)), [1.0, 3.0]);
     Ok(())
 }
