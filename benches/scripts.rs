@@ -6,7 +6,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use jineng_action::{Actor, Fault, Host, Mocks, Options, Permission, Scope, Script, Task, Tool, perform};
+use jineng_action::{
+    Actor, CallContext, Fault, GatedTool, Mocks, Permission, RunHost, RunSettings, Script, Task, perform,
+};
 use jineng_execution::{ActOptions, RunSession};
 use jineng_runtime::Runtime;
 use rhai::{Dynamic, Map};
@@ -38,16 +40,16 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
 
     let fresh = median(|| with_a_new_engine(&source));
-    let tools = jineng_tools::general(
+    let tools = jineng_tools::standard_tools(
         &Arc::default(),
         &Arc::default(),
-        &(Arc::new(jineng_tools::InMemory::default()) as _),
+        &(Arc::new(jineng_tools::MemoryStorage::default()) as _),
         &Arc::default(),
     );
     let (host, script) = (Rc::new(Granted(tools)), Arc::new(Script::new("SKILL.rhai".into(), source.clone())));
     let actor = Arc::new(Actor::new(&Default::default(), home.path().into(), false, Some(script)));
     let gated = median(|| {
-        let options = Options { mocks: mocks.clone(), timeout: Duration::from_secs(1), ..Options::default() };
+        let options = RunSettings { mocks: mocks.clone(), timeout: Duration::from_secs(1), ..RunSettings::default() };
         perform(host.clone(), actor.clone(), Task::Script(arguments.clone()), options).ok
     });
 
@@ -93,15 +95,15 @@ fn with_a_new_engine(source: &str) -> bool {
     engine.register_fn("is_error", |result: Map| result.contains_key("error"));
     engine.register_fn("get_field", |result: Map, key: &str| result.get(key).cloned().unwrap_or_default());
     engine.register_fn("set_output", |value: Dynamic| drop(black_box(value)));
-    let mut variables = rhai::Scope::new();
+    let mut variables = rhai::CallContext::new();
     variables.push("ctx", Map::from([("symbol".into(), "600519".into())]));
     engine.run_with_scope(&mut variables, source).is_ok()
 }
 
 /// The real tools, with the grant held in memory.
-struct Granted(Vec<Arc<dyn Tool>>);
+struct Granted(Vec<Arc<dyn GatedTool>>);
 
-impl Host for Granted {
+impl RunHost for Granted {
     fn grants(&self, _: &Actor) -> Result<Vec<Permission>, Fault> {
         Ok(vec![Permission::Network])
     }
@@ -118,7 +120,7 @@ impl Host for Granted {
         self.0.iter().any(|tool| tool.spec().name == name)
     }
 
-    fn tool(&self, name: &str, _: &Scope) -> Result<Arc<dyn Tool>, Fault> {
+    fn tool(&self, name: &str, _: &CallContext) -> Result<Arc<dyn GatedTool>, Fault> {
         self.0.iter().find(|tool| tool.spec().name == name).cloned().ok_or_else(|| Fault::failed("no such tool", ""))
     }
 

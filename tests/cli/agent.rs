@@ -198,7 +198,8 @@ fn no_flag_grant_or_piped_yes_stands_in_for_the_user() {
         &world,
         vec![uses("skill-creator", "write_skill", json!({"name": "new", "files": files})), says("no"), says("no")],
     );
-    finish(world.command(&["chat", "--allow", "manage"]), "/skill-creator go\nyes\n").says(0, "needs the user's yes");
+    finish(world.command(&["chat", "--allow", "manage"]), "/skill-creator go\nyes\n")
+        .says(0, "needs the user's approval");
     assert!(model.read()[1].contains("permission_denied") && !world.path("home/.jineng/skills/new").exists());
 }
 

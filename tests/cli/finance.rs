@@ -44,7 +44,7 @@ fn a_quote_needs_no_grant_and_is_never_guessed() {
     for (symbol, words) in [
         ("平安", "平安银行 000001, 中国平安 601318, 上证指数 000001.SH"),
         ("600001", "suspended"),
-        ("ZZZZ", "knows no stock"),
+        ("ZZZZ", "has no stock"),
         ("700", "five for Hong Kong"),
     ] {
         refused(&run(&world, &format!("stock-monitor symbol={symbol}")), words);

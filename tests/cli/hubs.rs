@@ -67,7 +67,7 @@ fn a_model_installs_only_with_manage_and_the_users_yes() {
     let call = |action: &str| json!({"skill": "finder", "tool": "community_hub", "arguments": {"action": action, "query": "defi", "skill_name": "defi-monitor"}});
     let mut mute = Client::start(&world, &[]);
     assert!(mute.call("call_tool", call("search_skills")).unwrap().contains("falling TVL"));
-    assert!(mute.call("call_tool", call("install_skill")).unwrap_err().contains("needs the user's yes"));
+    assert!(mute.call("call_tool", call("install_skill")).unwrap_err().contains("needs the user's approval"));
 
     let mut client = Client::with_capabilities(&world, &[], json!({"elicitation": {}}));
     client.send(

@@ -13,7 +13,8 @@ const DAY: i64 = 86_400;
 /// `instead` may answer first.
 pub fn markets(world: &World, instead: impl Fn(&Asked) -> Option<Reply> + Send + 'static) -> StandIn {
     let services = StandIn::start(move |asked| instead(asked).unwrap_or_else(|| answer(&asked.path)));
-    let endpoints = jineng_tools::Settings::SERVICES.map(|(name, _)| format!("{name} = '{}'\n", services.url)).concat();
+    let endpoints =
+        jineng_tools::ToolSettings::SERVICES.map(|(name, _)| format!("{name} = '{}'\n", services.url)).concat();
     world.config(format!(
         "coingecko_key = 'demo-key-1'\n[endpoints]\n{endpoints}[notify.telegram]\ntoken = '1:stand-in'\nchat_id = 42\n"
     ));

@@ -158,7 +158,7 @@ def test_the_network_is_all_or_nothing(boxed):
         with pytest.raises(BlockingIOError):
             udp.recv(1)
         assert possible(boxed, attempts, "exec,network") == ["tcp"]
-    assert "cannot hold" in execute(boxed, "a.sh", ":", allow="exec,network:example.com")["error"]["message"]
+    assert "cannot limit" in execute(boxed, "a.sh", ":", allow="exec,network:example.com")["error"]["message"]
     assert execute(boxed, "a.sh", ":", "--offline", allow="exec,network:example.com")["ok"]
 
 

@@ -13,7 +13,8 @@ use super::failures::{ERROR_KEY, ErrorChecks};
 use super::frame::{Frame, RhaiResult};
 use super::value::to_text;
 
-/// The method that replaces `error`. With its parentheses it is as long as [`ERROR_KEY`], so column numbers do not change.
+/// The method that replaces `error`. With its parentheses it is as long as [`ERROR_KEY`], so column numbers do not
+/// change.
 const ERROR_METHOD: &str = "_e_";
 
 pub(super) fn register(engine: &mut Engine) {

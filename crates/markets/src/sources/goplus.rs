@@ -1,7 +1,8 @@
-//! Security data from GoPlus: the known risks of a token, of an address, and of the contracts that a wallet has approved.
+//! Security data from GoPlus: the known risks of a token, of an address, and of the contracts that a wallet has
+//! approved.
 //!
-//! GoPlus writes each flag as `"1"` or `"0"`. A missing flag means that the check was not made, and it is never reported
-//! as safe.
+//! GoPlus writes each flag as `"1"` or `"0"`. A missing flag means that the check was not made, and it is never
+//! reported as safe.
 
 use std::time::Duration;
 

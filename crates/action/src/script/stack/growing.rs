@@ -91,7 +91,8 @@ impl GrowingStack {
     }
 }
 
-// SAFETY: the range is page-aligned, writable and this value's alone, and at least `MAX_STACK_SIZE` bytes below it are unmapped.
+// SAFETY: the range is page-aligned, writable and this value's alone, and at least `MAX_STACK_SIZE` bytes below it are
+// unmapped.
 #[allow(unsafe_code)]
 unsafe impl Stack for &GrowingStack {
     fn base(&self) -> StackPointer {
