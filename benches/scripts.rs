@@ -95,7 +95,7 @@ fn with_a_new_engine(source: &str) -> bool {
     engine.register_fn("is_error", |result: Map| result.contains_key("error"));
     engine.register_fn("get_field", |result: Map, key: &str| result.get(key).cloned().unwrap_or_default());
     engine.register_fn("set_output", |value: Dynamic| drop(black_box(value)));
-    let mut variables = rhai::CallContext::new();
+    let mut variables = rhai::Scope::new();
     variables.push("ctx", Map::from([("symbol".into(), "600519".into())]));
     engine.run_with_scope(&mut variables, source).is_ok()
 }

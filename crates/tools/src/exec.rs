@@ -189,7 +189,7 @@ fn program(arguments: &ExecArguments, folder: &Path, hidden: Hidden) -> Result<P
         let near = jineng_text::nearest(script, files.iter().map(|file| file.path.as_str()));
         Fault::invalid(
             format!("`{}` {error}", jineng_text::clip(script, 200)),
-            near.remedy().map(|near| format!("did you mean `{near}`?")).unwrap_or_default(),
+            near.first().map(|near| format!("did you mean `{near}`?")).unwrap_or_default(),
         )
     })?;
     Ok(Program::Script(folder.join(relative), source))
