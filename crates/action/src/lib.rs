@@ -62,11 +62,3 @@ pub use spec::{CallNeeds, ToolSpec};
 pub use task::{Task, perform};
 pub use tool::GatedTool;
 pub use tool_name::canonical_name;
-
-pub use context::CallContext as Scope; // OLD NAME
-pub use host::RunHost as Host; // OLD NAME
-pub use mocks::MockReply as Reply; // OLD NAME
-pub use run::RunSettings as Options; // OLD NAME
-pub use spec::CallNeeds as Access; // OLD NAME
-pub use spec::ToolSpec as Spec; // OLD NAME
-pub use tool::GatedTool as Tool; // OLD NAME

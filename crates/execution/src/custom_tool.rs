@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use jineng_action::{Access, Fault, Permission, Schema, Scope, Spec};
+use jineng_action::{CallContext, CallNeeds, Fault, Permission, Schema, ToolSpec};
 use jineng_core::Error;
 use jineng_library::Caller;
 use serde_json::Value;
@@ -17,13 +17,13 @@ type Function = dyn Fn(Value, &ToolContext<'_>) -> Result<Value, Box<dyn std::er
 /// check as any other tool's, and are recorded.
 #[derive(Clone)]
 pub struct Tool {
-    spec: Spec,
+    spec: ToolSpec,
     function: Arc<Function>,
 }
 
 /// Tells a [`Tool`] who is calling it. A skill or a model cannot change any of these values.
 pub struct ToolContext<'a> {
-    call: &'a Scope,
+    call: &'a CallContext,
     session: &'a RunSession,
 }
 
@@ -46,7 +46,7 @@ impl Tool {
         schema: Value,
         function: impl Fn(Value, &ToolContext<'_>) -> Result<Value, Box<dyn std::error::Error>> + Send + Sync + 'static,
     ) -> Self {
-        let spec = Spec {
+        let spec = ToolSpec {
             name: name.into(),
             description: description.into(),
             schema: Schema::new(schema),
@@ -113,16 +113,19 @@ impl fmt::Debug for ToolContext<'_> {
 /// Implements the internal trait, which would otherwise appear in the public type's documentation.
 struct CustomTool(Tool);
 
-impl jineng_action::Tool for CustomTool {
-    fn spec(&self) -> &Spec {
+impl jineng_action::GatedTool for CustomTool {
+    fn spec(&self) -> &ToolSpec {
         &self.0.spec
     }
 
-    fn access(&self, _: &Value) -> Result<Access, Fault> {
-        Ok(Access { changes: !self.0.spec.read_only, ..Access::reading(Permission::Tool(self.0.spec.name.clone())) })
+    fn access(&self, _: &Value) -> Result<CallNeeds, Fault> {
+        Ok(CallNeeds {
+            changes: !self.0.spec.read_only,
+            ..CallNeeds::reading(Permission::Tool(self.0.spec.name.clone()))
+        })
     }
 
-    fn call(&self, arguments: Value, call: &Scope) -> Result<Value, Fault> {
+    fn call(&self, arguments: Value, call: &CallContext) -> Result<Value, Fault> {
         call.require_declared(&self.0.spec.name)?;
         let context = ToolContext { call, session: CallingSession::of(call)?.session };
         (self.0.function)(arguments, &context).map_err(|error| Fault::failed(error.to_string(), ""))
@@ -130,7 +133,7 @@ impl jineng_action::Tool for CustomTool {
 }
 
 /// Checks the names of an embedding program's tools, and returns the tools in the form that an executor takes.
-pub fn adapt_custom_tools(tools: Vec<Tool>) -> Result<Vec<Arc<dyn jineng_action::Tool>>, Error> {
+pub fn adapt_custom_tools(tools: Vec<Tool>) -> Result<Vec<Arc<dyn jineng_action::GatedTool>>, Error> {
     for (index, name) in tools.iter().map(|tool| &tool.spec.name).enumerate() {
         let is_plain =
             name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') && jineng_action::canonical_name(name) == *name;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use jineng_action::{Actor, Tool};
+use jineng_action::{Actor, GatedTool};
 use jineng_core::{Error, Library};
 use jineng_library::Entry;
 
@@ -25,7 +25,7 @@ struct ExecutorState {
 impl Executor {
     /// Creates an executor, and starts nothing. `custom` are the tools of an embedding program, and `extensions` are the
     /// tools that higher crates define.
-    pub fn new(library: &Library, custom: Vec<Arc<dyn Tool>>, extensions: Vec<Arc<dyn Tool>>) -> Self {
+    pub fn new(library: &Library, custom: Vec<Arc<dyn GatedTool>>, extensions: Vec<Arc<dyn GatedTool>>) -> Self {
         Self(Arc::new(ExecutorState {
             library: library.clone(),
             grants: Grants::new(library.database().clone()),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use jineng_action::{Actor, Fault, Host, Permission, Scope, Tool};
+use jineng_action::{Actor, CallContext, Fault, GatedTool, Permission, RunHost};
 use jineng_core::{Purpose, did_you_mean};
 use jineng_library::Snapshot;
 use jineng_text::{ErrorCode, clip};
@@ -29,14 +29,14 @@ pub struct CallingSession<'a> {
 
 impl<'a> CallingSession<'a> {
     /// Returns the session of the call that is in progress.
-    pub fn of(context: &'a Scope) -> Result<Self, Fault> {
+    pub fn of(context: &'a CallContext) -> Result<Self, Fault> {
         let host = context.host::<SessionHost>();
         let host = host.ok_or_else(|| Fault::failed("this tool works only within a session", ""))?;
         Ok(Self { session: &host.session, executor: &host.session.executor })
     }
 }
 
-impl Host for SessionHost {
+impl RunHost for SessionHost {
     fn grants(&self, actor: &Actor) -> Result<Vec<Permission>, Fault> {
         Ok(self.session.executor.grants().of(actor)?)
     }
@@ -58,7 +58,7 @@ impl Host for SessionHost {
         self.toolkit.tool(name).is_some()
     }
 
-    fn tool(&self, name: &str, context: &Scope) -> Result<Arc<dyn Tool>, Fault> {
+    fn tool(&self, name: &str, context: &CallContext) -> Result<Arc<dyn GatedTool>, Fault> {
         let of_server =
             |(server, _)| self.session.executor.tools().server_tools(server, &|| context.remaining().map(drop));
         let remote = name.split_once('/').map(of_server).transpose()?;

@@ -35,9 +35,9 @@ pub(crate) fn protected_workspace(library: &Library, snapshot: &Snapshot) -> Wor
     Workspace {
         folder: library.workspace().into(),
         user_home: library.paths().user_home.as_deref().map(real_path),
-        closed_paths: hidden_paths(library),
-        kept_paths: write_protected_paths(library, snapshot, &clients),
-        kept_names: client_folders.chain(WRITE_PROTECTED_NAMES).map(Into::into).collect(),
+        hidden_paths: hidden_paths(library),
+        write_protected_paths: write_protected_paths(library, snapshot, &clients),
+        write_protected_names: client_folders.chain(WRITE_PROTECTED_NAMES).map(Into::into).collect(),
     }
 }
 

@@ -2,13 +2,13 @@
 
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use jineng_action::{Fault, Permission, Spec, Tool, canonical_name};
+use jineng_action::{Fault, GatedTool, Permission, ToolSpec, canonical_name};
 use jineng_core::config::Config;
 use jineng_core::{Error, Library, did_you_mean};
 use jineng_library::Snapshot;
 use jineng_text::{ErrorCode, clip};
-use jineng_tools::mcp::Pool;
-use jineng_tools::{Keeper, Traffic, Workspace};
+use jineng_tools::mcp::ServerPool;
+use jineng_tools::{MarketCache, StorageBackend, Workspace};
 
 use crate::Toolkit;
 use crate::protection::protected_workspace;
@@ -18,12 +18,12 @@ use crate::storage::SkillStorage;
 pub struct ToolRegistry {
     library: Library,
     /// The tools of an embedding program.
-    custom: Vec<Arc<dyn Tool>>,
+    custom: Vec<Arc<dyn GatedTool>>,
     /// The tools that higher crates define, such as `write_skill`.
-    extensions: Vec<Arc<dyn Tool>>,
-    storage: Arc<dyn Keeper>,
-    traffic: Arc<Traffic>,
-    servers: Pool,
+    extensions: Vec<Arc<dyn GatedTool>>,
+    storage: Arc<dyn StorageBackend>,
+    traffic: Arc<MarketCache>,
+    servers: ServerPool,
     current: Mutex<Option<CachedToolkit>>,
 }
 
@@ -37,14 +37,14 @@ struct CachedToolkit {
 }
 
 impl ToolRegistry {
-    pub(crate) fn new(library: &Library, custom: Vec<Arc<dyn Tool>>, extensions: Vec<Arc<dyn Tool>>) -> Self {
+    pub(crate) fn new(library: &Library, custom: Vec<Arc<dyn GatedTool>>, extensions: Vec<Arc<dyn GatedTool>>) -> Self {
         Self {
             library: library.clone(),
             custom,
             extensions,
             storage: Arc::new(SkillStorage::new(library)),
             traffic: Arc::default(),
-            servers: Pool::default(),
+            servers: ServerPool::default(),
             current: Mutex::default(),
         }
     }
@@ -82,7 +82,7 @@ impl ToolRegistry {
         &self,
         name: &str,
         may_continue: &dyn Fn() -> Result<(), Fault>,
-    ) -> Result<Vec<Arc<dyn Tool>>, Fault> {
+    ) -> Result<Vec<Arc<dyn GatedTool>>, Fault> {
         let config = self.library.config();
         let server = config.servers.get(name).ok_or_else(|| {
             let shown = clip(name, 100);
@@ -94,7 +94,7 @@ impl ToolRegistry {
     }
 
     /// Describes the tools of an MCP server, outside any run.
-    pub fn server_specs(&self, name: &str) -> Result<Vec<Spec>, Error> {
+    pub fn server_specs(&self, name: &str) -> Result<Vec<ToolSpec>, Error> {
         let tools = self.server_tools(name, &|| Ok(())).map_err(|fault| {
             // The server's message may repeat a secret that it was given.
             let message = jineng_action::redact(&fault.message, &self.toolkit().secrets);
@@ -104,8 +104,8 @@ impl ToolRegistry {
     }
 
     /// Describes jineng's own tools, or those that `name` stands for: one tool, an MCP server, or `server/tool`.
-    pub fn describe(&self, name: Option<&str>) -> Result<Vec<Spec>, Error> {
-        let mut specs: Vec<Spec> = self.toolkit().specs().into_iter().cloned().collect();
+    pub fn describe(&self, name: Option<&str>) -> Result<Vec<ToolSpec>, Error> {
+        let mut specs: Vec<ToolSpec> = self.toolkit().specs().into_iter().cloned().collect();
         let Some(name) = name.map(canonical_name) else { return Ok(specs) };
         let (server, tool) = name.split_once('/').unwrap_or((&name, "*"));
         let is_own = specs.iter().any(|spec| spec.name == name);

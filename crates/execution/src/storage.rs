@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use jineng_action::{Actor, Fault};
 use jineng_core::paths::short_digest;
 use jineng_core::{Database, Library};
-use jineng_tools::Keeper;
+use jineng_tools::StorageBackend;
 
 use crate::grants::owner;
 
@@ -20,7 +20,7 @@ impl SkillStorage {
     }
 }
 
-impl Keeper for SkillStorage {
+impl StorageBackend for SkillStorage {
     fn get(&self, actor: &Actor, key: &str) -> Result<Option<String>, Fault> {
         Ok(self.database.read(async |store| store.get(owner(actor), key).await)?)
     }

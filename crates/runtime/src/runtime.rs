@@ -50,6 +50,6 @@ pub fn offline_toolkit() -> Toolkit {
 }
 
 /// Returns the tools that are defined in crates above the executor.
-fn extension_tools() -> Vec<Arc<dyn jineng_action::Tool>> {
+fn extension_tools() -> Vec<Arc<dyn jineng_action::GatedTool>> {
     vec![tool(WriteSkill), tool(ScheduleSkill(&ConfiguredModel)), tool(CommunityHub)]
 }

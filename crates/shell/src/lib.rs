@@ -28,6 +28,5 @@ mod shell;
 mod vfs;
 mod worker;
 
-pub use ShellSettings as Settings; // OLD NAME
 pub use shell::{Answer, Shell, ShellSettings, THREAD_NAME};
 pub use vfs::mount::{HiddenFilter, Mount, UnknownEncoding};

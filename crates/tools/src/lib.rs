@@ -47,11 +47,3 @@ pub use storage::{MemoryStorage, StorageBackend};
 pub use typed::{TypedTool, schema_of, tool};
 pub use web::config::WebSearchConfig;
 pub use workspace::Workspace;
-
-pub use jineng_markets::MarketCache as Traffic; // OLD NAME
-pub use settings::ToolSettings as Settings; // OLD NAME
-pub use standard::standard_tools as general; // OLD NAME
-pub use storage::MemoryStorage as InMemory; // OLD NAME
-pub use storage::StorageBackend as Keeper; // OLD NAME
-pub use typed::TypedTool as Typed; // OLD NAME
-pub use web::config::WebSearchConfig as Search; // OLD NAME

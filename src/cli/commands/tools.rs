@@ -1,4 +1,4 @@
-use jineng_action::Spec;
+use jineng_action::ToolSpec;
 use jineng_text::one_line;
 use serde_json::json;
 
@@ -19,7 +19,7 @@ impl ToolsCommand {
         let tools = runtime.executor.tools().describe(self.name.as_deref())?;
         let servers: Vec<String> = runtime.library.config().servers.keys().cloned().collect();
         let width = tools.iter().map(|tool| tool.name.len()).max().unwrap_or(0);
-        let line = |tool: &Spec| {
+        let line = |tool: &ToolSpec| {
             let name = output::pad(&one_line(&tool.name), width);
             let needs = needs(tool);
             format!("{NAME}{name}{NAME:#}  {FAINT}{needs:9}{FAINT:#}  {}\n", output::fit(&tool.description, width + 14))
@@ -38,7 +38,7 @@ impl ToolsCommand {
 
 /// Returns the permissions that a tool needs. That of an MCP tool is just its name, so this says instead whether a
 /// read-only skill may call it.
-fn needs(tool: &Spec) -> String {
+fn needs(tool: &ToolSpec) -> String {
     match tool.name.contains('/') {
         true => if tool.read_only { "reads" } else { "may write" }.into(),
         false => Vec::from_iter(tool.permissions.iter().map(ToString::to_string)).join(", "),

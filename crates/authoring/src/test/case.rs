@@ -1,6 +1,6 @@
 //! One test of a skill. The format is blockcell's, extended with mocked results and stricter expectations.
 
-use jineng_action::{Call, CallStatus, Mocks, Outcome, REDACTED, Reply, canonical_name, contains};
+use jineng_action::{Call, CallStatus, MockReply, Mocks, Outcome, REDACTED, canonical_name, contains};
 use jineng_text::clip;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -30,7 +30,7 @@ pub struct TestCase {
     #[serde(skip_serializing_if = "Map::is_empty")]
     mocks: Map<String, Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    replies: Vec<Reply>,
+    replies: Vec<MockReply>,
     #[serde(skip_serializing_if = "Value::is_null")]
     expected_output: Value,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -46,14 +46,14 @@ pub struct TestCase {
 #[serde(untagged, expecting = "a tool's name, or {tool, arguments}")]
 enum ExpectedCall {
     Name(String),
-    Call(Reply),
+    Call(MockReply),
 }
 
 impl TestCase {
     /// Returns a test that repeats a run. The run's calls must have kept their results. `started` is in Unix seconds.
     pub fn recorded(arguments: Map<String, Value>, started: i64, outcome: &Outcome) -> Self {
         let calls = || outcome.calls.iter().filter(|call| call.status != CallStatus::Denied);
-        let reply = |call: &Call, result: Value| Reply {
+        let reply = |call: &Call, result: Value| MockReply {
             tool: call.tool.clone(),
             arguments: without_redacted(&call.arguments),
             result,
@@ -66,7 +66,10 @@ impl TestCase {
             now: Some(started),
             // The replies are used in order, whatever the arguments are. `expected_calls` checks the arguments.
             replies: answered
-                .map(|call| Reply { arguments: Value::Null, ..reply(call, call.result.clone().unwrap_or_default()) })
+                .map(|call| MockReply {
+                    arguments: Value::Null,
+                    ..reply(call, call.result.clone().unwrap_or_default())
+                })
                 .collect(),
             expected_output: without_redacted(&outcome.output),
             expected_calls: Some(calls().map(|call| ExpectedCall::Call(reply(call, Value::Null))).collect()),
@@ -143,7 +146,7 @@ impl TestCase {
 impl ExpectedCall {
     fn fits(&self, call: &Call) -> bool {
         match self {
-            Self::Name(tool) => Reply { tool: tool.clone(), arguments: Value::Null, result: Value::Null }
+            Self::Name(tool) => MockReply { tool: tool.clone(), arguments: Value::Null, result: Value::Null }
                 .fits(&call.tool, &call.arguments),
             Self::Call(reply) => reply.fits(&call.tool, &call.arguments),
         }

@@ -1,10 +1,10 @@
 //! `community_hub`, which searches the hubs in the user's config and installs from them. It reaches no other address.
 
-use jineng_action::{Access, Fault, Permission, Scope};
+use jineng_action::{CallContext, CallNeeds, Fault, Permission};
 use jineng_core::Error;
 use jineng_execution::CallingSession;
 use jineng_package::install::Target;
-use jineng_tools::Typed;
+use jineng_tools::TypedTool;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -38,7 +38,7 @@ enum HubAction {
     InstallSkill,
 }
 
-impl Typed for CommunityHub {
+impl TypedTool for CommunityHub {
     type Arguments = HubArguments;
     const NAME: &'static str = "community_hub";
     const DESCRIPTION: &'static str = "Searches the user's hubs, shows what a skill there asks for, or installs it if the user agrees. \
@@ -46,14 +46,18 @@ impl Typed for CommunityHub {
     const PERMISSION: Permission = Permission::Network;
     const IS_DATA: bool = true;
 
-    fn access(&self, arguments: &HubArguments) -> Result<Access, Fault> {
+    fn access(&self, arguments: &HubArguments) -> Result<CallNeeds, Fault> {
         Ok(match arguments.action {
-            HubAction::InstallSkill => Access::changing(Permission::Manage),
-            HubAction::SearchSkills | HubAction::SkillInfo => Access::reading(Self::PERMISSION),
+            HubAction::InstallSkill => CallNeeds::changing(Permission::Manage),
+            HubAction::SearchSkills | HubAction::SkillInfo => CallNeeds::reading(Self::PERMISSION),
         })
     }
 
-    fn call(&self, HubArguments { action, query, skill_name }: HubArguments, context: &Scope) -> Result<Value, Fault> {
+    fn call(
+        &self,
+        HubArguments { action, query, skill_name }: HubArguments,
+        context: &CallContext,
+    ) -> Result<Value, Fault> {
         let library = CallingSession::of(context)?.executor.library();
         if action == HubAction::SearchSkills {
             return Ok(json!(hubs::search(&library.config(), &query, MAX_MATCHES, &[], &|_| {})?));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use jineng_action::{Fault, Permission, Scope};
+use jineng_action::{CallContext, Fault, Permission};
 use jineng_core::paths::real_path;
 use jineng_core::{Error, Purpose};
 use jineng_execution::CallingSession;
@@ -12,7 +12,7 @@ use jineng_library::{Caller, Hidden};
 use jineng_package::Tree;
 use jineng_skill::name;
 use jineng_text::one_line;
-use jineng_tools::Typed;
+use jineng_tools::TypedTool;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -51,14 +51,14 @@ struct SkillFolder {
     files: Tree,
 }
 
-impl Typed for WriteSkill {
+impl TypedTool for WriteSkill {
     type Arguments = WriteArguments;
     const NAME: &'static str = "write_skill";
     const DESCRIPTION: &'static str = "Creates or changes a skill. The draft is checked and its tests are run; if they fail, fix it and \
         send it again. Then the user is shown the change and asked. It grants nothing.";
     const PERMISSION: Permission = Permission::Manage;
 
-    fn call(&self, arguments: WriteArguments, context: &Scope) -> Result<Value, Fault> {
+    fn call(&self, arguments: WriteArguments, context: &CallContext) -> Result<Value, Fault> {
         let WriteArguments { name, files, edits, remove, undo } = arguments;
         let calling = CallingSession::of(context)?;
         let library = calling.executor.library();

@@ -8,7 +8,7 @@ use jineng_core::{Error, Finding, Health, Library};
 use jineng_execution::Executor;
 use jineng_library::Caller;
 use jineng_text::{clip, counted, one_line};
-use jineng_tools::mcp::{Pool, Server};
+use jineng_tools::mcp::{McpServerConfig, ServerPool};
 use serde_json::{Value, json};
 
 use super::client_files::ClientFiles;
@@ -100,9 +100,9 @@ fn try_server(library: &Library, entry: &Value) -> Result<String, String> {
     });
     let server =
         json!({"command": entry["command"], "args": arguments, "env": Value::from_iter(values), "cwd": project});
-    let server: Server =
+    let server: McpServerConfig =
         serde_json::from_value(server).map_err(|error| format!("its entry for the server is not valid: {error}"))?;
-    let tools = Pool::default().tools("jineng", &server, &|| Ok(()));
+    let tools = ServerPool::default().tools("jineng", &server, &|| Ok(()));
     let tools = tools.map_err(|fault| jineng_action::redact(&fault.message, &server.secrets()))?;
     Ok(format!("the server starts, with {}", counted(tools.len(), "tool")))
 }

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use jineng_text::ErrorCode;
-use jineng_tools::mcp::Server;
-use jineng_tools::{Channel, SandboxSettings, Search, Setting, Settings};
+use jineng_tools::mcp::McpServerConfig;
+use jineng_tools::{Channel, SandboxSettings, Setting, ToolSettings, WebSearchConfig};
 pub use sections::{
     Budgets, ClientConfig, EmbedConfig, HubConfig, KEY_VARIABLE, KnowledgeConfig, LearnConfig, ModelConfig, Provider,
     RunConfig, ServeConfig, ShellConfig,
@@ -60,7 +60,7 @@ pub struct Config {
     /// The notification channels, by name.
     pub notify: BTreeMap<String, Channel>,
     /// The provider of `web_search`.
-    pub search: Option<Search>,
+    pub search: Option<WebSearchConfig>,
     /// Base URLs that replace those of data services, by the service's name.
     pub endpoints: BTreeMap<String, Setting>,
     /// A key for CoinGecko.
@@ -69,7 +69,7 @@ pub struct Config {
     pub sandbox: SandboxSettings,
     /// The MCP servers that skills can call, including those in `mcp.json`.
     #[serde(rename = "mcpServers", alias = "mcp_servers")]
-    pub servers: BTreeMap<String, Server>,
+    pub servers: BTreeMap<String, McpServerConfig>,
 }
 
 /// The config that is currently in use. Clones share it, and a reload replaces it for all of them.
@@ -99,7 +99,7 @@ impl Config {
         let text = read_document(&path)?.to_string();
         let mut config: Self = toml_edit::de::from_str(&text)
             .map_err(|error| file::invalid_at(&path, &text, error.span(), error.message()))?;
-        let services = Settings::SERVICES.map(|(name, _)| name);
+        let services = ToolSettings::SERVICES.map(|(name, _)| name);
         if let Some(unknown) = config.endpoints.keys().find(|name| !services.contains(&name.as_str())) {
             let known = services.join(", ");
             return Err(file::invalid(&path, &format_args!("[endpoints] names `{unknown}`; the services are {known}")));
@@ -110,8 +110,8 @@ impl Config {
     }
 
     /// Returns the settings that the tools need.
-    pub fn tool_settings(&self) -> Settings {
-        Settings {
+    pub fn tool_settings(&self) -> ToolSettings {
+        ToolSettings {
             notify: self.notify.clone(),
             search: self.search.clone(),
             endpoints: self.endpoints.clone(),
@@ -123,7 +123,7 @@ impl Config {
     /// Returns every configured value that must never be shown or stored.
     pub fn secrets(&self) -> Vec<String> {
         let keys = self.hubs.values().filter_map(|hub| hub.token.as_ref()).chain(&self.embed.key);
-        let of_servers = self.servers.values().flat_map(Server::secrets);
+        let of_servers = self.servers.values().flat_map(McpServerConfig::secrets);
         let others = self.tool_settings().secrets().into_iter().chain(self.model.secrets());
         keys.filter_map(|key| key.get().ok()).chain(of_servers).chain(others).collect()
     }
@@ -151,11 +151,11 @@ impl Config {
 }
 
 /// Reads the servers from a file in the format that other clients use, and ignores the file's other keys.
-fn read_servers(path: &Path) -> Result<BTreeMap<String, Server>, Error> {
+fn read_servers(path: &Path) -> Result<BTreeMap<String, McpServerConfig>, Error> {
     #[derive(Deserialize)]
     struct ServersFile {
         #[serde(default, rename = "mcpServers", alias = "servers")]
-        servers: BTreeMap<String, Server>,
+        servers: BTreeMap<String, McpServerConfig>,
     }
     match file::read_text(path)?.trim_end() {
         "" => Ok(BTreeMap::new()),

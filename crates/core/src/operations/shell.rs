@@ -8,7 +8,7 @@ use std::time::Duration;
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 use jineng_library::{Caller, Hidden, is_private};
-use jineng_shell::{Answer, Mount, Settings, Shell};
+use jineng_shell::{Answer, Mount, Shell, ShellSettings};
 use jineng_text::ErrorCode;
 
 use crate::config::{Config, KnowledgeConfig};
@@ -87,7 +87,7 @@ impl SkillShell {
 
     fn new(mounts: Vec<Mount>, options: &ShellOptions, config: &Config, paths: &Paths) -> Self {
         let timeout = options.timeout.unwrap_or(Duration::from_secs(config.shell.timeout.get().into()));
-        let settings = Settings { timeout, exact: options.exact, cache: Some(paths.cache().join("documents")) };
+        let settings = ShellSettings { timeout, exact: options.exact, cache: Some(paths.cache().join("documents")) };
         Self { inner: Shell::new(mounts, settings), budget: options.budget.unwrap_or(config.budget.shell) }
     }
 

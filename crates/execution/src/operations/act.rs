@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use jineng_action::{Mocks, Options, Outcome, Permission, Task, perform};
+use jineng_action::{Mocks, Outcome, Permission, RunSettings, Task, perform};
 use jineng_core::Error;
 use jineng_text::ErrorCode;
 use serde_json::json;
@@ -56,7 +56,7 @@ impl RunSession {
         }
         let actor = Arc::new(self.executor.actor(&entry)?);
         let timeout = options.timeout.unwrap_or(Duration::from_secs(library.config().run.timeout.get().into()));
-        let settings = Options {
+        let settings = RunSettings {
             allow,
             mocks: options.mocks,
             timeout,
@@ -65,7 +65,7 @@ impl RunSession {
             for_model: self.for_reader(false, true),
             keep_results: options.keep_results,
             attached: options.attached,
-            ..Options::default()
+            ..RunSettings::default()
         };
         let record = RunRecord::start(&actor, &task, self.caller(), options.scheduled);
         Ok(self.executor.runs().record(&actor, record, timeout, || {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use jineng_action::{Actor, Permission, Spec};
+use jineng_action::{Actor, Permission, ToolSpec};
 use jineng_core::WRAPPER_TAGS;
 use jineng_text::{clip, escape, neutralise, one_line, tokens};
 
@@ -22,7 +22,7 @@ impl RunSession {
         let registry = self.executor.tools();
         let is_offered =
             |name: &str| actor.lists(name) || actor.tools.is_none() && granted.contains(&Permission::Tool(name.into()));
-        let mut specs: Vec<Spec> =
+        let mut specs: Vec<ToolSpec> =
             registry.toolkit().specs().into_iter().filter(|spec| is_offered(&spec.name)).cloned().collect();
         let mut notes = Vec::new();
         let granted_servers = granted.iter().filter(|held| actor.may_hold(held)).filter_map(Permission::server);
@@ -45,16 +45,17 @@ impl RunSession {
 }
 
 /// Returns whether a call of this MCP tool is within what the skill declares, and within its read-only limit if it has one.
-fn may_call(actor: &Actor, granted: &[Permission], spec: &Spec) -> bool {
+fn may_call(actor: &Actor, granted: &[Permission], spec: &ToolSpec) -> bool {
     let is_read_only = actor.read_only || granted.contains(&Permission::ReadOnly);
     spec.permissions.iter().all(|need| actor.may_hold(need))
         && (actor.tools.is_none() || actor.lists(&spec.name))
         && (spec.read_only || !is_read_only)
 }
 
-fn write_block(specs: &[Spec], mut notes: Vec<String>) -> String {
-    let line =
-        |spec: &Spec| format!("- {}: {} {}\n", one_line(&spec.name), one_line(&spec.description), spec.schema.json());
+fn write_block(specs: &[ToolSpec], mut notes: Vec<String>) -> String {
+    let line = |spec: &ToolSpec| {
+        format!("- {}: {} {}\n", one_line(&spec.name), one_line(&spec.description), spec.schema.json())
+    };
     let list: String = specs.iter().map(line).collect();
     let mut shown = tokens::head(&list, SCHEMA_BUDGET).to_owned();
     shown.truncate(shown.rfind('\n').map_or(0, |end| end + 1));

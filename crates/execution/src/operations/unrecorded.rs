@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use jineng_action::{Actor, Fault, Mocks, Options, Outcome, Permission, Task, perform};
+use jineng_action::{Actor, Fault, Mocks, Outcome, Permission, RunSettings, Task, perform};
 use jineng_library::Caller;
 use serde_json::{Map, Value, json};
 
@@ -26,7 +26,7 @@ impl RunSession {
         let toolkit = self.executor.tools().offline_toolkit().into();
         let host = SessionHost { session: self.clone(), snapshot: self.snapshot(), toolkit };
         let cancel = Some(self.control.cancellation.flag());
-        let settings = Options { mocks, offline: true, now, timeout: TIMEOUT, cancel, ..Options::default() };
+        let settings = RunSettings { mocks, offline: true, now, timeout: TIMEOUT, cancel, ..RunSettings::default() };
         perform(Rc::new(host), actor, Task::Script(arguments), settings)
     }
 }
@@ -38,7 +38,7 @@ impl Executor {
         let host = SessionHost { snapshot: session.snapshot(), session, toolkit: self.tools().toolkit() };
         let actor = Actor { name: "jineng".into(), ..Actor::new(&Default::default(), PathBuf::new(), false, None) };
         let allow = vec![Permission::Notify, Permission::Tool("notification".into())];
-        let settings = Options { allow, timeout: TIMEOUT, ..Options::default() };
+        let settings = RunSettings { allow, timeout: TIMEOUT, ..RunSettings::default() };
         let task = Task::Tool("notification".into(), json!({"channel": channel, "message": message}));
         perform(Rc::new(host), actor.into(), task, settings).error.map_or(Ok(()), Err)
     }

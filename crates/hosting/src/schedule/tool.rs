@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use jineng_action::{Access, Fault, Permission, Scope};
+use jineng_action::{CallContext, CallNeeds, Fault, Permission};
 use jineng_execution::{CallingSession, RunSession};
 use jineng_text::one_line;
-use jineng_tools::Typed;
+use jineng_tools::TypedTool;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -45,18 +45,18 @@ enum ScheduleAction {
     Remove,
 }
 
-impl Typed for ScheduleSkill {
+impl TypedTool for ScheduleSkill {
     type Arguments = ScheduleArguments;
     const NAME: &'static str = "schedule_skill";
     const DESCRIPTION: &'static str = "Lists, adds or removes schedules. To add, give skill and one of cron, every and at. The user is \
         asked, also for the grants that the skill lacks. Tell them any warnings.";
     const PERMISSION: Permission = Permission::Manage;
 
-    fn access(&self, arguments: &ScheduleArguments) -> Result<Access, Fault> {
-        Ok(Access { changes: arguments.action != ScheduleAction::List, ..Access::reading(Self::PERMISSION) })
+    fn access(&self, arguments: &ScheduleArguments) -> Result<CallNeeds, Fault> {
+        Ok(CallNeeds { changes: arguments.action != ScheduleAction::List, ..CallNeeds::reading(Self::PERMISSION) })
     }
 
-    fn call(&self, arguments: ScheduleArguments, context: &Scope) -> Result<Value, Fault> {
+    fn call(&self, arguments: ScheduleArguments, context: &CallContext) -> Result<Value, Fault> {
         let ScheduleArguments { action, id, skill, when, args, prompt, notify } = arguments;
         let CallingSession { session, executor } = CallingSession::of(context)?;
         let schedules = Schedules::new(executor, self.0);
@@ -85,7 +85,7 @@ fn add(
     session: &RunSession,
     plan: SchedulePlan,
     old: Option<&Schedule>,
-    context: &Scope,
+    context: &CallContext,
 ) -> Result<Value, Fault> {
     let draft = schedules.draft(session, plan)?;
     // An approval that was given in advance does not cover grants. The schedule's warnings then name what is missing.

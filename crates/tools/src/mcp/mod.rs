@@ -11,6 +11,3 @@ mod tool;
 
 pub use config::McpServerConfig;
 pub use pool::ServerPool;
-
-pub use config::McpServerConfig as Server; // OLD NAME
-pub use pool::ServerPool as Pool; // OLD NAME
