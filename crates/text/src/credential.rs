@@ -1,10 +1,11 @@
-//! Which names stand for a credential.
+//! Recognises names that suggest a credential, such as `API_KEY`.
 
 const WORDS: &str = "keys pass pwd auth authorization cookie cookies credential credentials secrets sig jwt";
-/// These are often run together with another word, as in `PGPASSWORD`.
+/// These also match at the end of a longer word, because names such as `PGPASSWORD` have no separator.
 const ENDINGS: [&str; 7] = ["key", "token", "secret", "password", "passwd", "passphrase", "signature"];
 
-/// Whether a variable, header, flag or query parameter of this name holds a credential. `author` does not.
+/// Returns whether a variable, header, flag or query parameter with this name probably holds a credential. The name is
+/// split into words first, so `author` does not match `auth`.
 pub fn names_credential(name: &str) -> bool {
     let mut spaced = String::new();
     for (before, letter) in std::iter::once(' ').chain(name.chars()).zip(name.chars()) {
@@ -18,7 +19,7 @@ pub fn names_credential(name: &str) -> bool {
 }
 
 #[test]
-fn whole_words_decide() {
+fn a_name_is_matched_by_whole_words_and_known_endings() {
     assert!(
         ["PGPASSWORD", "x-api-key", "accessKeyId", "rlkey", "API_KEYS", "Authorization"]
             .into_iter()

@@ -1,6 +1,13 @@
-//! Text as a model receives it: decoded, measured in tokens, cut to a budget and safe inside markup.
+//! Text handling that the other crates share. This is the lowest crate, and it does no I/O.
 //!
-//! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
+//! Text usually passes through three steps on its way from a file to a model. `decode` turns bytes into a string with
+//! `\n` line endings. [`tokens`] counts the string's tokens and cuts it to a budget. `markup` escapes it, so that a
+//! model cannot mistake it for the XML around it.
+//!
+//! The other modules are independent. `phrase` builds parts of messages, `credential` recognises the names of secrets,
+//! and `error_code` lists the stable error codes of all crates.
+//!
+//! This crate is internal to jineng and makes no stability promise. Depend on the `jineng` crate instead.
 
 mod credential;
 mod decode;

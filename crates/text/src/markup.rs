@@ -1,4 +1,4 @@
-//! Keeping untrusted text from being read as the markup around it.
+//! Escapes untrusted text, so that it cannot be mistaken for the markup around it.
 
 use std::borrow::Cow;
 
@@ -23,14 +23,15 @@ pub fn escape_attribute(text: &str) -> String {
     escape(text).replace('"', "&quot;")
 }
 
-/// Escapes only the opening and closing of the given tags, so that code and prose stay as written.
+/// Escapes the `<` of the given opening and closing tags and nothing else, so that code and prose stay as written.
 pub fn neutralise<'a>(text: &'a str, tags: &[&str]) -> Cow<'a, str> {
-    let is_ours = |rest: &str| {
+    let starts_with_tag = |rest: &str| {
         let name = rest.trim_start_matches(['/', ' ', '\t']);
         tags.iter().any(|tag| name.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag)))
     };
-    let (mut safe, mut copied) = (String::new(), 0);
-    for (at, _) in text.match_indices('<').filter(|(at, _)| is_ours(&text[at + 1..])) {
+    let mut safe = String::new();
+    let mut copied = 0;
+    for (at, _) in text.match_indices('<').filter(|(at, _)| starts_with_tag(&text[at + 1..])) {
         safe.push_str(&text[copied..at]);
         safe.push_str("&lt;");
         copied = at + 1;

@@ -1,25 +1,29 @@
-//! Token budgets, in the o200k vocabulary. Four characters a token would undercount Chinese by about half.
+//! Counts tokens and cuts text to a token budget, using the o200k vocabulary.
+//!
+//! The common estimate of four characters per token is not used, because it undercounts Chinese by about half.
 
-/// The encoder is quadratic in the length of an unbroken word, so it is fed in pieces of this many bytes.
+/// Text is encoded in pieces of at most this many bytes, because the encoder's time is quadratic in the length of an
+/// unbroken word.
 const PIECE: usize = 2048;
 
-/// The number of tokens in `text`. The first call loads the vocabulary.
+/// Returns the number of tokens in `text`. The first call loads the vocabulary.
 pub fn count(text: &str) -> usize {
     pieces(text).map(count_piece).sum()
 }
 
-/// Whether `text` is within `budget`. The work is bounded by the budget, not by the text.
+/// Returns whether `text` has at most `budget` tokens. The time taken depends on the budget, not on the text's length.
 pub fn fits(text: &str, budget: usize) -> bool {
     // No token is shorter than a byte, so short texts never load the vocabulary.
     text.len() <= budget || whole_pieces(text, budget).0 == text.len()
 }
 
-/// A number that the tokens of `text`, which fits `budget`, do not exceed. Short texts never load the vocabulary.
+/// Returns an upper bound on the number of tokens in `text`, which must already fit `budget`. Short texts never load
+/// the vocabulary.
 pub fn at_most(text: &str, budget: usize) -> usize {
     if text.len() <= budget { text.len() } else { count(text).min(budget) }
 }
 
-/// The start of `text` that is within `budget`: whole lines, unless even the first is too long.
+/// Returns the start of `text` that fits `budget`. It cuts at the end of a line, unless the first line is too long.
 pub fn head(text: &str, budget: usize) -> &str {
     if text.len() <= budget {
         return text;
@@ -31,7 +35,7 @@ pub fn head(text: &str, budget: usize) -> &str {
     let mut kept = &text[..start + cuts[within.saturating_sub(1)]];
     loop {
         kept = kept.rfind('\n').map_or(kept, |end| &kept[..=end]);
-        // A shorter text can, rarely, take more tokens.
+        // In rare cases, cutting a text increases its number of tokens, so the result is checked again.
         if fits(kept, budget) {
             return kept;
         }
@@ -39,7 +43,7 @@ pub fn head(text: &str, budget: usize) -> &str {
     }
 }
 
-/// How many bytes of whole pieces the budget pays for, and what is then left of it.
+/// Returns the length in bytes of the whole pieces that fit the budget, and the number of tokens left over.
 fn whole_pieces(text: &str, mut budget: usize) -> (usize, usize) {
     let mut end = 0;
     for piece in pieces(text) {
@@ -83,7 +87,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn the_head_holds_its_budget(text in "[a-c 保险é\n]{0,3000}", budget in 0..1500usize) {
+        fn the_head_stays_within_its_budget(text in "[a-c 保险é\n]{0,3000}", budget in 0..1500usize) {
             let kept = head(&text, budget);
             prop_assert!(text.starts_with(kept) && count(kept) <= budget);
             prop_assert_eq!(kept == text, fits(&text, budget));
