@@ -1,13 +1,13 @@
-//! Which addresses belong to the internet, and which to the user's own machine or network.
+//! Tells public internet addresses from those of the user's own machine or network.
 
 use std::net::{IpAddr, Ipv4Addr};
 
 use url::{Host, Url};
 
-/// Whether anyone on the internet could reach this address too.
+/// Returns whether the address is public, which means that anyone on the internet could reach it.
 pub fn is_public(address: IpAddr) -> bool {
     match address {
-        // 198.18.0.0/15 counts as public: fake-IP proxies such as Clash answer every name from it.
+        // 198.18.0.0/15 counts as public, because fake-IP proxies such as Clash resolve every name to that range.
         IpAddr::V4(address) => !matches!(
             address.octets(),
             [0 | 10 | 127 | 224.., ..]
@@ -18,32 +18,34 @@ pub fn is_public(address: IpAddr) -> bool {
                 | [192, 0, 0, _]
         ),
         IpAddr::V6(address) => {
-            let inner = |high: u16, low: u16| is_public(Ipv4Addr::from(u32::from(high) << 16 | u32::from(low)).into());
+            let is_public_v4 =
+                |high: u16, low: u16| is_public(Ipv4Addr::from(u32::from(high) << 16 | u32::from(low)).into());
             match address.segments() {
-                // Mapped, NAT64 and 6to4 addresses each stand for an IPv4 one.
+                // IPv4-mapped, NAT64 and 6to4 addresses contain an IPv4 address, which decides the answer.
                 [0, 0, 0, 0, 0, 0xffff, high, low]
                 | [0x64, 0xff9b, 0, 0, 0, 0, high, low]
-                | [0x2002, high, low, ..] => inner(high, low),
+                | [0x2002, high, low, ..] => is_public_v4(high, low),
                 [first, ..] => first & 0xe000 == 0x2000,
             }
         }
     }
 }
 
-/// Whether the URL names this machine.
+/// Returns whether the URL's host is this machine.
 pub fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
-        _ => literal(url).is_some_and(|address| address.is_loopback()),
+        _ => ip_literal(url).is_some_and(|address| address.is_loopback()),
     }
 }
 
-/// Whether the URL is known not to be public without asking DNS.
+/// Returns whether the URL's host is `localhost` or an IP address that is not public. It does not query DNS, so it
+/// returns false for other names, even if they resolve to a private address.
 pub fn is_private(url: &Url) -> bool {
-    is_loopback(url) || literal(url).is_some_and(|address| !is_public(address))
+    is_loopback(url) || ip_literal(url).is_some_and(|address| !is_public(address))
 }
 
-fn literal(url: &Url) -> Option<IpAddr> {
+fn ip_literal(url: &Url) -> Option<IpAddr> {
     match url.host()? {
         Host::Ipv4(address) => Some(address.into()),
         Host::Ipv6(address) => Some(address.into()),
@@ -68,7 +70,7 @@ mod tests {
     }
 
     #[test]
-    fn their_neighbours_are_public() {
+    fn names_and_addresses_that_only_look_local_are_public() {
         let hosts =
             "example.com localhost.example.com 172.32.0.1 100.128.0.1 198.18.0.7 [2606:4700::1] [::ffff:1.1.1.1]";
         assert_eq!(hosts.split(' ').find(|host| private(host)), None);

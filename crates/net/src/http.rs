@@ -1,4 +1,4 @@
-//! Small pieces that every HTTP caller needs.
+//! Builds HTTP clients, and reads responses and errors in the same way for every caller.
 
 use std::error::Error;
 use std::time::{Duration, SystemTime};
@@ -6,9 +6,11 @@ use std::time::{Duration, SystemTime};
 use reqwest::header::{HeaderMap, RETRY_AFTER};
 use reqwest::{Client, ClientBuilder, Response};
 
-/// A client that follows the user's proxy settings, and neither redirects nor retries by itself.
+use crate::address::is_loopback;
+
+/// Returns a builder for a client that uses the user's proxy settings, follows no redirects and never retries.
 pub fn client() -> ClientBuilder {
-    // An embedding program may have chosen its own provider already.
+    // The result is ignored, because a program that embeds jineng may have installed its own crypto provider.
     #[allow(
         deprecated,
         reason = "ring has no post-quantum key exchange, but builds in seconds where aws-lc takes minutes"
@@ -21,12 +23,12 @@ pub fn client() -> ClientBuilder {
         .retry(reqwest::retry::never())
 }
 
-/// As [`client`], for one address. This machine is never behind a proxy.
+/// Like [`client`], for requests to `url`. The proxy is bypassed if the URL's host is this machine.
 pub fn client_for(url: &url::Url) -> ClientBuilder {
-    if crate::is_loopback(url) { client().no_proxy() } else { client() }
+    if is_loopback(url) { client().no_proxy() } else { client() }
 }
 
-/// At most `limit` bytes of the body, once decompressed, and whether there were more.
+/// Reads at most `limit` bytes of the decompressed body. The second value is true if the body was longer.
 pub async fn body(response: &mut Response, limit: usize) -> reqwest::Result<(Vec<u8>, bool)> {
     let mut bytes = Vec::new();
     while let Some(chunk) = response.chunk().await? {
@@ -39,14 +41,14 @@ pub async fn body(response: &mut Response, limit: usize) -> reqwest::Result<(Vec
     Ok((bytes, false))
 }
 
-/// How long the server asks to be left alone, in either of the header's forms.
+/// Returns how long the `Retry-After` header asks the client to wait. The header may hold seconds or a date.
 pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let text = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
     let until = || Some(httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
     text.parse().ok().map(Duration::from_secs).or_else(until)
 }
 
-/// The root cause of a failed request, without its URL, which may hold a token.
+/// Describes the root cause of a failed request. The URL is left out, because it may contain a token.
 pub fn describe(error: reqwest::Error) -> String {
     if error.is_timeout() {
         return "it did not answer in time".into();
@@ -56,7 +58,7 @@ pub fn describe(error: reqwest::Error) -> String {
     causes.last().map(ToString::to_string).unwrap_or_default()
 }
 
-/// A URL's path as people read it.
+/// Returns the URL's path with its percent-encoding decoded.
 pub fn decoded_path(url: &url::Url) -> String {
     percent_encoding::percent_decode_str(url.path()).decode_utf8_lossy().into_owned()
 }

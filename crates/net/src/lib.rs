@@ -1,28 +1,18 @@
-//! What every user of the network shares: one executor, one way to build an HTTP client, and the address rules.
+//! Network code that the other crates share.
 //!
-//! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
+//! A caller builds a client with `http`, which sets the proxy, timeout and redirect policy. jineng's operations are
+//! synchronous, so the caller then runs the request with [`wait`], on the one shared runtime in `executor`. `http` also
+//! reads the response within a size limit, and describes errors without revealing the URL.
+//!
+//! `address` tells public addresses from local and private ones. This crate only classifies them: each caller decides
+//! which addresses it allows.
+//!
+//! This crate is internal to jineng and makes no stability promise. Depend on the `jineng` crate instead.
 
 mod address;
+mod executor;
 mod http;
 
-use std::sync::LazyLock;
-
 pub use address::{is_loopback, is_private, is_public};
+pub use executor::{spawn, wait};
 pub use http::{body, client, client_for, decoded_path, describe, retry_after};
-
-static EXECUTOR: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| {
-    let mut builder = tokio::runtime::Builder::new_multi_thread();
-    builder.worker_threads(2).thread_name("jineng-io").enable_all().build().expect("the system can start a thread")
-});
-
-/// Blocks until `future` is done. The operations are plain functions, and this is where they meet async libraries.
-/// Unlike tokio's `block_on`, it works on any thread, including one of an embedding program's own executor.
-pub fn wait<F: Future>(future: F) -> F::Output {
-    let _inside = EXECUTOR.enter();
-    futures_executor::block_on(tokio::task::coop::unconstrained(future))
-}
-
-/// Runs `future` in the background.
-pub fn spawn(future: impl Future<Output = ()> + Send + 'static) -> tokio::task::AbortHandle {
-    EXECUTOR.spawn(future).abort_handle()
-}
