@@ -1,4 +1,4 @@
-//! An OpenAI-compatible `/embeddings`.
+//! A client for an OpenAI-compatible `/embeddings` endpoint.
 
 use std::time::Duration;
 
@@ -6,11 +6,13 @@ use serde::Deserialize;
 use serde_json::json;
 use url::Url;
 
-use crate::Error;
+use crate::error::Error;
 
-const MAX_REPLY: usize = 64 << 20;
-/// A request waits for one text, and should not wait long; a library's texts come in batches.
-const TIMEOUTS: [Duration; 2] = [Duration::from_secs(10), Duration::from_secs(120)];
+const MAX_RESPONSE_BYTES: usize = 64 << 20;
+/// A single text is usually a search query. Someone is waiting for it, so its timeout is short.
+const SINGLE_TIMEOUT: Duration = Duration::from_secs(10);
+/// The texts of a library are sent in batches, which take longer.
+const BATCH_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub(crate) struct Endpoint {
     client: reqwest::Client,
@@ -20,12 +22,12 @@ pub(crate) struct Endpoint {
 }
 
 #[derive(Deserialize)]
-struct Reply {
-    data: Vec<Row>,
+struct EmbeddingsResponse {
+    data: Vec<IndexedEmbedding>,
 }
 
 #[derive(Deserialize)]
-struct Row {
+struct IndexedEmbedding {
     #[serde(default)]
     index: usize,
     embedding: Vec<f32>,
@@ -46,25 +48,26 @@ impl Endpoint {
         let request = self
             .client
             .post(&self.address)
-            .timeout(TIMEOUTS[usize::from(texts.len() > 1)])
+            .timeout(if texts.len() > 1 { BATCH_TIMEOUT } else { SINGLE_TIMEOUT })
             .json(&json!({"model": self.model, "input": texts}));
         let request = self.key.iter().fold(request, |request, key| request.bearer_auth(key));
         let exchange = async {
             let mut response = request.send().await?;
-            Ok((response.status(), jineng_net::body(&mut response, MAX_REPLY).await?.0))
+            Ok((response.status(), jineng_net::body(&mut response, MAX_RESPONSE_BYTES).await?.0))
         };
         let (status, body) = jineng_net::wait(exchange).map_err(jineng_net::describe)?;
-        // Some take only a few texts at once: DashScope takes ten.
+        // Some providers accept only a few texts at once (DashScope accepts ten), so a rejected batch is split.
         if matches!(status.as_u16(), 400 | 413 | 422) && texts.len() > 1 {
             let (first, second) = texts.split_at(texts.len() / 2);
             return Ok([self.embed(first)?, self.embed(second)?].concat());
         }
-        // The body of a refusal may repeat the key.
+        // The body of an error response is not shown, because it may contain the API key.
         if !status.is_success() {
             return Err(format!("the endpoint answered {status}").into());
         }
-        let mut rows =
-            serde_json::from_slice::<Reply>(&body).map_err(|_| "the endpoint's answer has no embeddings")?.data;
+        let mut rows = serde_json::from_slice::<EmbeddingsResponse>(&body)
+            .map_err(|_| "the endpoint's answer has no embeddings")?
+            .data;
         rows.sort_by_key(|row| row.index);
         Ok(rows.into_iter().map(|row| row.embedding).collect())
     }

@@ -1,4 +1,4 @@
-//! A BERT sentence encoder on the CPU.
+//! Runs a BERT sentence encoder in this process, on the CPU.
 
 use std::fs;
 use std::path::Path;
@@ -9,20 +9,20 @@ use candle_transformers::models::bert::{BertModel, Config};
 use rayon::prelude::*;
 use tokenizers::{Tokenizer, TruncationParams};
 
-use crate::Error;
+use crate::error::Error;
 use crate::pooling::Pooling;
 
-pub(crate) const WEIGHTS: &str = "model.safetensors";
-/// A description's purpose is in its first words, and time grows with length.
+pub(crate) const WEIGHTS_FILE: &str = "model.safetensors";
+/// Longer texts are truncated. A description states its purpose in its first words, and long texts are slow to embed.
 const MAX_TOKENS: usize = 128;
 
-pub(crate) struct Local {
+pub(crate) struct LocalModel {
     model: BertModel,
     tokenizer: Tokenizer,
     pub pooling: Pooling,
 }
 
-impl Local {
+impl LocalModel {
     pub fn load(folder: &Path) -> Result<Self, Error> {
         let read = |name: &str| {
             fs::read(folder.join(name)).map_err(|error| format!("{}: {error}", folder.join(name).display()))
@@ -30,17 +30,19 @@ impl Local {
         let config = jineng_text::parse_json(&read("config.json")?)?;
         if config["model_type"] != "bert" {
             return Err(format!(
-                "its type is {}, and only BERT models run locally; serve it behind an endpoint",
+                "its model type is {}, but only BERT models can run locally; use it through an endpoint instead",
                 config["model_type"]
             )
             .into());
         }
         let pooling = Pooling::read(folder)?;
-        let (config, weights): (Config, _) = (serde_json::from_value(config)?, folder.join(WEIGHTS));
+        let config: Config = serde_json::from_value(config)?;
+        let weights = folder.join(WEIGHTS_FILE);
         let (tokenizer, model) = rayon::join(
             || Tokenizer::from_bytes(read("tokenizer.json")?),
             || -> Result<BertModel, Error> {
-                // SAFETY: the map lives only while the weights are copied out, and jineng never rewrites a model's file.
+                // SAFETY: the memory map exists only while the weights are copied out of it, and jineng never rewrites
+                // a model's file.
                 #[allow(unsafe_code)]
                 let tensors = unsafe { VarBuilder::from_mmaped_safetensors(&[weights], DType::F32, &Device::Cpu) }?;
                 Ok(BertModel::load(tensors, &config)?)
@@ -53,13 +55,13 @@ impl Local {
         Ok(Self { model: model?, tokenizer, pooling })
     }
 
-    /// One text to each core, which needs no padding.
+    /// Embeds the texts in parallel. Each text is run by itself and not in a batch, so no padding is needed.
     pub fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, Error> {
-        let one = |text: &String| -> Result<Vec<f32>, Error> {
+        let embed_one = |text: &String| -> Result<Vec<f32>, Error> {
             let ids = Tensor::new(self.tokenizer.encode(text.as_str(), true)?.get_ids(), &Device::Cpu)?.unsqueeze(0)?;
             let tokens = self.model.forward(&ids, &ids.zeros_like()?, None)?.i(0)?;
             Ok(self.pooling.apply(&tokens)?.to_vec1()?)
         };
-        texts.par_iter().map(one).collect()
+        texts.par_iter().map(embed_one).collect()
     }
 }

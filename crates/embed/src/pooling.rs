@@ -1,4 +1,5 @@
-//! How the vectors of a text's tokens become one vector, as sentence-transformers records it beside a model.
+//! Pooling combines the vectors of a text's tokens into one vector. The method is read from the config file that
+//! sentence-transformers saves with a model.
 
 use std::path::Path;
 use std::{fs, io};
@@ -6,9 +7,9 @@ use std::{fs, io};
 use candle_core::{IndexOp, Tensor};
 use serde_json::Value;
 
-use crate::Error;
+use crate::error::Error;
 
-pub(crate) const POOLING: &str = "1_Pooling/config.json";
+pub(crate) const POOLING_FILE: &str = "1_Pooling/config.json";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Pooling {
@@ -17,26 +18,27 @@ pub(crate) enum Pooling {
 }
 
 impl Pooling {
-    /// A model without the file is pooled by the mean, as sentence-transformers does.
+    /// Reads the model's pooling mode. If the file is missing, the mode is the mean, as in sentence-transformers.
     pub fn read(folder: &Path) -> Result<Self, Error> {
-        let config = match fs::read(folder.join(POOLING)) {
+        let config = match fs::read(folder.join(POOLING_FILE)) {
             Ok(bytes) => jineng_text::parse_json(&bytes),
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::Mean),
             Err(error) => Err(error.to_string()),
         };
-        let config = config.map_err(|cause| format!("its {POOLING} cannot be read: {cause}"))?;
+        let config = config.map_err(|cause| format!("its {POOLING_FILE} cannot be read: {cause}"))?;
         match modes(&config).join("+").as_str() {
-            // `mean_sqrt_len_tokens` differs from the mean only in length, which a cosine ignores.
+            // `mean_sqrt_len_tokens` differs from the mean only in the vector's length, which cosine similarity
+            // ignores.
             "" | "mean" | "mean_sqrt_len_tokens" | "mean_tokens" => Ok(Self::Mean),
             "cls" | "cls_token" => Ok(Self::FirstToken),
             other => Err(format!(
-                "its pooling mode is `{other}`, and only `mean` and `cls` run locally; serve it behind an endpoint"
+                "its pooling mode is `{other}`, but only `mean` and `cls` can run locally; use it through an endpoint"
             )
             .into()),
         }
     }
 
-    /// `tokens` has one row for each token.
+    /// Pools `tokens`, which has one row for each token.
     pub fn apply(self, tokens: &Tensor) -> candle_core::Result<Tensor> {
         match self {
             Self::Mean => tokens.mean(0),
@@ -45,7 +47,8 @@ impl Pooling {
     }
 }
 
-/// Since version 5.4, `pooling_mode` names one mode or a list of them. Earlier versions write a flag for each mode.
+/// Returns the pooling modes in a config file. Since sentence-transformers 5.4, `pooling_mode` names one mode or a list
+/// of them. Earlier versions write a flag for each mode.
 fn modes(config: &Value) -> Vec<String> {
     let name = |mode: &Value| mode.as_str().map_or_else(|| mode.to_string(), Into::into);
     match &config["pooling_mode"] {
@@ -62,12 +65,12 @@ fn modes(config: &Value) -> Vec<String> {
 mod tests {
     use super::*;
 
-    /// Pools two tokens as a model with this file would.
+    /// Pools two tokens in the way that this config file specifies.
     fn pooled(config: Option<&str>) -> Result<Vec<f32>, String> {
         let folder = tempfile::tempdir().unwrap();
         if let Some(config) = config {
             fs::create_dir(folder.path().join("1_Pooling")).unwrap();
-            fs::write(folder.path().join(POOLING), config).unwrap();
+            fs::write(folder.path().join(POOLING_FILE), config).unwrap();
         }
         let tokens = Tensor::new(&[[1f32, 2.0], [3.0, 6.0]], &candle_core::Device::Cpu).unwrap();
         let pooling = Pooling::read(folder.path()).map_err(|error| error.to_string())?;
