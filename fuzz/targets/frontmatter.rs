@@ -3,10 +3,14 @@
 
 use std::path::Path;
 
-use jineng_skill::{File, Sidecar, Source, fix, parse};
+use jineng_skill::{Sidecar, SkillSource, SourceFile, fix, parse};
 
-fn source(bytes: &[u8]) -> Source<'_> {
-    Source { entry: File { path: Path::new("/skill/SKILL.md"), bytes }, meta: Sidecar::Absent, codex: Sidecar::Absent }
+fn source(bytes: &[u8]) -> SkillSource<'_> {
+    SkillSource {
+        entry: SourceFile { path: Path::new("/skill/SKILL.md"), bytes },
+        meta: Sidecar::Absent,
+        codex: Sidecar::Absent,
+    }
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

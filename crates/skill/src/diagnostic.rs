@@ -1,4 +1,4 @@
-//! What is wrong with a skill, and where.
+//! Errors and warnings about a skill's files, with their locations.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use serde::{Serialize, Serializer};
 pub enum Severity {
     /// The file cannot be used, or breaks a rule of the target it was checked against.
     Error,
-    /// The file is used, perhaps not as its author meant.
+    /// The file is used, but perhaps not as its author intended.
     Warning,
 }
 
@@ -29,7 +29,7 @@ pub struct Diagnostic {
     pub severity: Severity,
     /// A stable name for the kind of finding, such as `yaml-repaired`.
     pub code: &'static str,
-    /// The cause and the way out.
+    /// What is wrong, and how to fix it.
     pub message: String,
 }
 
@@ -56,7 +56,7 @@ impl fmt::Display for Diagnostic {
     }
 }
 
-/// Writes a path as text even if it is not Unicode, so that one odd folder cannot fail a whole report.
+/// Serialises a path as text even if it is not valid Unicode, so that one such folder cannot make a whole report fail.
 pub fn serialize_path<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(&path.display())
 }

@@ -1,11 +1,11 @@
-//! Where an entry file's header ends and its body begins.
+//! Splits an entry file into its YAML header (the frontmatter) and its body.
 
 use crate::yaml::same_key;
 
-/// How many lines of title, comment or nothing may stand above the header: enough for a licence.
+/// The number of title, comment or blank lines that may come before the header. It leaves room for a licence.
 const MAX_PREAMBLE: usize = 40;
 
-pub(crate) struct Layout<'a> {
+pub(crate) struct FileLayout<'a> {
     pub header: Option<Header<'a>>,
     /// The offset of the body's first line that is not blank.
     pub body_start: usize,
@@ -15,21 +15,23 @@ pub(crate) struct Header<'a> {
     pub yaml: &'a str,
     /// The line on which `yaml` starts. It is 2 in a file that meets the standard.
     pub first_line: usize,
-    /// False if the closing `---` was forgotten, and the header was ended at the body's title.
+    /// False if the closing `---` is missing. The header is then taken to end at the body's title.
     pub is_closed: bool,
 }
 
-/// The header that opens on this line is never closed.
+/// The error for a header that is never closed. It holds the line on which the header opens.
 pub(crate) struct Unclosed(pub usize);
 
-pub(crate) fn split(text: &str) -> Result<Layout<'_>, Unclosed> {
-    let no_header = || Layout { header: None, body_start: skip_blank_lines(text, 0) };
+pub(crate) fn split(text: &str) -> Result<FileLayout<'_>, Unclosed> {
+    let no_header = || FileLayout { header: None, body_start: skip_blank_lines(text, 0) };
     let mut lines = text.split_inclusive('\n').scan(0, |end, line| {
         *end += line.len();
         Some((*end - line.len(), line.trim_end(), *end))
     });
-    // Unless it opens the file, `---` is more often a horizontal rule.
-    let (mut is_certain, mut in_comment, mut number) = (true, false, 0);
+    // A `---` that is not at the start of the file is more often a horizontal rule than the start of a header.
+    let mut is_certain = true;
+    let mut in_comment = false;
+    let mut number = 0;
     let (start, first_line, margin) = loop {
         number += 1;
         let Some((start, line, end)) = lines.next().filter(|_| number <= MAX_PREAMBLE) else { return Ok(no_header()) };
@@ -40,7 +42,7 @@ pub(crate) fn split(text: &str) -> Result<Layout<'_>, Unclosed> {
             break (end, number + 1, &line[..line.len() - content.len()]);
         } else if content.starts_with('#') || content.starts_with("```") {
             is_certain = false;
-        } else if number == 1 && names_a_skill(line) {
+        } else if number == 1 && has_name_or_description(line) {
             is_certain = false;
             break (start, number, "");
         } else if !content.is_empty() {
@@ -49,18 +51,19 @@ pub(crate) fn split(text: &str) -> Result<Layout<'_>, Unclosed> {
     };
     let closing = lines.find(|(_, line, _)| is_fence(line.strip_prefix(margin).unwrap_or(line)) || *line == "...");
     let (end, after) = match closing {
-        Some((end, _, after)) if is_certain || names_a_skill(&text[start..end]) => (end, after),
+        Some((end, _, after)) if is_certain || has_name_or_description(&text[start..end]) => (end, after),
         None if is_certain => return Err(Unclosed(number)),
         _ => return Ok(no_header()),
     };
-    let title = swallowed_title(&text[start..end]).map(|at| start + at);
+    let title = body_title_offset(&text[start..end]).map(|at| start + at);
     let header = Header { yaml: &text[start..title.unwrap_or(end)], first_line, is_closed: title.is_none() };
-    Ok(Layout { header: Some(header), body_start: skip_blank_lines(text, title.unwrap_or(after)) })
+    Ok(FileLayout { header: Some(header), body_start: skip_blank_lines(text, title.unwrap_or(after)) })
 }
 
-/// Where a body begins inside `yaml`, which then ran on to a horizontal rule: a title that stands alone, with
-/// something below it that is not a key.
-fn swallowed_title(yaml: &str) -> Option<usize> {
+/// Returns the offset at which the body begins, if `yaml` includes part of it. That happens when the closing `---` is
+/// missing and a horizontal rule in the body was mistaken for it. The body is recognised by a title between blank lines
+/// that is followed by something other than a YAML key.
+fn body_title_offset(yaml: &str) -> Option<usize> {
     let at = memchr::memmem::find(yaml.as_bytes(), b"\n\n#")? + 2;
     let (_, below) = yaml[at..].split_once("\n\n").filter(|(title, _)| !title.contains('\n'))?;
     let is_key = |line: &str| line.split_once(':').is_some_and(|(key, _)| key.bytes().all(|b| b.is_ascii_graphic()));
@@ -75,7 +78,7 @@ fn is_fence(line: &str) -> bool {
         && rest.split_once(" #").map_or(rest, |(before_comment, _)| before_comment.trim_end()).is_empty()
 }
 
-fn names_a_skill(yaml: &str) -> bool {
+fn has_name_or_description(yaml: &str) -> bool {
     let mut keys = yaml.lines().filter_map(|line| line.split_once(':')).map(|(key, _)| key.trim());
     keys.any(|key| same_key(key, "name") || same_key(key, "description"))
 }
@@ -84,7 +87,7 @@ fn skip_blank_lines(text: &str, from: usize) -> usize {
     from + text[from..].split_inclusive('\n').take_while(|line| line.trim().is_empty()).map(str::len).sum::<usize>()
 }
 
-/// The body's first paragraph of prose, else its first heading.
+/// Returns the body's first paragraph of prose, or its first heading if it has no prose.
 pub(crate) fn first_paragraph(body: &str) -> Option<String> {
     let mut in_code = false;
     let lines = body.lines().map(str::trim).map(|line| {

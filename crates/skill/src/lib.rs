@@ -1,6 +1,19 @@
-//! One skill as a value: parse it from any dialect, check it, render it. No I/O.
+//! Parses, checks, converts and renders one skill. This crate does no I/O: callers pass in the bytes of the files.
 //!
-//! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
+//! A [`SkillSource`] holds the files that define a skill: the *entry file* (`SKILL.md`) and its optional *sidecars*
+//! (`meta.yaml` and `agents/openai.yaml`). [`parse()`] turns it into a [`Skill`] and a list of [`Diagnostic`]s. On the
+//! way, `frontmatter` separates the YAML header from the body, `yaml` parses the header and repairs common mistakes,
+//! and `fields` maps the keys of every dialect to the fields in `model`.
+//!
+//! Parsing is lenient. These modules then work on its result:
+//!
+//! - [`standard`] checks a skill strictly against the Agent Skills standard or a client's rules (`target`).
+//! - [`lint`] finds invisible characters, credentials and references to other files.
+//! - `fix` writes the parser's repairs back to the files, and `convert` rewrites them for another client. Both keep the
+//!   author's comments by editing through `entries`.
+//! - `render` fills placeholders such as `$ARGUMENTS` in the body.
+//!
+//! This crate is internal to jineng and makes no stability promise. Depend on the `jineng` crate instead.
 
 mod convert;
 mod diagnostic;
@@ -8,11 +21,13 @@ mod entries;
 mod fields;
 mod fix;
 mod frontmatter;
+mod limits;
 pub mod lint;
 mod model;
 pub mod name;
 mod parse;
 mod render;
+mod source;
 pub mod standard;
 mod target;
 mod yaml;
@@ -20,7 +35,14 @@ mod yaml;
 pub use convert::{Converted, convert};
 pub use diagnostic::{Diagnostic, Severity, serialize_path};
 pub use fix::fix;
-pub use model::{Fallback, Requirements, Skill, System};
-pub use parse::{CODEX_FILE, File, META_FILES, Parsed, Sidecar, Source, parse};
-pub use render::{Context, TooLarge, join_arguments, render};
-pub use target::Target;
+pub use model::{FallbackRule, Requirements, Skill, System};
+pub use parse::{ParsedSkill, parse};
+pub use render::{RenderContext, TooLarge, join_arguments, render};
+pub use source::{CODEX_FILE, META_FILES, Sidecar, SkillSource, SourceFile};
+pub use target::TargetDialect;
+
+pub use FallbackRule as Fallback; // OLD NAME
+pub use RenderContext as Context; // OLD NAME
+pub use SkillSource as Source; // OLD NAME
+pub use SourceFile as File; // OLD NAME
+pub use TargetDialect as Target; // OLD NAME

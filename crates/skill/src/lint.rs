@@ -1,4 +1,5 @@
-//! What a reader of a skill's files would not notice: hidden characters, credentials, and references to other files.
+//! Finds things in a skill's files that a reader could miss: invisible characters, credentials, and references to other
+//! files.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -7,9 +8,10 @@ use std::sync::LazyLock;
 use pulldown_cmark::{Event, Parser, Tag};
 use regex::{Captures, Regex};
 
-use crate::Diagnostic;
+use crate::diagnostic::Diagnostic;
 
-/// A flag emoji is made of tag characters, and is matched first so as to be passed over. Joiners are part of scripts.
+/// Captures invisible characters in group 1. Some flag emoji are made of tag characters, so they are matched first and
+/// not captured. Zero-width joiners are allowed, because some writing systems need them.
 static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"\x{1F3F4}[\x{E0061}-\x{E007A}]{5}\x{E007F}|([\x{200B}\x{202A}-\x{202E}\x{2060}-\x{2064}\x{2066}-\x{2069}\x{FEFF}\x{E0000}-\x{E007F}]+|[\x{E0100}-\x{E01EF}]{2,})",
@@ -32,7 +34,7 @@ fn pattern(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
 
-/// The first hidden text and the first credential in a file. Neither is repeated in the message.
+/// Reports the first invisible text and the first credential in a file. The messages do not quote either of them.
 pub fn content(path: &Path, text: &str) -> Vec<Diagnostic> {
     static ANY: LazyLock<Regex> = LazyLock::new(|| pattern(&CREDENTIALS.map(|(_, one)| format!("({one})")).join("|")));
     let hidden = (!text.is_ascii())
@@ -41,7 +43,7 @@ pub fn content(path: &Path, text: &str) -> Vec<Diagnostic> {
         .map(|found| {
             let first = found.as_str().chars().next().map_or(0, u32::from);
             let message = format!(
-                "a model reads characters here that a person does not see, starting with U+{first:04X}; remove them"
+                "this line has invisible characters that a model would read, starting with U+{first:04X}; remove them"
             );
             Diagnostic::warning(path, line_of(text, found.start()), "invisible-character", message)
         });
@@ -63,25 +65,25 @@ pub(crate) fn without_invisible(text: &str) -> Cow<'_, str> {
     )
 }
 
-/// A place where Markdown names a file.
+/// A place in Markdown that refers to a file.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Reference {
-    /// Relative, with `/` between its parts.
+    /// The relative path, with `/` as its separator.
     pub path: String,
-    /// From 1.
+    /// The line, counted from 1.
     pub line: usize,
-    /// It is a script that is mentioned, not the target of a link.
+    /// True if the text mentions a script, and false if it links to the file.
     pub is_script: bool,
 }
 
-/// The first reference to each file.
+/// Returns the first reference to each file.
 pub fn references(markdown: &str) -> Vec<Reference> {
     static SCRIPT: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"scripts/[0-9A-Za-z_./-]+\.(?:py|sh|mjs|cjs|js|ts)(?-u:\b)"));
     let link = |(event, span): (Event<'_>, std::ops::Range<usize>)| {
         let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event else { return None };
         let path = percent_encoding::percent_decode_str(dest_url.split(['#', '?']).next()?).decode_utf8_lossy();
-        // Not an address, a place in some repository, or a template's blank.
+        // URLs, absolute paths and template placeholders do not refer to files of the skill.
         let is_file = path.contains(['.', '/'])
             && !path.starts_with(['/', '~'])
             && !path.contains([':', '{', '$', '<', '*', '@']);

@@ -1,4 +1,4 @@
-//! The one model that every dialect is read into.
+//! The [`Skill`] type, into which every dialect is parsed.
 
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -6,15 +6,15 @@ use serde_json::{Map, Value};
 /// A skill, whatever dialect it was written in.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Skill {
-    /// As written; the folder's name if there was none.
+    /// The name as written, or the folder's name if the skill gives none.
     pub name: String,
-    /// As written; the body's first paragraph if there was none.
+    /// The description as written, or the body's first paragraph if the skill gives none.
     pub description: String,
-    /// More words on when the skill applies.
+    /// Further text about when to use the skill.
     pub when_to_use: Option<String>,
-    /// Kept as text, so that `1.10` stays `1.10`.
+    /// The version. It is kept as text, so that `1.10` does not become `1.1`.
     pub version: Option<String>,
-    /// A name for people.
+    /// The name to show to people.
     pub display_name: Option<String>,
     /// A label for grouping.
     pub category: Option<String>,
@@ -22,13 +22,13 @@ pub struct Skill {
     pub license: Option<String>,
     /// What the skill needs, in prose.
     pub compatibility: Option<String>,
-    /// What to pass, such as `[file] [format]`.
+    /// A hint about the arguments to pass, such as `[file] [format]`.
     pub argument_hint: Option<String>,
     /// Names for the positional arguments.
     pub arguments: Vec<String>,
     /// Tools that the skill asks its client to approve in advance.
     pub allowed_tools: Vec<String>,
-    /// Phrases that call for the skill.
+    /// Phrases that show that a request is meant for this skill.
     pub triggers: Vec<String>,
     /// Sample requests.
     pub examples: Vec<String>,
@@ -38,9 +38,10 @@ pub struct Skill {
     pub user_invocable: bool,
     /// The skill comes first in a catalog.
     pub always: bool,
-    /// The most that the skill may ever be granted. `None` sets no ceiling; an empty list allows nothing.
+    /// The skill can never be granted more than these permissions. `None` sets no limit, and an empty list allows
+    /// nothing.
     pub permissions: Option<Vec<String>>,
-    /// The only tools that the skill may call. `None` sets no ceiling.
+    /// The only tools that the skill may call. `None` sets no limit.
     pub tools: Option<Vec<String>>,
     /// The skill may call only tools that change nothing.
     pub read_only: bool,
@@ -49,8 +50,8 @@ pub struct Skill {
     /// What must be present on the machine.
     pub requires: Requirements,
     /// What to do when a run fails.
-    pub fallback: Option<Fallback>,
-    /// The `metadata` map, joined by every key that has no field here.
+    pub fallback: Option<FallbackRule>,
+    /// The `metadata` map, together with every key that has no field here.
     pub metadata: Map<String, Value>,
     pub(crate) text: String,
     pub(crate) body_start: usize,
@@ -78,22 +79,22 @@ impl Skill {
     }
 }
 
-/// What a skill needs of the machine.
+/// What a skill needs on the machine.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Requirements {
     /// Programs that must all be on `PATH`.
     pub bins: Vec<String>,
-    /// Programs of which one must be on `PATH`.
+    /// Programs of which at least one must be on `PATH`.
     pub any_bins: Vec<String>,
     /// Environment variables that must be set.
     pub env: Vec<String>,
-    /// Operating systems, of which this must be one. Empty stands for any.
+    /// The operating systems that the skill supports. An empty list means all of them.
     pub systems: Vec<System>,
 }
 
 /// An operating system that a skill can ask for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[allow(missing_docs, reason = "the names say it all")]
+#[allow(missing_docs, reason = "the variants need no explanation")]
 pub enum System {
     Linux,
     MacOs,
@@ -101,7 +102,7 @@ pub enum System {
 }
 
 impl System {
-    /// The system of this name, as people, Node.js or Python spell it.
+    /// Parses the name of a system, as people, Node.js or Python spell it.
     pub(crate) fn named(name: &str) -> Option<Self> {
         match name.to_lowercase().replace([' ', '-', '_'], "").as_str() {
             "linux" => Some(Self::Linux),
@@ -111,7 +112,7 @@ impl System {
         }
     }
 
-    /// Its usual name.
+    /// Returns the system's usual name.
     pub fn name(self) -> &'static str {
         match self {
             Self::Linux => "Linux",
@@ -126,9 +127,9 @@ impl System {
     }
 }
 
-/// blockcell's plan for a failed run.
+/// What to do when a run fails, as declared under `fallback` in blockcell's dialect.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
-pub struct Fallback {
+pub struct FallbackRule {
     /// `degrade`, `skip`, `alternative` or `error`.
     pub strategy: Option<String>,
     /// What to tell the user.

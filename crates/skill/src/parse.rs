@@ -1,128 +1,75 @@
-//! The one parser: a skill's files in, a [`Skill`] and diagnostics out.
+//! Parses a skill's files into a [`Skill`] and diagnostics. Loading and checking both use this parser.
 
 use std::path::{Path, PathBuf};
 
-use jineng_text::{clip, decode, one_line};
+use jineng_text::{clip, decode};
 
-use crate::fields::Fields;
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::fields::FieldReader;
 use crate::frontmatter::{self, Unclosed};
-use crate::standard::MAX_DESCRIPTION;
-use crate::yaml::{self, Fault, Node};
-use crate::{Diagnostic, Skill};
+use crate::limits::MAX_DESCRIPTION;
+use crate::model::Skill;
+use crate::source::{Sidecar, SkillSource, SourceFile, folder_name};
+use crate::yaml::{self, YamlError, YamlNode};
 
-/// The largest header or sidecar, in bytes. The largest seen in real skills is under a tenth of this.
+/// The size limit for a header or a sidecar, in bytes. The largest seen in real skills is under a tenth of this.
 const MAX_YAML: usize = 128 << 10;
 
-/// The names that the sidecar may have, in order of precedence.
-pub const META_FILES: [&str; 3] = ["meta.yaml", "meta.yml", "meta.json"];
-/// Codex's sidecar.
-pub const CODEX_FILE: &str = "agents/openai.yaml";
-
-/// A file's bytes, and the path that diagnostics should name.
-#[derive(Debug, Clone, Copy)]
-pub struct File<'a> {
-    /// Absolute.
-    pub path: &'a Path,
-    /// As stored.
-    pub bytes: &'a [u8],
-}
-
-/// A file beside `SKILL.md` that may say more about the skill.
-#[derive(Debug, Clone, Copy, Default)]
-pub enum Sidecar<'a> {
-    /// There is none.
-    #[default]
-    Absent,
-    /// There is one, but it could not be read; the caller reports why.
-    Unreadable,
-    /// Its content.
-    Present(File<'a>),
-}
-
-/// The files that define a skill. Where they disagree the entry file wins, then `meta`.
-#[derive(Debug, Clone, Copy)]
-pub struct Source<'a> {
-    /// `SKILL.md`. Its folder names a skill that does not name itself.
-    pub entry: File<'a>,
-    /// `meta.yaml` or `meta.json`.
-    pub meta: Sidecar<'a>,
-    /// Codex's `agents/openai.yaml`.
-    pub codex: Sidecar<'a>,
-}
-
-impl<'a> Source<'a> {
-    /// A skill with no sidecars.
-    pub fn alone(path: &'a Path, bytes: &'a [u8]) -> Self {
-        Self { entry: File { path, bytes }, meta: Sidecar::Absent, codex: Sidecar::Absent }
-    }
-}
-
-impl Sidecar<'_> {
-    pub(crate) fn text(&self) -> Option<String> {
-        let Self::Present(file) = self else { return None };
-        decode(file.bytes).ok().map(|decoded| decoded.text)
-    }
-}
-
-/// What [`parse`] made of a source. Where there is no skill, a diagnostic says why.
+/// The result of [`parse`]. If there is no skill, a diagnostic says why.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Parsed {
+pub struct ParsedSkill {
     /// The skill, if it can be used.
     pub skill: Option<Skill>,
-    /// What was repaired, guessed or refused.
+    /// Reports of what was repaired, guessed or rejected.
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// Reads a skill in any dialect, as leniently as its meaning allows.
-pub fn parse(source: &Source<'_>) -> Parsed {
-    let mut reader = Reader { skill: Skill { user_invocable: true, ..Skill::default() }, ..Reader::default() };
-    // A sidecar can restrict a skill, so one that cannot be read leaves it restricted.
-    match reader.sidecar(source.codex) {
-        Ok(Some((path, root))) => reader.fields(path).apply_codex(&root),
+/// Parses a skill in any dialect. Mistakes are repaired and reported, as long as the intended meaning is clear.
+pub fn parse(source: &SkillSource<'_>) -> ParsedSkill {
+    let mut parser =
+        SkillParser { skill: Skill { user_invocable: true, ..Skill::default() }, ..SkillParser::default() };
+    // A sidecar can restrict a skill. If one cannot be read, the skill is restricted to be safe.
+    match parser.sidecar(source.codex) {
+        Ok(Some((path, root))) => parser.fields(path).apply_codex(&root),
         Ok(None) => {}
-        Err(Skipped) => reader.skill.disable_model_invocation = true,
+        Err(Skipped) => parser.skill.disable_model_invocation = true,
     }
-    match reader.sidecar(source.meta) {
-        Ok(Some((path, root))) => reader.fields(path).apply(root.pairs()),
+    match parser.sidecar(source.meta) {
+        Ok(Some((path, root))) => parser.fields(path).apply(root.pairs()),
         Ok(None) => {}
-        Err(Skipped) => reader.skill.permissions = Some(Vec::new()),
+        Err(Skipped) => parser.skill.permissions = Some(Vec::new()),
     }
-    let usable = reader.entry(source.entry).is_ok();
-    Parsed { skill: usable.then_some(reader.skill), diagnostics: reader.diagnostics }
+    let usable = parser.entry(source.entry).is_ok();
+    ParsedSkill { skill: usable.then_some(parser.skill), diagnostics: parser.diagnostics }
 }
 
-/// The name of the folder that holds an entry file.
-pub(crate) fn folder_name(entry: &Path) -> String {
-    entry.parent().and_then(Path::file_name).map(|name| one_line(&name.to_string_lossy())).unwrap_or_default()
-}
-
-fn closes_to_models(line: &str) -> bool {
+fn disables_model_invocation(line: &str) -> bool {
     let letters = || line.chars().filter(char::is_ascii_alphabetic).collect::<String>().to_ascii_lowercase();
     let is_restriction =
         |letters: String| ["disablemodelinvocationtrue", "allowimplicitinvocationfalse"].contains(&&*letters);
     line.contains("nvocation") && !line.trim_start().starts_with('#') && is_restriction(letters())
 }
 
-/// A file cannot be used, and a diagnostic already says why.
+/// The error for a file that cannot be used. A diagnostic with the reason has already been recorded.
 struct Skipped;
 
 #[derive(Default)]
-struct Reader {
+struct SkillParser {
     skill: Skill,
     diagnostics: Vec<Diagnostic>,
-    /// A line in doubtful YAML that closes the skill to models.
+    /// The location of a line in malformed YAML that seems to forbid models to invoke the skill.
     garbled_restriction: Option<(PathBuf, usize)>,
 }
 
-impl Reader {
-    fn entry(&mut self, file: File<'_>) -> Result<(), Skipped> {
+impl SkillParser {
+    fn entry(&mut self, file: SourceFile<'_>) -> Result<(), Skipped> {
         let path = file.path;
         let text = self.text(file)?;
         if text.trim().is_empty() && self.skill.description.is_empty() {
-            return self.refuse(path, 1, "empty-file", "the file is empty; give it a `description` and instructions");
+            return self.reject(path, 1, "empty-file", "the file is empty; give it a `description` and instructions");
         }
         let layout = frontmatter::split(&text).or_else(|Unclosed(line)| {
-            self.refuse(path, line, "frontmatter-unclosed", "the frontmatter never ends; close it with a `---` line")
+            self.reject(path, line, "frontmatter-unclosed", "the frontmatter never ends; close it with a `---` line")
         })?;
         if let Some(header) = layout.header {
             if header.first_line != 2 {
@@ -135,14 +82,14 @@ impl Reader {
                     path,
                     line,
                     "frontmatter-unclosed",
-                    "the frontmatter runs into the body; put `---` above this",
+                    "the frontmatter is not closed before the body; add a `---` line above this one",
                 );
             }
             let root = self.mapping(path, header.yaml, header.first_line)?;
             self.fields(path).apply(root.pairs());
-            self.mind_cut_description(path, &root, &text);
+            self.warn_if_description_is_cut(path, &root, &text);
         }
-        self.mind_lost_restriction();
+        self.apply_garbled_restriction();
         self.skill.body_start = layout.body_start;
         self.skill.text = text;
         if self.skill.name.is_empty() {
@@ -151,25 +98,26 @@ impl Reader {
         if self.skill.description.is_empty() {
             self.describe_from_body(path)?;
         }
-        self.refuse_if_garbled()
+        self.reject_if_garbled()
     }
 
-    /// `Fixes bug #12 today` is valid YAML for `Fixes bug`.
-    fn mind_cut_description(&mut self, path: &Path, root: &Node, text: &str) {
+    /// Warns if ` #` cuts the description short. For example, YAML reads `Fixes bug #12 today` as `Fixes bug`.
+    fn warn_if_description_is_cut(&mut self, path: &Path, root: &YamlNode, text: &str) {
         let Some(pair) = root.pairs().iter().rfind(|pair| pair.key == "description") else { return };
-        let Node::Scalar { text: kept, plain: true } = &pair.value else { return };
+        let YamlNode::Scalar { text: kept, plain: true } = &pair.value else { return };
         let lost = text.lines().nth(pair.line - 1).and_then(|line| line.split_once(&format!("{kept} #")));
         if lost.is_some_and(|(_, lost)| lost.starts_with(|c: char| !c.is_whitespace())) {
             self.warn(path, pair.line, "yaml-comment", "` #` starts a comment, which cuts the description; quote it");
         }
     }
 
-    /// A typing slip can fold `disable-model-invocation: true` into another value. It must still restrict.
-    fn mind_lost_restriction(&mut self) {
+    /// Applies a restriction that the YAML parser missed. A typo can make `disable-model-invocation: true` part of
+    /// another value, and the skill must still be restricted.
+    fn apply_garbled_restriction(&mut self) {
         if let Some((path, line)) = self.garbled_restriction.take().filter(|_| !self.skill.disable_model_invocation) {
             self.skill.disable_model_invocation = true;
             let message =
-                "this line is not read as a key, but is obeyed all the same; mend its spacing and punctuation";
+                "this line is not a valid key, but its restriction is still applied; fix its spacing and punctuation";
             self.warn(&path, line, "yaml-repaired", message);
         }
     }
@@ -181,26 +129,27 @@ impl Reader {
     fn describe_from_body(&mut self, path: &Path) -> Result<(), Skipped> {
         let advice = "add a `description` that says what the skill does and when to use it";
         let Some(paragraph) = frontmatter::first_paragraph(self.skill.body()) else {
-            return self.refuse(path, 1, "description-missing", &format!("nothing describes this skill; {advice}"));
+            return self.reject(path, 1, "description-missing", &format!("the skill has no description; {advice}"));
         };
         self.skill.description = clip(&paragraph, MAX_DESCRIPTION).into_owned();
-        let message = format!("the first paragraph stands in for a description; {advice}");
+        let message = format!("the first paragraph is used as the description; {advice}");
         self.warn(path, 1, "description-missing", &message);
         Ok(())
     }
 
-    /// A stray byte is survivable; a file in another encoding would reach a model as noise.
-    fn refuse_if_garbled(&mut self) -> Result<(), Skipped> {
+    /// Rejects the skill if more than a tenth of its description or body could not be decoded. A few invalid bytes are
+    /// harmless, but a file in another encoding would be unreadable to a model.
+    fn reject_if_garbled(&mut self) -> Result<(), Skipped> {
         let mut damage = self.diagnostics.iter_mut().filter(|diagnostic| diagnostic.code == "encoding").peekable();
         let is_garbled = |text: &str| text.matches('\u{FFFD}').count() * 10 > text.chars().count();
         if damage.peek().is_none() || !(is_garbled(&self.skill.description) || is_garbled(self.skill.body())) {
             return Ok(());
         }
-        damage.for_each(|diagnostic| diagnostic.severity = crate::Severity::Error);
+        damage.for_each(|diagnostic| diagnostic.severity = Severity::Error);
         Err(Skipped)
     }
 
-    fn sidecar<'a>(&mut self, sidecar: Sidecar<'a>) -> Result<Option<(&'a Path, Node)>, Skipped> {
+    fn sidecar<'a>(&mut self, sidecar: Sidecar<'a>) -> Result<Option<(&'a Path, YamlNode)>, Skipped> {
         match sidecar {
             Sidecar::Absent => Ok(None),
             Sidecar::Unreadable => Err(Skipped),
@@ -211,9 +160,9 @@ impl Reader {
         }
     }
 
-    fn text(&mut self, file: File<'_>) -> Result<String, Skipped> {
+    fn text(&mut self, file: SourceFile<'_>) -> Result<String, Skipped> {
         let decoded = decode(file.bytes).or_else(|cause| {
-            self.refuse(file.path, 1, "binary-file", &format!("the file is binary: {cause}; save it as UTF-8 text"))
+            self.reject(file.path, 1, "binary-file", &format!("the file is binary: {cause}; save it as UTF-8 text"))
         })?;
         if let Some(line) = decoded.damaged_line {
             let message = "this line is not UTF-8: the file may be in an encoding such as GBK; save it as UTF-8";
@@ -222,33 +171,34 @@ impl Reader {
         Ok(decoded.text)
     }
 
-    fn mapping(&mut self, path: &Path, text: &str, first_line: usize) -> Result<Node, Skipped> {
+    fn mapping(&mut self, path: &Path, text: &str, first_line: usize) -> Result<YamlNode, Skipped> {
         if text.len() > MAX_YAML {
-            let message = format!("the YAML is larger than {} KiB; move its bulk to another file", MAX_YAML >> 10);
-            return self.refuse(path, first_line, "too-large", &message);
+            let message = format!("the YAML is larger than {} KiB; move most of it to another file", MAX_YAML >> 10);
+            return self.reject(path, first_line, "too-large", &message);
         }
         let lenient = yaml::read(text, first_line);
-        let is_garbled = |lenient: &yaml::Lenient| lenient.repaired.is_some() || text.contains("invocation:f");
+        let is_garbled = |lenient: &yaml::LenientYaml| lenient.repaired.is_some() || text.contains("invocation:f");
         if lenient.as_ref().ok().is_none_or(is_garbled) {
-            let line = text.lines().position(closes_to_models).map(|index| (path.to_owned(), first_line + index));
+            let line =
+                text.lines().position(disables_model_invocation).map(|index| (path.to_owned(), first_line + index));
             self.garbled_restriction = line.or(self.garbled_restriction.take());
         }
         let lenient = lenient.or_else(|fault| match fault {
-            Fault::Invalid { line, cause } => {
-                self.refuse(path, line, "yaml-invalid", &format!("invalid YAML ({cause}); write `key: value` lines"))
+            YamlError::Invalid { line, cause } => {
+                self.reject(path, line, "yaml-invalid", &format!("invalid YAML ({cause}); write `key: value` lines"))
             }
-            Fault::TooComplex { line } => {
+            YamlError::TooComplex { line } => {
                 let message = "the YAML's aliases or nesting expand too far (the limit is 2 MiB and 32 levels); \
                                write the values out";
-                self.refuse(path, line, "yaml-too-complex", message)
+                self.reject(path, line, "yaml-too-complex", message)
             }
         })?;
-        if !matches!(lenient.root, Node::Map(_)) && !lenient.root.is_null() {
-            return self.refuse(path, first_line, "yaml-invalid", "the YAML is not a map; write `key: value` lines");
+        if !matches!(lenient.root, YamlNode::Map(_)) && !lenient.root.is_null() {
+            return self.reject(path, first_line, "yaml-invalid", "the YAML is not a map; write `key: value` lines");
         }
         if let Some((line, cause)) = lenient.repaired {
             let message = format!(
-                "invalid YAML ({cause}) was read by its plain meaning, but other clients may drop the skill; \
+                "invalid YAML ({cause}) was repaired while loading, but other clients may drop the skill; \
                  quote the value and indent with spaces"
             );
             self.warn(path, line, "yaml-repaired", &message);
@@ -256,11 +206,11 @@ impl Reader {
         Ok(lenient.root)
     }
 
-    fn fields<'a>(&'a mut self, path: &'a Path) -> Fields<'a> {
-        Fields { skill: &mut self.skill, path, diagnostics: &mut self.diagnostics }
+    fn fields<'a>(&'a mut self, path: &'a Path) -> FieldReader<'a> {
+        FieldReader { skill: &mut self.skill, path, diagnostics: &mut self.diagnostics }
     }
 
-    fn refuse<T>(&mut self, path: &Path, line: usize, code: &'static str, message: &str) -> Result<T, Skipped> {
+    fn reject<T>(&mut self, path: &Path, line: usize, code: &'static str, message: &str) -> Result<T, Skipped> {
         self.diagnostics.push(Diagnostic::error(path, line, code, message));
         Err(Skipped)
     }

@@ -1,12 +1,13 @@
-//! The clients that a skill can be checked against and converted for, and what each reads.
+//! The clients that a skill can be checked against and converted for, and the rules of each.
 
-use crate::{Severity, name};
+use crate::diagnostic::Severity;
+use crate::name;
 
-/// Whose rules to apply.
+/// The standard or client whose rules apply to a check or a conversion.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Target {
-    /// Only what stops jineng from using a skill is an error.
+pub enum TargetDialect {
+    /// jineng itself. Only problems that stop jineng from using a skill are errors.
     #[default]
     Jineng,
     /// The Agent Skills standard.
@@ -21,20 +22,20 @@ pub enum Target {
     Blockcell,
 }
 
-const STANDARD: &str = "name description license compatibility metadata allowed-tools";
+const STANDARD_KEYS: &str = "name description license compatibility metadata allowed-tools";
 
-impl Target {
-    /// The keys of the frontmatter, as the target spells them.
+impl TargetDialect {
+    /// Returns the frontmatter keys that the target knows, in its own spelling.
     pub(crate) fn keys(self) -> impl Iterator<Item = &'static str> {
         let (standard, own) = match self {
-            Self::Jineng | Self::Spec | Self::Codex => (STANDARD, ""),
+            Self::Jineng | Self::Spec | Self::Codex => (STANDARD_KEYS, ""),
             Self::ClaudeCode => (
-                STANDARD,
+                STANDARD_KEYS,
                 "when_to_use argument-hint arguments disable-model-invocation user-invocable disallowed-tools model effort \
                  context agent hooks paths shell",
             ),
             Self::DolphinX => {
-                (STANDARD, "version displayName category argument-hint disable-model-invocation user-invocable")
+                (STANDARD_KEYS, "version displayName category argument-hint disable-model-invocation user-invocable")
             }
             Self::Blockcell => ("", ""),
         };
@@ -51,7 +52,7 @@ impl Target {
         }
     }
 
-    pub(crate) fn takes_name(self, written: &str) -> bool {
+    pub(crate) fn accepts_name(self, written: &str) -> bool {
         match self {
             Self::Jineng | Self::Spec => name::is_standard(written),
             Self::Codex => written.chars().count() <= name::MAX_LENGTH,
@@ -65,14 +66,15 @@ impl Target {
         }
     }
 
-    /// How much a breach of one of the standard's rules matters to the target, if at all.
-    pub(crate) fn weigh(self, code: &str, in_standard: Severity) -> Option<Severity> {
+    /// Returns the severity that the target gives to breaking one of the standard's rules, or `None` if it ignores the
+    /// rule.
+    pub(crate) fn severity_of(self, code: &str, in_standard: Severity) -> Option<Severity> {
         match (self, code) {
             (Self::Jineng | Self::Spec, _) => Some(in_standard),
             (_, "file-name") => Some(Severity::Error),
             (_, "name-mismatch") | (Self::Codex | Self::DolphinX, "unknown-key") => None,
             (Self::ClaudeCode, "name-missing") | (Self::ClaudeCode | Self::Codex, "compatibility-long") => None,
-            // Each key is optional there, and has a default.
+            // In Claude Code, every key is optional and has a default.
             (Self::ClaudeCode, "frontmatter-missing" | "description-missing" | "description-long") => {
                 Some(Severity::Warning)
             }

@@ -1,23 +1,27 @@
-//! Arguments as one typed text, and as words.
+//! Splits an argument string into words, and joins words into an argument string.
 //!
-//! Quotes group words as in a shell, but this is prose: a shell's rules would lose `#123` as a comment, the
-//! backslashes of `C:\notes`, and everything between the apostrophes of "it's Ann's".
+//! Quotes group words as in a shell, but the other shell rules do not apply, because arguments are often prose. A shell
+//! would treat `#123` as a comment, drop the backslashes of `C:\notes`, and take the apostrophes in "it's Ann's" for
+//! quotes.
 
-/// The text that a person would have typed to pass these words. A single one is that text already.
+/// Joins words into the string that a person would type to pass them. A single word is returned unchanged, because it
+/// is taken to be the whole string.
 pub fn join_arguments(words: &[String]) -> String {
-    let typed = |word: &String| match (word.is_empty() || word.contains(char::is_whitespace), word.contains('"')) {
-        (false, _) => word.clone(),
-        (true, true) if !word.contains('\'') => format!("'{word}'"),
-        (true, _) => format!("\"{}\"", word.replace('"', "\\\"")),
-    };
+    let quote_if_needed =
+        |word: &String| match (word.is_empty() || word.contains(char::is_whitespace), word.contains('"')) {
+            (false, _) => word.clone(),
+            (true, true) if !word.contains('\'') => format!("'{word}'"),
+            (true, _) => format!("\"{}\"", word.replace('"', "\\\"")),
+        };
     match words {
         [text] => text.clone(),
-        _ => words.iter().map(typed).collect::<Vec<_>>().join(" "),
+        _ => words.iter().map(quote_if_needed).collect::<Vec<_>>().join(" "),
     }
 }
 
 pub(super) fn split(text: &str) -> Vec<String> {
-    let (mut words, mut word) = (Vec::new(), None::<String>);
+    let mut words = Vec::new();
+    let mut word = None::<String>;
     let mut rest = text;
     while let Some(character) = rest.chars().next() {
         rest = &rest[character.len_utf8()..];
@@ -38,7 +42,7 @@ pub(super) fn split(text: &str) -> Vec<String> {
     words
 }
 
-/// If `opening` is a quote that `rest` closes: the quoted text, and what follows it.
+/// If `opening` is a quotation mark that is closed in `rest`, returns the quoted text and the text after it.
 fn quoted(opening: char, rest: &str) -> Option<(String, &str)> {
     let closing = match opening {
         '"' | '\'' => opening,

@@ -1,12 +1,12 @@
-//! Where `$1` is not an argument: in a price, a cell reference, or code that has its own `$1`.
+//! Recognises a `$1` that is not a placeholder: a price, a spreadsheet cell, or a variable in a piece of code.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// How many bytes on each side of a `$1` can make it an amount.
-const NEARBY: usize = 48;
+/// The number of bytes on each side of a `$1` that are examined to decide whether it is an amount.
+const CONTEXT_BYTES: usize = 48;
 const SHELLS: [&str; 9] = ["", "sh", "bash", "zsh", "shell", "console", "text", "markdown", "md"];
 
 fn pattern(source: &str) -> Regex {
@@ -27,8 +27,8 @@ static AMOUNT_AFTER: LazyLock<Regex> = LazyLock::new(|| {
         r" ?/ ?[月年天次人]| (?:per|each|off|apiece|usd|dollars?|million|billion|trillion|fee|monthly)\b)",
     ))
 });
-/// A command with its own `$1`, up to its last option or quoted word; an awk action; a regex
-/// replacement; a SQL parameter; a shell function.
+/// Matches code that has its own `$1`: a command such as `awk` or `sed` up to its last option or quoted word, an awk
+/// action, a regex replacement, a SQL clause, or a shell function.
 static PROGRAM: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r#"\b(?:[gmn]?awk|sed|perl|sh -c|bash -c)(?:[ \t]+(?:[^\s'"`|;]*(?:'[^']*'|"[^"\n]*")|-\S+|\w+=\S+|\\\n))+"#,
@@ -37,19 +37,20 @@ static PROGRAM: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-/// Whether the `$1` between these texts reads as money or as a spreadsheet cell.
+/// Returns whether the `$1` between these two texts looks like an amount of money or a spreadsheet cell.
 pub(super) fn is_amount(before: &str, after: &str) -> bool {
-    let before = &before[before.ceil_char_boundary(before.len().saturating_sub(NEARBY))..];
-    AMOUNT_BEFORE.is_match(before) || AMOUNT_AFTER.is_match(&after[..after.floor_char_boundary(NEARBY)])
+    let before = &before[before.ceil_char_boundary(before.len().saturating_sub(CONTEXT_BYTES))..];
+    AMOUNT_BEFORE.is_match(before) || AMOUNT_AFTER.is_match(&after[..after.floor_char_boundary(CONTEXT_BYTES)])
 }
 
-/// Whether the code just above gives `name` a value of its own, as in `for file in *; do cat $file`.
+/// Returns whether the preceding code assigns to the variable `name`, as in `for file in *; do cat $file`.
 pub(super) fn is_assigned(before: &str, name: &str) -> bool {
-    let nearby = &before[before.ceil_char_boundary(before.len().saturating_sub(8 * NEARBY))..];
+    let nearby = &before[before.ceil_char_boundary(before.len().saturating_sub(8 * CONTEXT_BYTES))..];
     nearby.contains(&format!("for {name} in ")) || nearby.contains(&format!("\n{name}="))
 }
 
-/// The stretches of a body that are programs. A plain shell command is not one: authors put arguments there.
+/// The byte ranges of a body that hold programs. Plain shell commands are not included, because authors put
+/// placeholders in them.
 pub(super) struct Literals(Vec<Range<usize>>);
 
 impl Literals {
@@ -62,9 +63,11 @@ impl Literals {
     }
 }
 
-/// Fenced blocks in a language other than shell, and shell blocks that are whole scripts.
+/// Returns the ranges of fenced code blocks that are not shell, and of shell blocks that are whole scripts (`#!`).
 fn program_fences(body: &str) -> Vec<Range<usize>> {
-    let (mut fences, mut open, mut end) = (Vec::new(), None, 0);
+    let mut fences = Vec::new();
+    let mut open = None;
+    let mut end = 0;
     for line in body.split_inclusive('\n') {
         end += line.len();
         let Some(info) = ["```", "~~~"].iter().find_map(|fence| line.trim().strip_prefix(fence)) else { continue };

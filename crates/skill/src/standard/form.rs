@@ -1,28 +1,29 @@
-//! A skill as an entry file that meets the standard.
+//! Produces an entry file that meets the standard, from a skill in any dialect.
 
 use std::collections::HashSet;
 
 use jineng_text::clip;
 use serde_json::{Map, Value};
 
-use super::rules::{header, is_spotless};
-use super::{MAX_COMPATIBILITY, MAX_DESCRIPTION};
-use crate::Skill;
-use crate::yaml::{Node, is_word, quoted};
+use super::rules::{header, is_fully_conforming};
+use crate::limits::{MAX_COMPATIBILITY, MAX_DESCRIPTION};
+use crate::model::Skill;
+use crate::yaml::{YamlNode, is_unambiguous_text, quoted};
 
 /// An entry file, and its frontmatter exactly as any YAML parser reads it.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Form {
+pub struct StandardForm {
     /// The whole `SKILL.md`.
     pub text: String,
-    /// Holds `name` and `description`, both text.
+    /// The parsed frontmatter. It always has `name` and `description`, and both are strings.
     pub frontmatter: Map<String, Value>,
 }
 
-/// The skill's entry file under the standard `name`: as written if that will do, else with a new header.
-pub fn form(skill: &Skill, name: &str) -> Form {
+/// Returns a standard entry file for the skill, under the standard name `name`. The original file is returned if it
+/// already conforms. Otherwise it gets a new header.
+pub fn form(skill: &Skill, name: &str) -> StandardForm {
     if let Some(frontmatter) = written_frontmatter(skill, name) {
-        return Form { text: skill.text().to_owned(), frontmatter };
+        return StandardForm { text: skill.text().to_owned(), frontmatter };
     }
     let frontmatter = standard_frontmatter(skill, name);
     let mut text = String::from("---\n");
@@ -35,13 +36,15 @@ pub fn form(skill: &Skill, name: &str) -> Form {
             _ => text += &format!("{key}: {}\n", quoted(&as_text(value))),
         }
     }
-    Form { text: format!("{text}---\n\n{}\n", skill.body()), frontmatter }
+    StandardForm { text: format!("{text}---\n\n{}\n", skill.body()), frontmatter }
 }
 
 fn written_frontmatter(skill: &Skill, name: &str) -> Option<Map<String, Value>> {
     let header = header(skill).filter(|header| header.repaired.is_none() && skill.text().starts_with("---\n"))?;
-    let closes_plainly = skill.text()[..skill.body_start].trim_end().ends_with("\n---");
-    let conforms = closes_plainly && is_spotless(header.root.pairs(), name) && is_plainly_text(&header.root);
+    let has_standard_closing = skill.text()[..skill.body_start].trim_end().ends_with("\n---");
+    let conforms = has_standard_closing
+        && is_fully_conforming(header.root.pairs(), name)
+        && has_only_portable_strings(&header.root);
     match header.root.to_json() {
         Value::Object(map) if conforms && map.get("description")?.as_str()?.chars().count() <= MAX_DESCRIPTION => {
             Some(map)
@@ -50,14 +53,16 @@ fn written_frontmatter(skill: &Skill, name: &str) -> Option<Map<String, Value>> 
     }
 }
 
-/// Whether parsers of YAML 1.1 and 1.2 all read the node as the same maps of text.
-fn is_plainly_text(node: &Node) -> bool {
+/// Returns whether the node holds only maps and strings, which YAML 1.1 and 1.2 parsers all read in the same way.
+fn has_only_portable_strings(node: &YamlNode) -> bool {
     match node {
-        Node::Scalar { text, plain } => !text.is_empty() && (!plain || is_word(text)),
-        Node::List(_) => false,
-        Node::Map(pairs) => {
+        YamlNode::Scalar { text, plain } => !text.is_empty() && (!plain || is_unambiguous_text(text)),
+        YamlNode::List(_) => false,
+        YamlNode::Map(pairs) => {
             let mut seen = HashSet::new();
-            pairs.iter().all(|pair| seen.insert(&pair.key) && is_word(&pair.key) && is_plainly_text(&pair.value))
+            pairs.iter().all(|pair| {
+                seen.insert(&pair.key) && is_unambiguous_text(&pair.key) && has_only_portable_strings(&pair.value)
+            })
         }
     }
 }

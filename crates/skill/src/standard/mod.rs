@@ -1,12 +1,13 @@
-//! The Agent Skills standard (agentskills.io): its rules, and any skill rewritten to meet them.
+//! The Agent Skills standard (agentskills.io). [`check`] applies its rules, and [`form()`] rewrites a skill to meet
+//! them.
 
 mod blockcell;
 mod form;
 mod rules;
 
-pub use form::{Form, form};
+pub use form::{StandardForm, form};
 pub use rules::check;
 
-/// The longest `description`, in characters.
-pub const MAX_DESCRIPTION: usize = 1024;
-pub(crate) const MAX_COMPATIBILITY: usize = 500;
+pub use crate::limits::MAX_DESCRIPTION;
+
+pub use StandardForm as Form; // OLD NAME

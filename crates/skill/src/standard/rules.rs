@@ -1,19 +1,22 @@
-//! The standard's rules, and each client's departures from them, applied to an entry file as it was written.
+//! Checks an entry file, as it was written, against the standard's rules or a client's variant of them.
 
 use std::path::Path;
 
 use jineng_text::clip;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{MAX_COMPATIBILITY, MAX_DESCRIPTION};
-use crate::parse::folder_name;
-use crate::yaml::{self, Node, Pair};
-use crate::{Diagnostic, Severity, Skill, Source, Target, frontmatter, name};
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::limits::{MAX_COMPATIBILITY, MAX_DESCRIPTION};
+use crate::model::Skill;
+use crate::source::{SkillSource, folder_name};
+use crate::target::TargetDialect;
+use crate::yaml::{self, YamlNode, YamlPair};
+use crate::{frontmatter, name};
 
-/// The standard's advice on the length of a body, in lines.
+/// The longest body that the standard recommends, in lines.
 const ADVISED_LINES: usize = 500;
-/// What the lenient parser forgives and the standard does not.
-const FORGIVEN: [&str; 6] = [
+/// The codes of problems that the lenient parser tolerates but the standard does not.
+const TOLERATED_BY_PARSER: [&str; 6] = [
     "frontmatter-unclosed",
     "yaml-repaired",
     "duplicate-key",
@@ -22,16 +25,20 @@ const FORGIVEN: [&str; 6] = [
     "description-missing",
 ];
 
-/// Holds a loaded skill to a target's rules, adding to and hardening the `diagnostics` that parsing `source` gave.
-pub fn check(skill: &Skill, source: &Source<'_>, target: Target, diagnostics: &mut Vec<Diagnostic>) {
+/// Checks a parsed skill against a target's rules. `diagnostics` holds the results of parsing `source`. This adds to
+/// them, and turns the warnings that the target does not tolerate into errors.
+pub fn check(skill: &Skill, source: &SkillSource<'_>, target: TargetDialect, diagnostics: &mut Vec<Diagnostic>) {
     let path = source.entry.path;
-    if target == Target::Blockcell {
+    if target == TargetDialect::Blockcell {
         return super::blockcell::check(source, diagnostics);
     }
-    for diagnostic in diagnostics.iter_mut().filter(|found| found.path == path && FORGIVEN.contains(&found.code)) {
-        diagnostic.severity = target.weigh(diagnostic.code, Severity::Error).unwrap_or(diagnostic.severity);
+    for diagnostic in
+        diagnostics.iter_mut().filter(|found| found.path == path && TOLERATED_BY_PARSER.contains(&found.code))
+    {
+        diagnostic.severity = target.severity_of(diagnostic.code, Severity::Error).unwrap_or(diagnostic.severity);
     }
-    let (mut rules, header) = (Rules { path, target, found: Vec::new() }, header(skill));
+    let mut rules = RuleChecker { path, target, found: Vec::new() };
+    let header = header(skill);
     match &header {
         Some(header) => rules.header(header.root.pairs(), &folder_name(path)),
         None => rules.error(
@@ -46,7 +53,7 @@ pub fn check(skill: &Skill, source: &Source<'_>, target: Target, diagnostics: &m
             rules.error(1, "byte-order-mark", "the file is UTF-16; save it as UTF-8")
         }
         [0xEF, 0xBB, 0xBF, ..] => {
-            let severity = if target == Target::Codex { Severity::Error } else { Severity::Warning };
+            let severity = if target == TargetDialect::Codex { Severity::Error } else { Severity::Warning };
             rules.report(
                 1,
                 severity,
@@ -57,42 +64,46 @@ pub fn check(skill: &Skill, source: &Source<'_>, target: Target, diagnostics: &m
         _ => {}
     }
     if path.file_name().is_some_and(|file| file != "SKILL.md") {
-        rules.warn(1, "file-name", "some clients look only for `SKILL.md`, in that case; rename the file");
+        rules.warn(
+            1,
+            "file-name",
+            "some clients look only for `SKILL.md`, with exactly these capitals; rename the file",
+        );
     }
     let lines =
         memchr::memchr_iter(b'\n', skill.body().as_bytes()).count() + usize::from(!skill.body().ends_with('\n'));
     if lines > ADVISED_LINES {
         let message =
-            format!("the body has {lines} lines, and {ADVISED_LINES} are advised; move detail to other files");
+            format!("the body has {lines} lines, but at most {ADVISED_LINES} are advised; move detail to other files");
         rules.warn(skill.body_line(), "body-long", &message);
     }
     rules.found.retain(|new| !diagnostics.iter().any(|old| old.code == new.code && old.path == new.path));
     diagnostics.append(&mut rules.found);
 }
 
-/// The entry file's own frontmatter, without what sidecars added.
-pub(super) fn header(skill: &Skill) -> Option<yaml::Lenient> {
+/// Returns the entry file's own frontmatter, without the keys from sidecars.
+pub(super) fn header(skill: &Skill) -> Option<yaml::LenientYaml> {
     let header = frontmatter::split(skill.text()).ok()?.header?;
     yaml::read(header.yaml, header.first_line).ok()
 }
 
-/// Whether a header breaks no rule and ignores no advice, for a skill in a folder of this name.
-pub(super) fn is_spotless(pairs: &[Pair], folder: &str) -> bool {
-    let mut rules = Rules { path: Path::new(""), target: Target::Spec, found: Vec::new() };
+/// Returns whether a header causes no errors or warnings under the standard, for a skill in a folder of this name.
+pub(super) fn is_fully_conforming(pairs: &[YamlPair], folder: &str) -> bool {
+    let mut rules = RuleChecker { path: Path::new(""), target: TargetDialect::Spec, found: Vec::new() };
     rules.header(pairs, folder);
     rules.found.is_empty()
 }
 
-struct Rules<'a> {
+struct RuleChecker<'a> {
     path: &'a Path,
-    target: Target,
+    target: TargetDialect,
     found: Vec<Diagnostic>,
 }
 
-impl Rules<'_> {
-    fn header(&mut self, pairs: &[Pair], folder: &str) {
+impl RuleChecker<'_> {
+    fn header(&mut self, pairs: &[YamlPair], folder: &str) {
         for (key, code) in [("name", "name-missing"), ("description", "description-missing")] {
-            let has_text = |pair: &Pair| !pair.value.is_null() && !pair.value.as_typed().trim().is_empty();
+            let has_text = |pair: &YamlPair| !pair.value.is_null() && !pair.value.as_typed().trim().is_empty();
             if !pairs.iter().any(|pair| pair.key == key && has_text(pair)) {
                 self.error(1, code, &format!("the frontmatter has no `{key}`; add it"));
             }
@@ -104,65 +115,70 @@ impl Rules<'_> {
                 "compatibility" => self.length(pair, "compatibility-long", MAX_COMPATIBILITY),
                 "license" => drop(self.text(pair)),
                 "metadata" => self.metadata(pair),
-                "allowed-tools" if matches!(pair.value, Node::Scalar { .. }) || self.target != Target::Spec => {}
+                "allowed-tools"
+                    if matches!(pair.value, YamlNode::Scalar { .. }) || self.target != TargetDialect::Spec => {}
                 "allowed-tools" => {
-                    self.warn(pair.line, "field-type", "`allowed-tools` should be one space-separated text")
+                    self.warn(pair.line, "field-type", "`allowed-tools` should be one space-separated string")
                 }
                 key if self.target.keys().any(|known| known == key) => self.extension(pair),
                 other => {
-                    let spelt = self
+                    let correct_spelling = self
                         .target
                         .keys()
                         .find(|known| yaml::same_key(known, &other.replace("invokable", "invocable")));
-                    let way = spelt.map_or("move it to `meta.yaml` or under `metadata`".into(), |known| {
-                        format!("write `{known}`")
-                    });
+                    let advice = correct_spelling
+                        .map_or("move it to `meta.yaml` or under `metadata`".into(), |known| {
+                            format!("write `{known}`")
+                        });
                     self.error(
                         pair.line,
                         "unknown-key",
-                        &format!("{} has no key `{}`; {way}", self.target.label(), clip(other, 60)),
+                        &format!("{} has no key `{}`; {advice}", self.target.label(), clip(other, 60)),
                     );
                 }
             }
         }
     }
 
-    fn extension(&mut self, pair: &Pair) {
+    fn extension(&mut self, pair: &YamlPair) {
         match pair.key.as_str() {
             "disable-model-invocation" | "user-invocable"
-                if self.target == Target::DolphinX && !pair.value.to_json().is_boolean() =>
+                if self.target == TargetDialect::DolphinX && !pair.value.to_json().is_boolean() =>
             {
                 self.error(pair.line, "field-type", &format!("`{}` must be true or false", pair.key));
             }
-            "version" | "displayName" | "category" | "argument-hint" if self.target == Target::DolphinX => {
+            "version" | "displayName" | "category" | "argument-hint" if self.target == TargetDialect::DolphinX => {
                 _ = self.text(pair)
             }
             _ => {}
         }
     }
 
-    /// A client that does not see the restriction lets a model start the skill.
-    fn restriction(&mut self, skill: &Skill, pairs: &[Pair]) {
+    /// Warns if the target would not see that the skill is restricted, and so would let a model start it.
+    fn restriction(&mut self, skill: &Skill, pairs: &[YamlPair]) {
         let is_seen = match self.target {
-            Target::Codex => {
+            TargetDialect::Codex => {
                 skill.metadata.get("codex").is_some_and(|codex| codex["policy"]["allow_implicit_invocation"] == false)
             }
-            Target::ClaudeCode | Target::DolphinX => pairs.iter().any(|pair| pair.key == "disable-model-invocation"),
+            TargetDialect::ClaudeCode | TargetDialect::DolphinX => {
+                pairs.iter().any(|pair| pair.key == "disable-model-invocation")
+            }
             _ => true,
         };
         if skill.disable_model_invocation && !is_seen {
             let message = format!(
-                "{} will not see that models must not start this skill; `jineng convert` writes that where it looks",
+                "{} will not see that models must not start this skill; \
+                 `jineng convert` puts the setting where that client reads it",
                 self.target.label()
             );
             self.warn(1, "restriction-ignored", &message);
         }
     }
 
-    fn name(&mut self, pair: &Pair, folder: &str) {
+    fn name(&mut self, pair: &YamlPair, folder: &str) {
         let Some(written) = self.text(pair) else { return };
         let shown = clip(written, 80);
-        if !self.target.takes_name(written) {
+        if !self.target.accepts_name(written) {
             let message = format!(
                 "`{shown}` is not 1 to 64 lowercase letters, digits and single inner hyphens; try `{}`",
                 name::slug(written)
@@ -170,32 +186,36 @@ impl Rules<'_> {
             self.error(pair.line, "name-format", &message);
         }
         if !written.nfkc().eq(folder.nfkc()) {
-            self.error(pair.line, "name-mismatch", &format!("`{shown}` is in a folder named `{folder}`; rename one"));
+            self.error(
+                pair.line,
+                "name-mismatch",
+                &format!("`{shown}` is in a folder named `{folder}`; rename the skill or the folder"),
+            );
         }
     }
 
-    fn length(&mut self, pair: &Pair, code: &'static str, limit: usize) {
+    fn length(&mut self, pair: &YamlPair, code: &'static str, limit: usize) {
         let length = self.text(pair).map_or(0, |text| text.trim().chars().count());
         if length > limit {
             self.error(pair.line, code, &format!("`{}` has {length} characters; shorten it to {limit}", pair.key));
         }
     }
 
-    fn metadata(&mut self, metadata: &Pair) {
-        if !matches!(metadata.value, Node::Map(_)) && !metadata.value.is_null() {
-            self.error(metadata.line, "field-type", "`metadata` must be a map from text to text");
+    fn metadata(&mut self, metadata: &YamlPair) {
+        if !matches!(metadata.value, YamlNode::Map(_)) && !metadata.value.is_null() {
+            self.error(metadata.line, "field-type", "`metadata` must be a map from strings to strings");
         }
-        let must_be_text = if self.target == Target::Spec { metadata.value.pairs() } else { &[] };
+        let must_be_text = if self.target == TargetDialect::Spec { metadata.value.pairs() } else { &[] };
         for pair in must_be_text {
             if self.text(pair).is_some() && !pair.value.to_json().is_string() {
-                let message = format!("`{}` is not text to a YAML parser; quote its value", clip(&pair.key, 60));
+                let message = format!("YAML does not read `{}` as a string; quote its value", clip(&pair.key, 60));
                 self.warn(pair.line, "field-type", &message);
             }
         }
     }
 
-    fn text<'p>(&mut self, pair: &'p Pair) -> Option<&'p str> {
-        if !matches!(pair.value, Node::Scalar { .. }) {
+    fn text<'p>(&mut self, pair: &'p YamlPair) -> Option<&'p str> {
+        if !matches!(pair.value, YamlNode::Scalar { .. }) {
             let message = format!("`{}` must be text, not a list or a map; quote its value", clip(&pair.key, 60));
             self.error(pair.line, "field-type", &message);
         }
@@ -211,9 +231,9 @@ impl Rules<'_> {
     }
 
     fn report(&mut self, line: usize, severity: Severity, code: &'static str, message: &str) {
-        let weighed = self.target.weigh(code, severity);
+        let adjusted = self.target.severity_of(code, severity);
         self.found.extend(
-            weighed.map(|severity| Diagnostic { severity, ..Diagnostic::error(self.path, line, code, message) }),
+            adjusted.map(|severity| Diagnostic { severity, ..Diagnostic::error(self.path, line, code, message) }),
         );
     }
 }

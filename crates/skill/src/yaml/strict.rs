@@ -1,56 +1,58 @@
-//! Valid YAML to a tree, within limits that an alias bomb reaches at once.
+//! Parses valid YAML into a tree. Limits on size and depth quickly stop an alias bomb, which is a small document whose
+//! aliases expand to a huge one.
 
 use std::collections::HashMap;
 
 use granit_parser::{Event, Parser, ScalarStyle, StrInput};
 
-use super::{Node, Pair};
+use super::node::{YamlNode, YamlPair};
 
-/// What a document may expand to, in bytes of text plus [`NODE_COST`] a node.
+/// The size limit for a document after its aliases are expanded. The size is the bytes of text, plus [`NODE_COST`] for
+/// each node.
 const MAX_EXPANSION: usize = 2 << 20;
 const NODE_COST: usize = 32;
 pub(super) const MAX_DEPTH: usize = 32;
 
-/// Why a text gave no tree.
+/// The reason why a text could not be parsed.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Fault {
+pub(crate) enum YamlError {
     Invalid { line: usize, cause: String },
     TooComplex { line: usize },
 }
 
-/// What is left of [`MAX_EXPANSION`]. One document shares it between all attempts to read it.
-pub(super) struct Allowance(usize);
+/// The unused part of [`MAX_EXPANSION`]. All attempts to parse one document share one budget.
+pub(super) struct ExpansionBudget(usize);
 
-impl Default for Allowance {
+impl Default for ExpansionBudget {
     fn default() -> Self {
         Self(MAX_EXPANSION)
     }
 }
 
 /// Parses one document whose first line is line `first_line` of its file.
-pub(super) fn parse(text: &str, first_line: usize, allowance: &mut Allowance) -> Result<Node, Fault> {
+pub(super) fn parse(text: &str, first_line: usize, budget: &mut ExpansionBudget) -> Result<YamlNode, YamlError> {
     let events = Parser::new_from_str(text);
-    let mut builder = Builder { events, first_line, line: first_line, anchors: HashMap::new(), allowance };
+    let mut builder = TreeBuilder { events, first_line, line: first_line, anchors: HashMap::new(), budget };
     let root = builder.node(0)?;
     match builder.node(0)? {
         Some(more) if !more.is_null() => Err(builder.invalid("a second document")),
-        _ => Ok(root.unwrap_or(Node::Map(Vec::new()))),
+        _ => Ok(root.unwrap_or(YamlNode::Map(Vec::new()))),
     }
 }
 
-struct Builder<'a> {
+struct TreeBuilder<'a> {
     events: Parser<'a, StrInput<'a>>,
     first_line: usize,
     line: usize,
-    /// Each anchor's node, and what it cost.
-    anchors: HashMap<usize, (Node, usize)>,
-    allowance: &'a mut Allowance,
+    /// The node of each anchor, and how much of the budget it used.
+    anchors: HashMap<usize, (YamlNode, usize)>,
+    budget: &'a mut ExpansionBudget,
 }
 
-impl Builder<'_> {
-    /// The next node, or `None` at the end of the enclosing collection.
-    fn node(&mut self, depth: usize) -> Result<Option<Node>, Fault> {
-        let before = self.allowance.0;
+impl TreeBuilder<'_> {
+    /// Returns the next node, or `None` at the end of the enclosing collection.
+    fn node(&mut self, depth: usize) -> Result<Option<YamlNode>, YamlError> {
+        let before = self.budget.0;
         let (node, anchor) = loop {
             let (event, span) = match self.events.next() {
                 None => return Ok(None),
@@ -66,7 +68,7 @@ impl Builder<'_> {
                 Event::Scalar { value, style, anchor_id, tag, .. } => {
                     self.spend(value.len(), depth)?;
                     let plain = matches!(style, ScalarStyle::Plain { .. }) && tag.is_none();
-                    (Node::Scalar { text: value.into_owned(), plain }, anchor_id)
+                    (YamlNode::Scalar { text: value.into_owned(), plain }, anchor_id)
                 }
                 Event::SequenceStart { anchor_id, .. } => (self.list(depth)?, anchor_id),
                 Event::MappingStart { anchor_id, .. } => (self.map(depth)?, anchor_id),
@@ -75,55 +77,57 @@ impl Builder<'_> {
             };
         };
         if anchor != 0 {
-            self.anchors.insert(anchor, (node.clone(), before - self.allowance.0));
+            self.anchors.insert(anchor, (node.clone(), before - self.budget.0));
         }
         Ok(Some(node))
     }
 
-    fn list(&mut self, depth: usize) -> Result<Node, Fault> {
+    fn list(&mut self, depth: usize) -> Result<YamlNode, YamlError> {
         self.spend(0, depth)?;
-        std::iter::from_fn(|| self.node(depth + 1).transpose()).collect::<Result<_, _>>().map(Node::List)
+        std::iter::from_fn(|| self.node(depth + 1).transpose()).collect::<Result<_, _>>().map(YamlNode::List)
     }
 
-    fn map(&mut self, depth: usize) -> Result<Node, Fault> {
+    fn map(&mut self, depth: usize) -> Result<YamlNode, YamlError> {
         self.spend(0, depth)?;
-        let (mut merged, mut pairs) = (Vec::new(), Vec::new());
+        let mut merged = Vec::new();
+        let mut pairs = Vec::new();
         while let Some(key) = self.node(depth + 1)? {
-            let (key, line) = (key.as_typed(), self.line);
+            let key = key.as_typed();
+            let line = self.line;
             match self.node(depth + 1)? {
-                Some(Node::Map(inherited)) if key == "<<" => merged.extend(inherited),
-                Some(value) => pairs.push(Pair { key, line, value }),
+                Some(YamlNode::Map(inherited)) if key == "<<" => merged.extend(inherited),
+                Some(value) => pairs.push(YamlPair { key, line, value }),
                 None => break,
             }
         }
         merged.retain(|inherited| pairs.iter().all(|own| own.key != inherited.key));
         pairs.append(&mut merged);
-        Ok(Node::Map(pairs))
+        Ok(YamlNode::Map(pairs))
     }
 
-    fn alias(&mut self, anchor: usize, depth: usize) -> Result<Node, Fault> {
+    fn alias(&mut self, anchor: usize, depth: usize) -> Result<YamlNode, YamlError> {
         let Some((node, cost)) = self.anchors.get(&anchor).cloned() else {
-            return Err(self.invalid("an alias to the node that holds it"));
+            return Err(self.invalid("an alias that refers to its own parent"));
         };
         self.spend(cost, depth + height(&node))?;
         Ok(node)
     }
 
-    fn spend(&mut self, bytes: usize, depth: usize) -> Result<(), Fault> {
-        let left = self.allowance.0.checked_sub(bytes + NODE_COST).filter(|_| depth <= MAX_DEPTH);
-        self.allowance.0 = left.ok_or(Fault::TooComplex { line: self.line })?;
+    fn spend(&mut self, bytes: usize, depth: usize) -> Result<(), YamlError> {
+        let left = self.budget.0.checked_sub(bytes + NODE_COST).filter(|_| depth <= MAX_DEPTH);
+        self.budget.0 = left.ok_or(YamlError::TooComplex { line: self.line })?;
         Ok(())
     }
 
-    fn invalid(&self, cause: &str) -> Fault {
-        Fault::Invalid { line: self.line, cause: cause.to_owned() }
+    fn invalid(&self, cause: &str) -> YamlError {
+        YamlError::Invalid { line: self.line, cause: cause.to_owned() }
     }
 }
 
-fn height(node: &Node) -> usize {
+fn height(node: &YamlNode) -> usize {
     match node {
-        Node::Scalar { .. } => 0,
-        Node::List(items) => 1 + items.iter().map(height).max().unwrap_or(0),
-        Node::Map(pairs) => 1 + pairs.iter().map(|pair| height(&pair.value)).max().unwrap_or(0),
+        YamlNode::Scalar { .. } => 0,
+        YamlNode::List(items) => 1 + items.iter().map(height).max().unwrap_or(0),
+        YamlNode::Map(pairs) => 1 + pairs.iter().map(|pair| height(&pair.value)).max().unwrap_or(0),
     }
 }

@@ -1,49 +1,51 @@
-//! A tree as block-style YAML, in which each scalar keeps the type that it was written with.
+//! Writes a tree as block-style YAML. Each scalar keeps the type that it was written with.
 
 use serde_json::Value;
 
-use super::Node;
-use super::strict::{self, Allowance};
+use super::node::YamlNode;
+use super::strict::{self, ExpansionBudget};
 
-/// `key: value`, with its line ending.
-pub(crate) fn write(key: &str, value: &Node) -> String {
-    format!("{}:{}", text(key), after_mark(value))
+/// Returns `key: value` as YAML, with its line ending.
+pub(crate) fn write(key: &str, value: &YamlNode) -> String {
+    format!("{}:{}", text(key), format_value(value))
 }
 
-/// What follows a colon or a dash.
-fn after_mark(node: &Node) -> String {
+/// Formats a node as the text that follows a key's colon or a list item's dash.
+fn format_value(node: &YamlNode) -> String {
     let nested: String = match node {
-        Node::Scalar { text, plain: true } if text.is_empty() => return "\n".into(),
-        Node::Scalar { text, plain: true } if reads_back(text) => return format!(" {text}\n"),
-        Node::Scalar { text: value, .. } => return format!(" {}\n", text(value)),
-        Node::List(items) if items.is_empty() => return " []\n".into(),
-        Node::Map(pairs) if pairs.is_empty() => return " {}\n".into(),
-        Node::List(items) => items.iter().map(|item| format!("-{}", after_mark(item))).collect(),
-        Node::Map(pairs) => pairs.iter().map(|pair| write(&pair.key, &pair.value)).collect(),
+        YamlNode::Scalar { text, plain: true } if text.is_empty() => return "\n".into(),
+        YamlNode::Scalar { text, plain: true } if round_trips_unquoted(text) => return format!(" {text}\n"),
+        YamlNode::Scalar { text: value, .. } => return format!(" {}\n", text(value)),
+        YamlNode::List(items) if items.is_empty() => return " []\n".into(),
+        YamlNode::Map(pairs) if pairs.is_empty() => return " {}\n".into(),
+        YamlNode::List(items) => items.iter().map(|item| format!("-{}", format_value(item))).collect(),
+        YamlNode::Map(pairs) => pairs.iter().map(|pair| write(&pair.key, &pair.value)).collect(),
     };
     std::iter::once("\n").chain(nested.split_inclusive('\n').flat_map(|line| ["  ", line])).collect()
 }
 
 fn text(text: &str) -> String {
-    if is_word(text) && reads_back(text) { text.into() } else { quoted(text) }
+    if is_unambiguous_text(text) && round_trips_unquoted(text) { text.into() } else { quoted(text) }
 }
 
-fn reads_back(text: &str) -> bool {
-    let read = strict::parse(&format!("k: {text}\n"), 1, &mut Allowance::default());
-    let is_same =
-        |root: Node| matches!(root.pairs(), [only] if only.value == Node::Scalar { text: text.into(), plain: true });
+fn round_trips_unquoted(text: &str) -> bool {
+    let read = strict::parse(&format!("k: {text}\n"), 1, &mut ExpansionBudget::default());
+    let expected = YamlNode::Scalar { text: text.into(), plain: true };
+    let is_same = |root: YamlNode| matches!(root.pairs(), [only] if only.value == expected);
     !text.contains("---")
         && !text.contains(|c: char| c.is_control() || "\u{2028}\u{2029}".contains(c))
         && read.is_ok_and(is_same)
 }
 
-/// Whether parsers of YAML 1.1 and 1.2 all read it as text when it is not quoted.
-pub(crate) fn is_word(text: &str) -> bool {
-    const OTHERS: [&str; 9] = ["true", "false", "yes", "no", "on", "off", "y", "n", "null"];
-    text.starts_with(char::is_alphabetic) && !OTHERS.iter().any(|other| text.eq_ignore_ascii_case(other))
+/// Returns whether YAML 1.1 and 1.2 parsers all read the unquoted text as a string, and not as a number, boolean or
+/// null.
+pub(crate) fn is_unambiguous_text(text: &str) -> bool {
+    const KEYWORDS: [&str; 9] = ["true", "false", "yes", "no", "on", "off", "y", "n", "null"];
+    text.starts_with(char::is_alphabetic) && !KEYWORDS.iter().any(|keyword| text.eq_ignore_ascii_case(keyword))
 }
 
-/// A JSON string is a YAML string, once the characters that only JSON allows bare are escaped too.
+/// Returns the text as a double-quoted YAML string. That is the same as a JSON string, except that YAML requires a few
+/// more characters to be escaped.
 pub(crate) fn quoted(text: &str) -> String {
     let mut quoted = String::new();
     for character in Value::from(text).to_string().chars() {

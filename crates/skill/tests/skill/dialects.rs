@@ -3,7 +3,7 @@ use serde_json::json;
 use crate::{codes, parse_files, parse_header, skill};
 
 #[test]
-fn dolphinx_fields_have_columns_and_other_keys_join_the_metadata() {
+fn dolphinx_keys_become_fields_and_other_keys_go_to_the_metadata() {
     let skill = skill(
         "version: 2.10\ndisplayName: 窑炉日志\ncategory: craft\nargument-hint: \"[cone]\"\nuser-invocable: false\n\
          effort: high\nretries: 3\nmetadata:\n  studio: north\n  code: 007",
@@ -42,7 +42,7 @@ fn a_restriction_that_cannot_be_read_still_restricts() {
 }
 
 #[test]
-fn allowed_tools_come_in_every_shape() {
+fn allowed_tools_may_be_a_string_or_a_list() {
     for written in [
         "Read Bash(git log, diff *)",
         "Read, Bash(git log, diff *)",
@@ -54,7 +54,7 @@ fn allowed_tools_come_in_every_shape() {
 }
 
 #[test]
-fn triggers_come_in_every_shape() {
+fn triggers_may_be_a_string_a_map_or_under_metadata() {
     for written in [
         "triggers: cone chart，烧窑",
         "triggers:\n  keywords: [cone chart, 烧窑]",
@@ -86,7 +86,7 @@ fn frontmatter_wins_over_a_json_sidecar() {
 }
 
 #[test]
-fn the_codex_sidecar_names_and_restricts() {
+fn the_codex_sidecar_sets_the_display_name_and_can_disable_model_invocation() {
     let codex = "interface:\n  display_name: Kiln\npolicy:\n  allow_implicit_invocation: false\n\
                  dependencies:\n  tools:\n    - {type: mcp, value: kilns}";
     let skill = parse_files("---\ndescription: x\n---\n", None, Some(codex)).skill.unwrap();
@@ -107,7 +107,7 @@ fn anchors_and_merges_are_ordinary_yaml() {
 }
 
 #[test]
-fn requirements_from_two_places_add_up() {
+fn requirements_from_two_places_are_combined() {
     let skill = skill("requires: {env: [KILN]}\nmetadata: '{\"host\": {\"requires\": {\"bins\": [\"ed\"]}}}'");
     assert_eq!((skill.requires.bins, skill.requires.env), (vec!["ed".into()], vec!["KILN".into()]));
 }

@@ -1,4 +1,4 @@
-//! The parser, the standard's rules and the renderer, through the crate's own interface.
+//! Tests the parser, the standard's rules and the renderer through the crate's public interface.
 #![allow(clippy::unwrap_used)]
 
 mod dialects;
@@ -8,22 +8,24 @@ mod standard;
 
 use std::path::Path;
 
-use jineng_skill::{File, Parsed, Sidecar, Skill, Source, parse};
+use jineng_skill::{ParsedSkill, Sidecar, Skill, SkillSource, SourceFile, parse};
 
 const ENTRY: &str = "/skills/kiln-log/SKILL.md";
 
-fn parse_files(entry: impl AsRef<[u8]>, meta: Option<&str>, codex: Option<&str>) -> Parsed {
+fn parse_files(entry: impl AsRef<[u8]>, meta: Option<&str>, codex: Option<&str>) -> ParsedSkill {
     fn sidecar<'a>(path: &'a str, text: Option<&'a str>) -> Sidecar<'a> {
-        text.map_or(Sidecar::Absent, |text| Sidecar::Present(File { path: Path::new(path), bytes: text.as_bytes() }))
+        text.map_or(Sidecar::Absent, |text| {
+            Sidecar::Present(SourceFile { path: Path::new(path), bytes: text.as_bytes() })
+        })
     }
-    parse(&Source {
-        entry: File { path: Path::new(ENTRY), bytes: entry.as_ref() },
+    parse(&SkillSource {
+        entry: SourceFile { path: Path::new(ENTRY), bytes: entry.as_ref() },
         meta: sidecar("/skills/kiln-log/meta.yaml", meta),
         codex: sidecar("/skills/kiln-log/agents/openai.yaml", codex),
     })
 }
 
-fn parse_header(header: &str) -> Parsed {
+fn parse_header(header: &str) -> ParsedSkill {
     parse_files(format!("---\n{header}\n---\nFire slowly.\n"), None, None)
 }
 
@@ -31,6 +33,6 @@ fn skill(header: &str) -> Skill {
     parse_header(&format!("description: Logs firings.\n{header}")).skill.unwrap()
 }
 
-fn codes(parsed: &Parsed) -> Vec<&str> {
+fn codes(parsed: &ParsedSkill) -> Vec<&str> {
     parsed.diagnostics.iter().map(|diagnostic| diagnostic.code).collect()
 }

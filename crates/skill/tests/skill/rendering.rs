@@ -1,4 +1,4 @@
-use jineng_skill::{Context, TooLarge, join_arguments, render};
+use jineng_skill::{RenderContext, TooLarge, join_arguments, render};
 use proptest::prelude::*;
 
 use crate::skill;
@@ -6,23 +6,23 @@ use crate::skill;
 const HINTED: &str = "argument-hint: \"[a] [b]\"";
 
 fn rendered(header: &str, body: &str, arguments: &str) -> String {
-    let context = Context {
+    let context = RenderContext {
         arguments,
         session_id: Some("s1"),
         user_id: Some("ann"),
         skill_dir: Some("/k"),
-        ..Context::default()
+        ..RenderContext::default()
     };
     render(&skill(header), body, &context).unwrap()
 }
 
 #[track_caller]
-fn untouched(header: &str, body: &str) {
+fn assert_not_substituted(header: &str, body: &str) {
     assert_eq!(rendered(header, body, "a b c d e f"), format!("{body}\n\nARGUMENTS: a b c d e f"));
 }
 
 #[test]
-fn arguments_fill_every_form() {
+fn every_form_of_argument_placeholder_is_filled() {
     let body = "$ARGUMENTS|${ARGUMENTS}的|$ARGUMENTS[1]|$0|$cone|$glaze.";
     assert_eq!(
         rendered("arguments: cone glaze", body, "6 'ash blue'"),
@@ -44,12 +44,12 @@ fn known_variables_are_filled_and_others_left() {
 #[test]
 fn a_backslash_escapes_only_what_would_be_replaced() {
     assert_eq!(rendered(HINTED, r"\$1 \$ARGUMENTS \$HOME $0", "x y"), r"$1 $ARGUMENTS \$HOME x");
-    untouched("", r"\$1 and $ARGUMENTS_FILE");
+    assert_not_substituted("", r"\$1 and $ARGUMENTS_FILE");
 }
 
 #[test]
 fn positions_are_not_filled_in_a_skill_that_takes_none() {
-    untouched("", "Take $1 and $2.");
+    assert_not_substituted("", "Take $1 and $2.");
 }
 
 #[test]
@@ -70,12 +70,12 @@ fn prices_and_cells_are_not_positions() {
         "售价$3",
         "$2 美元",
     ] {
-        untouched(HINTED, body);
+        assert_not_substituted(HINTED, body);
     }
 }
 
 #[test]
-fn programs_keep_their_own_positions() {
+fn positional_variables_in_programs_are_left_alone() {
     for body in [
         "Run `awk -F: '{ print $1 }' log`",
         "awk -F'|' -v n=1 '\n  $2 > n { s += $3 }\n' log",
@@ -88,7 +88,7 @@ fn programs_keep_their_own_positions() {
         "`s.replace(/(a)/, '$1')`",
         "`SELECT 1 WHERE id = $1`",
     ] {
-        untouched(HINTED, body);
+        assert_not_substituted(HINTED, body);
     }
 }
 
@@ -118,7 +118,7 @@ fn words_survive_being_joined() {
 #[test]
 fn a_rendering_cannot_grow_without_bound() {
     let arguments = "x".repeat(50_000);
-    let context = Context { arguments: &arguments, ..Context::default() };
+    let context = RenderContext { arguments: &arguments, ..RenderContext::default() };
     assert_eq!(render(&skill(""), &"$ARGUMENTS ".repeat(1000), &context), Err(TooLarge));
 }
 
@@ -127,7 +127,7 @@ proptest! {
     fn an_inserted_value_is_never_expanded(
         value in r"(\$ARGUMENTS|\$0|\$a|\$\{USER_ID\}|\$\{SESSION_ID\}|\{baseDir\}|\$|\[0\]|技){1,8}"
     ) {
-        let context = Context { arguments: &value, user_id: Some(&value), session_id: Some("s"), skill_dir: Some("/k"), ..Context::default() };
+        let context = RenderContext { arguments: &value, user_id: Some(&value), session_id: Some("s"), skill_dir: Some("/k"), ..RenderContext::default() };
         let text = render(&skill("arguments: a"), "<$ARGUMENTS><$0><$a><${USER_ID}>", &context).unwrap();
         prop_assert_eq!(text, format!("<{value}>").repeat(4));
     }
@@ -139,14 +139,14 @@ proptest! {
 }
 
 #[test]
-fn an_argument_passed_over_on_a_guess_is_appended() {
+fn arguments_are_appended_if_a_placeholder_was_taken_for_a_price() {
     assert_eq!(rendered(HINTED, "Save v$0 under $1.", "x y"), "Save vx under y.");
     assert_eq!(rendered(HINTED, "Tell $0 to pay $1.", "x y"), "Tell x to pay $1.\n\nARGUMENTS: x y");
 }
 
 #[test]
-fn names_may_be_hyphenated_or_chinese_and_code_keeps_its_own() {
+fn names_may_be_hyphenated_or_chinese_and_variables_in_code_are_left_alone() {
     let header = "arguments: [pot, pot-size, 釉色]";
     assert_eq!(rendered(header, "$pot-size $pot-lid $釉色的 $pots", "a b c"), "b a-lid c的 $pots");
-    untouched(header, "```php\n$pot = 1;\n```\n`for pot in *; do echo $pot; done`");
+    assert_not_substituted(header, "```php\n$pot = 1;\n```\n`for pot in *; do echo $pot; done`");
 }

@@ -30,7 +30,7 @@ fn a_broken_value_is_read_as_typed() {
 }
 
 #[test]
-fn broken_quoting_is_mended() {
+fn broken_quoting_is_repaired() {
     repaired(r#"description: "Say "fire" to begin""#, r#"Say "fire" to begin"#);
     repaired("description: 'The potter's log'", "The potter's log");
     repaired(r#"description: "Fire" starts it"#, r#""Fire" starts it"#);
@@ -39,13 +39,13 @@ fn broken_quoting_is_mended() {
 }
 
 #[test]
-fn a_full_width_or_crowded_colon_still_makes_a_pair() {
+fn a_colon_may_be_full_width_or_lack_its_space() {
     repaired("description：记录烧窑：温度", "记录烧窑：温度");
     repaired("description:Fires pots", "Fires pots");
 }
 
 #[test]
-fn one_broken_value_leaves_its_neighbours_their_structure() {
+fn one_broken_value_does_not_affect_the_values_around_it() {
     let skill =
         skill("metadata:\n\tnote: hot: very\n\tcone: 6\ntriggers:\n  - @kiln\n  - glaze\nargument-hint: [a] [b]");
     assert_eq!((&skill.metadata["note"], &skill.metadata["cone"]), (&"hot: very".into(), &6.into()));
@@ -59,7 +59,7 @@ fn a_repair_points_at_the_line_of_the_file() {
 }
 
 #[test]
-fn a_file_as_people_save_it_is_the_same_skill() {
+fn encoding_line_endings_and_a_preamble_do_not_change_the_skill() {
     let clean = "---\nname: kiln\ndescription: >\n  记录烧窑\n---\n\nOne\nTwo\n";
     let windows = format!("\u{FEFF}{}", clean.replace('\n', "\r\n"));
     let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
@@ -74,13 +74,13 @@ fn a_file_as_people_save_it_is_the_same_skill() {
 }
 
 #[test]
-fn rules_below_a_title_are_not_frontmatter() {
+fn horizontal_rules_below_a_title_are_not_frontmatter() {
     let skill = parse_files("# Kiln\n\n---\nLogs firings.\n\n---\nMore.\n", None, None).skill.unwrap();
     assert_eq!((&*skill.description, skill.body_line()), ("Logs firings.", 1));
 }
 
 #[test]
-fn what_cannot_be_used_says_why() {
+fn an_unusable_file_is_reported_with_its_cause() {
     refused(" \n", "empty-file", 1);
     refused(b"\x89PNG\r\n\x1a\n\0\0", "binary-file", 1);
     refused("---\nname: kiln\ndescription: x\n", "frontmatter-unclosed", 1);
@@ -112,7 +112,7 @@ proptest! {
     }
 
     #[test]
-    fn any_near_yaml_gives_a_skill_or_an_error(
+    fn any_yaml_like_text_gives_a_skill_or_an_error(
         yaml in r#"(name|description|metadata|tools|:|: |：|- |\n|\n  |\t|"|'|\[|\]|\{|\}|&a|\*a|<<|>|#|!|技|é|x| |\\|---){0,40}"#
     ) {
         for parsed in [parse_header(&yaml), parse_files(&yaml, Some(&yaml), Some(&yaml))] {
@@ -122,7 +122,7 @@ proptest! {
 }
 
 #[test]
-fn fences_may_be_commented_indented_or_half_there() {
+fn fences_may_have_a_comment_be_indented_or_lack_the_opening_line() {
     for file in [
         "--- # meta\ndescription: Fires\n---\nGo",
         "  ---\n  description: Fires\n  ---\nGo",

@@ -1,13 +1,18 @@
 use std::path::Path;
 
-use jineng_skill::{Parsed, name, standard};
+use jineng_skill::{ParsedSkill, name, standard};
 use proptest::prelude::*;
 
 use crate::{ENTRY, parse_files, parse_header};
 
-fn errors(mut parsed: Parsed) -> Vec<(&'static str, usize)> {
-    let source = jineng_skill::Source::alone(Path::new(ENTRY), b"");
-    standard::check(parsed.skill.as_ref().unwrap(), &source, jineng_skill::Target::Spec, &mut parsed.diagnostics);
+fn errors(mut parsed: ParsedSkill) -> Vec<(&'static str, usize)> {
+    let source = jineng_skill::SkillSource::alone(Path::new(ENTRY), b"");
+    standard::check(
+        parsed.skill.as_ref().unwrap(),
+        &source,
+        jineng_skill::TargetDialect::Spec,
+        &mut parsed.diagnostics,
+    );
     parsed.diagnostics.iter().filter(|d| d.is_error()).map(|d| (d.code, d.line)).collect()
 }
 
@@ -17,7 +22,7 @@ fn check(header: &str, expected: &[(&str, usize)]) {
 }
 
 #[test]
-fn the_six_keys_pass() {
+fn the_six_standard_keys_pass_the_check() {
     check(
         "name: kiln-log\ndescription: a --- b\nlicense: MIT\ncompatibility: any\nallowed-tools: Read\nmetadata: {a: b}",
         &[],
@@ -51,7 +56,7 @@ fn a_conforming_file_is_served_as_written() {
 }
 
 #[test]
-fn any_other_gets_a_standard_header() {
+fn a_nonconforming_file_gets_a_standard_header() {
     let skill = parse_header("name: Kiln Log\ndescription: a: b\nversion: 1.10\ntags: [x]").skill.unwrap();
     let expected = "---\nname: \"kiln-log\"\ndescription: \"a: b\"\nmetadata:\n  \"tags\": \"[\\\"x\\\"]\"\n  \
                     \"version\": \"1.10\"\n  \"display-name\": \"Kiln Log\"\n---\n\nFire slowly.\n";
