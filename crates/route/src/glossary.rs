@@ -1,7 +1,8 @@
-//! Other words for the same thing.
+//! Translations and synonyms.
 //!
-//! Requests and documents both gain the English terms for their Chinese words, so each language finds the other, and
-//! Chinese synonyms find one another. Requests also gain synonyms of their English words, so `PPT` finds `pptx`.
+//! The English terms for Chinese words are added to both requests and documents. This lets each language find the
+//! other, and lets Chinese synonyms find one another. Requests also get synonyms of their English words, so that `PPT`
+//! finds `pptx`.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -11,10 +12,10 @@ use rustc_hash::FxHashMap;
 use crate::terms::{Term, fold, hash, is_ideograph, stem};
 
 /// A Chinese word, and its English terms.
-type Entry = (String, Vec<Term>);
+type GlossaryEntry = (String, Vec<Term>);
 
-/// By a word's first character.
-static WORDS: LazyLock<FxHashMap<char, Vec<Entry>>> = LazyLock::new(|| {
+/// The glossary, keyed by the first character of each Chinese word.
+static WORDS: LazyLock<FxHashMap<char, Vec<GlossaryEntry>>> = LazyLock::new(|| {
     let mut words = FxHashMap::<char, Vec<_>>::default();
     for (chinese, terms) in entries(include_str!("glossary.txt")) {
         for word in fold(chinese).split(' ') {
@@ -34,7 +35,7 @@ static SYNONYMS: LazyLock<FxHashMap<Term, Vec<Term>>> = LazyLock::new(|| {
     synonyms
 });
 
-/// The lines of a list, each of which is `WORDS = ENGLISH WORDS`.
+/// Parses a word list, in which each line has the form `WORDS = ENGLISH WORDS`.
 fn entries(list: &str) -> impl Iterator<Item = (&str, Vec<Term>)> {
     list.lines().filter_map(|line| line.split_once(" = ")).map(|(words, english)| (words, stems(english)))
 }
@@ -46,13 +47,14 @@ fn stems(words: &str) -> Vec<Term> {
     terms
 }
 
-/// The other English terms for one.
+/// Returns the synonyms of an English term.
 pub(crate) fn synonyms(term: Term) -> &'static [Term] {
     SYNONYMS.get(&term).map_or(&[], Vec::as_slice)
 }
 
-/// Calls `found` with each English term for a word in `folded` text, its share of that word, and where the word is.
-pub(crate) fn each_gloss(folded: &str, mut found: impl FnMut(Term, f32, Range<usize>)) {
+/// Calls `found` for each English translation of a Chinese word in `folded`. It passes the English term, the term's
+/// share of the word's weight, and the word's byte range.
+pub(crate) fn each_translation(folded: &str, mut found: impl FnMut(Term, f32, Range<usize>)) {
     if folded.is_ascii() {
         return;
     }

@@ -1,5 +1,7 @@
-//! An index made of segments. A document's name decides its segment, and a segment is known by its documents' content,
-//! so an edit rebuilds one segment and a cached one cannot be stale.
+//! An index that is made of segments.
+//!
+//! A document's name decides which segment it belongs to, and a segment's id is a hash of its documents' content. An
+//! edit therefore rebuilds only one segment, and a cached segment can never be stale.
 
 use std::sync::{Arc, OnceLock};
 
@@ -7,16 +9,17 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::Document;
+use crate::document::SearchDocument;
 use crate::segment::{MAX_DOCUMENTS, Segment};
 use crate::terms::{Term, hash};
 
-/// On average, at most. More would slow an edit, and fewer a query.
+/// The upper limit on the average number of documents in a segment. Larger segments would slow down edits, and smaller
+/// ones would slow down queries.
 const SEGMENT_SIZE: usize = 4_096;
-/// Analysing fewer is quicker than a file is worth.
+/// Smaller segments are not cached, because analysing them again is too quick to be worth a file.
 const MIN_CACHED: usize = 200;
-/// Whatever changes how text is analysed or stored changes every segment's id.
-const RECIPE: [&str; 7] = [
+/// These are hashed into every segment's id, so a change in how text is analysed or stored invalidates the cache.
+const ANALYSIS_SOURCES: [&str; 7] = [
     env!("CARGO_PKG_VERSION"),
     include_str!("document.rs"),
     include_str!("glossary.rs"),
@@ -26,26 +29,26 @@ const RECIPE: [&str; 7] = [
     include_str!("terms.rs"),
 ];
 
-/// Documents that are analysed only if need be.
+/// A collection of documents that are analysed only when their segment has to be built.
 pub trait Corpus: Sync {
-    /// Each document's name, and a hash of all that its analysis depends on.
+    /// Returns each document's name, and a hash of everything that its analysis depends on.
     fn identities(&self) -> Vec<(&str, u64)>;
-    /// The document at this position.
-    fn analyse(&self, position: usize) -> Document;
+    /// Analyses the document at this position.
+    fn analyse(&self, position: usize) -> SearchDocument;
 }
 
-/// Where segments outlive a process. It may lose or damage any.
-pub trait Cache: Sync {
-    /// What was put under this id.
+/// Stores segments between runs of the program. It is allowed to lose or damage them.
+pub trait SegmentCache: Sync {
+    /// Returns the bytes that were stored under this id.
     fn get(&self, id: u128) -> Option<Vec<u8>>;
-    /// Keeps it, if it can.
+    /// Stores the bytes under this id, if possible.
     fn put(&self, id: u128, bytes: &[u8]);
 }
 
-/// An immutable index over documents, which it knows by their position.
+/// An immutable index of documents. It identifies each document by its position in the input.
 #[derive(Debug, Default)]
 pub struct Index {
-    /// Each with its id and its first slot.
+    /// Each segment, with its id and its first slot.
     pub(crate) segments: Vec<(u128, usize, Arc<Segment>)>,
     /// The position of the document in each slot.
     pub(crate) positions: Vec<u32>,
@@ -56,7 +59,7 @@ pub struct Index {
 
 impl Index {
     /// Indexes documents that are analysed already.
-    pub fn new(documents: &[&Document]) -> Self {
+    pub fn new(documents: &[&SearchDocument]) -> Self {
         let parts = documents.chunks(MAX_DOCUMENTS).enumerate();
         Self::join(
             parts
@@ -68,25 +71,26 @@ impl Index {
     }
 
     /// Indexes a corpus in parallel, taking each segment that has not changed from `previous` or from the cache.
-    pub fn of(corpus: &dyn Corpus, previous: Option<&Self>, cache: Option<&dyn Cache>) -> Self {
+    pub fn of(corpus: &dyn Corpus, previous: Option<&Self>, cache: Option<&dyn SegmentCache>) -> Self {
         let identities = corpus.identities();
         let mut buckets = vec![Vec::new(); identities.len().div_ceil(SEGMENT_SIZE).next_power_of_two()];
         for (position, (name, _)) in identities.iter().enumerate() {
             let at = hash(name) as usize % buckets.len();
             buckets[at].push(position);
         }
-        let mut recipe = Xxh3::new();
-        RECIPE.iter().for_each(|source| recipe.update(source.as_bytes()));
+        let mut base_hash = Xxh3::new();
+        ANALYSIS_SOURCES.iter().for_each(|source| base_hash.update(source.as_bytes()));
         let segment = |members: &[usize]| {
-            let mut id = recipe.clone();
+            let mut id = base_hash.clone();
             members.iter().for_each(|&position| id.update(&identities[position].1.to_le_bytes()));
-            let (id, cache) = (id.digest128(), cache.filter(|_| members.len() >= MIN_CACHED));
-            let kept = previous
+            let id = id.digest128();
+            let cache = cache.filter(|_| members.len() >= MIN_CACHED);
+            let reused = previous
                 .and_then(|previous| previous.segments.iter().find(|(known, ..)| *known == id))
                 .map(|(.., segment)| segment.clone());
             let segment =
-                kept.or_else(|| Some(Segment::read(cache?.get(id)?, members.len())?.into())).unwrap_or_else(|| {
-                    let documents: Vec<Document> =
+                reused.or_else(|| Some(Segment::read(cache?.get(id)?, members.len())?.into())).unwrap_or_else(|| {
+                    let documents: Vec<SearchDocument> =
                         members.par_iter().map(|&position| corpus.analyse(position)).collect();
                     let segment = Segment::new(&Vec::from_iter(&documents));
                     cache.inspect(|cache| cache.put(id, &segment.bytes));
@@ -109,7 +113,7 @@ impl Index {
         index
     }
 
-    /// Every term of any document. It is gathered when a request first has a word that none of them holds.
+    /// Returns the terms of all documents. The set is built the first time that a request has an unknown word.
     pub(crate) fn vocabulary(&self) -> &FxHashSet<Term> {
         self.vocabulary.get_or_init(|| {
             self.segments

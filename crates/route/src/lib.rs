@@ -1,6 +1,19 @@
-//! Text to terms, an index of them, and ranking. Knows documents, not files or skills.
+//! Ranks documents against a request in English or Chinese. This crate knows nothing about files or skills: a document
+//! is a title, a summary and a body.
 //!
-//! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
+//! To index a document, `terms` splits its text into terms, `glossary` adds English translations of Chinese words, and
+//! `negation` sets aside what the document says it is not for. `document` gives each term a weight. `segment` packs a
+//! few thousand documents into an inverted index, and `index` combines the segments and reuses unchanged ones.
+//!
+//! To search, `query` splits the request in the same way, adds synonyms, and drops the words that `filler` marks as
+//! meaningless. `rank` scores every document, and uses `typo` for words that no document contains. `history` adjusts
+//! the scores from earlier requests, and `confidence` estimates how likely the best match is to be right. Separately,
+//! `similar` finds texts that are near-duplicates.
+//!
+//! Callers identify a document by its *position* in the list that they indexed. Internally, documents are ordered by
+//! segment and language, and a place in that order is called a *slot*.
+//!
+//! This crate is internal to jineng and makes no stability promise. Depend on the `jineng` crate instead.
 
 mod confidence;
 mod document;
@@ -17,11 +30,14 @@ mod terms;
 mod typo;
 
 pub use confidence::Confidence;
-pub use document::Document;
-pub use history::{History, Likeness};
-pub use index::{Cache, Corpus, Index};
+pub use document::SearchDocument;
+pub use history::{HistoryMatch, RequestHistory};
+pub use index::{Corpus, Index, SegmentCache};
 pub use negation::split_negated;
-pub use query::Query;
+pub use query::AnalysedQuery;
 pub use rank::Ranking;
-pub use similar::{Wording, near_duplicates};
+pub use similar::{TermSet, near_duplicates};
 pub use terms::{fold, is_ideograph};
+
+pub use AnalysedQuery as Query; // OLD NAME
+pub use SearchDocument as Document; // OLD NAME

@@ -1,13 +1,13 @@
-//! What a text says that its skill is not for. Indexed like the rest, those words would attract the very requests that
-//! the author meant to turn away.
+//! Finds the parts of a text that say what a skill is not for. If those words were indexed like the rest, they would
+//! attract exactly the requests that the author wanted to exclude.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-/// Each begins a clause that lasts to the end of its sentence. A bare "not" is too often part of a request that the
-/// skill is for, as in "my page is not converting".
+/// Phrases that begin a negative clause, which lasts to the end of its sentence. A bare "not" is not among them,
+/// because it is often part of a request that the skill is for, as in "my page is not converting".
 const CUES: &str = "do not use|don't use|don’t use|never use|do not trigger|don't trigger|does not trigger|do not activate|\
     do not invoke|do not load|not for |not intended for|not meant for|not suitable for|not designed for|not to be used|\
     not be used|not be triggered|avoid using|skip for|skip when|skip if|skip this skill|does not handle|does not cover|\
@@ -22,15 +22,20 @@ static FINDER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
         .ok()
 });
 
-/// Splits a description into what it is for, and what it is not for.
+/// Splits a description into the text that says what the skill is for, and the text that says what it is not for.
 pub fn split_negated(description: &str) -> (Cow<'_, str>, String) {
-    let (mut wanted, mut unwanted, mut done) = (String::new(), String::new(), 0);
+    let mut wanted = String::new();
+    let mut unwanted = String::new();
+    let mut done = 0;
     for cue in FINDER.iter().flat_map(|finder| finder.find_iter(description)) {
         let before = &description[..cue.start()];
-        // Inside quotes, the words are a request that the skill is for.
+        // A cue inside quotation marks is part of an example request that the skill is for.
         let is_quoted = before.matches(['"', '“', '”']).count() % 2 == 1;
-        let is_meant = is_about_using(&description[cue.range()]) || begins_clause(before);
-        if cue.start() < done || is_quoted || !is_meant || before.ends_with(|letter: char| letter.is_ascii_alphabetic())
+        let is_negation = is_about_using(&description[cue.range()]) || begins_clause(before);
+        if cue.start() < done
+            || is_quoted
+            || !is_negation
+            || before.ends_with(|letter: char| letter.is_ascii_alphabetic())
         {
             continue;
         }
@@ -42,7 +47,8 @@ pub fn split_negated(description: &str) -> (Cow<'_, str>, String) {
     (if done == 0 { description.into() } else { (wanted + &description[done..]).into() }, unwanted)
 }
 
-/// Whether a cue can only be about the skill. Others, such as "does not support", may describe the user's trouble.
+/// Returns whether a cue can only refer to the skill. Other cues, such as "does not support", may describe the user's
+/// problem.
 fn is_about_using(cue: &str) -> bool {
     let cue = cue.to_lowercase();
     ["use", "trigger", "activate", "invoke", "intended", "meant", "skill", "用", "触发"]
@@ -50,22 +56,23 @@ fn is_about_using(cue: &str) -> bool {
         .any(|verb| cue.contains(verb))
 }
 
-/// Whether what follows this text begins a clause, or has the skill for its subject.
+/// Returns whether a cue that follows `before` begins a clause, or has the skill as its subject.
 fn begins_clause(before: &str) -> bool {
-    const LEADS: [&str; 13] =
+    const LEADING_WORDS: [&str; 13] =
         ["but", "and", "it", "it is", "it's", "this", "this is", "skill", "skill is", "技能", "本工具", "但", "暂"];
     let before = before.trim_end_matches([' ', '*']).to_lowercase();
     let is_after =
         |lead: &&str| before.strip_suffix(lead).is_some_and(|rest| !rest.ends_with(|c: char| c.is_ascii_alphabetic()));
-    !before.ends_with(char::is_alphanumeric) || LEADS.iter().any(is_after)
+    !before.ends_with(char::is_alphanumeric) || LEADING_WORDS.iter().any(is_after)
 }
 
-/// The length in bytes of the rest of a sentence. A list below it is part of it, and "Use when" begins another.
+/// Returns the length in bytes of the rest of a sentence. A bulleted list below the sentence is part of it. A phrase
+/// such as "use when" begins a new sentence.
 fn clause_length(text: &str) -> usize {
     let ends_here = |&(at, character): &(usize, char)| {
         let after = &text[at + character.len_utf8()..];
         let next = after.trim_start();
-        let turns = || {
+        let starts_positive_clause = || {
             ["use when", "use for", "use it ", "use this", "this is for", "适用于", "用于"]
                 .iter()
                 .any(|cue| starts_with(next, cue))
@@ -74,7 +81,7 @@ fn clause_length(text: &str) -> usize {
             '。' | '！' | '？' => true,
             '.' | '!' | '?' => after.starts_with(char::is_whitespace) && !text[..at].ends_with(".g"),
             '\n' => !next.starts_with(['-', '*']),
-            ',' | ';' | '，' | '；' | '—' | '–' | '-' => turns(),
+            ',' | ';' | '，' | '；' | '—' | '–' | '-' => starts_positive_clause(),
             _ => false,
         }
     };
@@ -85,7 +92,7 @@ fn starts_with(text: &str, start: &str) -> bool {
     text.get(..start.len()).is_some_and(|text| text.eq_ignore_ascii_case(start))
 }
 
-/// Markdown without its sections on when not to use the skill.
+/// Removes the Markdown sections that say when not to use the skill.
 pub(crate) fn without_negated_sections(body: &str) -> Cow<'_, str> {
     let is_negated = |line: &str| {
         let title = line.trim_start_matches('#').trim_start();

@@ -1,21 +1,22 @@
-//! A request's terms.
+//! Analyses a request into weighted terms.
 
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::filler::{Filler, Kind};
-use crate::glossary::{each_gloss, synonyms};
+use crate::filler::{Filler, Significance};
+use crate::glossary::{each_translation, synonyms};
 use crate::terms::{Term, each_term, fold, is_ideograph};
 
-/// What each kind of term weighs, where a word of the request has 1. Several translations or synonyms share theirs.
-const EVERYDAY: f32 = 0.6;
-const TRANSLATION: f32 = 1.25;
-const SYNONYM: f32 = 0.7;
+/// These weights are relative to an ordinary word of the request, which weighs 1. If a word has several translations or
+/// synonyms, they share the weight.
+const EVERYDAY_WEIGHT: f32 = 0.6;
+const TRANSLATION_WEIGHT: f32 = 1.25;
+const SYNONYM_WEIGHT: f32 = 0.7;
 
-/// A request, analysed.
+/// A request that has been split into weighted terms.
 #[derive(Debug, Clone)]
-pub struct Query {
+pub struct AnalysedQuery {
     folded: String,
     pub(crate) terms: Vec<QueryTerm>,
     pub(crate) is_chinese: bool,
@@ -26,42 +27,42 @@ pub struct Query {
 pub(crate) struct QueryTerm {
     pub term: Term,
     pub weight: f32,
-    /// Where the words that it first came from stand in the folded request.
+    /// The byte range, in the folded request, of the words that first produced this term.
     pub place: Range<usize>,
-    pub source: Source,
+    pub source: TermOrigin,
 }
 
 /// What a term was made from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Source {
+pub(crate) enum TermOrigin {
     /// A word that is not made of ideographs.
     Word,
     /// One ideograph.
     Character,
     /// Two neighbouring ideographs.
     Pair,
-    /// The English for a Chinese word of the request.
+    /// The English translation of a Chinese word in the request.
     Translation,
-    /// Another English word for one of the request.
+    /// A synonym of an English word in the request.
     Synonym,
 }
 
 impl QueryTerm {
     pub fn is_english(&self) -> bool {
-        !matches!(self.source, Source::Character | Source::Pair)
+        !matches!(self.source, TermOrigin::Character | TermOrigin::Pair)
     }
 }
 
 /// Gathers distinct terms.
 #[derive(Default)]
-struct Terms {
+struct TermCollector {
     list: Vec<QueryTerm>,
-    /// Where each is in the list.
+    /// The position of each term in `list`.
     seen: FxHashMap<Term, usize>,
 }
 
-impl Terms {
-    fn add(&mut self, term: Term, weight: f32, place: Range<usize>, source: Source) {
+impl TermCollector {
+    fn add(&mut self, term: Term, weight: f32, place: Range<usize>, source: TermOrigin) {
         let at = *self.seen.entry(term).or_insert(self.list.len());
         match self.list.get_mut(at) {
             Some(known) => known.weight += weight,
@@ -69,13 +70,19 @@ impl Terms {
         }
     }
 
-    /// In the order of the request. Saying a word again adds little, and a synonym never adds to a word that is there.
+    /// Adds synonyms, and returns the terms in the order of the request. Repeating a word adds little weight, and a
+    /// synonym adds no weight to a term that is already present.
     fn with_synonyms(mut self) -> Vec<QueryTerm> {
-        for word in Vec::from_iter(self.list.iter().filter(|term| term.source == Source::Word).cloned()) {
+        for word in Vec::from_iter(self.list.iter().filter(|term| term.source == TermOrigin::Word).cloned()) {
             let synonyms = synonyms(word.term);
             for &term in synonyms {
                 if !self.seen.contains_key(&term) {
-                    self.add(term, SYNONYM / (synonyms.len() as f32).sqrt(), word.place.clone(), Source::Synonym);
+                    self.add(
+                        term,
+                        SYNONYM_WEIGHT / (synonyms.len() as f32).sqrt(),
+                        word.place.clone(),
+                        TermOrigin::Synonym,
+                    );
                 }
             }
         }
@@ -88,28 +95,28 @@ impl Terms {
     }
 }
 
-impl Query {
+impl AnalysedQuery {
     /// Analyses a request in any mix of English and Chinese.
     pub fn new(text: &str) -> Self {
         let folded = fold(text);
         let filler = Filler::of(&folded);
-        let mut terms = Terms::default();
+        let mut terms = TermCollector::default();
         let mut known_words = FxHashSet::default();
-        each_gloss(&folded, |term, share, place| {
+        each_translation(&folded, |term, share, place| {
             known_words.insert(place.clone());
-            terms.add(term, share * TRANSLATION, place, Source::Translation);
+            terms.add(term, share * TRANSLATION_WEIGHT, place, TermOrigin::Translation);
         });
         each_term(&folded, |term, place| {
-            let weight = match filler.kind(term, place.clone()) {
+            let weight = match filler.significance(term, place.clone()) {
                 _ if known_words.contains(&place) => 1.0,
-                Kind::Filler => return,
-                Kind::Everyday => EVERYDAY,
-                Kind::Content => 1.0,
+                Significance::Filler => return,
+                Significance::Everyday => EVERYDAY_WEIGHT,
+                Significance::Content => 1.0,
             };
             let source = match folded[place.clone()].chars().filter(|&c| is_ideograph(c)).count() {
-                0 => Source::Word,
-                1 => Source::Character,
-                _ => Source::Pair,
+                0 => TermOrigin::Word,
+                1 => TermOrigin::Character,
+                _ => TermOrigin::Pair,
             };
             terms.add(term, weight, place, source);
         });
@@ -119,26 +126,28 @@ impl Query {
         Self { folded, terms, is_chinese }
     }
 
-    /// The request, [folded](crate::fold).
+    /// Returns the request's text after normalisation by [`fold`].
     pub fn text(&self) -> &str {
         &self.folded
     }
 
-    /// About how many words it has, without its filler. An ideograph is half a word.
+    /// Returns the approximate number of words, without filler. An ideograph counts as half a word.
     pub fn words(&self) -> f32 {
         let words = self.terms.iter().map(|term| match term.source {
-            Source::Word => term.weight,
-            Source::Character => term.weight / 2.0,
+            TermOrigin::Word => term.weight,
+            TermOrigin::Character => term.weight / 2.0,
             _ => 0.0,
         });
         words.sum()
     }
 
-    /// Whether this part of [`Self::text`] is whole words, or their plural, and not part of a longer one.
+    /// Returns whether this range of [`Self::text`] covers whole words, and not part of a longer word. A plural `s` may
+    /// follow it.
     pub fn stands_alone(&self, place: Range<usize>) -> bool {
         let in_word = |character: Option<char>| character.is_some_and(|c| c.is_alphanumeric() && !is_ideograph(c));
-        let (before, phrase, after) =
-            (&self.folded[..place.start], &self.folded[place.clone()], &self.folded[place.end..]);
+        let before = &self.folded[..place.start];
+        let phrase = &self.folded[place.clone()];
+        let after = &self.folded[place.end..];
         let joined_before = in_word(before.chars().next_back()) && in_word(phrase.chars().next());
         let joined_after =
             in_word(after.strip_prefix('s').unwrap_or(after).chars().next()) && in_word(phrase.chars().next_back());

@@ -1,52 +1,54 @@
-//! Scoring a query against an index.
+//! Scores the documents of an index against a query.
 
 use std::ops::Range;
 
-use crate::query::{QueryTerm, Source};
+use crate::index::Index;
+use crate::query::{AnalysedQuery, QueryTerm, TermOrigin};
 use crate::segment::Posting;
 use crate::terms::{Term, negated};
-use crate::{Index, Query, typo};
+use crate::typo;
 
-/// Rarity is judged as if there were this many more documents, so that it means something in a library of three.
+/// Rarity is computed as if there were this many more documents, so that it is useful even in a library of three.
 pub(crate) const UNSEEN_DOCUMENTS: f32 = 10.0;
-/// A language needs this many documents before its scores have a distribution of their own.
-const MIN_GROUP: usize = 20;
-/// How far a score is moved from the whole library's scale to its language's.
+/// Each language needs this many documents before the distribution of its scores is used for levelling.
+const MIN_DOCUMENTS_PER_LANGUAGE: usize = 20;
+/// How far a score is moved from the scale of the whole library towards the scale of its own language, from 0 to 1.
 const LEVELLING: f32 = 0.6;
-/// What the meaning of a text counts for, beside its words.
-const MEANING: f32 = 1.25;
+/// The weight of embedding similarity, relative to the word score.
+const EMBEDDING_WEIGHT: f32 = 1.25;
 /// The share of its score that a document loses for each word of the request that it says it is not for.
-const TURNED_AWAY: f32 = 0.25;
-const TYPO: f32 = 0.6;
+const NEGATION_PENALTY: f32 = 0.25;
+/// The weight of a word whose spelling was corrected, relative to an exact match.
+const TYPO_WEIGHT: f32 = 0.6;
 const MAX_TYPOS: usize = 16;
 
 /// Every document's score for one query.
 #[derive(Debug, Clone)]
 pub struct Ranking<'a> {
     pub(crate) index: &'a Index,
-    pub(crate) query: &'a Query,
-    pub(crate) terms: Vec<Weighed<'a>>,
-    /// By slot.
+    pub(crate) query: &'a AnalysedQuery,
+    pub(crate) terms: Vec<WeightedTerm<'a>>,
+    /// The score of each document, by slot.
     scores: Vec<f32>,
-    /// The best of them before any boost.
+    /// The best score before any boost. Scores are divided by it before they are returned.
     unit: f32,
-    /// Of the scores by words alone.
-    pub(crate) words: Spread,
-    /// By position, in standard deviations.
+    /// Statistics of the scores from words alone.
+    pub(crate) words: ScoreStats,
+    /// Each document's embedding similarity, by position, in standard deviations from the mean.
     pub(crate) meaning: Option<Vec<f32>>,
 }
 
 #[derive(Debug, Clone)]
-pub(crate) struct Weighed<'a> {
+pub(crate) struct WeightedTerm<'a> {
     pub of: &'a QueryTerm,
-    /// With its rarity.
+    /// The term's weight in the query, multiplied by its rarity.
     pub weight: f32,
-    /// In each segment.
+    /// The term's postings in each segment.
     postings: Vec<&'a [[u8; 4]]>,
 }
 
-impl Weighed<'_> {
-    /// Whether no document holds it.
+impl WeightedTerm<'_> {
+    /// Returns whether no document contains the term.
     pub fn is_unknown(&self) -> bool {
         self.postings.iter().all(|postings| postings.is_empty())
     }
@@ -54,69 +56,76 @@ impl Weighed<'_> {
 
 impl Index {
     /// Scores every document by its words.
-    pub fn rank<'a>(&'a self, query: &'a Query) -> Ranking<'a> {
+    pub fn rank<'a>(&'a self, query: &'a AnalysedQuery) -> Ranking<'a> {
         self.rank_with(query, None)
     }
 
-    /// As [`Self::rank`], also by each document's `similarity` to the request, on any scale. NaN stands for unknown.
-    pub fn rank_with<'a>(&'a self, query: &'a Query, similarity: Option<Vec<f32>>) -> Ranking<'a> {
-        let (mut scores, mut typos_left) = (vec![0.0; self.positions.len()], MAX_TYPOS);
-        let terms: Vec<Weighed<'_>> = query.terms.iter().map(|term| self.weigh(term, query, &mut typos_left)).collect();
+    /// Like [`Self::rank`], but also uses each document's `similarity` to the request. The similarities may be on any
+    /// scale, and NaN means unknown.
+    pub fn rank_with<'a>(&'a self, query: &'a AnalysedQuery, similarity: Option<Vec<f32>>) -> Ranking<'a> {
+        let mut scores = vec![0.0; self.positions.len()];
+        let mut typos_left = MAX_TYPOS;
+        let terms: Vec<WeightedTerm<'_>> =
+            query.terms.iter().map(|term| self.weigh(term, query, &mut typos_left)).collect();
         for term in &terms {
             for ((_, first, _), postings) in self.segments.iter().zip(&term.postings) {
                 add(&mut scores[*first..], postings, term.weight);
             }
         }
-        self.turn_away(query, &mut scores);
+        self.penalise_negated_terms(query, &mut scores);
         let languages = [false, true].map(|chinese| {
-            self.slots_of(chinese).map(|slots| Spread::of(&scores[slots])).fold(Spread::default(), Spread::with)
+            self.slots_of(chinese)
+                .map(|slots| ScoreStats::of(&scores[slots]))
+                .fold(ScoreStats::default(), ScoreStats::with)
         });
         let words = languages[0].with(languages[1]);
-        let is_mixed = languages.iter().all(|language| language.count >= MIN_GROUP as f32);
+        let is_mixed = languages.iter().all(|language| language.count >= MIN_DOCUMENTS_PER_LANGUAGE as f32);
         if is_mixed {
-            self.level(&mut scores, words, languages);
+            self.level_languages(&mut scores, words, languages);
         }
         let meaning = similarity.filter(|all| all.len() == scores.len()).map(standardised);
         if let Some(meaning) = &meaning {
             for (score, &position) in scores.iter_mut().zip(&self.positions) {
-                *score = *score / words.deviation() + MEANING * (meaning[position as usize] + 1.0).max(0.0);
+                *score = *score / words.deviation() + EMBEDDING_WEIGHT * (meaning[position as usize] + 1.0).max(0.0);
             }
         }
-        let unit = if is_mixed || meaning.is_some() { Spread::of(&scores).best } else { words.best };
+        let unit = if is_mixed || meaning.is_some() { ScoreStats::of(&scores).best } else { words.best };
         Ranking { index: self, query, terms, scores, unit: if unit > 0.0 { unit } else { 1.0 }, words, meaning }
     }
 
     /// Lowers the score of each document that says it is not for a word of the request.
-    fn turn_away(&self, query: &Query, scores: &mut [f32]) {
-        for term in query.terms.iter().filter(|term| term.source != Source::Character) {
+    fn penalise_negated_terms(&self, query: &AnalysedQuery, scores: &mut [f32]) {
+        for term in query.terms.iter().filter(|term| term.source != TermOrigin::Character) {
             for (_, first, segment) in &self.segments {
                 for bytes in segment.postings(negated(term.term)) {
-                    scores[first + Posting(*bytes).slot()] *= 1.0 - TURNED_AWAY * term.weight.min(1.0);
+                    scores[first + Posting(*bytes).slot()] *= 1.0 - NEGATION_PENALTY * term.weight.min(1.0);
                 }
             }
         }
     }
 
-    pub(crate) fn rarity(&self, holders: usize) -> f32 {
-        let (total, holders) = (self.positions.len() as f32 + UNSEEN_DOCUMENTS, holders as f32);
-        // Flatter than BM25's, so that one rare word in passing does not outweigh several that are to the point.
-        1.6 * ((total - holders + 0.5) / (holders + 0.5)).ln_1p().powf(0.7)
+    pub(crate) fn rarity(&self, occurrences: usize) -> f32 {
+        let total = self.positions.len() as f32 + UNSEEN_DOCUMENTS;
+        let occurrences = occurrences as f32;
+        // This curve is flatter than BM25's, so that one incidental rare word does not outweigh several relevant ones.
+        1.6 * ((total - occurrences + 0.5) / (occurrences + 0.5)).ln_1p().powf(0.7)
     }
 
-    fn weigh<'a>(&'a self, of: &'a QueryTerm, query: &Query, typos_left: &mut usize) -> Weighed<'a> {
+    fn weigh<'a>(&'a self, of: &'a QueryTerm, query: &AnalysedQuery, typos_left: &mut usize) -> WeightedTerm<'a> {
         let find = |term: Term| Vec::from_iter(self.segments.iter().map(|(.., segment)| segment.postings(term)));
-        let holders = |postings: &Vec<&[[u8; 4]]>| postings.iter().map(|postings| postings.len()).sum::<usize>();
-        let (mut postings, mut weight) = (find(of.term), of.weight);
-        if holders(&postings) == 0 && of.source == Source::Word && *typos_left > 0 {
+        let occurrences = |postings: &Vec<&[[u8; 4]]>| postings.iter().map(|postings| postings.len()).sum::<usize>();
+        let mut postings = find(of.term);
+        let mut weight = of.weight;
+        if occurrences(&postings) == 0 && of.source == TermOrigin::Word && *typos_left > 0 {
             *typos_left -= 1;
             let near = typo::near_terms(&query.text()[of.place.clone()])
                 .into_iter()
                 .filter(|term| self.vocabulary().contains(term));
-            if let Some(likeliest) = near.map(find).max_by_key(holders) {
-                (postings, weight) = (likeliest, weight * TYPO);
+            if let Some(likeliest) = near.map(find).max_by_key(occurrences) {
+                (postings, weight) = (likeliest, weight * TYPO_WEIGHT);
             }
         }
-        Weighed { of, weight: weight * self.rarity(holders(&postings)), postings }
+        WeightedTerm { of, weight: weight * self.rarity(occurrences(&postings)), postings }
     }
 
     fn slots_of(&self, chinese: bool) -> impl Iterator<Item = Range<usize>> {
@@ -126,13 +135,14 @@ impl Index {
         })
     }
 
-    /// A Chinese request shares some character with every Chinese document, which would drown the English ones. So a
-    /// score is also judged against those of its own language.
-    fn level(&self, scores: &mut [f32], all: Spread, languages: [Spread; 2]) {
+    /// Makes the scores of Chinese and English documents comparable. A Chinese request shares some character with every
+    /// Chinese document, which would push the English ones down. Each score is therefore also measured against the
+    /// other scores in its language.
+    fn level_languages(&self, scores: &mut [f32], all: ScoreStats, languages: [ScoreStats; 2]) {
         for (chinese, own) in [false, true].into_iter().zip(languages) {
             let stretch = all.deviation() / own.deviation();
-            let (slope, offset) =
-                (1.0 - LEVELLING + LEVELLING * stretch, LEVELLING * (all.mean() - stretch * own.mean()));
+            let slope = 1.0 - LEVELLING + LEVELLING * stretch;
+            let offset = LEVELLING * (all.mean() - stretch * own.mean());
             for slots in self.slots_of(chinese) {
                 scores[slots]
                     .iter_mut()
@@ -143,34 +153,36 @@ impl Index {
 }
 
 impl Ranking<'_> {
-    /// Adds to a document's score, on a scale where the best match has 1.
+    /// Adds to a document's score, on a scale where the best match scores 1.
     pub fn boost(&mut self, document: usize, amount: f32) {
         self.scores[self.index.slots[document] as usize] += amount * self.unit;
     }
 
-    /// Changes a document's score, on that same scale.
+    /// Changes a document's score, on the same scale as [`Self::boost`].
     pub fn rescore(&mut self, document: usize, change: impl FnOnce(f32) -> f32) {
         let score = &mut self.scores[self.index.slots[document] as usize];
         *score = change(*score / self.unit) * self.unit;
     }
 
-    /// The best `limit` documents among those `allowed`, with their scores. One that shares nothing has 0.
+    /// Returns the best `limit` documents among those `allowed`, with their scores. A document that has nothing in
+    /// common with the request scores 0.
     pub fn top(&self, limit: usize, allowed: impl Fn(usize) -> bool) -> Vec<(usize, f32)> {
         let best_first = |a: &(usize, f32), b: &(usize, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
-        let (mut top, mut bar) = (Vec::new(), f32::MIN_POSITIVE);
+        let mut top = Vec::new();
+        let mut threshold = f32::MIN_POSITIVE;
         for (scores, positions) in self.scores.chunks(32).zip(self.index.positions.chunks(32)) {
-            // Without a branch for each, this is vectorised.
-            if !scores.iter().fold(false, |any, score| any | (*score >= bar)) {
+            // This fold has no branch for each score, so the compiler can vectorise it.
+            if !scores.iter().fold(false, |any, score| any | (*score >= threshold)) {
                 continue;
             }
             let over = positions
                 .iter()
                 .map(|&at| at as usize)
                 .zip(scores.iter().copied())
-                .filter(|&(at, score)| score >= bar && allowed(at));
+                .filter(|&(at, score)| score >= threshold && allowed(at));
             top.extend(over);
             if top.len() > limit.saturating_mul(2) {
-                bar = top.select_nth_unstable_by(limit, best_first).1.1;
+                threshold = top.select_nth_unstable_by(limit, best_first).1.1;
                 top.truncate(limit);
             }
         }
@@ -185,12 +197,14 @@ impl Ranking<'_> {
         top.into_iter().chain(unmatched.map(|(at, _)| (at, 0.0))).take(limit).collect()
     }
 
-    /// The request's words that a document holds, as the request has them: in its title, its summary, and only its body.
+    /// Returns the request's words that a document contains, spelt as in the request. The three lists hold the words
+    /// found in its title, in its summary, and only in its body.
     pub fn shared_words(&self, document: usize) -> [Vec<&str>; 3] {
-        let (text, shared, mut places) =
-            (self.query.text(), self.shared(document), <[Vec<Range<usize>>; 3]>::default());
-        // Overlapping pairs join into a phrase, which takes in the single characters inside it.
-        let is_long = |term: &Weighed<'_>| text[term.of.place.clone()].chars().nth(1).is_some();
+        let text = self.query.text();
+        let shared = self.shared(document);
+        let mut places = <[Vec<Range<usize>>; 3]>::default();
+        // Overlapping pairs of ideographs are joined into a phrase, which also covers the single characters inside it.
+        let is_long = |term: &WeightedTerm<'_>| text[term.of.place.clone()].chars().nth(1).is_some();
         let has_long = shared.iter().any(|(term, _)| is_long(term));
         for (term, posting) in shared.iter().filter(|(term, _)| is_long(term) == has_long) {
             match places[posting.field()].last_mut() {
@@ -201,20 +215,21 @@ impl Ranking<'_> {
         places.map(|places| places.into_iter().map(|place| &text[place]).collect())
     }
 
-    /// Whether a document's meaning is much nearer to the request than most are.
+    /// Returns whether a document's embedding is much closer to the request than most others are.
     pub fn is_near_in_meaning(&self, document: usize) -> bool {
         self.meaning.as_ref().is_some_and(|meaning| meaning[document] >= 1.0)
     }
 
-    pub(crate) fn shared(&self, document: usize) -> Vec<(&Weighed<'_>, Posting)> {
+    /// Returns the query's terms that a document contains, each with its posting.
+    pub(crate) fn shared(&self, document: usize) -> Vec<(&WeightedTerm<'_>, Posting)> {
         let (at, slot) = self.locate(document);
-        let held = |postings: &[[u8; 4]]| {
+        let find_posting = |postings: &[[u8; 4]]| {
             postings
                 .binary_search_by_key(&slot, |bytes| Posting(*bytes).slot())
                 .ok()
                 .map(|found| Posting(postings[found]))
         };
-        self.terms.iter().filter_map(|term| Some((term, held(term.postings[at])?))).collect()
+        self.terms.iter().filter_map(|term| Some((term, find_posting(term.postings[at])?))).collect()
     }
 
     pub(crate) fn is_chinese(&self, document: usize) -> bool {
@@ -222,7 +237,7 @@ impl Ranking<'_> {
         slot >= self.index.segments[at].2.english
     }
 
-    /// Its segment, and its slot there.
+    /// Returns the index of a document's segment, and its slot within that segment.
     fn locate(&self, document: usize) -> (usize, usize) {
         let slot = self.index.slots[document] as usize;
         let at = self.index.segments.partition_point(|(_, first, _)| *first <= slot) - 1;
@@ -238,7 +253,7 @@ fn add(scores: &mut [f32], postings: &[[u8; 4]], weight: f32) {
 }
 
 fn standardised(mut values: Vec<f32>) -> Vec<f32> {
-    let spread = Spread::of(&Vec::from_iter(values.iter().copied().filter(|value| value.is_finite())));
+    let spread = ScoreStats::of(&Vec::from_iter(values.iter().copied().filter(|value| value.is_finite())));
     values
         .iter_mut()
         .for_each(|value| *value = if value.is_finite() { (*value - spread.mean()) / spread.deviation() } else { 0.0 });
@@ -246,14 +261,14 @@ fn standardised(mut values: Vec<f32>) -> Vec<f32> {
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Spread {
+pub(crate) struct ScoreStats {
     count: f32,
     sum: f32,
     squares: f32,
     pub best: f32,
 }
 
-impl Spread {
+impl ScoreStats {
     fn of(scores: &[f32]) -> Self {
         Self {
             count: scores.len() as f32,
@@ -283,10 +298,12 @@ impl Spread {
     }
 }
 
-/// Folds from 0 in sixteen lanes. Inlined, the compiler mixes one fold's lanes with another's, which is slower.
+/// Folds the scores in sixteen independent lanes, each starting from 0. It is not inlined, because the compiler would
+/// then mix the lanes of different folds, which is slower.
 #[inline(never)]
 fn in_lanes(scores: &[f32], step: impl Fn(f32, f32) -> f32) -> [f32; 16] {
-    let ((whole, rest), mut lanes) = (scores.as_chunks::<16>(), [0.0; 16]);
+    let (whole, rest) = scores.as_chunks::<16>();
+    let mut lanes = [0.0; 16];
     for chunk in whole {
         lanes = std::array::from_fn(|lane| step(lanes[lane], chunk[lane]));
     }

@@ -1,29 +1,31 @@
-//! Texts that have nearly the same words. MinHash picks the pairs worth comparing, so the work grows with their number.
+//! Finds texts that have nearly the same words. MinHash selects the pairs that are worth comparing, so the time grows
+//! linearly with the number of texts.
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::terms::{Term, each_term, fold};
 
-/// The share of their terms that two texts have in common.
-const ALIKE: f32 = 0.75;
-/// Two texts that are just alike share a band 99% of the time.
+/// Two texts are near-duplicates if they have at least this share of their terms in common.
+const MIN_OVERLAP: f32 = 0.75;
+/// With these settings, two texts whose overlap is exactly [`MIN_OVERLAP`] share a band 99% of the time.
 const BANDS: u64 = 9;
 const ROWS: u64 = 3;
 const MAX_COMPARED: usize = 8;
 
-/// Groups of two or more positions, each in order.
+/// Returns the groups of near-duplicates. Each group holds two or more positions in ascending order.
 pub fn near_duplicates(texts: &[&str]) -> Vec<Vec<usize>> {
     let sketches: Vec<(Vec<Term>, Vec<u64>)> = texts.par_iter().map(|text| sketch(text)).collect();
-    let (mut groups, mut group_of) = (Vec::<Vec<usize>>::new(), Vec::new());
+    let mut groups = Vec::<Vec<usize>>::new();
+    let mut group_of = Vec::new();
     let mut buckets = FxHashMap::<u64, Vec<usize>>::default();
     for (at, (terms, bands)) in sketches.iter().enumerate() {
         let mut earlier = bands.iter().filter_map(|band| buckets.get(band)).flatten().copied();
-        let twin = earlier.find(|&other| overlap(terms, &sketches[other].0) >= ALIKE);
-        group_of.push(twin.map_or(groups.len(), |twin| group_of[twin]));
+        let duplicate = earlier.find(|&other| overlap(terms, &sketches[other].0) >= MIN_OVERLAP);
+        group_of.push(duplicate.map_or(groups.len(), |duplicate| group_of[duplicate]));
         groups.resize_with(groups.len().max(group_of[at] + 1), Vec::new);
         groups[group_of[at]].push(at);
-        for band in bands.iter().filter(|_| twin.is_none_or(|twin| sketches[twin].0 != *terms)) {
+        for band in bands.iter().filter(|_| duplicate.is_none_or(|duplicate| sketches[duplicate].0 != *terms)) {
             let bucket = buckets.entry(*band).or_default();
             bucket.extend((bucket.len() < MAX_COMPARED).then_some(at));
         }
@@ -33,9 +35,9 @@ pub fn near_duplicates(texts: &[&str]) -> Vec<Vec<usize>> {
 
 /// The distinct terms of a text.
 #[derive(Debug, Clone)]
-pub struct Wording(Vec<Term>);
+pub struct TermSet(Vec<Term>);
 
-impl Wording {
+impl TermSet {
     /// Analyses a text.
     pub fn new(text: &str) -> Self {
         let mut terms = Vec::new();
@@ -46,13 +48,13 @@ impl Wording {
     }
 
     /// Whether the two texts have nearly the same words.
-    pub fn is_like(&self, other: &Self) -> bool {
-        self.0 == other.0 && !self.0.is_empty() || overlap(&self.0, &other.0) >= ALIKE
+    pub fn is_near_duplicate_of(&self, other: &Self) -> bool {
+        self.0 == other.0 && !self.0.is_empty() || overlap(&self.0, &other.0) >= MIN_OVERLAP
     }
 }
 
 fn sketch(text: &str) -> (Vec<Term>, Vec<u64>) {
-    let Wording(terms) = Wording::new(text);
+    let TermSet(terms) = TermSet::new(text);
     let least = |seed: u64| {
         terms.iter().map(|term| term.rotate_left(2 * seed as u32).wrapping_mul(0x9E37_79B9_7F4A_7C15)).min()
     };

@@ -1,6 +1,7 @@
-//! Text to terms: English stems, and Chinese characters with their neighbouring pairs.
+//! Splits text into terms. English words become stems. Chinese text becomes single characters and pairs of neighbouring
+//! characters.
 //!
-//! Pairs need no dictionary, and rank better than the words of a segmenter.
+//! Pairs need no dictionary, and give better rankings than the words that a segmenter finds.
 
 use std::borrow::Cow;
 use std::cell::RefCell;
@@ -9,12 +10,12 @@ use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
-/// A term is known by its hash, so documents are analysed in parallel with no shared dictionary.
+/// A term is represented by its hash, so documents can be analysed in parallel without a shared dictionary.
 pub(crate) type Term = u64;
 
-/// A longer word is a hash or an encoded blob.
+/// Words of more bytes than this are skipped, because they are probably hashes or encoded data.
 const MAX_WORD: usize = 40;
-const MAX_REMEMBERED: usize = 100_000;
+const MAX_CACHED_STEMS: usize = 100_000;
 
 const STOP_WORDS: &str = "a about above after again all also am an and any are as at be because been before being \
     below between both but by can could d did do does doing don down during each few for from further had has have \
@@ -24,11 +25,13 @@ const STOP_WORDS: &str = "a about above after again all also am an and any are a
     which while who whom why will with would you your yours";
 
 thread_local! {
-    /// The term of each word's hash, or `None` for a stop word. Stemming is most of the cost of indexing.
+    /// Maps a word's hash to its term, or to `None` for a stop word. It exists because stemming is most of the cost of
+    /// indexing.
     static STEMS: RefCell<FxHashMap<u64, Option<Term>>> = RefCell::default();
 }
 
-/// Lower case, with full-width forms made ordinary and traditional characters simplified.
+/// Normalises text for matching. It lowers the case, replaces full-width forms with ordinary ones, and converts
+/// traditional Chinese characters to simplified ones.
 pub fn fold(text: &str) -> String {
     let mut folded = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
@@ -51,7 +54,8 @@ pub fn is_ideograph(character: char) -> bool {
 
 /// Calls `found` with each term of `folded` text, and the byte range it came from.
 pub(crate) fn each_term(folded: &str, mut found: impl FnMut(Term, std::ops::Range<usize>)) {
-    let (mut word_start, mut previous_ideograph) = (None, None);
+    let mut word_start = None;
+    let mut previous_ideograph = None;
     STEMS.with_borrow_mut(|stems| {
         for (at, character) in folded.char_indices().chain([(folded.len(), ' ')]) {
             let ideograph = is_ideograph(character);
@@ -77,7 +81,7 @@ fn word_term(word: &str, stems: &mut FxHashMap<u64, Option<Term>>) -> Option<Ter
     if word.len() > MAX_WORD {
         return None;
     }
-    if stems.is_empty() || stems.len() > MAX_REMEMBERED {
+    if stems.is_empty() || stems.len() > MAX_CACHED_STEMS {
         *stems = STOP_WORDS.split_whitespace().map(|word| (hash(word), None)).collect();
     }
     *stems.entry(hash(word)).or_insert_with(|| Some(hash(&stem(word))))
@@ -87,7 +91,7 @@ pub(crate) fn stem(word: &str) -> Cow<'_, str> {
     Stemmer::create(Algorithm::English).stem(word)
 }
 
-/// The term under which a document is indexed for a word that it says it is not for.
+/// Returns the term that is indexed when a document says that it is not for `term`.
 pub(crate) fn negated(term: Term) -> Term {
     !term
 }
