@@ -1,4 +1,4 @@
-//! A skill's bundled files, reached only through a handle on its folder.
+//! Reads a skill's bundled files. All access goes through a directory handle, so no path can leave the skill's folder.
 
 use std::ffi::OsStr;
 use std::io::{self, Read as _};
@@ -6,10 +6,11 @@ use std::path::{Component, Path, PathBuf};
 
 use cap_std::fs::Dir;
 
-use crate::Hidden;
-use crate::scan::is_skipped;
+use crate::hidden::HiddenPaths;
+use crate::skipped::is_skipped;
 
-/// Where a listing stops. Far above any skill; a skill at the top of a large repository can reach it.
+/// A listing stops after this many entries. That is far more than a skill needs, but a skill at the top of a large
+/// repository can reach it.
 const MAX_LISTED: usize = 10_000;
 
 /// Whether a file or folder of this name conventionally holds credentials.
@@ -34,31 +35,31 @@ pub fn is_private(name: &OsStr) -> bool {
     NAMES.contains(&name.as_str()) || name.strip_prefix(".env.").is_some_and(|suffix| !is_sample(suffix))
 }
 
-/// Why a bundled file was not read. Each reads as what follows the file's name.
+/// The reason why a bundled file was not read. Each message is written to follow the file's name.
 #[derive(Debug, thiserror::Error)]
 pub enum BundleError {
-    /// Also what a hidden file gives.
+    /// The file does not exist, or is hidden from this reader.
     #[error("does not exist in the skill")]
     Missing,
-    /// By `..`, an absolute path or a link.
+    /// The path leaves the skill's folder through `..`, an absolute path or a link.
     #[error("is outside the skill")]
     Outside,
-    /// See [`is_private`].
+    /// The file may hold credentials. See [`is_private`].
     #[error("may hold credentials, so it is never served")]
     Private,
-    /// A folder, FIFO, socket or device.
+    /// The path is a folder, FIFO, socket or device.
     #[error("is not a regular file")]
     NotAFile,
-    /// The limit, in bytes.
+    /// The file exceeds the size limit, which is given in bytes.
     #[error("is larger than {} MiB", .0 >> 20)]
     TooLarge(u64),
-    /// Anything else.
+    /// Any other I/O error.
     #[error("cannot be read: {0}")]
     Io(io::Error),
 }
 
 impl BundleError {
-    /// The stable name of the fault.
+    /// Returns the stable diagnostic code of the error.
     pub fn code(&self) -> &'static str {
         match self {
             Self::Missing => "not-found",
@@ -75,7 +76,8 @@ impl From<io::Error> for BundleError {
     fn from(error: io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Self::Missing,
-            // cap-std refuses an escape itself, so unlike a real denial this has no OS code.
+            // cap-std itself rejects a path that leaves the folder. Unlike a denial by the OS, that error has no OS
+            // code.
             io::ErrorKind::PermissionDenied if error.raw_os_error().is_none() => Self::Outside,
             _ => Self::Io(error),
         }
@@ -85,9 +87,9 @@ impl From<io::Error> for BundleError {
 /// One file of a skill.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct BundledFile {
-    /// From the skill's folder, with `/` between the parts.
+    /// The path relative to the skill's folder, with `/` as its separator.
     pub path: String,
-    /// In bytes.
+    /// The size in bytes.
     pub size: u64,
 }
 
@@ -95,16 +97,16 @@ pub struct BundledFile {
 #[derive(Debug)]
 pub struct Bundle {
     dir: Dir,
-    hidden: Hidden,
+    hidden: HiddenPaths,
 }
 
 impl Bundle {
-    /// Opens `folder`. What is `hidden` does not exist for this reader.
-    pub fn open(folder: &Path, hidden: Hidden) -> Result<Self, BundleError> {
+    /// Opens `folder`. The paths in `hidden` are treated as if they did not exist.
+    pub fn open(folder: &Path, hidden: HiddenPaths) -> Result<Self, BundleError> {
         Ok(Self { dir: Dir::open_ambient_dir(folder, cap_std::ambient_authority())?, hidden })
     }
 
-    /// A regular file's bytes, if it has at most `limit`.
+    /// Reads a regular file of at most `limit` bytes.
     pub fn read(&self, path: &Path, limit: u64) -> Result<Vec<u8>, BundleError> {
         let (real, size) = self.locate(path)?;
         let mut bytes = Vec::new();
@@ -114,15 +116,16 @@ impl Bundle {
         Ok(bytes)
     }
 
-    /// Opens a file that is no larger than `limit` now, for a caller that reads it a piece at a time.
+    /// Opens a file for a caller that reads it in pieces. The size is checked against `limit` only at this moment.
     pub fn open_file(&self, path: &Path, limit: u64) -> Result<std::fs::File, BundleError> {
         let (real, size) = self.locate(path)?;
         if size > limit { Err(BundleError::TooLarge(limit)) } else { Ok(self.dir.open(real)?.into_std()) }
     }
 
-    /// The files that can be read, shallowest first, without dot files and dependencies.
+    /// Lists the readable files, shallowest first. Dot files and dependency folders are left out.
     pub fn files(&self) -> Vec<BundledFile> {
-        let (mut files, mut folders) = (Vec::new(), std::collections::VecDeque::from([String::new()]));
+        let mut files = Vec::new();
+        let mut folders = std::collections::VecDeque::from([String::new()]);
         let mut seen = 0;
         while let Some(folder) = folders.pop_front().filter(|_| seen < MAX_LISTED) {
             let entries = self.dir.read_dir(format!("./{folder}")).into_iter().flatten().flatten();
@@ -145,7 +148,8 @@ impl Bundle {
         files
     }
 
-    /// Where a readable file really is, and its size. The rules apply to that place, so a link cannot dodge them.
+    /// Returns a readable file's path with links resolved, and its size. The rules are applied to the resolved path, so
+    /// a link cannot bypass them.
     fn locate(&self, path: &Path) -> Result<(PathBuf, u64), BundleError> {
         let real = self.dir.canonicalize(path)?;
         if real.components().any(|part| matches!(part, Component::Normal(name) if is_private(name))) {
@@ -154,7 +158,7 @@ impl Bundle {
         if [path, &real].into_iter().any(|path| self.hidden.covers(path, false)) {
             return Err(BundleError::Missing);
         }
-        // Checked before opening, because opening a FIFO would block.
+        // The type is checked before the file is opened, because opening a FIFO would block.
         let metadata = self.dir.metadata(&real)?;
         if metadata.is_file() { Ok((real, metadata.len())) } else { Err(BundleError::NotAFile) }
     }

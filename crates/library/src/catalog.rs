@@ -1,4 +1,5 @@
-//! The first stage of disclosure: names and descriptions, within a budget.
+//! Builds the catalog: the names and descriptions of skills, within a budget. It is the first thing that a model sees
+//! of a skill.
 
 use std::cmp::Reverse;
 
@@ -6,45 +7,51 @@ use jineng_skill::standard::MAX_DESCRIPTION;
 use jineng_text::{clip, counted, escape, one_line, tokens};
 use serde::Serialize;
 
-use crate::{Caller, Entry, Snapshot, Wish};
+use crate::entry::{Caller, SkillEntry};
+use crate::query::SearchQuery;
+use crate::snapshot::Snapshot;
+
+pub use CatalogFormat as Format; // OLD NAME
+pub use CatalogRequest as Request; // OLD NAME
 
 /// Descriptions are cut to each of these lengths in turn before any skill is left out.
 const DESCRIPTION_LENGTHS: [usize; 3] = [MAX_DESCRIPTION, 300, 150];
-/// Barely enough to recognise a skill by.
+/// The shortest length that a description is cut to. It is barely enough to recognise a skill.
 const SHORTEST_DESCRIPTION: usize = 40;
 const OPEN: &str = "<available_skills>\n";
 const CLOSE: &str = "</available_skills>";
 
 /// How a catalog is written and measured.
 #[derive(Debug, Clone, Copy)]
-pub enum Format {
+pub enum CatalogFormat {
     /// The standard's XML, within this many tokens.
     Standard(usize),
-    /// A line a skill, within this many UTF-16 units, which is how clients measure a tool's description.
+    /// One line for each skill, within this many UTF-16 code units. Clients measure a tool's description in that unit.
     Compact(usize),
 }
 
 /// What to put in a catalog.
-pub struct Request<'a> {
-    /// The form and the budget.
-    pub format: Format,
+pub struct CatalogRequest<'a> {
+    /// The format and the budget.
+    pub format: CatalogFormat,
     /// Orders the skills by relevance, so that the least relevant are the ones left out.
-    pub query: Option<Wish<'a>>,
-    /// Tells the reader how to find what was left out.
+    pub query: Option<SearchQuery<'a>>,
+    /// A sentence that tells the reader how to find the skills that were left out.
     pub way_out: &'a str,
     /// Skills for which this is false are not part of the catalog at all.
-    pub include: &'a dyn Fn(&Entry) -> bool,
-    /// Descriptions are cut even shorter, if that leaves no skill out.
+    pub include: &'a dyn Fn(&SkillEntry) -> bool,
+    /// Whether to cut descriptions even shorter than usual, if that makes every skill fit.
     pub prefers_whole: bool,
     /// How often a skill was used. Without a query, the least used are the ones left out.
-    pub uses: &'a dyn Fn(&Entry) -> u64,
+    pub uses: &'a dyn Fn(&SkillEntry) -> u64,
 }
 
 /// The block that tells a model which skills there are.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Catalog {
-    /// The `<available_skills>` block. It is empty when there are no skills, or no room even to say so.
+    /// The `<available_skills>` block. It is empty if there are no skills, or if the budget is too small even for the
+    /// note about omitted skills.
     #[serde(rename = "catalog")]
     pub text: String,
     /// The names of the skills in it.
@@ -54,22 +61,24 @@ pub struct Catalog {
 }
 
 impl Snapshot {
-    /// The skills that a model may use: `always` skills first, then by relevance, else by use and
-    /// precedence. Built-in skills get only the room that the others leave.
-    pub fn catalog(&self, request: &Request<'_>) -> Catalog {
-        let listed = |entry: &Entry| entry.is_open_to(Caller::Model) && (request.include)(entry);
-        let mut entries: Vec<&Entry> = match request.query.clone() {
+    /// Lists the skills that a model may use. Skills marked `always` come first. The rest are ordered by relevance if
+    /// there is a query, and otherwise by use and then precedence. Built-in skills get only the room that the others
+    /// leave.
+    pub fn catalog(&self, request: &CatalogRequest<'_>) -> Catalog {
+        let listed = |entry: &SkillEntry| entry.is_open_to(Caller::Model) && (request.include)(entry);
+        let mut entries: Vec<&SkillEntry> = match request.query.clone() {
             Some(query) => self
-                .route(query, Caller::Model, |routed| routed.ranking.top(usize::MAX, |_| true))
+                .route(query, Caller::Model, |ranked| ranked.ranking.top(usize::MAX, |_| true))
                 .into_iter()
                 .map(|(at, _)| &*self.active()[at])
                 .collect(),
             None => self.active().iter().map(|entry| &**entry).collect(),
         };
         entries.retain(|entry| listed(entry));
-        let uses = |entry: &Entry| if request.query.is_some() { 0 } else { (request.uses)(entry) };
-        entries.sort_by_cached_key(|entry| (self.gives_way(entry), !entry.skill.always, Reverse(uses(entry))));
-        let mut attempts = DESCRIPTION_LENGTHS.into_iter().map(|length| fill(&entries, length, request));
+        let uses = |entry: &SkillEntry| if request.query.is_some() { 0 } else { (request.uses)(entry) };
+        entries
+            .sort_by_cached_key(|entry| (self.yields_to_user_skills(entry), !entry.skill.always, Reverse(uses(entry))));
+        let mut attempts = DESCRIPTION_LENGTHS.into_iter().map(|length| fit_to_budget(&entries, length, request));
         let mut catalog = Catalog { text: String::new(), skills: Vec::new(), omitted: entries.len() };
         while catalog.omitted > 0 {
             let Some(shorter) = attempts.next() else { break };
@@ -78,20 +87,22 @@ impl Snapshot {
         if catalog.omitted == 0 || !request.prefers_whole {
             return catalog;
         }
-        Some(fill(&entries, SHORTEST_DESCRIPTION, request)).filter(|whole| whole.omitted == 0).unwrap_or(catalog)
+        Some(fit_to_budget(&entries, SHORTEST_DESCRIPTION, request))
+            .filter(|whole| whole.omitted == 0)
+            .unwrap_or(catalog)
     }
 }
 
-fn fill(entries: &[&Entry], description_length: usize, request: &Request<'_>) -> Catalog {
+fn fit_to_budget(entries: &[&SkillEntry], description_length: usize, request: &CatalogRequest<'_>) -> Catalog {
     let (budget, cost): (usize, fn(&str) -> usize) = match request.format {
-        Format::Standard(budget) => (budget, tokens::count),
-        Format::Compact(budget) => (budget, |text| text.encode_utf16().count()),
+        CatalogFormat::Standard(budget) => (budget, tokens::count),
+        CatalogFormat::Compact(budget) => (budget, |text| text.encode_utf16().count()),
     };
     let mut spent = 0;
     let mut items: Vec<String> = (entries.iter())
         .map(|entry| match request.format {
-            Format::Standard(_) => element(entry, description_length),
-            Format::Compact(_) => line(entry, description_length),
+            CatalogFormat::Standard(_) => xml_element(entry, description_length),
+            CatalogFormat::Compact(_) => line(entry, description_length),
         })
         .take_while(|item| {
             spent += cost(item);
@@ -113,7 +124,7 @@ fn fill(entries: &[&Entry], description_length: usize, request: &Request<'_>) ->
     }
 }
 
-fn element(entry: &Entry, description_length: usize) -> String {
+fn xml_element(entry: &SkillEntry, description_length: usize) -> String {
     let parts = [
         ("name", Some(entry.skill.name.clone())),
         ("description", Some(description(entry, description_length))),
@@ -125,19 +136,20 @@ fn element(entry: &Entry, description_length: usize) -> String {
     format!("<skill>{}</skill>\n", parts.collect::<String>())
 }
 
-/// One skill as `- name [hint]: description`, escaped, with the description cut to this many characters.
-pub fn line(entry: &Entry, description_length: usize) -> String {
+/// Formats one skill as an escaped line, `- name (arguments: hint): description`. The description is cut to
+/// `description_length` characters.
+pub fn line(entry: &SkillEntry, description_length: usize) -> String {
     let hint = hint(entry).map(|hint| format!(" (arguments: {hint})")).unwrap_or_default();
     let unavailable = entry.unavailable().map(|reason| format!(" (unavailable: {reason})")).unwrap_or_default();
     let text = format!("- {}{hint}{unavailable}: {}", entry.skill.name, description(entry, description_length));
     escape(&one_line(&text)) + "\n"
 }
 
-fn description(entry: &Entry, length: usize) -> String {
+fn description(entry: &SkillEntry, length: usize) -> String {
     let when = entry.skill.when_to_use.as_deref().unwrap_or_default();
     clip(&one_line(&format!("{} {when}", entry.skill.description)), length).into_owned()
 }
 
-fn hint(entry: &Entry) -> Option<String> {
+fn hint(entry: &SkillEntry) -> Option<String> {
     entry.skill.argument_hint.as_deref().map(|hint| clip(&one_line(hint), 200).into_owned())
 }

@@ -1,16 +1,17 @@
-//! A skill at its place on disk.
+//! A parsed skill together with its location on disk.
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use jineng_route::{Document, Wording, split_negated};
+use jineng_route::{SearchDocument, TermSet, split_negated};
 use jineng_skill::{Skill, name};
 use xxhash_rust::xxh3::Xxh3Default;
 
-/// How much of a body is indexed, in characters. The rest of a long one is reference, not purpose.
-const INDEXED_BODY: usize = 20_000;
+/// How much of a body is indexed, in characters. The rest of a long body is reference material, and says little about
+/// the skill's purpose.
+const MAX_INDEXED_BODY: usize = 20_000;
 
-/// Who is asking. A skill can be closed to either.
+/// Who is asking for a skill. A skill can forbid either kind of caller to invoke it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Caller {
@@ -20,30 +21,30 @@ pub enum Caller {
     Model,
 }
 
-/// A skill and where it lives.
+/// A skill and its location.
 #[derive(Debug)]
-pub struct Entry {
+pub struct SkillEntry {
     /// The parsed skill.
     pub skill: Skill,
-    /// The entry file, by the absolute path under which it was found.
+    /// The absolute path under which the entry file was found. Links in it are not resolved.
     pub path: PathBuf,
     /// The folder of the skill's files, with every link resolved.
     pub folder: PathBuf,
-    /// The name as it is looked up.
+    /// The lookup key of the skill's name.
     pub key: String,
     /// Whether its folder held more than the entry file when it was read.
     pub has_files: bool,
     /// Whether the entry file held the skill's text byte for byte when it was read.
     pub is_verbatim: bool,
-    /// A hash of all that is indexed.
+    /// A hash of all the text that is indexed.
     pub(crate) fingerprint: u64,
-    /// The length of the `PLUGIN:` at the start of `key`, if the skill goes by a qualified name.
-    qualifier: usize,
-    wording: OnceLock<Wording>,
+    /// The length of the `PLUGIN:` prefix of `key`, or 0 if the name is not qualified.
+    prefix_length: usize,
+    description_terms: OnceLock<TermSet>,
 }
 
-impl Entry {
-    /// The skill whose entry file is `path`, and whose files are in `folder`.
+impl SkillEntry {
+    /// Creates the entry for a skill whose entry file is `path` and whose files are in `folder`.
     pub fn new(skill: Skill, path: PathBuf, folder: PathBuf) -> Self {
         let mut hash = Xxh3Default::new();
         for field in fields(&skill) {
@@ -58,23 +59,23 @@ impl Entry {
             has_files: true,
             is_verbatim: false,
             fingerprint: hash.digest(),
-            qualifier: 0,
-            wording: OnceLock::new(),
+            prefix_length: 0,
+            description_terms: OnceLock::new(),
         }
     }
 
-    /// The same skill under the name `PREFIX:NAME`.
+    /// Returns a copy of the skill under the name `PREFIX:NAME`.
     pub(crate) fn qualified(&self, prefix: &str) -> Self {
         let mut skill = self.skill.clone();
         skill.name = format!("{prefix}:{}", skill.name);
         let renamed = Self::new(skill, self.path.clone(), self.folder.clone());
-        Self { has_files: self.has_files, qualifier: name::key(prefix).len() + 1, ..renamed }
+        Self { has_files: self.has_files, prefix_length: name::key(prefix).len() + 1, ..renamed }
     }
 
-    /// The key of its own name, without any `PLUGIN:`. Its grants and storage are kept under this, so they are the same
-    /// whether or not it is shadowed.
+    /// Returns the lookup key without any `PLUGIN:` prefix. The skill's grants and storage are saved under this key, so
+    /// they stay the same whether or not another skill shadows it.
     pub fn own_key(&self) -> &str {
-        &self.key[self.qualifier..]
+        &self.key[self.prefix_length..]
     }
 
     /// Whether `caller` may invoke the skill.
@@ -85,7 +86,8 @@ impl Entry {
         }
     }
 
-    /// What the skill requires and this machine lacks. Looked up each time, so an install counts at once.
+    /// Describes the skill's requirements that this machine does not meet, if there are any. They are checked on every
+    /// call, so a newly installed program is noticed at once.
     pub fn unavailable(&self) -> Option<String> {
         let requires = &self.skill.requires;
         let is_missing = |program: &&String| which::which(program).is_err();
@@ -101,20 +103,24 @@ impl Entry {
         (!missing.is_empty()).then(|| format!("needs {}", missing.join(" and ")))
     }
 
-    pub(crate) fn document(&self) -> Document {
+    pub(crate) fn document(&self) -> SearchDocument {
         let [title, summary, _] = fields(&self.skill);
         let [title, summary] = [title, summary].map(|field| Vec::from_iter(field).join("\n"));
-        Document::new(&with_words_apart(&title), &summary, &jineng_text::clip(self.skill.body(), INDEXED_BODY))
+        SearchDocument::new(
+            &with_camel_case_split(&title),
+            &summary,
+            &jineng_text::clip(self.skill.body(), MAX_INDEXED_BODY),
+        )
     }
 
-    /// Whether the two are described in nearly the same words.
+    /// Returns whether the two skills have nearly the same description.
     pub(crate) fn is_near_duplicate_of(&self, other: &Self) -> bool {
         let [own, others] =
-            [self, other].map(|entry| entry.wording.get_or_init(|| Wording::new(&entry.skill.description)));
-        own.is_like(others)
+            [self, other].map(|entry| entry.description_terms.get_or_init(|| TermSet::new(&entry.skill.description)));
+        own.is_near_duplicate_of(others)
     }
 
-    /// What an embedding model is given.
+    /// Returns the text that represents the skill to an embedding model.
     pub fn summary(&self) -> String {
         let skill = &self.skill;
         let rest = Vec::from_iter(
@@ -128,7 +134,7 @@ impl Entry {
     }
 }
 
-/// The texts of the title, the summary and the body.
+/// Returns the texts that are indexed as the title, the summary and the body.
 fn fields(skill: &Skill) -> [Box<dyn Iterator<Item = &str> + '_>; 3] {
     let summary =
         [&skill.description].into_iter().chain(&skill.when_to_use).chain(&skill.triggers).chain(&skill.examples);
@@ -139,8 +145,8 @@ fn fields(skill: &Skill) -> [Box<dyn Iterator<Item = &str> + '_>; 3] {
     ]
 }
 
-/// `PdfMerger` is also `Pdf Merger`.
-fn with_words_apart(title: &str) -> String {
+/// Appends a copy of the title with its camel case split into words, so that `PdfMerger` also matches `Pdf Merger`.
+fn with_camel_case_split(title: &str) -> String {
     let starts = title
         .char_indices()
         .zip(title.chars().skip(1))
@@ -150,10 +156,10 @@ fn with_words_apart(title: &str) -> String {
     if apart == title { apart } else { format!("{title} {apart}") }
 }
 
-/// With this, two `Arc`s of one entry are equal at once, and a reload does not compare every skill's text.
-impl Eq for Entry {}
+/// `Eq` lets two `Arc`s of the same entry be compared by pointer, so a reload does not compare every skill's text.
+impl Eq for SkillEntry {}
 
-impl PartialEq for Entry {
+impl PartialEq for SkillEntry {
     fn eq(&self, other: &Self) -> bool {
         self.fingerprint == other.fingerprint
             && self.path == other.path

@@ -1,24 +1,24 @@
-//! What does not exist for a reader of a folder.
+//! Paths that are hidden from the reader of a folder, and are treated as if they did not exist.
 
 use std::path::{Component, Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-/// Whole folders, and patterns, below one folder.
+/// The hidden paths below one folder, given as whole subfolders and as `.gitignore` patterns.
 #[derive(Debug, Clone, Default)]
-pub struct Hidden {
+pub struct HiddenPaths {
     folders: Vec<PathBuf>,
-    /// The patterns, and the folder that they start from.
+    /// The folder that the patterns are relative to, and the patterns.
     patterns: Option<(PathBuf, Gitignore)>,
 }
 
-impl Hidden {
+impl HiddenPaths {
     /// Hides these relative folders.
     pub fn folders(folders: Vec<PathBuf>) -> Self {
         Self { folders, patterns: None }
     }
 
-    /// Also hides what `.gitignore` `patterns` match below the relative folder `base`, in any letter case.
+    /// Also hides the paths below the relative folder `base` that match these `.gitignore` patterns, ignoring case.
     pub fn excluding(self, base: &Path, patterns: &[String]) -> Result<Self, String> {
         let mut builder = GitignoreBuilder::new("");
         builder.allow_unclosed_class(false).case_insensitive(true).map_err(|error| error.to_string())?;
@@ -30,7 +30,7 @@ impl Hidden {
         Ok(Self { patterns: (!patterns.is_empty()).then(|| (base.to_owned(), patterns)), ..self })
     }
 
-    /// Whether a relative path is hidden, or inside something that is.
+    /// Returns whether a relative path is hidden, or is inside a hidden folder.
     pub fn covers(&self, path: &Path, is_folder: bool) -> bool {
         if self.folders.is_empty() && self.patterns.is_none() {
             return false;

@@ -1,30 +1,53 @@
-//! Many skills: finding them on disk, watching them, and answering from an immutable snapshot.
+//! Finds skills on disk, keeps them up to date, and answers searches and catalog requests from an immutable snapshot.
 //!
-//! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
+//! A [`Selection`] names the root folders. `scan` walks them and parses each skill into a [`SkillEntry`]. `snapshot`
+//! decides which skill is used when several share a name, and gives the skills of plugins qualified names
+//! (`namespace`). `watch` repeats these steps when files change and publishes a new [`Snapshot`], so readers never wait
+//! for a reload.
+//!
+//! A [`SearchQuery`] goes to `ranking`, which scores every active skill. It uses the index and the triggers in
+//! `router`, and the earlier requests in `lessons`. `search` then has `arrange` adjust the order, and decides whether
+//! the best match should be activated. [`catalog`] uses the same scores to list skills within a budget.
+//!
+//! A skill's other files are read through `bundle`, which confines the reader to the skill's folder and leaves out
+//! private files and [`HiddenPaths`].
+//!
+//! This crate is internal to jineng and makes no stability promise. Depend on the `jineng` crate instead.
 
 mod arrange;
 mod bundle;
 pub mod catalog;
 mod entry;
 mod hidden;
-mod learned;
+mod lessons;
 mod namespace;
-mod request;
+mod query;
+mod ranking;
 mod router;
 mod scan;
 mod search;
+mod selection;
+mod skipped;
 mod snapshot;
 mod watch;
 mod waypoints;
 
 pub use bundle::{Bundle, BundleError, BundledFile, is_private};
-pub use entry::{Caller, Entry};
-pub use hidden::Hidden;
+pub use entry::{Caller, SkillEntry};
+pub use hidden::HiddenPaths;
 pub use jineng_route::{fold, near_duplicates};
-pub use learned::{Learned, Lesson, is_telling};
+pub use lessons::{Lesson, LessonIndex, is_informative};
 pub use namespace::Namespace;
-pub use request::Wish;
-pub use scan::{Scan, Scanner};
+pub use query::SearchQuery;
+pub use scan::{ScanResult, Scanner};
 pub use search::{Decision, Found, Match};
+pub use selection::Selection;
 pub use snapshot::{Snapshot, Status};
-pub use watch::{Selection, Watch};
+pub use watch::Watch;
+
+pub use HiddenPaths as Hidden; // OLD NAME
+pub use LessonIndex as Learned; // OLD NAME
+pub use ScanResult as Scan; // OLD NAME
+pub use SearchQuery as Wish; // OLD NAME
+pub use SkillEntry as Entry; // OLD NAME
+pub use is_informative as is_telling; // OLD NAME

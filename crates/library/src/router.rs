@@ -1,36 +1,36 @@
-//! The index over a snapshot's active skills, and its cache on disk.
+//! The search index and the trigger matcher for a snapshot's active skills, and the index's cache on disk.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use aho_corasick::AhoCorasick;
-use jineng_route::{Cache, Corpus, Document, Index, Query, fold};
+use jineng_route::{AnalysedQuery, Corpus, Index, SearchDocument, SegmentCache, fold};
 
-use crate::Entry;
+use crate::entry::SkillEntry;
 
-/// The oldest segments go once the cache is larger. In bytes.
-const MAX_CACHE: u64 = 512 << 20;
+/// When the cache grows beyond this size, its oldest segments are deleted.
+const MAX_CACHE_BYTES: u64 = 512 << 20;
 
 #[derive(Debug)]
 pub(crate) struct Router {
     pub index: Index,
-    /// Each declared trigger, folded, with its skill's position.
+    /// The position of a skill and the normalised text of its trigger, for each declared trigger.
     triggers: Vec<(usize, String)>,
     finder: Option<AhoCorasick>,
 }
 
 impl Router {
-    pub fn new(entries: &[Arc<Entry>], previous: Option<&Self>, cache: Option<&Path>) -> Self {
+    pub fn new(entries: &[Arc<SkillEntry>], previous: Option<&Self>, cache: Option<&Path>) -> Self {
         let triggers = entries
             .iter()
             .enumerate()
             .flat_map(|(at, entry)| entry.skill.triggers.iter().map(move |trigger| (at, fold(trigger))));
         let triggers: Vec<(usize, String)> = triggers.filter(|(_, trigger)| !trigger.is_empty()).collect();
-        let cache = cache.map(|folder| Folder(folder.into()));
+        let cache = cache.map(|folder| DiskCache(folder.into()));
         Self {
             index: Index::of(
-                &Skills(entries),
+                &SkillCorpus(entries),
                 previous.map(|previous| &previous.index),
                 cache.as_ref().map(|cache| cache as _),
             ),
@@ -39,8 +39,8 @@ impl Router {
         }
     }
 
-    /// The triggers in a request, by their skills' positions.
-    pub fn fired(&self, query: &Query) -> Vec<(usize, &str)> {
+    /// Returns the triggers that occur in a request, each with its skill's position.
+    pub fn matched_triggers(&self, query: &AnalysedQuery) -> Vec<(usize, &str)> {
         let found = self
             .finder
             .iter()
@@ -51,38 +51,39 @@ impl Router {
     }
 }
 
-struct Skills<'a>(&'a [Arc<Entry>]);
+struct SkillCorpus<'a>(&'a [Arc<SkillEntry>]);
 
-impl Corpus for Skills<'_> {
+impl Corpus for SkillCorpus<'_> {
     fn identities(&self) -> Vec<(&str, u64)> {
         self.0.iter().map(|entry| (entry.key.as_str(), entry.fingerprint)).collect()
     }
 
-    fn analyse(&self, position: usize) -> Document {
+    fn analyse(&self, position: usize) -> SearchDocument {
         self.0[position].document()
     }
 }
 
-/// A cache that cannot be used costs only time.
-struct Folder(PathBuf);
+/// Stores each segment as a file in one folder. Errors are ignored, because a missing segment is simply rebuilt.
+struct DiskCache(PathBuf);
 
-impl Cache for Folder {
+impl SegmentCache for DiskCache {
     fn get(&self, id: u128) -> Option<Vec<u8>> {
         fs::read(self.0.join(format!("{id:032x}"))).ok()
     }
 
     fn put(&self, id: u128, bytes: &[u8]) {
-        // A segment has a checksum, so one that is read half written is only rebuilt.
+        // The write need not be atomic. A half-written segment fails its checksum and is rebuilt.
         let _ = fs::create_dir_all(&self.0).and_then(|()| fs::write(self.0.join(format!("{id:032x}")), bytes));
-        let about = |file: fs::DirEntry| {
+        let age_and_size = |file: fs::DirEntry| {
             Some((file.metadata().ok()?.modified().ok()?, file.metadata().ok()?.len(), file.path()))
         };
-        let mut files: Vec<_> = fs::read_dir(&self.0).into_iter().flatten().flatten().filter_map(about).collect();
+        let mut files: Vec<_> =
+            fs::read_dir(&self.0).into_iter().flatten().flatten().filter_map(age_and_size).collect();
         files.sort();
         let mut total = 0;
         for (_, size, path) in files.into_iter().rev() {
             total += size;
-            if total > MAX_CACHE {
+            if total > MAX_CACHE_BYTES {
                 let _ = fs::remove_file(path);
             }
         }

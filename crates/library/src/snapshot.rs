@@ -1,4 +1,4 @@
-//! The library at one moment. It is never changed, only replaced.
+//! The state of the library at one moment. A snapshot never changes: a reload replaces it with a new one.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -7,8 +7,11 @@ use jineng_skill::{Diagnostic, name};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+use crate::entry::{Caller, SkillEntry};
+use crate::namespace::Namespace;
 use crate::router::Router;
-use crate::{Caller, Entry, Namespace, Scan, Selection};
+use crate::scan::ScanResult;
+use crate::selection::Selection;
 
 /// Whether a skill that was found is in use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, schemars::JsonSchema)]
@@ -23,38 +26,40 @@ pub enum Status {
     Disabled,
 }
 
-/// Every skill under some roots, with precedence settled.
+/// All the skills under a list of roots, with name conflicts resolved.
 #[derive(Debug, Default)]
 pub struct Snapshot {
-    /// In order of precedence.
-    all: Vec<(Arc<Entry>, Status)>,
-    /// In order of precedence. A shadowed skill of a namespace is here under its qualified name.
-    active: Vec<Arc<Entry>>,
+    /// Every skill that loaded, in order of precedence.
+    all: Vec<(Arc<SkillEntry>, Status)>,
+    /// The skills in use, in order of precedence. A shadowed skill from a namespace appears under its qualified name.
+    active: Vec<Arc<SkillEntry>>,
     /// The position in `all` of the first skill with each name.
     by_key: FxHashMap<String, usize>,
     /// The skills of the namespaces, by the key of `PREFIX:NAME`.
-    qualified: FxHashMap<String, (Arc<Entry>, Status)>,
+    qualified: FxHashMap<String, (Arc<SkillEntry>, Status)>,
     namespaces: Vec<Namespace>,
     diagnostics: Vec<Diagnostic>,
     router: OnceLock<Router>,
-    /// The position of each active skill, by its address.
+    /// The position of each active skill, keyed by the memory address of its entry.
     positions: OnceLock<FxHashMap<usize, usize>>,
-    /// The folders of skills that are not in this snapshot, and must not be read through one that is.
+    /// The folders of nested skills that were left out of this snapshot. They must not be readable through the skill
+    /// that contains them.
     withheld: Vec<PathBuf>,
-    /// Where parts of the index are kept between processes.
+    /// The folder in which index segments are cached between runs.
     cache: Option<PathBuf>,
 }
 
 impl Snapshot {
-    /// Of skills that share a name the first wins; those named in `disabled` are switched off.
-    pub fn new(scan: Scan, disabled: &[String]) -> Self {
+    /// Builds a snapshot from a scan. If skills share a name, the first is used. Skills named in `disabled` are
+    /// switched off.
+    pub fn new(scan: ScanResult, disabled: &[String]) -> Self {
         Self::with_namespaces(scan, disabled, Vec::new())
     }
 
-    /// The library that a scan of the selection's roots gave.
-    pub fn of(mut scan: Scan, selection: &Selection) -> Self {
+    /// Builds a snapshot from a selection and a scan of its roots.
+    pub fn of(mut scan: ScanResult, selection: &Selection) -> Self {
         let built_in = selection.namespaces.iter().find(|namespace| namespace.is_built_in);
-        let at = built_in.and_then(|namespace| scan.entries.iter().position(|entry| namespace.holds(entry)));
+        let at = built_in.and_then(|namespace| scan.entries.iter().position(|entry| namespace.contains(entry)));
         let at = at.unwrap_or(scan.entries.len());
         scan.entries.splice(at..at, selection.fixed.entries.iter().cloned());
         scan.diagnostics.extend(selection.fixed.diagnostics.iter().cloned());
@@ -62,7 +67,7 @@ impl Snapshot {
         Self { cache: selection.cache.clone(), ..snapshot }
     }
 
-    fn with_namespaces(scan: Scan, disabled: &[String], namespaces: Vec<Namespace>) -> Self {
+    fn with_namespaces(scan: ScanResult, disabled: &[String], namespaces: Vec<Namespace>) -> Self {
         let disabled: FxHashSet<String> = disabled.iter().map(|written| name::key(written)).collect();
         let mut snapshot = Self { diagnostics: scan.diagnostics, namespaces, ..Self::default() };
         snapshot.by_key.reserve(scan.entries.len());
@@ -80,13 +85,13 @@ impl Snapshot {
                 continue;
             };
             let renamed = prefix.filter(|_| qualified_key.is_some()).map(|prefix| Arc::new(entry.qualified(&prefix)));
-            let way_out = match &renamed {
-                Some(renamed) => format!("this one goes by `{}`", renamed.skill.name),
-                None => "rename or remove one".into(),
+            let advice = match &renamed {
+                Some(renamed) => format!("this one is available as `{}`", renamed.skill.name),
+                None => "rename or remove one of them".into(),
             };
-            let message = format!("`{}` is shadowed by {}; {way_out}", entry.skill.name, winner.path.display());
+            let message = format!("`{}` is shadowed by {}; {advice}", entry.skill.name, winner.path.display());
             snapshot.diagnostics.push(Diagnostic::warning(&entry.path, 1, "shadowed", message));
-            // A mere copy of the winner is not worth offering a second time.
+            // A skill that is only a copy of the one that shadows it is not offered a second time.
             let is_offered = !is_disabled && winner.fingerprint != entry.fingerprint;
             snapshot.active.extend(renamed.clone().filter(|_| is_offered));
             snapshot.qualified.extend(qualified_key.zip(renamed.map(|renamed| (renamed, own_status))));
@@ -97,39 +102,40 @@ impl Snapshot {
     }
 
     /// Every skill that loaded, in order of precedence.
-    pub fn all(&self) -> &[(Arc<Entry>, Status)] {
+    pub fn all(&self) -> &[(Arc<SkillEntry>, Status)] {
         &self.all
     }
 
     /// The skills in use, in order of precedence.
-    pub fn active(&self) -> &[Arc<Entry>] {
+    pub fn active(&self) -> &[Arc<SkillEntry>] {
         &self.active
     }
 
-    /// What was repaired, skipped or shadowed, by path.
+    /// Reports of what was repaired, skipped or shadowed, sorted by path.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
     }
 
-    /// The skill that answers to this name or `PREFIX:NAME`, which may be disabled.
-    pub fn get(&self, name: &str) -> Option<&(Arc<Entry>, Status)> {
+    /// Looks up a skill by `NAME` or `PREFIX:NAME`. The skill may be disabled.
+    pub fn get(&self, name: &str) -> Option<&(Arc<SkillEntry>, Status)> {
         let key = name::key(name);
-        // A qualified name comes first, so that no other skill can take it by calling itself that.
+        // Qualified names are tried first, so that another skill cannot take one over by using it as its own name.
         self.qualified.get(&key).or_else(|| self.by_key.get(&key).map(|&at| &self.all[at]))
     }
 
-    /// The plugin that the skill came with, or the built-in skills.
-    pub fn namespace_of(&self, entry: &Entry) -> Option<&Namespace> {
-        self.namespaces.iter().find(|namespace| namespace.holds(entry))
+    /// Returns the namespace of a skill that belongs to a plugin or is built in.
+    pub fn namespace_of(&self, entry: &SkillEntry) -> Option<&Namespace> {
+        self.namespaces.iter().find(|namespace| namespace.contains(entry))
     }
 
-    /// Whether it is a built-in skill, which must not take the place of one of the user's own.
-    pub(crate) fn gives_way(&self, entry: &Entry) -> bool {
-        let built_in = self.namespaces.iter().find(|namespace| namespace.is_built_in && namespace.holds(entry));
+    /// Returns whether the skill is built in and not adopted by the user. Such a skill must not displace the user's
+    /// own.
+    pub(crate) fn yields_to_user_skills(&self, entry: &SkillEntry) -> bool {
+        let built_in = self.namespaces.iter().find(|namespace| namespace.is_built_in && namespace.contains(entry));
         built_in.is_some_and(|namespace| !namespace.adopted.contains(&entry.key))
     }
 
-    /// Where the skill of this name is among the active ones.
+    /// Returns the position of the named skill among the active skills.
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
         let positions = self.positions.get_or_init(|| {
             self.active.iter().enumerate().map(|(at, entry)| (Arc::as_ptr(entry) as usize, at)).collect()
@@ -137,9 +143,10 @@ impl Snapshot {
         positions.get(&(Arc::as_ptr(&self.get(name)?.0) as usize)).copied()
     }
 
-    /// The folders inside `entry` that `caller` must not read through it: nested skills that models may not use.
+    /// Returns the subfolders of the folder `skill` that `caller` must not read, as relative paths. They hold nested
+    /// skills that were left out of this snapshot or, if the caller is a model, that models may not use.
     pub fn closed_within(&self, skill: &Path, caller: Caller) -> Vec<PathBuf> {
-        let is_closed = |nested: &Entry, status: Status| status == Status::Disabled || !nested.is_open_to(caller);
+        let is_closed = |nested: &SkillEntry, status: Status| status == Status::Disabled || !nested.is_open_to(caller);
         let folders = (self.all.iter())
             .filter(|(nested, status)| caller == Caller::Model && is_closed(nested, *status))
             .map(|(nested, _)| &nested.folder)
@@ -150,7 +157,7 @@ impl Snapshot {
         folders.collect()
     }
 
-    /// Only the active skills of these names, with no trace of the others.
+    /// Returns a snapshot that has only the named active skills, and reveals nothing about the others.
     pub fn only(&self, names: &[String]) -> Self {
         let named = names.iter().filter_map(|name| self.get(name)).filter(|(_, status)| *status == Status::Active);
         let mut entries = Vec::from_iter(named.map(|(entry, _)| entry.clone()));
@@ -161,11 +168,12 @@ impl Snapshot {
         let others = self.all.iter().filter(|(entry, _)| !paths.contains(&*entry.path)).map(|(entry, _)| &entry.folder);
         let withheld =
             others.filter(|folder| folder.ancestors().skip(1).any(|above| folders.contains(above))).cloned().collect();
-        let scan = Scan { entries, diagnostics: Vec::new() };
+        let scan = ScanResult { entries, diagnostics: Vec::new() };
         Self { withheld, ..Self::with_namespaces(scan, &[], self.namespaces.clone()) }
     }
 
-    /// Builds the search index now, so that no request has to wait for it. What has not changed is shared with `previous`.
+    /// Builds the search index now, so that no request has to wait for it. Unchanged segments are shared with
+    /// `previous`.
     pub fn warm(&self, previous: Option<&Self>) {
         let previous = previous.and_then(|previous| previous.router.get());
         self.router.get_or_init(|| Router::new(&self.active, previous, self.cache.as_deref()));

@@ -1,14 +1,16 @@
-//! The places that decide where a path leads.
+//! Finds the folders and links that decide where a path leads, so that they can be watched.
 
 use std::path::{Component, Path, PathBuf};
 
-/// The most links that the system follows in one path.
+/// The largest number of links that the system follows in one path.
 const MAX_LINKS: usize = 40;
 
-/// The real path of each folder and link that resolving `path` passes, up to the first that is missing.
-/// If the path ever leads somewhere else, one of these was created, replaced or removed.
+/// Returns the real path of each folder and link that is visited while `path` is resolved, up to the first missing one.
+/// The path can only come to lead somewhere else if one of these is created, replaced or removed.
 pub(crate) fn waypoints(path: &Path) -> Vec<PathBuf> {
-    let (mut passed, mut here, mut links) = (Vec::new(), PathBuf::new(), 0);
+    let mut passed = Vec::new();
+    let mut here = PathBuf::new();
+    let mut links = 0;
     let mut ahead = path.to_owned();
     loop {
         let mut parts = ahead.components();

@@ -1,6 +1,7 @@
-//! Discovery: walking roots for skills, and walking them again without re-reading what has not changed.
+//! Discovers skills by walking root folders. A repeated scan reads only the folders that have changed.
 
 mod folder;
+mod listing;
 mod source;
 
 use std::collections::VecDeque;
@@ -12,54 +13,55 @@ use jineng_skill::Diagnostic;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) use self::folder::is_skipped;
-use self::folder::{Folder, Place};
-use crate::Entry;
+use self::folder::{FolderLocation, ScannedFolder};
+use crate::entry::SkillEntry;
 
-/// Real repositories go ten folders deep.
+/// The deepest level that is searched. Real repositories nest skills up to ten folders deep.
 const MAX_DEPTH: usize = 32;
-/// Of the folders inside one skill, the shallowest first. More than that is a build or a data set, which would use up
-/// the system's watches. They are still searched, and a skill among them is watched.
+/// The number of folders inside one skill that are watched, shallowest first. A skill with more probably holds build
+/// output or a data set, which would use up the system's file watches. The other folders are still searched, and any
+/// skill among them is watched.
 const MAX_WATCHED: usize = 256;
 
-/// Everything found under some roots.
+/// The skills and diagnostics found under a list of roots.
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
-pub struct Scan {
+pub struct ScanResult {
     /// The skills, in order of precedence: by root, then the shallowest, then by path.
-    pub entries: Vec<Arc<Entry>>,
-    /// What was repaired or skipped.
+    pub entries: Vec<Arc<SkillEntry>>,
+    /// Reports of what was repaired or skipped.
     pub diagnostics: Vec<Diagnostic>,
 }
 
 /// Walks roots, remembering each folder until it is told that the folder changed.
 #[derive(Debug, Default)]
 pub struct Scanner {
-    /// By real path.
-    folders: FxHashMap<OsString, Remembered>,
+    /// The folders of the last scan, keyed by their real path, which is the path with all links resolved.
+    folders: FxHashMap<OsString, CachedFolder>,
 }
 
 #[derive(Debug)]
-struct Remembered {
-    folder: Arc<Folder>,
+struct CachedFolder {
+    folder: Arc<ScannedFolder>,
     is_stale: bool,
     is_watched: bool,
 }
 
 impl Scanner {
-    /// Finds the skills under absolute `roots`. A root that does not exist holds none.
-    pub fn scan(&mut self, roots: &[PathBuf]) -> Scan {
+    /// Finds the skills under `roots`, which must be absolute. A root that does not exist is treated as empty.
+    pub fn scan(&mut self, roots: &[PathBuf]) -> ScanResult {
         self.scan_observed(roots, &mut |_| {})
     }
 
-    /// Calls `before_reading` with real paths before their content is read, so a watch on them misses nothing.
-    pub(crate) fn scan_observed(&mut self, roots: &[PathBuf], before_reading: &mut dyn FnMut(&[&Path])) -> Scan {
+    /// Like [`Self::scan`], but calls `before_reading` with the real paths of folders before it reads them. A watch
+    /// that is set up in that call misses no change.
+    pub(crate) fn scan_observed(&mut self, roots: &[PathBuf], before_reading: &mut dyn FnMut(&[&Path])) -> ScanResult {
         let previous = std::mem::take(&mut self.folders);
         let mut walk = Walk {
             previous,
             current: &mut self.folders,
             before_reading,
-            inside: FxHashMap::default(),
-            scan: Scan::default(),
+            folders_per_skill: FxHashMap::default(),
+            scan: ScanResult::default(),
         };
         for root in roots {
             walk.root(root);
@@ -67,29 +69,30 @@ impl Scanner {
         walk.scan
     }
 
-    /// Forgets whatever the creation, edit or removal of these real paths may have changed.
+    /// Marks as stale every folder that the creation, edit or removal of these real paths may have affected.
     pub(crate) fn invalidate(&mut self, changed: &FxHashSet<&OsStr>) {
-        // Two levels up, because `agents/openai.yaml` belongs to the folder above its own.
-        let holders = changed.iter().map(Path::new).flat_map(|path| {
+        // A change in `agents/` affects two levels, because `agents/openai.yaml` belongs to the skill above it.
+        let parents = changed.iter().map(Path::new).flat_map(|path| {
             let levels = if path.parent().is_some_and(|parent| parent.ends_with("agents")) { 2 } else { 1 };
-            upwards(path).skip(1).take(levels)
+            path_and_ancestors(path).skip(1).take(levels)
         });
-        let holders: FxHashSet<_> = holders.collect();
-        let is_touched =
-            |real: &Path| holders.contains(real.as_os_str()) || upwards(real).any(|above| changed.contains(above));
-        for Remembered { folder, is_stale, .. } in self.folders.values_mut() {
-            *is_stale |= is_touched(&folder.place.real)
-                || folder.linked_folder.as_deref().is_some_and(is_touched)
+        let parents: FxHashSet<_> = parents.collect();
+        let is_affected = |real: &Path| {
+            parents.contains(real.as_os_str()) || path_and_ancestors(real).any(|above| changed.contains(above))
+        };
+        for CachedFolder { folder, is_stale, .. } in self.folders.values_mut() {
+            *is_stale |= is_affected(&folder.place.real)
+                || folder.linked_folder.as_deref().is_some_and(is_affected)
                 || folder.waypoints.iter().any(|passed| changed.contains(passed.as_os_str()));
         }
     }
 
-    /// Forgets where links lead.
+    /// Marks as stale every folder that contains links, so that the next scan resolves them again.
     pub(crate) fn invalidate_links(&mut self) {
         self.folders.values_mut().for_each(|known| known.is_stale |= !known.folder.waypoints.is_empty());
     }
 
-    /// The real path of every folder of the last scan that is to be watched.
+    /// Returns the real paths of the folders from the last scan that should be watched.
     pub(crate) fn folders(&self) -> impl Iterator<Item = &PathBuf> {
         self.folders
             .values()
@@ -97,24 +100,24 @@ impl Scanner {
             .flat_map(|known| [&known.folder.place.real].into_iter().chain(&known.folder.linked_folder))
     }
 
-    /// What decides where the links of the last scan lead.
+    /// Returns the paths that decide where the links of the last scan lead.
     pub(crate) fn waypoints(&self) -> impl Iterator<Item = &PathBuf> {
         self.folders.values().flat_map(|known| &known.folder.waypoints)
     }
 }
 
-/// A real path and each folder above it, as the plain text that sets of folders are keyed by.
-pub(crate) fn upwards(path: &Path) -> impl Iterator<Item = &OsStr> {
+/// Returns a real path and each folder above it as `OsStr`, which is the key type of the sets of folders.
+pub(crate) fn path_and_ancestors(path: &Path) -> impl Iterator<Item = &OsStr> {
     path.ancestors().map(Path::as_os_str)
 }
 
 struct Walk<'a> {
-    previous: FxHashMap<OsString, Remembered>,
-    current: &'a mut FxHashMap<OsString, Remembered>,
+    previous: FxHashMap<OsString, CachedFolder>,
+    current: &'a mut FxHashMap<OsString, CachedFolder>,
     before_reading: &'a mut dyn FnMut(&[&Path]),
-    /// How many folders have been met inside each skill.
-    inside: FxHashMap<Arc<Path>, usize>,
-    scan: Scan,
+    /// The number of folders seen so far inside each skill.
+    folders_per_skill: FxHashMap<Arc<Path>, usize>,
+    scan: ScanResult,
 }
 
 impl Walk<'_> {
@@ -122,10 +125,11 @@ impl Walk<'_> {
         let real = match dunce::canonicalize(root) {
             Ok(real) => real,
             Err(_) if !root.is_symlink() => return,
-            Err(error) => return self.scan.diagnostics.push(folder::broken_link(root, &error)),
+            Err(error) => return self.scan.diagnostics.push(listing::broken_link(root, &error)),
         };
-        // Links wait until real folders are done, so a skill reachable both ways is listed at its real place.
-        let mut trees = VecDeque::from([Place { shown: root.to_owned(), real, depth: 0, skill: None }]);
+        // Links are followed after all real folders, so a skill that is reachable both ways is listed under its real
+        // path.
+        let mut trees = VecDeque::from([FolderLocation { shown: root.to_owned(), real, depth: 0, skill: None }]);
         let mut found = Vec::new();
         while let Some(top) = trees.pop_front() {
             let mut level = vec![top];
@@ -137,25 +141,25 @@ impl Walk<'_> {
                 found.extend(folders.into_iter().filter(|folder| folder.entry.is_some()));
             }
         }
-        // A stable sort: levels are already in order of path.
+        // The sort must be stable, because each level is already ordered by path.
         found.sort_by_key(|folder| (folder.linked_folder.is_some(), folder.place.depth));
         self.scan.entries.extend(found.iter().filter_map(|folder| folder.entry.clone()));
     }
 
-    fn level(&mut self, mut places: Vec<Place>) -> Vec<Arc<Folder>> {
+    fn level(&mut self, mut places: Vec<FolderLocation>) -> Vec<Arc<ScannedFolder>> {
         places.retain(|place| !self.current.contains_key(place.real.as_os_str()));
         for place in places.extract_if(.., |place| place.depth > MAX_DEPTH) {
             let message = format!("folders deeper than {MAX_DEPTH} are not searched; name this one as a root");
             self.scan.diagnostics.push(Diagnostic::warning(&place.shown, 1, "too-deep", message));
         }
         let mut has_room = |skill: &Arc<Path>| {
-            let met = self.inside.entry(skill.clone()).or_default();
-            *met += 1;
-            *met <= MAX_WATCHED
+            let count = self.folders_per_skill.entry(skill.clone()).or_default();
+            *count += 1;
+            *count <= MAX_WATCHED
         };
         let watched: Vec<bool> = places.iter().map(|place| place.skill.as_ref().is_none_or(&mut has_room)).collect();
         let previous = &self.previous;
-        let fresh = |place: &Place| {
+        let fresh = |place: &FolderLocation| {
             previous.get(place.real.as_os_str()).filter(|known| !known.is_stale && known.folder.place == *place)
         };
         let unread: Vec<&Path> = (places.iter().zip(&watched))
@@ -163,12 +167,12 @@ impl Walk<'_> {
             .map(|(place, _)| &*place.real)
             .collect();
         (self.before_reading)(&unread);
-        let folders: Vec<Arc<Folder>> = (places.into_par_iter())
+        let folders: Vec<Arc<ScannedFolder>> = (places.into_par_iter())
             .map(|place| match fresh(&place) {
                 Some(known) => known.folder.clone(),
                 None => {
                     let before = previous.get(place.real.as_os_str()).map(|known| &*known.folder);
-                    Arc::new(Folder::read(place, before))
+                    Arc::new(ScannedFolder::read(place, before))
                 }
             })
             .collect();
@@ -176,7 +180,7 @@ impl Walk<'_> {
             let is_watched = is_watched || folder.entry.is_some();
             (
                 folder.place.real.clone().into_os_string(),
-                Remembered { folder: folder.clone(), is_stale: false, is_watched },
+                CachedFolder { folder: folder.clone(), is_stale: false, is_watched },
             )
         }));
         folders

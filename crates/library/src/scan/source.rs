@@ -1,49 +1,44 @@
-//! Reading the files that define a skill, without trusting them to be small, regular or where they seem.
+//! Reads the files that define a skill. They are not trusted: a file may be huge, may not be a regular file, or may be
+//! a link to somewhere else.
 
-use std::ffi::{OsStr, OsString};
 use std::fs::{self, FileType};
 use std::io::{self, Read as _};
 use std::path::{Path, PathBuf};
 
-use jineng_skill::{CODEX_FILE, Diagnostic, File, META_FILES, Sidecar, Source, parse};
+use jineng_skill::{CODEX_FILE, Diagnostic, META_FILES, Sidecar, SkillSource, SourceFile, parse};
 
-use super::folder::{Listing, broken_link, list};
-use crate::{Bundle, BundleError, Entry, Hidden};
+use super::listing::{FolderListing, broken_link, is_entry_name, list};
+use crate::bundle::{Bundle, BundleError};
+use crate::entry::SkillEntry;
+use crate::hidden::HiddenPaths;
 
-/// The largest SKILL.md, in bytes: seven times the largest seen in use.
-const MAX_FILE: u64 = 2 << 20;
-
-pub(super) fn is_entry_name(name: &OsStr) -> bool {
-    name.eq_ignore_ascii_case("SKILL.md")
-}
-
-/// Upper case sorts first, so `SKILL.md` wins over `skill.md`.
-pub(super) fn entry_file(listing: &Listing) -> Option<&(OsString, FileType)> {
-    listing.iter().find(|(name, kind)| is_entry_name(name) && !kind.is_dir())
-}
+/// The size limit for SKILL.md. It is seven times the size of the largest one seen in use.
+const MAX_FILE_BYTES: u64 = 2 << 20;
 
 #[derive(Default)]
-pub(super) struct Read {
-    pub entry: Option<Entry>,
-    /// Where the entry file really is, if it is a link.
+pub(super) struct SkillReading {
+    pub entry: Option<SkillEntry>,
+    /// If the entry file is a link, the folder that holds its target.
     pub linked_folder: Option<PathBuf>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// Reads the skill whose entry file is shown as `path`, is at `real`, and is among `siblings`.
-pub(super) fn read(path: &Path, real: &Path, kind: FileType, siblings: &Listing) -> Read {
-    let mut read = Read::default();
+/// Reads a skill. `path` is the entry file's path for diagnostics, `real` is its location, and `siblings` lists its
+/// folder.
+pub(super) fn read(path: &Path, real: &Path, kind: FileType, siblings: &FolderListing) -> SkillReading {
+    let mut read = SkillReading::default();
     let outcome = match kind.is_symlink() {
-        true => read.linked(path, real),
+        true => read.parse_linked(path, real),
         false => read.parse(path, real, kind, parent(real), siblings),
     };
     read.diagnostics.extend(outcome.err());
     read
 }
 
-impl Read {
-    /// Dotfile managers link each file, so a link to a SKILL.md stands for the skill where that file is.
-    fn linked(&mut self, path: &Path, link: &Path) -> Result<(), Diagnostic> {
+impl SkillReading {
+    /// Reads an entry file that is a link. Dotfile managers link each file separately, so a link to a SKILL.md stands
+    /// for the whole skill in the target's folder.
+    fn parse_linked(&mut self, path: &Path, link: &Path) -> Result<(), Diagnostic> {
         let target = dunce::canonicalize(link).map_err(|error| {
             let broken = broken_link(path, &error);
             Diagnostic::error(path, 1, broken.code, broken.message)
@@ -52,12 +47,14 @@ impl Read {
         let folder = parent(if target.file_name().is_some_and(is_entry_name) { &target } else { link });
         let kind = fs::metadata(&target).map_err(|error| unreadable(path, &error))?.file_type();
         self.parse(path, &target, kind, folder, &list(folder).map_err(|error| unreadable(path, &error))?)?;
-        // Otherwise a cloned project could present any private file as a skill, and so hand it to a model.
+        // Without this check, a cloned project could present any private file as a skill, and so reveal it to a model.
         let looks_like_a_skill =
             is_markdown(&target) && self.diagnostics.iter().all(|d| d.code != "description-missing");
         if !looks_like_a_skill && !target.file_name().is_some_and(is_entry_name) {
-            (self.entry, self.diagnostics) = (None, Vec::new());
-            let message = "the link leads outside the skill, or to a file that is not one; put the text here instead";
+            self.entry = None;
+            self.diagnostics.clear();
+            let message =
+                "the link leads outside the skill, or to a file that is not a skill; replace it with a regular file";
             return Err(Diagnostic::error(path, 1, "link-outside", message));
         }
         Ok(())
@@ -69,25 +66,27 @@ impl Read {
         real: &Path,
         kind: FileType,
         folder: &Path,
-        siblings: &Listing,
+        siblings: &FolderListing,
     ) -> Result<(), Diagnostic> {
         if !kind.is_file() {
-            let message = "this is a FIFO, socket, device or folder, not a regular file; replace it with one";
+            let message =
+                "this is a FIFO, socket, device or folder, not a regular file; replace it with a regular file";
             return Err(Diagnostic::error(path, 1, "not-a-file", message));
         }
         let bytes = read_limited(real).map_err(|error| unreadable(path, &error))?.ok_or_else(|| {
-            let message = format!("the file is larger than {} MiB; move its bulk to bundled files", MAX_FILE >> 20);
+            let message =
+                format!("the file is larger than {} MiB; move most of it to bundled files", MAX_FILE_BYTES >> 20);
             Diagnostic::error(path, 1, "too-large", message)
         })?;
         let named = |wanted: &str| siblings.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted));
         let meta =
             META_FILES.into_iter().find_map(named).and_then(|(name, _)| self.sidecar(path, folder, Path::new(name)));
         let codex = named("agents").and_then(|_| self.sidecar(path, folder, Path::new(CODEX_FILE)));
-        let entry = File { path, bytes: &bytes };
-        let parsed = parse(&Source { entry, meta: as_sidecar(meta.as_ref()), codex: as_sidecar(codex.as_ref()) });
+        let entry = SourceFile { path, bytes: &bytes };
+        let parsed = parse(&SkillSource { entry, meta: as_sidecar(meta.as_ref()), codex: as_sidecar(codex.as_ref()) });
         self.diagnostics.extend(parsed.diagnostics);
         self.entry = parsed.skill.map(|skill| {
-            let mut entry = Entry::new(skill, path.to_owned(), folder.to_owned());
+            let mut entry = SkillEntry::new(skill, path.to_owned(), folder.to_owned());
             entry.has_files = siblings.len() > 1;
             entry.is_verbatim = entry.skill.text().as_bytes() == bytes;
             entry
@@ -95,14 +94,14 @@ impl Read {
         Ok(())
     }
 
-    /// The sidecar's path and, if it can be read, its bytes.
+    /// Returns the sidecar's path and, if it can be read, its bytes. Returns `None` if it does not exist.
     fn sidecar(&mut self, entry: &Path, folder: &Path, name: &Path) -> Option<(PathBuf, Option<Vec<u8>>)> {
         let path = parent(entry).join(name);
-        match Bundle::open(folder, Hidden::default()).and_then(|bundle| bundle.read(name, MAX_FILE)) {
+        match Bundle::open(folder, HiddenPaths::default()).and_then(|bundle| bundle.read(name, MAX_FILE_BYTES)) {
             Ok(bytes) => Some((path, Some(bytes))),
             Err(BundleError::Missing) => None,
             Err(error) => {
-                let message = format!("the file {error}; the skill stays restricted until that is mended");
+                let message = format!("the file {error}; the skill stays restricted until that is fixed");
                 self.diagnostics.push(Diagnostic::error(&path, 1, error.code(), message));
                 Some((path, None))
             }
@@ -114,15 +113,15 @@ fn as_sidecar(read: Option<&(PathBuf, Option<Vec<u8>>)>) -> Sidecar<'_> {
     match read {
         None => Sidecar::Absent,
         Some((_, None)) => Sidecar::Unreadable,
-        Some((path, Some(bytes))) => Sidecar::Present(File { path, bytes }),
+        Some((path, Some(bytes))) => Sidecar::Present(SourceFile { path, bytes }),
     }
 }
 
-/// The file's bytes, or `None` if there are too many.
+/// Returns the file's bytes, or `None` if the file exceeds the size limit.
 fn read_limited(path: &Path) -> io::Result<Option<Vec<u8>>> {
     let mut bytes = Vec::with_capacity(16 << 10);
-    let size = fs::File::open(path)?.take(MAX_FILE + 1).read_to_end(&mut bytes)?;
-    Ok((size as u64 <= MAX_FILE).then_some(bytes))
+    let size = fs::File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    Ok((size as u64 <= MAX_FILE_BYTES).then_some(bytes))
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {

@@ -1,4 +1,4 @@
-//! The operating system's side of watching: which folders are registered, and which events matter.
+//! Registers folders with the operating system's file watcher, and filters its events.
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -9,39 +9,49 @@ use notify::event::{MetadataKind, ModifyKind};
 use notify::{Config, Event, EventHandler, EventKind, PollWatcher, RecursiveMode, Watcher};
 use rustc_hash::FxHashSet;
 
-use super::Message;
-use crate::scan::upwards;
+use super::message::WatchMessage;
+use crate::scan::path_and_ancestors;
 
-/// inotify has no recursion of its own, and notify's would spend watches on `.git` and `node_modules`.
-/// The other systems watch a whole tree for the price of one folder.
+/// Whether each folder needs its own watch. Linux's inotify is not recursive, and the recursion that the notify crate
+/// adds would waste watches on `.git` and `node_modules`. Other systems watch a whole tree as cheaply as one folder.
 const PER_FOLDER: bool = cfg!(target_os = "linux");
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
-/// A real path has one spelling, so folders are kept as plain text, which hashes far faster than a `Path`.
+/// Keeps track of the watched folders. A real path has only one spelling, so the folders are stored as `OsString`,
+/// which hashes much faster than `Path`.
 pub(super) struct Observer {
-    sender: Sender<Message>,
+    sender: Sender<WatchMessage>,
     native: Option<Box<dyn Watcher + Send>>,
-    /// For the folders that the system refuses to watch, as when the user's watches run out.
+    /// Polls the folders that the system refuses to watch, for example because the user's limit on watches is reached.
     polling: Option<PollWatcher>,
     watched: FxHashSet<OsString>,
     /// The folders of the last scan.
     scanned: FxHashSet<OsString>,
-    /// Single paths that matter outside those folders: settings files, and the way to each root and link target.
+    /// Individual paths outside those folders that also matter: the settings files, and every folder and link on the
+    /// way to a root or to a link's target.
     anchors: FxHashSet<PathBuf>,
 }
 
 impl Observer {
-    pub fn new(sender: Sender<Message>) -> Self {
+    pub fn new(sender: Sender<WatchMessage>) -> Self {
         let native = notify::recommended_watcher(forward(sender.clone())).ok().map(|native| Box::new(native) as _);
-        let (watched, scanned, anchors) = Default::default();
-        Self { sender, native, polling: None, watched, scanned, anchors }
+        Self {
+            sender,
+            native,
+            polling: None,
+            watched: FxHashSet::default(),
+            scanned: FxHashSet::default(),
+            anchors: FxHashSet::default(),
+        }
     }
 
     pub fn watch(&mut self, folders: &[&Path]) {
         for &folder in folders {
             let is_covered = match PER_FOLDER {
                 true => self.watched.contains(folder.as_os_str()),
-                false => upwards(folder).any(|above| self.scanned.contains(above) && self.watched.contains(above)),
+                false => {
+                    path_and_ancestors(folder).any(|above| self.scanned.contains(above) && self.watched.contains(above))
+                }
             };
             if !is_covered {
                 self.register(folder, if PER_FOLDER { RecursiveMode::NonRecursive } else { RecursiveMode::Recursive });
@@ -52,31 +62,32 @@ impl Observer {
         }
     }
 
-    /// Watches exactly these folders, and these anchors through the folders that hold them.
-    /// Returns whether that took a new watch.
+    /// Watches exactly these folders and the parent folders of these anchors. Returns whether a new watch was added.
     pub fn keep_only<'a>(&mut self, folders: impl Iterator<Item = &'a PathBuf>, anchors: FxHashSet<PathBuf>) -> bool {
         let folders: FxHashSet<&OsStr> = folders.map(|folder| folder.as_os_str()).collect();
-        let holders: FxHashSet<&OsStr> = anchors.iter().filter_map(|anchor| upwards(anchor).nth(1)).collect();
+        let parents: FxHashSet<&OsStr> =
+            anchors.iter().filter_map(|anchor| path_and_ancestors(anchor).nth(1)).collect();
         self.scanned.retain(|folder| folders.contains(folder.as_os_str()));
-        self.unregister(|folder| !folders.contains(folder) && !holders.contains(folder));
+        self.unregister(|folder| !folders.contains(folder) && !parents.contains(folder));
         let before = self.watched.len();
         self.watch(&Vec::from_iter(folders.into_iter().map(Path::new)));
-        for holder in holders {
-            if !self.watched.contains(holder) {
-                self.register(holder.as_ref(), RecursiveMode::NonRecursive);
+        for parent in parents {
+            if !self.watched.contains(parent) {
+                self.register(parent.as_ref(), RecursiveMode::NonRecursive);
             }
         }
         self.anchors = anchors;
         self.watched.len() > before
     }
 
-    /// A folder at or below a changed path may be a new one with the old name, which needs a new watch.
+    /// Removes the watches at or below the changed paths. Such a folder may have been replaced by a new one with the
+    /// same name, which needs a new watch.
     pub fn forget(&mut self, changed: &FxHashSet<&OsStr>) {
-        self.unregister(|folder| upwards(folder.as_ref()).any(|above| changed.contains(above)));
+        self.unregister(|folder| path_and_ancestors(folder.as_ref()).any(|above| changed.contains(above)));
     }
 
     pub fn cares_about(&self, path: &Path) -> bool {
-        upwards(path).take(2).any(|folder| self.scanned.contains(folder)) || self.anchors.contains(path)
+        path_and_ancestors(path).take(2).any(|folder| self.scanned.contains(folder)) || self.anchors.contains(path)
     }
 
     fn register(&mut self, folder: &Path, mode: RecursiveMode) {
@@ -97,26 +108,28 @@ impl Observer {
 
     fn unregister(&mut self, unwanted: impl Fn(&OsStr) -> bool) {
         for folder in self.watched.extract_if(|folder| unwanted(folder)).map(PathBuf::from) {
-            // Only one of the two has it, and neither does if the folder is gone.
+            // At most one of the two watchers has the folder, and neither does if it was deleted, so errors are
+            // ignored.
             let _ = self.native.as_mut().map(|native| native.unwatch(&folder));
             let _ = self.polling.as_mut().map(|polling| polling.unwatch(&folder));
         }
     }
 }
 
-fn forward(sender: Sender<Message>) -> impl EventHandler {
+fn forward(sender: Sender<WatchMessage>) -> impl EventHandler {
     move |event: notify::Result<Event>| {
         let message = match event {
-            Ok(event) if event.need_rescan() => Message::Lost,
-            Ok(event) if can_change_a_library(&event) => Message::Changed(event.paths),
+            Ok(event) if event.need_rescan() => WatchMessage::Lost,
+            Ok(event) if can_change_a_library(&event) => WatchMessage::Changed(event.paths),
             _ => return,
         };
-        // Nobody is listening once the watch has stopped.
+        // Sending fails only after the watch has stopped, when the event no longer matters.
         let _ = sender.send(message);
     }
 }
 
-/// A log that grows inside a skill's folder must not cause reloads.
+/// Returns whether an event may affect a skill or a setting. For example, a log file that grows inside a skill's folder
+/// must not cause reloads.
 fn can_change_a_library(event: &Event) -> bool {
     let can_define =
         |extension: &OsStr| ["md", "yaml", "yml", "json", "toml"].iter().any(|e| extension.eq_ignore_ascii_case(e));

@@ -1,6 +1,6 @@
 use jineng_library::{Caller, Decision, Snapshot, Status};
 
-use crate::{Tree, names};
+use crate::{TestTree, names};
 
 fn ranked(snapshot: &Snapshot, request: &str, limit: usize) -> Vec<String> {
     let found = snapshot.search(request, limit, Caller::Model);
@@ -8,15 +8,15 @@ fn ranked(snapshot: &Snapshot, request: &str, limit: usize) -> Vec<String> {
     found.matches.into_iter().filter(|found| found.score > 0.0).map(|found| found.name).collect()
 }
 
-fn with_built_ins() -> Tree {
-    let tree = Tree::new();
+fn with_built_ins() -> TestTree {
+    let tree = TestTree::new();
     tree.skill("built-in/kiln-curves", "Plots the heating curve of a kiln firing, with its peak temperature and cone.")
         .skill("built-in/clay-prices", "Quotes invented prices of stoneware clay by the bag.\nmetadata: {sample: yes}");
     tree
 }
 
 #[test]
-fn a_built_in_skill_gives_way_to_one_of_the_users_that_fits_and_to_no_other() {
+fn a_built_in_skill_ranks_behind_a_users_skill_only_if_that_skill_fits() {
     let tree = with_built_ins();
     tree.skill("rota", "Plans who opens the studio at peak hours.");
     let request = "plot the heating curve and peak temperature of this kiln firing";
@@ -29,7 +29,7 @@ fn a_built_in_skill_gives_way_to_one_of_the_users_that_fits_and_to_no_other() {
 }
 
 #[test]
-fn a_sample_gives_way_for_one_word() {
+fn a_sample_ranks_behind_a_users_skill_that_shares_one_word() {
     let tree = with_built_ins();
     tree.skill("orders", "Orders glaze, tools, shelves, cones, clay and whatever else the studio is short of.");
     let request = "quote the price of a bag of stoneware clay";
@@ -38,7 +38,7 @@ fn a_sample_gives_way_for_one_word() {
 
 #[test]
 fn near_duplicates_leave_room_for_another_skill_and_pages_agree() {
-    let tree = Tree::new();
+    let tree = TestTree::new();
     for copy in 0..20 {
         tree.skill(&format!("glaze-{copy}"), "Mixes a batch of glaze from powders by weight.");
     }
@@ -63,7 +63,8 @@ fn a_shadowed_built_in_skill_is_found_and_reached_by_its_qualified_name() {
 
 #[test]
 fn a_skill_for_another_system_is_unavailable() {
-    let (tree, other) = (Tree::new(), if cfg!(windows) { "darwin" } else { "win32" });
+    let tree = TestTree::new();
+    let other = if cfg!(windows) { "darwin" } else { "win32" };
     tree.skill("a", &format!("x\nmetadata: {{openclaw: {{os: [{other}]}}}}"))
         .skill("b", &format!("x\nplatforms: [{other}]"))
         .skill("c", "x\nrequires: {os: [linux, macOS, Windows]}")

@@ -1,8 +1,8 @@
 use std::path::Path;
 
-use jineng_library::{Bundle, Caller, Hidden};
+use jineng_library::{Bundle, Caller, HiddenPaths};
 
-use crate::Tree;
+use crate::TestTree;
 
 fn outcome(bundle: &Bundle, path: &str) -> String {
     bundle.read(Path::new(path), 10).map_or_else(|error| error.code().into(), |bytes| String::from_utf8(bytes).unwrap())
@@ -14,10 +14,10 @@ fn listed(bundle: &Bundle) -> Vec<String> {
 
 #[test]
 fn only_ordinary_files_inside_the_skill_are_read() {
-    let tree = Tree::new();
+    let tree = TestTree::new();
     tree.file("outside", "no").file("s/参考/a.md", "yes").file("s/.env", "no").file("s/.env.example", "yes");
     tree.file("s/big", "12345678901").file("s/node_modules/x", "");
-    let bundle = Bundle::open(&tree.path("s"), Hidden::default()).unwrap();
+    let bundle = Bundle::open(&tree.path("s"), HiddenPaths::default()).unwrap();
     let absolute = tree.path("outside").display().to_string();
     for (path, expected) in [
         ("参考/../参考/a.md", "yes"),
@@ -36,11 +36,11 @@ fn only_ordinary_files_inside_the_skill_are_read() {
 
 #[cfg(unix)]
 #[test]
-fn a_link_reaches_no_further_than_a_path() {
-    let tree = Tree::new();
+fn links_are_subject_to_the_same_rules_as_paths() {
+    let tree = TestTree::new();
     tree.file("outside", "no").file("s/a", "yes").file("s/.env", "no");
     tree.link("s/in", "a").link("s/out", "../outside").link("s/env", ".env").link("s/up", "..");
-    let bundle = Bundle::open(&tree.path("s"), Hidden::default()).unwrap();
+    let bundle = Bundle::open(&tree.path("s"), HiddenPaths::default()).unwrap();
     assert_eq!(
         ["in", "out", "env", "up/outside"].map(|path| outcome(&bundle, path)),
         ["yes", "outside-skill", "private-file", "outside-skill"]
@@ -49,14 +49,14 @@ fn a_link_reaches_no_further_than_a_path() {
 }
 
 #[test]
-fn a_model_cannot_read_a_closed_skill_through_the_one_around_it() {
-    let tree = Tree::new();
+fn a_model_cannot_read_a_restricted_skill_through_its_parent_skill() {
+    let tree = TestTree::new();
     tree.skill("pack", "x").skill("pack/ship", "x\ndisable-model-invocation: true").file("pack/ship/steps", "yes");
     let snapshot = tree.snapshot(&["."]);
     let pack = &snapshot.get("pack").unwrap().0;
     let read_as = |caller| {
         outcome(
-            &Bundle::open(&pack.folder, Hidden::folders(snapshot.closed_within(&pack.folder, caller))).unwrap(),
+            &Bundle::open(&pack.folder, HiddenPaths::folders(snapshot.closed_within(&pack.folder, caller))).unwrap(),
             "ship/steps",
         )
     };

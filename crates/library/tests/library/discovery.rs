@@ -1,10 +1,10 @@
 use jineng_library::{Scanner, Snapshot, Status};
 
-use crate::{Tree, names};
+use crate::{TestTree, names};
 
 #[test]
 fn skills_are_found_deep_hidden_and_nested_but_not_in_dependencies() {
-    let tree = Tree::new();
+    let tree = TestTree::new();
     for folder in
         ["pack", "pack/内层", ".hidden/dot", "a/b/c/d/e/f/g/h/i/deep", ".git/x", "pack/node_modules/y", "__MACOSX/z"]
     {
@@ -16,7 +16,7 @@ fn skills_are_found_deep_hidden_and_nested_but_not_in_dependencies() {
 
 #[test]
 fn the_first_root_wins_then_the_shallowest_and_the_loser_is_reported() {
-    let tree = Tree::new();
+    let tree = TestTree::new();
     tree.skill("one/z/kiln_log", "winner").skill("one/a/b/kiln-log", "deeper").skill("two/Kiln Log", "later");
     let snapshot = tree.snapshot(&["one", "two", "absent"]);
     assert_eq!(snapshot.get("KILN-LOG").unwrap().0.skill.description, "winner");
@@ -24,8 +24,8 @@ fn the_first_root_wins_then_the_shallowest_and_the_loser_is_reported() {
 }
 
 #[test]
-fn disabling_a_name_does_not_uncover_its_namesake() {
-    let tree = Tree::new();
+fn disabling_a_skill_does_not_activate_another_with_the_same_name() {
+    let tree = TestTree::new();
     tree.skill("one/kiln", "x").skill("two/kiln", "x");
     let snapshot = Snapshot::new(Scanner::default().scan(&[tree.path(".")]), &["KILN".into()]);
     assert_eq!(
@@ -36,7 +36,7 @@ fn disabling_a_name_does_not_uncover_its_namesake() {
 
 #[test]
 fn every_bad_skill_is_reported_and_hides_no_other() {
-    let tree = Tree::new();
+    let tree = TestTree::new();
     tree.skill("good", "x").file("empty/SKILL.md", "").file("huge/SKILL.md", "x".repeat(3 << 20));
     tree.file("script/SKILL.rhai", "1").skill(&"d/".repeat(40), "x");
     let snapshot = tree.snapshot(&["."]);
@@ -47,7 +47,7 @@ fn every_bad_skill_is_reported_and_hides_no_other() {
 
 #[test]
 fn sidecars_are_read_and_unmet_requirements_are_named() {
-    let tree = Tree::new();
+    let tree = TestTree::new();
     tree.file("kiln/SKILL.md", "# Kiln").file("kiln/agents/openai.yaml", "interface: {display_name: Kiln}");
     tree.file("kiln/meta.yaml", "description: x\nrequires: {bins: [git, no-such-kiln], env: [PATH, NO_SUCH_KILN]}");
     let snapshot = tree.snapshot(&["."]);
@@ -65,7 +65,7 @@ mod links {
 
     #[test]
     fn linked_skills_and_roots_are_followed_and_counted_once() {
-        let tree = Tree::new();
+        let tree = TestTree::new();
         tree.skill("elsewhere/far", "x").skill("real/z/near", "x");
         tree.link("real/far", "../elsewhere/far").link("real/alias", "z/near").link("root", "real");
         let snapshot = tree.snapshot(&["root", "elsewhere"]);
@@ -76,7 +76,7 @@ mod links {
 
     #[test]
     fn loops_dead_links_and_fifos_are_reported() {
-        let tree = Tree::new();
+        let tree = TestTree::new();
         tree.skill("good", "x")
             .link("good/up", "..")
             .link("self", "self")
@@ -101,7 +101,7 @@ mod links {
 
     #[test]
     fn a_linked_entry_file_stands_for_its_skill_but_never_for_a_private_file() {
-        let tree = Tree::new();
+        let tree = TestTree::new();
         tree.skill("dotfiles/kiln", "x").file("diary.md", "Dear diary").file("secret.yaml", "token: hush");
         tree.link("root/kiln/SKILL.md", "../../dotfiles/kiln/SKILL.md").link("root/nosy/SKILL.md", "../../diary.md");
         tree.skill("root/sly", "x").link("root/sly/meta.yaml", "../../secret.yaml");

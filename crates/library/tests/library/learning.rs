@@ -1,12 +1,13 @@
-use jineng_library::{Caller, Decision, Found, Learned, Lesson, Wish};
+use jineng_library::{Caller, Decision, Found, Lesson, LessonIndex, SearchQuery};
 
-use crate::Tree;
+use crate::TestTree;
 
 fn search(request: &str, lessons: &[(&str, &str)], is_weak: bool) -> Found {
-    let tree = Tree::new();
+    let tree = TestTree::new();
     tree.skill("tides", "Looks up tide tables.").skill("leave", "Books annual leave.").skill("knots", "Teaches knots.");
-    let learned = Learned::new(&Vec::from_iter(lessons.iter().map(|&(text, skill)| Lesson { text, skill, is_weak })));
-    tree.snapshot(&["."]).search(Wish { learned: Some(&learned), ..request.into() }, 3, Caller::Model)
+    let learned =
+        LessonIndex::new(&Vec::from_iter(lessons.iter().map(|&(text, skill)| Lesson { text, skill, is_weak })));
+    tree.snapshot(&["."]).search(SearchQuery { learned: Some(&learned), ..request.into() }, 3, Caller::Model)
 }
 
 const DINGHY: &str = "when can my dinghy leave the slipway";
@@ -30,7 +31,7 @@ fn a_much_used_skill_is_still_found_by_its_description() {
 }
 
 #[test]
-fn weak_evidence_however_often_repeated_overturns_nothing_and_adds_no_confidence() {
+fn repeated_weak_evidence_neither_beats_a_clear_match_nor_adds_confidence() {
     let texts = Vec::from_iter((0..50).map(|number| format!("book annual leave {number} dinghy")));
     let lessons = Vec::from_iter(texts.iter().map(|text| (text.as_str(), "knots")));
     assert_eq!(search("book annual leave", &lessons, true).matches[0].name, "leave");

@@ -1,4 +1,4 @@
-//! Discovery, watching, routing and the catalog, on real folders.
+//! Tests discovery, watching, routing and the catalog on real folders.
 #![allow(clippy::unwrap_used)]
 
 mod arranging;
@@ -14,12 +14,12 @@ use std::path::{Path, PathBuf};
 
 use jineng_library::{Namespace, Scanner, Selection, Snapshot};
 
-struct Tree {
+struct TestTree {
     _guard: tempfile::TempDir,
     root: PathBuf,
 }
 
-impl Tree {
+impl TestTree {
     fn new() -> Self {
         let guard = tempfile::tempdir().unwrap();
         Self { root: dunce::canonicalize(guard.path()).unwrap(), _guard: guard }
@@ -35,7 +35,7 @@ impl Tree {
         self
     }
 
-    /// A skill named for its folder. `header` starts with its description.
+    /// Writes a skill that takes its name from its folder. `header` is its description, followed by any other keys.
     fn skill(&self, folder: &str, header: &str) -> &Self {
         self.file(&format!("{folder}/SKILL.md"), format!("---\ndescription: {header}\n---\nDo it.\n"))
     }
@@ -51,7 +51,7 @@ impl Tree {
         Snapshot::new(Scanner::default().scan(&roots.iter().map(|root| self.path(root)).collect::<Vec<_>>()), &[])
     }
 
-    /// The whole tree, in which the skills under `built-in` come with the program.
+    /// Scans the whole tree, and treats the skills under `built-in` as built in.
     fn snapshot_with_built_ins(&self) -> Snapshot {
         let root = self.path("built-in");
         let namespace = Namespace { prefix: "jineng".into(), root, is_built_in: true, adopted: Vec::new() };
@@ -60,7 +60,7 @@ impl Tree {
         Snapshot::of(Scanner::default().scan(&selection.roots), &selection)
     }
 
-    /// Each diagnostic as `code path`.
+    /// Returns each diagnostic as `code path`.
     fn findings(&self, snapshot: &Snapshot) -> Vec<String> {
         let relative = |path: &Path| path.strip_prefix(&self.root).unwrap().display().to_string().replace('\\', "/");
         snapshot.diagnostics().iter().map(|found| format!("{} {}", found.code, relative(&found.path))).collect()

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jineng_library::{Selection, Snapshot, Watch};
 
-use crate::Tree;
+use crate::TestTree;
 
 struct Watched {
     snapshots: Receiver<std::sync::Arc<Snapshot>>,
@@ -13,13 +13,13 @@ struct Watched {
 }
 
 impl Watched {
-    fn new(tree: &Tree, root: &str) -> Self {
+    fn new(tree: &TestTree, root: &str) -> Self {
         let selection = Selection { roots: vec![tree.path(root)], ..Selection::default() };
         let (sender, snapshots) = mpsc::channel();
         Self { _watch: Watch::start(move || selection.clone(), move |snapshot| drop(sender.send(snapshot))), snapshots }
     }
 
-    /// Waits for a snapshot whose descriptions are these. The time-out only ends a test that has failed.
+    /// Waits for a snapshot whose skills have these descriptions. The timeout is reached only if the test fails.
     #[track_caller]
     fn until(&self, expected: &[&str]) -> std::sync::Arc<Snapshot> {
         loop {
@@ -33,7 +33,7 @@ impl Watched {
 
 #[test]
 fn creation_edits_and_deletion_are_seen_and_only_the_changed_skill_is_replaced() {
-    let tree = Tree::new();
+    let tree = TestTree::new();
     tree.skill("root/a", "steady");
     let watched = Watched::new(&tree, "root");
     let steady = watched.until(&["steady"]).active()[0].clone();
@@ -50,7 +50,7 @@ fn creation_edits_and_deletion_are_seen_and_only_the_changed_skill_is_replaced()
 
 #[test]
 fn a_folder_swapped_for_another_is_still_watched() {
-    let tree = Tree::new();
+    let tree = TestTree::new();
     tree.skill("root/a", "old").skill("staged", "new");
     let watched = Watched::new(&tree, "root");
     fs::rename(tree.path("root/a"), tree.path("retired")).unwrap();
@@ -61,8 +61,8 @@ fn a_folder_swapped_for_another_is_still_watched() {
 }
 
 #[test]
-fn a_root_may_come_go_and_come_again() {
-    let tree = Tree::new();
+fn a_root_may_be_created_deleted_and_created_again() {
+    let tree = TestTree::new();
     let watched = Watched::new(&tree, "not/yet/there");
     for description in ["first", "second"] {
         watched.until(&[]);
@@ -74,7 +74,7 @@ fn a_root_may_come_go_and_come_again() {
 
 #[test]
 fn a_broken_edit_keeps_the_last_good_version_and_is_reported() {
-    let tree = Tree::new();
+    let tree = TestTree::new();
     tree.skill("root/a", "good");
     let watched = Watched::new(&tree, "root");
     watched.until(&["good"]);
@@ -90,7 +90,7 @@ fn a_broken_edit_keeps_the_last_good_version_and_is_reported() {
 
 #[test]
 fn sidecars_are_watched() {
-    let tree = Tree::new();
+    let tree = TestTree::new();
     tree.file("root/a/SKILL.md", "# A")
         .file("root/a/meta.yaml", "description: one")
         .file("root/a/agents/openai.yaml", "{}");
@@ -104,7 +104,7 @@ fn sidecars_are_watched() {
 #[cfg(unix)]
 #[test]
 fn edits_behind_links_are_seen() {
-    let tree = Tree::new();
+    let tree = TestTree::new();
     tree.skill("far/a", "a1").skill("dotfiles/b", "b1");
     tree.link("root/a", "../far/a").link("root/b/SKILL.md", "../../dotfiles/b/SKILL.md");
     let watched = Watched::new(&tree, "root");
@@ -121,7 +121,7 @@ fn edits_behind_links_are_seen() {
 #[cfg(unix)]
 #[test]
 fn a_change_anywhere_on_the_way_to_a_linked_skill_is_seen() {
-    let tree = Tree::new();
+    let tree = TestTree::new();
     tree.skill("repo/v1/a", "one")
         .skill("repo/v2/a", "two")
         .link("repo/current", "v1")

@@ -1,9 +1,9 @@
 use jineng_library::{Caller, Decision, Found};
 
-use crate::Tree;
+use crate::TestTree;
 
 fn search(request: &str, caller: Caller) -> Found {
-    let tree = Tree::new();
+    let tree = TestTree::new();
     tree.skill("glaze-mixer", "Scales glaze recipes by weight.")
         .skill("kiln_log", "记录每次烧窑的温度\ntriggers: [cone chart, 开窑]")
         .skill("charts", "Draws a chart of any cone or any other solid.")
@@ -46,7 +46,7 @@ fn an_explicit_name_wins_however_it_is_typed() {
 }
 
 #[test]
-fn each_flag_binds_only_its_own_party() {
+fn each_invocation_flag_restricts_only_its_own_kind_of_caller() {
     assert!(search("/ship finished pots", Caller::Model).matches.iter().all(|found| found.name != "ship"));
     assert_eq!(verdict("/ship", Caller::User), (Decision::Activate, "ship".into()));
     assert_eq!(verdict("ship finished pots", Caller::User), (Decision::Shortlist, "ship".into()));

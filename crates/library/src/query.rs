@@ -1,32 +1,35 @@
-//! A request, and the skill that it names outright.
+//! The input of a search, and the `/name` syntax with which a request names a skill.
 
 use jineng_route::is_ideograph;
 
-use crate::Learned;
+use crate::lessons::LessonIndex;
 
-/// A request, with whatever else is known that helps to route it.
+/// A request, with any other information that helps to find its skill.
 #[derive(Debug, Clone)]
-pub struct Wish<'a> {
-    /// As it was written.
+pub struct SearchQuery<'a> {
+    /// The request as it was written.
     pub text: &'a str,
-    /// How near each active skill is to it in meaning, by position, if a model is there to tell. NaN stands for unknown.
+    /// The embedding similarity of each active skill to the request, by position. It is `None` without an embedding
+    /// model, and NaN means unknown.
     pub similarity: Option<Vec<f32>>,
-    /// The earlier requests that count for whoever is asking.
-    pub learned: Option<&'a Learned>,
+    /// The lessons that apply to the person or agent who is asking.
+    pub learned: Option<&'a LessonIndex>,
 }
 
-impl<'a> From<&'a str> for Wish<'a> {
+impl<'a> From<&'a str> for SearchQuery<'a> {
     fn from(text: &'a str) -> Self {
         Self { text, similarity: None, learned: None }
     }
 }
 
-/// What may be meant by each `/word` that does not read as a path, as in "fix the /status endpoint".
+/// Returns the possible skill names that a request writes as `/name`. It skips those that look like paths, as in "fix
+/// the /status endpoint".
 pub(crate) fn slash_names(request: &str) -> impl Iterator<Item = &str> {
     const BEFORE_A_PATH: &str = "the a our my this in at to from under into on of get post put patch delete";
     const AFTER_A_PATH: [&str; 8] = ["endpoint", "route", "page", "folder", "directory", "接口", "目录", "页面"];
     request.match_indices(['/', '／']).flat_map(|(at, slash)| {
-        let (before, rest) = (&request[..at], &request[at + slash.len()..]);
+        let before = &request[..at];
+        let rest = &request[at + slash.len()..];
         let word = rest.split(|c: char| !c.is_alphanumeric() && !"-_./:".contains(c)).next().unwrap_or_default();
         // Chinese may follow the name with no space.
         let names =

@@ -1,0 +1,38 @@
+//! Lists a folder, and finds the entry file in the listing.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, FileType};
+use std::io;
+use std::path::Path;
+
+use jineng_skill::Diagnostic;
+
+/// A folder's entries, sorted by name.
+pub(super) type FolderListing = [(OsString, FileType)];
+
+pub(super) fn list(folder: &Path) -> io::Result<Vec<(OsString, FileType)>> {
+    let entries =
+        fs::read_dir(folder)?.map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))));
+    let mut listing = entries.collect::<io::Result<Vec<_>>>()?;
+    listing.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    Ok(listing)
+}
+
+/// Returns the warning for a link that cannot be followed.
+pub(super) fn broken_link(link: &Path, error: &io::Error) -> Diagnostic {
+    let (code, cause) = match error.kind() {
+        io::ErrorKind::NotFound => ("link-broken", "its target does not exist".to_owned()),
+        io::ErrorKind::PermissionDenied => ("unreadable", error.to_string()),
+        _ => ("link-loop", format!("it may be a loop: {error}")),
+    };
+    Diagnostic::warning(link, 1, code, format!("the link cannot be followed: {cause}; fix or remove it"))
+}
+
+pub(super) fn is_entry_name(name: &OsStr) -> bool {
+    name.eq_ignore_ascii_case("SKILL.md")
+}
+
+/// Finds the entry file in a listing. Upper case sorts first, so `SKILL.md` takes precedence over `skill.md`.
+pub(super) fn entry_file(listing: &FolderListing) -> Option<&(OsString, FileType)> {
+    listing.iter().find(|(name, kind)| is_entry_name(name) && !kind.is_dir())
+}
