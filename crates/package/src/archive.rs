@@ -6,12 +6,12 @@ use flate2::read::MultiGzDecoder;
 use jineng_text::ErrorCode;
 use zip::write::SimpleFileOptions;
 
+pub use crate::limits::MAX_STORED;
+use crate::limits::{MAX_BYTES, MAX_FILES, too_large, too_many};
 use crate::listing::Item;
-use crate::tree::{MAX_BYTES, MAX_FILES, is_junk, safe_path};
+use crate::tree::{is_junk, safe_path};
 use crate::{Error, File, Listing, Tree};
 
-/// Of an archive as it is stored, which has headers beside its content.
-pub const MAX_STORED: u64 = MAX_BYTES + (16 << 20);
 /// With folders, and the litter that is left out.
 const MAX_ENTRIES: usize = 3 * MAX_FILES;
 const ENDINGS: [&str; 4] = [".zip", ".skill", ".tar.gz", ".tgz"];
@@ -189,21 +189,5 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
         ErrorCode::PackageInvalid,
         format!("the archive is damaged or cut short ({cause})"),
         "nothing was changed; fetch it again",
-    )
-}
-
-pub(crate) fn too_large(path: &str) -> Error {
-    Error::new(
-        ErrorCode::PackageTooLarge,
-        format!("the package passes {} MiB at `{path}`", MAX_BYTES >> 20),
-        "leave out or shrink its largest files",
-    )
-}
-
-pub(crate) fn too_many() -> Error {
-    Error::new(
-        ErrorCode::PackageTooLarge,
-        format!("the package has more than {MAX_FILES} entries"),
-        "leave out what the skill does not need",
     )
 }

@@ -1,44 +1,13 @@
 //! Opening a source, as it is now or as it was locked.
 
-use std::path::Path;
-
 use jineng_text::ErrorCode;
-use serde::{Deserialize, Serialize};
 use url::Url;
 
+use crate::address::without_credentials;
 use crate::git::Repository;
-use crate::hub::{Hub, Offer};
+use crate::hub::Offer;
 use crate::package::no_skill;
-use crate::source::without_credentials;
-use crate::{Candidate, Error, File, Listing, Package, Request, Source, Tree, archive, sha256};
-
-/// Told what long work is doing.
-pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);
-
-/// The way to sources.
-pub struct Fetcher<'a> {
-    /// The configured hubs.
-    pub hubs: &'a [Hub],
-    /// Where relative paths start.
-    pub base: &'a Path,
-    /// Told what is going on.
-    pub progress: Progress<'a>,
-}
-
-/// Exactly which version of a source was read.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Pin {
-    /// Of a repository.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub commit: Option<String>,
-    /// Where a hub kept the skill.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub artifact: Option<String>,
-    /// Of what was downloaded.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub digest: Option<String>,
-}
+use crate::{Candidate, Error, Fetcher, File, Listing, Package, Pin, Request, Source, Tree, archive, sha256};
 
 /// An open source.
 pub struct Fetched {
@@ -74,7 +43,7 @@ impl Fetcher<'_> {
                     (_, folder) = (reference.get_or_insert(named.into()), rest);
                 }
                 let commit = repository.fetch(reference.as_deref(), false, self.progress)?;
-                (repository.listing(&commit)?, Pin { commit: Some(commit), ..Pin::default() })
+                (Listing::of_commit(&repository, &commit)?, Pin { commit: Some(commit), ..Pin::default() })
             }
         };
         Fetched::of_files(source, listing, pin, folder)
@@ -86,7 +55,8 @@ impl Fetcher<'_> {
         let (listing, pin) = match (source, pin) {
             (Source::Git { url, .. }, Pin { commit: Some(commit), .. }) => {
                 let repository = Repository::new(url)?;
-                (repository.listing(&repository.fetch(Some(commit), false, self.progress)?)?, pin.clone())
+                let commit = repository.fetch(Some(commit), false, self.progress)?;
+                (Listing::of_commit(&repository, &commit)?, pin.clone())
             }
             // The files' own hashes decide, so an archive that was only packed again will do.
             (Source::Url { url }, _) | (_, Pin { artifact: Some(url), .. }) => (self.file(url, None)?.0, pin.clone()),

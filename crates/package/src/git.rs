@@ -8,13 +8,11 @@ use std::rc::Rc;
 
 use jineng_text::ErrorCode;
 
-use crate::archive::too_large;
-use crate::listing::Item;
+use crate::address::without_credentials;
+use crate::limits::{MAX_BYTES, too_large};
 use crate::scratch::Scratch;
-use crate::source::without_credentials;
 use crate::token::Tokens;
-use crate::tree::MAX_BYTES;
-use crate::{Error, Listing, Progress};
+use crate::{Error, Progress};
 
 /// They would point git at the repository of a hook that jineng was started from.
 const FORGOTTEN: &str = "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_ALTERNATE_OBJECT_DIRECTORIES \
@@ -25,6 +23,14 @@ pub(crate) struct Repository {
     reader: RefCell<Option<(Child, BufReader<ChildStdout>)>>,
     tokens: Tokens,
     folder: Scratch,
+}
+
+/// A file or a symbolic link in a commit.
+pub(crate) enum GitEntry {
+    /// A file, whose content [`Repository::blob`] reads.
+    Blob { id: String, executable: bool },
+    /// A symbolic link, with its target.
+    Link(String),
 }
 
 impl Repository {
@@ -92,21 +98,25 @@ impl Repository {
         Ok(log.lines().map(Into::into).collect())
     }
 
-    pub fn listing(self: &Rc<Self>, commit: &str) -> Result<Listing, Error> {
-        let name =
-            self.url.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']).next().unwrap_or_default();
-        let mut listing = Listing { repository: Some(self.clone()), ..Listing::named(name) };
+    /// Returns the repository's name, which is the last part of its URL without `.git`.
+    pub fn name(&self) -> &str {
+        self.url.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']).next().unwrap_or_default()
+    }
+
+    /// Returns the files and symbolic links in a commit, each with its path.
+    pub fn entries(&self, commit: &str) -> Result<Vec<(String, GitEntry)>, Error> {
+        let mut entries = Vec::new();
         for line in self.text(&["ls-tree", "-r", "-z", commit])?.split('\0') {
-            let Some((about, path)) = line.split_once('\t') else { continue };
-            let item = match about.split(' ').collect::<Vec<_>>()[..] {
-                ["120000", _, id] => Item::Link(String::from_utf8_lossy(&self.blob(id, path)?).into()),
-                [mode, "blob", id] => Item::Blob { id: id.into(), executable: mode == "100755" },
-                // A submodule, which a plain clone leaves empty too.
+            let Some((metadata, path)) = line.split_once('\t') else { continue };
+            let entry = match metadata.split(' ').collect::<Vec<_>>()[..] {
+                ["120000", _, id] => GitEntry::Link(String::from_utf8_lossy(&self.blob(id, path)?).into()),
+                [mode, "blob", id] => GitEntry::Blob { id: id.into(), executable: mode == "100755" },
+                // This is a submodule, which a plain clone also leaves empty.
                 _ => continue,
             };
-            listing.insert(path, item);
+            entries.push((path.to_owned(), entry));
         }
-        Ok(listing)
+        Ok(entries)
     }
 
     pub fn blob(&self, id: &str, path: &str) -> Result<Vec<u8>, Error> {

@@ -9,11 +9,11 @@ use serde::Deserialize;
 
 use crate::git::Repository;
 use crate::install::{Step, Target};
-use crate::lockfile::Locked;
-use crate::{Error, Fetcher, Pin, Request, Source, Tree, sha256};
+use crate::lockfile::{self, Locked};
+use crate::{Error, Fetcher, Listing, Pin, Request, Source, Tree, sha256};
 
 /// Its name.
-pub const FILE: &str = "skills-lock.json";
+pub const FILE: &str = lockfile::NPX_SKILLS_FILE;
 const MAX_COMMITS: usize = 200;
 
 #[derive(Deserialize)]
@@ -63,7 +63,7 @@ impl Foreign {
             let repository = Repository::new(&url)?;
             let newest = repository.fetch(reference.as_deref(), true, fetcher.progress)?;
             let older = repository.history(&newest, &candidate.path, MAX_COMMITS)?.into_iter().find_map(|commit| {
-                let listing = repository.listing(&commit).ok()?;
+                let listing = Listing::of_commit(&repository, &commit).ok()?;
                 let package = listing.package(listing.candidates(&candidate.path).first()?).ok()?;
                 self.matches(&package.tree).then(|| (package, Pin { commit: Some(commit), ..Pin::default() }))
             });

@@ -1,17 +1,14 @@
 //! What a source holds, read only as far as the chosen skills need. A repository may be far larger than a skill may be.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use jineng_text::ErrorCode;
-
-use crate::archive::{self, MAX_STORED, too_large, too_many};
-use crate::git::Repository;
-use crate::tree::{MAX_BYTES, MAX_FILES, is_junk, safe_path};
+use crate::git::{GitEntry, Repository};
+use crate::limits::{MAX_BYTES, MAX_FILES, too_large, too_many};
+use crate::tree::{is_junk, safe_path};
 use crate::{Error, File, Tree};
 
-const MAX_LISTED: usize = 500_000;
 const MAX_HOPS: usize = 16;
 
 /// The files of a folder, an archive or a commit.
@@ -20,7 +17,7 @@ pub struct Listing {
     /// Stands for the folder of a skill at the top.
     pub(crate) name: String,
     pub(crate) items: BTreeMap<String, Item>,
-    pub(crate) repository: Option<std::rc::Rc<Repository>>,
+    pub(crate) repository: Option<Rc<Repository>>,
 }
 
 pub(crate) enum Item {
@@ -47,54 +44,15 @@ impl Listing {
         Ok(Self { items: items.collect::<Result<_, Error>>()?, ..Self::named(name) })
     }
 
-    /// A folder, the folder of a SKILL.md, or an archive.
-    pub fn open(path: &Path) -> Result<Self, Error> {
-        let real = dunce::canonicalize(path).map_err(Error::io(path))?;
-        let name = real.file_name().unwrap_or_default().to_string_lossy();
-        match real.metadata().map_err(Error::io(path))? {
-            found if found.is_dir() => Self::of_folder(&real, &name),
-            _ if name.eq_ignore_ascii_case("SKILL.md") => Self::open(real.parent().unwrap_or(&real)),
-            found if !found.is_file() => Err(Error::package(format!("`{name}` is no regular file"))),
-            found if found.len() > MAX_STORED => Err(too_large(&name)),
-            _ => archive::unpack(&fs::read(&real).map_err(Error::io(path))?, &name),
-        }
-    }
-
-    fn of_folder(folder: &Path, name: &str) -> Result<Self, Error> {
-        let mut walk = ignore::WalkBuilder::new(folder);
-        walk.standard_filters(false).filter_entry(|entry| !is_junk(&entry.file_name().to_string_lossy()));
-        let mut listing = Self::named(name);
-        for (seen, entry) in walk.build().enumerate() {
-            let entry = entry.map_err(|error| Error::io(folder)(std::io::Error::other(error)))?;
-            if seen > MAX_LISTED {
-                return Err(Error::new(
-                    ErrorCode::PackageTooLarge,
-                    format!("`{name}` has over {MAX_LISTED} files"),
-                    "name the skill's own folder",
-                ));
-            }
-            let relative = entry.path().strip_prefix(folder).unwrap_or(entry.path());
-            let item = match entry.file_type() {
-                Some(kind) if kind.is_dir() => continue,
-                _ if relative.to_str().is_none() => Item::Refused(Error::package(format!(
-                    "the name `{}` is in an unknown encoding",
-                    relative.display()
-                ))),
-                Some(kind) if kind.is_symlink() => {
-                    let target = fs::read_link(entry.path()).map_err(Error::io(entry.path()))?;
-                    let from_top = |inside: &Path| PathBuf::from("../".repeat(entry.depth() - 1)).join(inside);
-                    Item::Link(
-                        target
-                            .strip_prefix(folder)
-                            .map(from_top)
-                            .unwrap_or_else(|_| target.clone())
-                            .to_string_lossy()
-                            .into(),
-                    )
-                }
-                _ => Item::OnDisk(entry.path().into()),
+    /// Lists the files of a commit. Their contents stay in the repository until they are read.
+    pub(crate) fn of_commit(repository: &Rc<Repository>, commit: &str) -> Result<Self, Error> {
+        let mut listing = Self { repository: Some(repository.clone()), ..Self::named(repository.name()) };
+        for (path, entry) in repository.entries(commit)? {
+            let item = match entry {
+                GitEntry::Blob { id, executable } => Item::Blob { id, executable },
+                GitEntry::Link(target) => Item::Link(target),
             };
-            listing.insert(&relative.to_string_lossy(), item);
+            listing.insert(&path, item);
         }
         Ok(listing)
     }

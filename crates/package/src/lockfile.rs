@@ -14,6 +14,8 @@ use crate::{Error, Package, Pin, Source, replace_file, sha256};
 
 /// Its name.
 pub const FILE: &str = "jineng.lock";
+/// The name of the lock file that `npx skills` writes.
+pub(crate) const NPX_SKILLS_FILE: &str = "skills-lock.json";
 /// The format that this build writes, and the newest that it reads.
 const VERSION: u64 = 1;
 

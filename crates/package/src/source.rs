@@ -3,10 +3,11 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use jineng_text::{ErrorCode, clip, names_credential};
+use jineng_text::{ErrorCode, clip};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use crate::address::without_credentials;
 use crate::{Error, archive};
 
 const FORGES: [&str; 6] = ["github.com", "gitlab.com", "gitee.com", "gitcode.com", "bitbucket.org", "codeberg.org"];
@@ -38,6 +39,21 @@ pub enum Source {
         /// The index's address.
         url: String,
     },
+}
+
+/// Exactly which version of a source was read.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Pin {
+    /// Of a repository.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// Where a hub kept the skill.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub artifact: Option<String>,
+    /// Of what was downloaded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
 }
 
 /// What a user asked for.
@@ -184,25 +200,6 @@ fn on_the_web(mut url: Url) -> Option<Request> {
     url.set_path(&(repository.join("/") + ending));
     url.set_query(None);
     Some(Request { folder: rest.join("/"), starts_with_ref, ..Source::Git { url: url.into(), reference: None }.into() })
-}
-
-/// The address as it may be shown and locked.
-pub(crate) fn without_credentials(address: &str) -> String {
-    let Some(mut url) = Url::parse(address).ok().filter(|url| url.has_host()) else { return address.into() };
-    let _ = url.set_password(None);
-    if url.scheme() != "ssh" {
-        let _ = url.set_username("");
-    }
-    let (secret, plain): (Vec<_>, Vec<_>) =
-        url.query_pairs().into_owned().partition(|(name, _)| names_credential(name) || name == "code");
-    if !secret.is_empty() {
-        url.set_query(None);
-        // The other pairs of a signed address are parts of its signature.
-        if !plain.is_empty() && !secret.iter().any(|(name, _)| name.to_lowercase().contains("sig")) {
-            url.query_pairs_mut().extend_pairs(plain);
-        }
-    }
-    url.into()
 }
 
 impl Source {

@@ -10,11 +10,9 @@ use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::draft::Draft;
+use crate::limits::{MAX_BYTES, MAX_FILES};
 use crate::{Error, failpoint};
 
-/// Of one skill or one archive, unpacked.
-pub const MAX_BYTES: u64 = 30 << 20;
-pub(crate) const MAX_FILES: usize = 10_000;
 const MAX_DEPTH: usize = 32;
 /// In bytes, as file systems count it.
 const MAX_NAME: usize = 255;

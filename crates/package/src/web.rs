@@ -7,8 +7,8 @@ use reqwest::header::LOCATION;
 use reqwest::{Method, StatusCode};
 use url::Url;
 
-use crate::archive::MAX_STORED;
-use crate::source::without_credentials;
+use crate::address::{may_lead, without_credentials};
+use crate::limits::{MAX_STORED, too_large};
 use crate::{Error, Fetcher};
 
 const MAX_REDIRECTS: usize = 10;
@@ -63,7 +63,7 @@ impl Fetcher<'_> {
                 {
                     bytes.extend_from_slice(&chunk);
                     if bytes.len() as u64 > MAX_STORED {
-                        return Err(crate::archive::too_large(&shown));
+                        return Err(too_large(&shown));
                     }
                     (self.progress)(&format!("{shown}: {} KiB", bytes.len() >> 10));
                 }
@@ -95,27 +95,5 @@ impl Download {
             format!("{} answered {}{detail}", without_credentials(self.url.as_str()), self.status),
             hint,
         ))
-    }
-}
-
-/// Whether a server at `from` may send jineng on to `to`: not from HTTPS to HTTP, nor from outside to a private address.
-pub(crate) fn may_lead(from: &Url, to: &Url) -> bool {
-    (to.scheme() == "https" || to.scheme() == "http" && from.scheme() == "http")
-        && (jineng_net::is_private(from) || !jineng_net::is_private(to))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_server_cannot_lead_somewhere_less_safe() {
-        let may = |from: &str, to: &str| super::may_lead(&from.parse().unwrap(), &to.parse().unwrap());
-        assert!(
-            may("https://a.example.com", "https://b.example.com") && may("http://127.0.0.1:1", "http://127.0.0.1:2")
-        );
-        assert!(
-            !may("https://example.com", "http://example.com")
-                && !may("http://example.com", "http://10.0.0.1")
-                && !may("http://example.com", "file:///a")
-        );
     }
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use crate::{Error, Store, asker_of_token, sql, time};
+use crate::clock::time;
+use crate::{Error, Store, asker_of_token, sql};
 
 /// One token.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -44,7 +45,7 @@ impl Store {
     /// Oldest first.
     pub async fn tokens(&self) -> Result<Vec<StoredToken>, Error> {
         let rows = sql::query_as("SELECT hash, name, scope, agent, created_at FROM tokens ORDER BY created_at")
-            .fetch_all(&self.0)
+            .fetch_all(&self.pool)
             .await?;
         Ok(rows
             .into_iter()
@@ -73,7 +74,8 @@ impl Store {
 
     /// Each with its skills.
     pub async fn agents(&self) -> Result<BTreeMap<String, Vec<String>>, Error> {
-        let rows: Vec<(String, String)> = sql::query_as("SELECT name, skills FROM agents").fetch_all(&self.0).await?;
+        let rows: Vec<(String, String)> =
+            sql::query_as("SELECT name, skills FROM agents").fetch_all(&self.pool).await?;
         Ok(rows.into_iter().map(|(name, skills)| (name, serde_json::from_str(&skills).unwrap_or_default())).collect())
     }
 

@@ -3,20 +3,21 @@
 use sqlx::postgres::PgListener;
 use tokio::sync::Notify;
 
-use crate::{Dialect, Error, Store, sql};
+use crate::dialect::Dialect;
+use crate::{Error, Store, sql};
 
 const CHANNEL: &str = "jineng";
 
 impl Store {
     /// It grows with each change.
     pub async fn generation(&self) -> Result<i64, Error> {
-        Ok(sql::query_scalar("SELECT number FROM generation").fetch_one(&self.0).await?)
+        Ok(sql::query_scalar("SELECT number FROM generation").fetch_one(&self.pool).await?)
     }
 
     /// Rings `bell` at each change, and after each lost connection, during which one may have been missed. It never
     /// returns. SQLite has no such signal, and a pooler would leave the subscription in a session that others use.
     pub async fn ring_at_changes(&self, bell: &Notify) {
-        let (sql::Pool::Direct(_), Dialect::Postgres(url)) = (&self.0, &self.1) else {
+        let (sql::Pool::Direct(_), Dialect::Postgres(url)) = (&self.pool, &self.dialect) else {
             return std::future::pending().await;
         };
         let listen = async || -> sqlx::Result<()> {
@@ -34,9 +35,9 @@ impl Store {
 
     /// A transaction that counts as a change. Its first write also makes such transactions take turns.
     pub(crate) async fn change(&self) -> Result<Box<sql::Transaction>, Error> {
-        let mut transaction = self.0.begin().await?;
+        let mut transaction = self.pool.begin().await?;
         sql::query("UPDATE generation SET number = number + 1").execute(&mut *transaction).await?;
-        if let Dialect::Postgres(_) = self.1 {
+        if let Dialect::Postgres(_) = self.dialect {
             sql::query(sqlx::AssertSqlSafe(format!("NOTIFY {CHANNEL}"))).execute(&mut *transaction).await?;
         }
         Ok(transaction)

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use sqlx::{AnyConnection, Connection};
 
-use crate::{Error, sqlite_url};
+use crate::Error;
+use crate::sqlite::sqlite_url;
 
 /// The rows of a query that gives two columns of text.
 pub async fn read_foreign(file: &Path, query: &'static str) -> Result<Vec<(String, String)>, Error> {

@@ -1,5 +1,6 @@
 //! Lasting grants.
 
+use crate::clock::now;
 use crate::{Error, Owner, Store, sql};
 
 /// One permission of one skill.
@@ -16,13 +17,13 @@ pub struct Grant {
 impl Store {
     /// Grants all of them or none.
     pub async fn grant(&self, owner: Owner<'_>, permissions: &[String]) -> Result<(), Error> {
-        let mut transaction = self.0.begin().await?;
+        let mut transaction = self.pool.begin().await?;
         for permission in permissions {
             sql::query("INSERT INTO grants (skill, origin, permission, granted_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING")
                 .bind(owner.skill)
                 .bind(owner.origin)
                 .bind(permission)
-                .bind(crate::now())
+                .bind(now())
                 .execute(&mut *transaction)
                 .await?;
         }
@@ -31,7 +32,7 @@ impl Store {
 
     /// Revokes all of them or none.
     pub async fn revoke(&self, grants: &[Grant]) -> Result<(), Error> {
-        let mut transaction = self.0.begin().await?;
+        let mut transaction = self.pool.begin().await?;
         for grant in grants {
             delete_grant(&mut transaction, grant).await?;
         }
@@ -40,7 +41,7 @@ impl Store {
 
     /// Gives each grant the origin that stands before it, or with none revokes it. It does all of them or none.
     pub async fn move_grants(&self, moves: &[(Option<String>, Grant)]) -> Result<(), Error> {
-        let mut transaction = self.0.begin().await?;
+        let mut transaction = self.pool.begin().await?;
         for (origin, grant) in moves {
             if let Some(origin) = origin {
                 let copy = sql::query(
@@ -63,7 +64,7 @@ impl Store {
             }
             None => sql::query_as("SELECT skill, origin, permission FROM grants ORDER BY 1, 2, 3"),
         };
-        let rows: Vec<(String, String, String)> = query.fetch_all(&self.0).await?;
+        let rows: Vec<(String, String, String)> = query.fetch_all(&self.pool).await?;
         Ok(rows.into_iter().map(|(skill, origin, permission)| Grant { skill, origin, permission }).collect())
     }
 }

@@ -6,8 +6,9 @@ use sqlx::pool::PoolOptions;
 use sqlx::postgres::PgConnectOptions;
 use sqlx::{ConnectOptions, Connection, Database, Executor, PgConnection, Row};
 
+use crate::Error;
+use crate::dialect::Dialect;
 use crate::sql::Pool;
-use crate::{Dialect, Error};
 
 const APPLICATION_NAME: &str = "jineng setup";
 /// The number is "jineng" in ASCII. It must never change, so that different releases take turns too.

@@ -4,7 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
 
-use crate::{DAY, Dialect, Error, Store, now, sql, time};
+use crate::clock::{DAY, now, time};
+use crate::dialect::Dialect;
+use crate::{Error, Store, sql};
 
 /// The asker of what was taught on purpose, which counts for everyone and does not expire.
 pub const EVERYONE: &str = "";
@@ -42,7 +44,7 @@ pub type Stamp = (i64, i64);
 impl Store {
     /// Keeps an asker's requests, all or none. One that is there already is renewed, unless it is now weak.
     pub async fn keep_requests(&self, asker: &str, requests: &[StoredRequest]) -> Result<(), Error> {
-        let mut transaction = self.0.begin().await?;
+        let mut transaction = self.pool.begin().await?;
         for StoredRequest { text, skill, is_weak, asked_at } in requests {
             // Once a request has led to a skill, it is no longer one for which nothing was found.
             let delete =
@@ -83,7 +85,7 @@ impl Store {
              ORDER BY asked_at DESC, id DESC",
         );
         let rows: Vec<(String, String, i64, i64)> =
-            query.bind(asker).bind(now() - REQUEST_KEPT).fetch_all(&self.0).await?;
+            query.bind(asker).bind(now() - REQUEST_KEPT).fetch_all(&self.pool).await?;
         let read = |(text, skill, weak, at)| StoredRequest { text, skill, is_weak: weak != 0, asked_at: time(at) };
         Ok(rows.into_iter().map(read).collect())
     }
@@ -91,31 +93,34 @@ impl Store {
     /// By asker.
     pub async fn request_stamps(&self) -> Result<HashMap<String, Stamp>, Error> {
         let query = sql::query_as("SELECT asker, COUNT(*), MAX(id) FROM requests WHERE skill <> '' GROUP BY asker");
-        let rows: Vec<(String, i64, i64)> = query.fetch_all(&self.0).await?;
+        let rows: Vec<(String, i64, i64)> = query.fetch_all(&self.pool).await?;
         Ok(rows.into_iter().map(|(asker, count, last)| (asker, (count, last))).collect())
     }
 
     /// Deletes every request and conversation. Returns how many requests there were.
     pub async fn forget_requests(&self) -> Result<u64, Error> {
-        let mut transaction = self.0.begin().await?;
+        let mut transaction = self.pool.begin().await?;
         sql::query("DELETE FROM conversations").execute(&mut *transaction).await?;
         let deleted = sql::query("DELETE FROM requests").execute(&mut *transaction).await?.rows_affected();
         transaction.commit().await?;
-        if let Dialect::Sqlite = self.1 {
+        if let Dialect::Sqlite = self.dialect {
             // The log would otherwise hold the texts until it is next overwritten.
-            sql::query("PRAGMA wal_checkpoint(TRUNCATE)").execute(&self.0).await?;
+            sql::query("PRAGMA wal_checkpoint(TRUNCATE)").execute(&self.pool).await?;
         }
         Ok(deleted)
     }
 
     /// What was last kept of a conversation.
     pub async fn conversation(&self, id: &str) -> Result<Option<String>, Error> {
-        Ok(sql::query_scalar("SELECT state FROM conversations WHERE id = $1").bind(id).fetch_optional(&self.0).await?)
+        Ok(sql::query_scalar("SELECT state FROM conversations WHERE id = $1")
+            .bind(id)
+            .fetch_optional(&self.pool)
+            .await?)
     }
 
     /// Keeps the state of a conversation, and drops those that were left a week ago.
     pub async fn keep_conversation(&self, id: &str, state: &str) -> Result<(), Error> {
-        let mut transaction = self.0.begin().await?;
+        let mut transaction = self.pool.begin().await?;
         let upsert = sql::query(
             "INSERT INTO conversations (id, state, seen_at) VALUES ($1, $2, $3) \
              ON CONFLICT (id) DO UPDATE SET state = excluded.state, seen_at = excluded.seen_at",

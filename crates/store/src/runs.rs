@@ -32,7 +32,7 @@ impl Store {
         record: &Value,
         keep: Retention,
     ) -> Result<i64, Error> {
-        let mut transaction = self.0.begin().await?;
+        let mut transaction = self.pool.begin().await?;
         let id = sql::query_scalar(
             "INSERT INTO runs (skill, origin, started_at, record) VALUES ($1, $2, $3, $4) RETURNING id",
         )
@@ -62,7 +62,7 @@ impl Store {
     /// Replaces a record, if it is still kept.
     pub async fn amend(&self, id: i64, record: &Value) -> Result<(), Error> {
         let update = sql::query("UPDATE runs SET record = $2 WHERE id = $1").bind(id).bind(record.to_string());
-        Ok(update.execute(&self.0).await.map(drop)?)
+        Ok(update.execute(&self.pool).await.map(drop)?)
     }
 
     /// Up to `limit` records that were added before the one with this id, newest first.
@@ -77,7 +77,7 @@ impl Store {
             .bind(id)
             .bind(i64::from(limit))
             .bind(skill.unwrap_or_default())
-            .fetch_all(&self.0)
+            .fetch_all(&self.pool)
             .await?
             .into_iter()
             .map(stored)
@@ -86,13 +86,13 @@ impl Store {
 
     /// The id of the last record that was added, or 0.
     pub async fn last_run(&self) -> Result<i64, Error> {
-        Ok(sql::query_scalar("SELECT COALESCE(MAX(id), 0) FROM runs").fetch_one(&self.0).await?)
+        Ok(sql::query_scalar("SELECT COALESCE(MAX(id), 0) FROM runs").fetch_one(&self.pool).await?)
     }
 
     /// One record.
     pub async fn run(&self, id: i64) -> Result<Option<StoredRun>, Error> {
         let query = sql::query_as("SELECT id, record FROM runs WHERE id = $1").bind(id);
-        query.fetch_optional(&self.0).await?.map(stored).transpose()
+        query.fetch_optional(&self.pool).await?.map(stored).transpose()
     }
 }
 

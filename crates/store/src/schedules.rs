@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::{Error, Store, now, sql, time};
+use crate::clock::{now, time};
+use crate::{Error, Store, sql};
 
 /// One schedule.
 #[derive(Debug, Clone, PartialEq)]
@@ -33,7 +34,7 @@ impl Store {
     /// Returns its id.
     pub async fn add_schedule(&self, plan: &Value, first: Timestamp) -> Result<i64, Error> {
         // In a transaction, because SQLite gives the row back before it has committed.
-        let mut transaction = self.0.begin().await?;
+        let mut transaction = self.pool.begin().await?;
         let insert = sql::query_scalar("INSERT INTO schedules (plan, next_at) VALUES ($1, $2) RETURNING id");
         let id = insert.bind(plan.to_string()).bind(first.as_millisecond()).fetch_one(&mut *transaction).await?;
         transaction.commit().await?;
@@ -42,7 +43,7 @@ impl Store {
 
     /// Returns whether there was one.
     pub async fn delete_schedule(&self, id: i64) -> Result<bool, Error> {
-        Ok(sql::query("DELETE FROM schedules WHERE id = $1").bind(id).execute(&self.0).await?.rows_affected() > 0)
+        Ok(sql::query("DELETE FROM schedules WHERE id = $1").bind(id).execute(&self.pool).await?.rows_affected() > 0)
     }
 
     /// All of them, or only those whose time has come.
@@ -59,7 +60,7 @@ impl Store {
             last_at: last_at.map(time),
             last_error,
         };
-        Ok(query.bind(i64::from(only_due)).bind(now()).fetch_all(&self.0).await?.into_iter().map(read).collect())
+        Ok(query.bind(i64::from(only_due)).bind(now()).fetch_all(&self.pool).await?.into_iter().map(read).collect())
     }
 
     /// Takes the time `due`, unless another has it or the last run still holds its lease.
@@ -80,19 +81,19 @@ impl Store {
             .bind(next.map_or(0, Timestamp::as_millisecond))
             .bind(lease)
             .bind(until.as_millisecond());
-        Ok(claim.bind(now()).execute(&self.0).await?.rows_affected() > 0)
+        Ok(claim.bind(now()).execute(&self.pool).await?.rows_affected() > 0)
     }
 
     /// Moves the next time, unless another has taken or moved it.
     pub async fn move_next(&self, id: i64, from: Timestamp, to: Timestamp) -> Result<(), Error> {
         let update = sql::query("UPDATE schedules SET next_at = $3 WHERE id = $1 AND next_at = $2");
-        Ok(update.bind(id).bind(from.as_millisecond()).bind(to.as_millisecond()).execute(&self.0).await.map(drop)?)
+        Ok(update.bind(id).bind(from.as_millisecond()).bind(to.as_millisecond()).execute(&self.pool).await.map(drop)?)
     }
 
     /// Shortens a lease that lasts beyond `until`. A server that still holds it renews it before then.
     pub async fn shorten_lease(&self, id: i64, until: Timestamp) -> Result<(), Error> {
         let update = sql::query("UPDATE schedules SET lease_until = $2 WHERE id = $1 AND lease_until > $2");
-        Ok(update.bind(id).bind(until.as_millisecond()).execute(&self.0).await.map(drop)?)
+        Ok(update.bind(id).bind(until.as_millisecond()).execute(&self.pool).await.map(drop)?)
     }
 
     /// Ends a lease that lapsed at `lapsed`, as a failed run. Returns whether this call was the one that did so.
@@ -100,13 +101,13 @@ impl Store {
         let update = sql::query(
             "UPDATE schedules SET lease = '', lease_until = 0, last_at = $2, last_error = $3 WHERE id = $1 AND lease_until = $2",
         );
-        Ok(update.bind(id).bind(lapsed.as_millisecond()).bind(error).execute(&self.0).await?.rows_affected() > 0)
+        Ok(update.bind(id).bind(lapsed.as_millisecond()).bind(error).execute(&self.pool).await?.rows_affected() > 0)
     }
 
     /// Returns whether the lease is still this one.
     pub async fn renew(&self, id: i64, lease: &str, until: Timestamp) -> Result<bool, Error> {
         let renew = sql::query("UPDATE schedules SET lease_until = $3 WHERE id = $1 AND lease = $2");
-        Ok(renew.bind(id).bind(lease).bind(until.as_millisecond()).execute(&self.0).await?.rows_affected() > 0)
+        Ok(renew.bind(id).bind(lease).bind(until.as_millisecond()).execute(&self.pool).await?.rows_affected() > 0)
     }
 
     /// Ends the lease, with how the run went.
@@ -119,7 +120,7 @@ impl Store {
             .bind(lease)
             .bind(now())
             .bind(error.map(|error| error.replace('\0', "")))
-            .execute(&self.0)
+            .execute(&self.pool)
             .await
             .map(drop)?)
     }
@@ -129,10 +130,10 @@ impl Store {
         let upsert = sql::query(
             "INSERT INTO servers (id, seen_at) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET seen_at = excluded.seen_at",
         );
-        upsert.bind(server).bind(if is_running { now() } else { 0 }).execute(&self.0).await?;
+        upsert.bind(server).bind(if is_running { now() } else { 0 }).execute(&self.pool).await?;
         Ok(sql::query("DELETE FROM servers WHERE seen_at < $1")
             .bind(now() - 15_000)
-            .execute(&self.0)
+            .execute(&self.pool)
             .await
             .map(drop)?)
     }
@@ -141,7 +142,7 @@ impl Store {
     pub async fn has_server(&self) -> Result<bool, Error> {
         Ok(sql::query("SELECT id FROM servers WHERE seen_at >= $1")
             .bind(now() - 15_000)
-            .fetch_optional(&self.0)
+            .fetch_optional(&self.pool)
             .await?
             .is_some())
     }

@@ -1,15 +1,12 @@
 //! Each skill's key-value store.
 
-use crate::{Error, Owner, Store, sql};
-
-/// What one skill may keep, in bytes of keys and values.
-pub const MAX_STORED: i64 = 64 << 20;
+use crate::{Error, MAX_STORED, Owner, Store, sql};
 
 impl Store {
     /// The value under `key`.
     pub async fn get(&self, owner: Owner<'_>, key: &str) -> Result<Option<String>, Error> {
         let query = sql::query_scalar("SELECT value FROM storage WHERE skill = $1 AND origin = $2 AND key = $3");
-        Ok(query.bind(owner.skill).bind(owner.origin).bind(key).fetch_optional(&self.0).await?)
+        Ok(query.bind(owner.skill).bind(owner.origin).bind(key).fetch_optional(&self.pool).await?)
     }
 
     /// Sets a value, unless the skill's store would be too large.
@@ -20,26 +17,26 @@ impl Store {
              ON CONFLICT (skill, origin, key) DO UPDATE SET value = excluded.value, bytes = excluded.bytes",
         );
         let written = written.bind(owner.skill).bind(owner.origin).bind(key).bind(value);
-        let written = written.bind((key.len() + value.len()) as i64).bind(MAX_STORED).execute(&self.0).await?;
+        let written = written.bind((key.len() + value.len()) as i64).bind(MAX_STORED).execute(&self.pool).await?;
         if written.rows_affected() == 0 { Err(Error::Full) } else { Ok(()) }
     }
 
     /// Removes a value. Returns whether there was one.
     pub async fn delete(&self, owner: Owner<'_>, key: &str) -> Result<bool, Error> {
         let query = sql::query("DELETE FROM storage WHERE skill = $1 AND origin = $2 AND key = $3");
-        Ok(query.bind(owner.skill).bind(owner.origin).bind(key).execute(&self.0).await?.rows_affected() > 0)
+        Ok(query.bind(owner.skill).bind(owner.origin).bind(key).execute(&self.pool).await?.rows_affected() > 0)
     }
 
     /// The origins of the skills that have stored anything.
     pub async fn storage_origins(&self) -> Result<Vec<String>, Error> {
-        Ok(sql::query_scalar("SELECT DISTINCT origin FROM storage").fetch_all(&self.0).await?)
+        Ok(sql::query_scalar("SELECT DISTINCT origin FROM storage").fetch_all(&self.pool).await?)
     }
 
     /// The keys, in order.
     pub async fn keys(&self, owner: Owner<'_>) -> Result<Vec<String>, Error> {
         let query = sql::query_scalar("SELECT key FROM storage WHERE skill = $1 AND origin = $2");
         // Each database has its own idea of order.
-        let mut keys: Vec<String> = query.bind(owner.skill).bind(owner.origin).fetch_all(&self.0).await?;
+        let mut keys: Vec<String> = query.bind(owner.skill).bind(owner.origin).fetch_all(&self.pool).await?;
         keys.sort();
         Ok(keys)
     }

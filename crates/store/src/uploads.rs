@@ -7,8 +7,9 @@ use serde_json::Value;
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
+use crate::clock::{now, time};
 use crate::vacate::delete_schedules;
-use crate::{Error, Store, sql, time};
+use crate::{Error, Store, sql};
 
 const KEPT: i64 = 20;
 
@@ -71,7 +72,7 @@ impl Store {
                 .bind(i64::from(new.disable_model_invocation))
                 .bind(i64::from(new.user_invocable))
                 .bind(new.metadata.to_string());
-            insert.bind(&new.digest).bind(crate::now()).bind(archive).execute(&mut *transaction).await?;
+            insert.bind(&new.digest).bind(now()).bind(archive).execute(&mut *transaction).await?;
             let point = sql::query(
                 "INSERT INTO uploads (skill, origin, revision) VALUES ($1, $2, $3) ON CONFLICT (skill) DO UPDATE SET revision = excluded.revision",
             );
@@ -118,7 +119,7 @@ impl Store {
     /// By name.
     pub async fn uploads(&self) -> Result<Vec<Upload>, Error> {
         let query = sql::query_as("SELECT skill, origin, digest FROM uploads JOIN revisions USING (skill, revision)");
-        let mut rows: Vec<(String, String, String)> = query.fetch_all(&self.0).await?;
+        let mut rows: Vec<(String, String, String)> = query.fetch_all(&self.pool).await?;
         rows.sort();
         Ok(rows.into_iter().map(|(skill, origin, digest)| Upload { skill, origin, digest }).collect())
     }
@@ -147,20 +148,20 @@ impl Store {
                 uploaded_at: time(number(12)?),
             })
         };
-        Ok(query.bind(skill).fetch_all(&self.0).await?.iter().map(read).collect::<Result<_, _>>()?)
+        Ok(query.bind(skill).fetch_all(&self.pool).await?.iter().map(read).collect::<Result<_, _>>()?)
     }
 
     /// The digest of a kept revision whose hexadecimal digits start with these.
     pub async fn digest_starting_with(&self, digits: &str) -> Result<Option<String>, Error> {
         let query = sql::query_scalar("SELECT digest FROM revisions WHERE digest LIKE $1 LIMIT 1");
-        Ok(query.bind(format!("sha256:{digits}%")).fetch_optional(&self.0).await?)
+        Ok(query.bind(format!("sha256:{digits}%")).fetch_optional(&self.pool).await?)
     }
 
     /// The archive with this digest, and whose it is.
     pub async fn archive(&self, digest: &str) -> Result<Option<(String, Vec<u8>)>, Error> {
         Ok(sql::query_as("SELECT skill, archive FROM revisions WHERE digest = $1 LIMIT 1")
             .bind(digest)
-            .fetch_optional(&self.0)
+            .fetch_optional(&self.pool)
             .await?)
     }
 }

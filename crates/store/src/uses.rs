@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 
-use crate::{DAY, Error, Store, now, sql, time};
+use crate::clock::{DAY, now, time};
+use crate::{Error, Store, sql};
 
 const HOUR: i64 = DAY / 24;
 /// Older counts are dropped, except each skill's last, so that a skill that was used never seems unused.
@@ -22,7 +23,7 @@ pub struct Uses {
 impl Store {
     /// Counts one load now. `conversation` is empty unless [`Self::count_missing_uses`] may be told of the same load.
     pub async fn count_use(&self, skill: &str, conversation: &str) -> Result<(), Error> {
-        let mut transaction = self.0.begin().await?;
+        let mut transaction = self.pool.begin().await?;
         add(&mut transaction, skill, conversation, now()).await?;
         let prune = "DELETE FROM uses WHERE last_at < $1 \
                      AND EXISTS (SELECT 1 FROM uses later WHERE later.skill = uses.skill AND later.last_at > uses.last_at)";
@@ -39,10 +40,10 @@ impl Store {
         loads: &[Timestamp],
     ) -> Result<usize, Error> {
         let sum = "SELECT CAST(COALESCE(SUM(loads), 0) AS BIGINT) FROM uses WHERE skill = $1 AND conversation = $2";
-        let counted: i64 = sql::query_scalar(sum).bind(skill).bind(conversation).fetch_one(&self.0).await?;
+        let counted: i64 = sql::query_scalar(sum).bind(skill).bind(conversation).fetch_one(&self.pool).await?;
         // A hook that was installed during the conversation has counted its last loads.
         let missing = &loads[..loads.len().saturating_sub(counted as usize)];
-        let mut transaction = self.0.begin().await?;
+        let mut transaction = self.pool.begin().await?;
         for at in missing {
             add(&mut transaction, skill, conversation, at.as_millisecond()).await?;
         }
@@ -56,7 +57,7 @@ impl Store {
             "SELECT skill, CAST(SUM(CASE WHEN last_at >= $1 THEN loads ELSE 0 END) AS BIGINT), MAX(last_at) \
              FROM uses GROUP BY skill",
         );
-        let rows: Vec<(String, i64, i64)> = query.bind(since.as_millisecond()).fetch_all(&self.0).await?;
+        let rows: Vec<(String, i64, i64)> = query.bind(since.as_millisecond()).fetch_all(&self.pool).await?;
         Ok(rows
             .into_iter()
             .map(|(skill, count, last)| (skill, Uses { count: count as u64, last_at: time(last) }))

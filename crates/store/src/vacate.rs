@@ -6,7 +6,7 @@ use crate::{Error, Grant, Store, sql};
 impl Store {
     /// Deletes these grants, the storage of these origins and the schedules with these ids, all or none.
     pub async fn vacate(&self, grants: &[Grant], origins: &[String], schedules: &[i64]) -> Result<(), Error> {
-        let mut transaction = self.0.begin().await?;
+        let mut transaction = self.pool.begin().await?;
         for grant in grants {
             delete_grant(&mut transaction, grant).await?;
         }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::apply::Assessed;
+use super::assess::Assessed;
 use super::history::{History, Unfinished};
 use super::swap::{Workshop, duplicate, link, unlink};
 use super::{Action, Change, Scope};

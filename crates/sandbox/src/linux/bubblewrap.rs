@@ -5,8 +5,9 @@ use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::{fs, io};
 
+use super::common::{limited, readable};
+use super::filter;
 use super::survey::Survey;
-use super::{filter, limited, readable};
 use crate::interpreter::{Launch, on_path};
 use crate::{Ended, Job, Obstacle, Settings, supervise};
 

@@ -11,8 +11,9 @@ use landlock::{
 };
 use rustix::thread::{CapabilitySet, CapabilitySets};
 
+use super::common::{limited, readable};
+use super::filter;
 use super::survey::Survey;
-use super::{filter, limited, readable};
 use crate::interpreter::Launch;
 use crate::{Area, Ended, Group, Job, Settings, supervise};
 

@@ -1,0 +1,16 @@
+//! The settings that every fetch needs.
+
+use std::path::Path;
+
+use crate::Progress;
+use crate::hub::Hub;
+
+/// The way to sources.
+pub struct Fetcher<'a> {
+    /// The configured hubs.
+    pub hubs: &'a [Hub],
+    /// Where relative paths start.
+    pub base: &'a Path,
+    /// Told what is going on.
+    pub progress: Progress<'a>,
+}

@@ -1,0 +1,35 @@
+//! What both sandboxes share: the readable paths and the resource limits.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::interpreter::Launch;
+use crate::{Job, Settings};
+
+/// The system's programs and libraries.
+const SYSTEM: [&str; 7] = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"];
+/// What programs need of `/etc`, which also holds other services' passwords.
+const ETC: &str = "alternatives ld.so.cache ld.so.conf ld.so.conf.d localtime timezone passwd group nsswitch.conf hosts \
+    resolv.conf gai.conf services protocols mime.types os-release fonts ssl/certs ssl/cert.pem ssl/openssl.cnf \
+    ca-certificates pki/tls/certs pki/ca-trust crypto-policies libreoffice ImageMagick-6 ImageMagick-7";
+
+/// All that a job may read, apart from its workspace.
+pub(super) fn readable(job: &Job<'_>, launch: &Launch, settings: &Settings) -> Vec<PathBuf> {
+    let etc = ETC.split_whitespace().map(|name| Path::new("/etc").join(name));
+    let own = launch.readable.iter().chain(&settings.read).cloned().chain([job.skill.into()]);
+    let mut paths: Vec<PathBuf> =
+        SYSTEM.map(PathBuf::from).into_iter().chain(etc).chain(own).filter(|path| path.exists()).collect();
+    paths.sort();
+    paths.dedup_by(|below, above| below.starts_with(above));
+    paths
+}
+
+/// A shell that sets the limits on single processes and files, and becomes the words that follow.
+pub(super) fn limited(settings: &Settings, redirection: &str) -> Command {
+    // The watch on the whole tree gives the message; these catch what is too quick for it.
+    let (blocks, kilobytes) = (u64::from(settings.disk) << 11, u64::from(settings.memory) << 11);
+    let script = format!("ulimit -c 0; ulimit -f {blocks} 2>&-; ulimit -d {kilobytes} 2>&-; exec \"$@\" {redirection}");
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", &script]);
+    command
+}

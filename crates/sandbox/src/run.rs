@@ -1,0 +1,35 @@
+//! The entry point, which prepares a job and runs it with or without a sandbox.
+
+use std::process::Command;
+
+use crate::interpreter::Launch;
+#[cfg(target_os = "linux")]
+use crate::{Backend, linux};
+use crate::{Ended, Error, Job, Obstacle, Settings, supervise};
+
+/// Why bubblewrap, the stronger sandbox, cannot be used although the settings allow it.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+pub fn bubblewrap_obstacle(settings: &Settings) -> Option<Obstacle> {
+    #[cfg(target_os = "linux")]
+    if settings.backend != Backend::Landlock {
+        return linux::bubblewrap::probe().err();
+    }
+    None
+}
+
+/// Runs a job to its end. Nothing that it started outlives it.
+pub fn run(job: &Job<'_>, settings: &Settings) -> Result<Ended, Error> {
+    if !cfg!(target_os = "linux") && !job.unconfined {
+        let cause = format!("jineng has none for {}", std::env::consts::OS);
+        return Err(Error::Unavailable(Obstacle { cause, remedy: None }));
+    }
+    let scratch = tempfile::Builder::new().prefix("jineng-").tempdir()?;
+    let launch = Launch::prepare(job, &dunce::canonicalize(scratch.path())?)?;
+    #[cfg(target_os = "linux")]
+    if !job.unconfined {
+        return linux::run(job, &launch, settings);
+    }
+    let mut command = Command::new(&launch.words[0]);
+    command.args(&launch.words[1..]).current_dir(job.workspace.as_ref().map_or(&*launch.home, |area| area.folder));
+    Ok(supervise::run(command, |command, _| command.spawn(), job, &launch, settings, "none")?)
+}

@@ -1,0 +1,12 @@
+//! Times as the database stores them, in Unix milliseconds.
+
+/// In milliseconds.
+pub(crate) const DAY: i64 = 86_400_000;
+
+pub(crate) fn now() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
+}
+
+pub(crate) fn time(milliseconds: i64) -> jiff::Timestamp {
+    jiff::Timestamp::from_millisecond(milliseconds).unwrap_or_default()
+}

@@ -1,0 +1,36 @@
+//! The error type of the store.
+
+use sqlx::migrate::MigrateError;
+
+use crate::MAX_STORED;
+use crate::dialect::MIGRATIONS;
+
+/// Why the store could not be used.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The version that it has.
+    #[error("it has format version {0}, and this jineng reads up to {newest}", newest = MIGRATIONS.len())]
+    TooNew(i64),
+    /// See [`MAX_STORED`].
+    #[error("the skill's storage would exceed {} MiB", MAX_STORED >> 20)]
+    Full,
+    /// From the database.
+    #[error("{}", .0.as_database_error().map_or_else(|| .0.to_string(), |error| error.message().to_owned()))]
+    Database(#[from] sqlx::Error),
+    /// From a migration.
+    #[error(transparent)]
+    Migration(MigrateError),
+    /// From the file system.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+impl From<MigrateError> for Error {
+    fn from(error: MigrateError) -> Self {
+        match error {
+            MigrateError::VersionMissing(version) => Self::TooNew(version),
+            MigrateError::Execute(error) => error.into(),
+            other => Self::Migration(other),
+        }
+    }
+}

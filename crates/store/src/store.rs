@@ -1,0 +1,35 @@
+//! The handle to an open database. The file for each kind of data adds its own methods to it.
+
+use std::path::Path;
+
+use crate::dialect::Dialect;
+use crate::{Error, postgres, sql, sqlite};
+
+/// Whose grant, run or value something is. A namesake from elsewhere is someone else.
+#[derive(Debug, Clone, Copy)]
+pub struct Owner<'a> {
+    /// The skill's name, as it is looked up.
+    pub skill: &'a str,
+    /// Where the skill came from.
+    pub origin: &'a str,
+}
+
+/// An open database. Clones share its connections.
+#[derive(Clone)]
+pub struct Store {
+    pub(crate) pool: sql::Pool,
+    pub(crate) dialect: Dialect,
+}
+
+impl Store {
+    /// Connects to PostgreSQL or a pooler in front of it, creating and migrating the tables as needed.
+    pub async fn connect(url: &str) -> Result<Self, Error> {
+        let dialect = Dialect::Postgres(url.into());
+        Ok(Self { pool: postgres::connect(url, &dialect).await?, dialect })
+    }
+
+    /// Opens a SQLite file, creating and migrating it as needed. Any number of processes may share it.
+    pub async fn open_file(path: &Path) -> Result<Self, Error> {
+        Ok(Self { pool: sqlite::open(path).await?, dialect: Dialect::Sqlite })
+    }
+}
