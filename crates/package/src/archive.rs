@@ -6,11 +6,11 @@ use flate2::read::MultiGzDecoder;
 use jineng_text::ErrorCode;
 use zip::write::SimpleFileOptions;
 
+use crate::error::Error;
 pub use crate::limits::MAX_STORED;
 use crate::limits::{MAX_BYTES, MAX_FILES, too_large, too_many};
-use crate::listing::Item;
-use crate::tree::{is_junk, safe_path};
-use crate::{Error, File, Listing, Tree};
+use crate::listing::{Item, Listing};
+use crate::tree::{File, Tree, is_junk, safe_path};
 
 /// With folders, and the litter that is left out.
 const MAX_ENTRIES: usize = 3 * MAX_FILES;

@@ -6,7 +6,9 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Lease, failpoint};
+use crate::error::Error;
+use crate::failpoint;
+use crate::lease::Lease;
 
 const NAME: &str = ".jineng-draft";
 

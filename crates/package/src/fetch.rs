@@ -4,10 +4,15 @@ use jineng_text::ErrorCode;
 use url::Url;
 
 use crate::address::without_credentials;
+use crate::archive;
+use crate::error::Error;
+use crate::fetcher::Fetcher;
 use crate::git::Repository;
 use crate::hub::Offer;
-use crate::package::no_skill;
-use crate::{Candidate, Error, Fetcher, File, Listing, Package, Pin, Request, Source, Tree, archive, sha256};
+use crate::listing::Listing;
+use crate::package::{Candidate, Package, no_skill};
+use crate::source::{Pin, Request, Source};
+use crate::tree::{File, Tree, sha256};
 
 /// An open source.
 pub struct Fetched {

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::Progress;
 use crate::hub::Hub;
+use crate::progress::Progress;
 
 /// The way to sources.
 pub struct Fetcher<'a> {

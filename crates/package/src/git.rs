@@ -9,10 +9,11 @@ use std::rc::Rc;
 use jineng_text::ErrorCode;
 
 use crate::address::without_credentials;
+use crate::error::Error;
 use crate::limits::{MAX_BYTES, too_large};
+use crate::progress::Progress;
 use crate::scratch::Scratch;
 use crate::token::Tokens;
-use crate::{Error, Progress};
 
 /// They would point git at the repository of a hook that jineng was started from.
 const FORGOTTEN: &str = "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_ALTERNATE_OBJECT_DIRECTORIES \

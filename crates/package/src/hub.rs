@@ -10,7 +10,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::{Error, Package, archive, replace_file, sha256};
+use crate::archive;
+use crate::draft::replace_file;
+use crate::error::Error;
+use crate::package::Package;
+use crate::tree::sha256;
 
 /// Below a site.
 pub const FOLDER: &str = ".well-known/agent-skills";

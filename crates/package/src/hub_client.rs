@@ -7,9 +7,12 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::address::{may_lead, without_credentials};
+use crate::archive;
+use crate::error::Error;
+use crate::fetcher::Fetcher;
 use crate::hub::{FOLDER, Hub, Offer};
+use crate::package::Package;
 use crate::web::Download;
-use crate::{Error, Fetcher, Package, archive};
 
 impl Fetcher<'_> {
     /// The address of a hub's index, and what it offers.

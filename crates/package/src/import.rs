@@ -7,10 +7,14 @@ use jineng_skill::name;
 use jineng_text::ErrorCode;
 use serde::Deserialize;
 
+use crate::error::Error;
+use crate::fetcher::Fetcher;
 use crate::git::Repository;
-use crate::install::{Step, Target};
+use crate::install::step::{Step, Target};
+use crate::listing::Listing;
 use crate::lockfile::{self, Locked};
-use crate::{Error, Fetcher, Listing, Pin, Request, Source, Tree, sha256};
+use crate::source::{Pin, Request, Source};
+use crate::tree::{Tree, sha256};
 
 /// Its name.
 pub const FILE: &str = lockfile::NPX_SKILLS_FILE;

@@ -32,7 +32,6 @@ pub use draft::replace_file;
 pub use error::Error;
 pub use fetch::Fetched;
 pub use fetcher::Fetcher;
-use lease::Lease;
 pub use limits::MAX_BYTES;
 pub use listing::Listing;
 pub use mirror::Mirror;

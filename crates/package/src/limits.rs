@@ -2,7 +2,7 @@
 
 use jineng_text::ErrorCode;
 
-use crate::Error;
+use crate::error::Error;
 
 /// Of one skill or one archive, unpacked.
 pub const MAX_BYTES: u64 = 30 << 20;

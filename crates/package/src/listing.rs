@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use crate::error::Error;
 use crate::git::{GitEntry, Repository};
 use crate::limits::{MAX_BYTES, MAX_FILES, too_large, too_many};
-use crate::tree::{is_junk, safe_path};
-use crate::{Error, File, Tree};
+use crate::tree::{File, Tree, is_junk, safe_path};
 
 const MAX_HOPS: usize = 16;
 

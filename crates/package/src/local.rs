@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use jineng_text::ErrorCode;
 
+use crate::archive;
+use crate::error::Error;
 use crate::limits::{MAX_STORED, too_large};
-use crate::listing::Item;
+use crate::listing::{Item, Listing};
 use crate::tree::is_junk;
-use crate::{Error, Listing, archive};
 
 const MAX_LISTED: usize = 500_000;
 

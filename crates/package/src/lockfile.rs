@@ -9,8 +9,11 @@ use jineng_text::ErrorCode;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::tree::safe_path;
-use crate::{Error, Package, Pin, Source, replace_file, sha256};
+use crate::draft::replace_file;
+use crate::error::Error;
+use crate::package::Package;
+use crate::source::{Pin, Source};
+use crate::tree::{safe_path, sha256};
 
 /// Its name.
 pub const FILE: &str = "jineng.lock";

@@ -9,8 +9,10 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::tree::is_executable;
-use crate::{Error, File, Lease, Tree, failpoint};
+use crate::error::Error;
+use crate::failpoint;
+use crate::lease::Lease;
+use crate::tree::{File, Tree, is_executable};
 
 const LEASE: &str = ".in-use";
 const RECORD: &str = ".files";

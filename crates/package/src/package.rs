@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use jineng_skill::{CODEX_FILE, Diagnostic, META_FILES, Sidecar, Skill, name};
 use jineng_text::ErrorCode;
 
-use crate::listing::join;
-use crate::{Error, File, Listing, Tree};
+use crate::error::Error;
+use crate::listing::{Listing, join};
+use crate::tree::{File, Tree};
 
 /// A SKILL.md in a source.
 #[derive(Debug, Clone)]

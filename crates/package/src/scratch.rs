@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::{env, fs};
 
-use crate::Lease;
+use crate::lease::Lease;
 
 const PREFIX: &str = "jineng-git-";
 /// It is written to only once it is locked, so an empty one may be about to be locked.

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::address::without_credentials;
-use crate::{Error, archive};
+use crate::archive;
+use crate::error::Error;
 
 const FORGES: [&str; 6] = ["github.com", "gitlab.com", "gitee.com", "gitcode.com", "bitbucket.org", "codeberg.org"];
 

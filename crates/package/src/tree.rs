@@ -10,8 +10,9 @@ use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::draft::Draft;
+use crate::error::Error;
+use crate::failpoint;
 use crate::limits::{MAX_BYTES, MAX_FILES};
-use crate::{Error, failpoint};
 
 const MAX_DEPTH: usize = 32;
 /// In bytes, as file systems count it.

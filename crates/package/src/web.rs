@@ -8,8 +8,9 @@ use reqwest::{Method, StatusCode};
 use url::Url;
 
 use crate::address::{may_lead, without_credentials};
+use crate::error::Error;
+use crate::fetcher::Fetcher;
 use crate::limits::{MAX_STORED, too_large};
-use crate::{Error, Fetcher};
 
 const MAX_REDIRECTS: usize = 10;
 const SILENCE: Duration = Duration::from_secs(30);

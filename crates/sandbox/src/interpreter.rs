@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use crate::{Error, Job, Program};
+use crate::error::Error;
+use crate::job::{Job, Program};
 
 /// For `python -S`. A project that is installed as editable could supply a `sitecustomize`, so none is run.
 const ASK_PYTHON: &str = "import json, os, site, sys

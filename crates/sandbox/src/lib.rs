@@ -8,6 +8,8 @@ mod interpreter;
 mod job;
 #[cfg(target_os = "linux")]
 mod linux;
+#[cfg(target_os = "linux")]
+mod processes;
 mod run;
 mod settings;
 mod supervise;

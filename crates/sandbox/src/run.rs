@@ -2,10 +2,13 @@
 
 use std::process::Command;
 
+use crate::error::{Error, Obstacle};
 use crate::interpreter::Launch;
+use crate::job::{Ended, Job};
+use crate::settings::Settings;
+use crate::supervise;
 #[cfg(target_os = "linux")]
-use crate::{Backend, linux};
-use crate::{Ended, Error, Job, Obstacle, Settings, supervise};
+use crate::{linux, settings::Backend};
 
 /// Why bubblewrap, the stronger sandbox, cannot be used although the settings allow it.
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
@@ -27,7 +30,7 @@ pub fn run(job: &Job<'_>, settings: &Settings) -> Result<Ended, Error> {
     let launch = Launch::prepare(job, &dunce::canonicalize(scratch.path())?)?;
     #[cfg(target_os = "linux")]
     if !job.unconfined {
-        return linux::run(job, &launch, settings);
+        return linux::select::run(job, &launch, settings);
     }
     let mut command = Command::new(&launch.words[0]);
     command.args(&launch.words[1..]).current_dir(job.workspace.as_ref().map_or(&*launch.home, |area| area.folder));

@@ -8,8 +8,10 @@ use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use crate::group::Group;
 use crate::interpreter::Launch;
-use crate::{Ended, Group, Job, Settings};
+use crate::job::{Ended, Job};
+use crate::settings::Settings;
 
 /// Of each stream, in bytes: what is kept for a caller, and what is passed straight on.
 const MAX_KEPT: usize = 8 << 20;
@@ -109,9 +111,9 @@ fn drain(
 
 #[cfg(target_os = "linux")]
 fn excess(group: &Group, child: &Child, scratch: &Path, settings: &Settings) -> Option<String> {
-    use crate::linux::tree;
-    let members = tree::members(group.id(), child.id() as i32);
-    tree::excess(&members, settings).or_else(|| overfilled(scratch, tree::unlinked_bytes(&members), settings))
+    use crate::processes;
+    let members = processes::members(group.id(), child.id() as i32);
+    processes::excess(&members, settings).or_else(|| overfilled(scratch, processes::unlinked_bytes(&members), settings))
 }
 
 #[cfg(not(target_os = "linux"))]

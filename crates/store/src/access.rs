@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use crate::clock::time;
-use crate::{Error, Store, asker_of_token, sql};
+use crate::error::Error;
+use crate::requests::asker_of_token;
+use crate::sql;
+use crate::store::Store;
 
 /// One token.
 #[derive(Debug, Clone, PartialEq, Eq)]

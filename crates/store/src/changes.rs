@@ -4,7 +4,9 @@ use sqlx::postgres::PgListener;
 use tokio::sync::Notify;
 
 use crate::dialect::Dialect;
-use crate::{Error, Store, sql};
+use crate::error::Error;
+use crate::sql;
+use crate::store::Store;
 
 const CHANNEL: &str = "jineng";
 

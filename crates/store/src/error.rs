@@ -2,8 +2,8 @@
 
 use sqlx::migrate::MigrateError;
 
-use crate::MAX_STORED;
 use crate::dialect::MIGRATIONS;
+use crate::limits::MAX_STORED;
 
 /// Why the store could not be used.
 #[derive(Debug, thiserror::Error)]

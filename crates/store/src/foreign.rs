@@ -4,7 +4,7 @@ use std::path::Path;
 
 use sqlx::{AnyConnection, Connection};
 
-use crate::Error;
+use crate::error::Error;
 use crate::sqlite::sqlite_url;
 
 /// The rows of a query that gives two columns of text.

@@ -1,7 +1,9 @@
 //! Lasting grants.
 
 use crate::clock::now;
-use crate::{Error, Owner, Store, sql};
+use crate::error::Error;
+use crate::sql;
+use crate::store::{Owner, Store};
 
 /// One permission of one skill.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]

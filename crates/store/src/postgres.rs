@@ -6,8 +6,8 @@ use sqlx::pool::PoolOptions;
 use sqlx::postgres::PgConnectOptions;
 use sqlx::{ConnectOptions, Connection, Database, Executor, PgConnection, Row};
 
-use crate::Error;
 use crate::dialect::Dialect;
+use crate::error::Error;
 use crate::sql::Pool;
 
 const APPLICATION_NAME: &str = "jineng setup";

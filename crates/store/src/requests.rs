@@ -6,7 +6,9 @@ use jiff::Timestamp;
 
 use crate::clock::{DAY, now, time};
 use crate::dialect::Dialect;
-use crate::{Error, Store, sql};
+use crate::error::Error;
+use crate::sql;
+use crate::store::Store;
 
 /// The asker of what was taught on purpose, which counts for everyone and does not expire.
 pub const EVERYONE: &str = "";

@@ -3,7 +3,9 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use crate::{Error, Owner, Store, sql};
+use crate::error::Error;
+use crate::sql;
+use crate::store::{Owner, Store};
 
 /// How many records are kept.
 #[derive(Debug, Clone, Copy)]

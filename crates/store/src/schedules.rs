@@ -4,7 +4,9 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::clock::{now, time};
-use crate::{Error, Store, sql};
+use crate::error::Error;
+use crate::sql;
+use crate::store::Store;
 
 /// One schedule.
 #[derive(Debug, Clone, PartialEq)]

@@ -6,8 +6,8 @@ use std::path::Path;
 use sqlx::Executor;
 use sqlx::any::AnyPoolOptions;
 
-use crate::Error;
 use crate::dialect::Dialect;
+use crate::error::Error;
 use crate::sql::Pool;
 
 /// Opens the database at `path`, creating and migrating it as needed.

@@ -1,6 +1,9 @@
 //! Each skill's key-value store.
 
-use crate::{Error, MAX_STORED, Owner, Store, sql};
+use crate::error::Error;
+use crate::limits::MAX_STORED;
+use crate::sql;
+use crate::store::{Owner, Store};
 
 impl Store {
     /// The value under `key`.

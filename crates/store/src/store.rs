@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use crate::dialect::Dialect;
-use crate::{Error, postgres, sql, sqlite};
+use crate::error::Error;
+use crate::{postgres, sql, sqlite};
 
 /// Whose grant, run or value something is. A namesake from elsewhere is someone else.
 #[derive(Debug, Clone, Copy)]

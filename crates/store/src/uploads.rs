@@ -8,8 +8,10 @@ use sqlx::Row;
 use sqlx::any::AnyRow;
 
 use crate::clock::{now, time};
+use crate::error::Error;
+use crate::sql;
+use crate::store::Store;
 use crate::vacate::delete_schedules;
-use crate::{Error, Store, sql};
 
 const KEPT: i64 = 20;
 

@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 
 use crate::clock::{DAY, now, time};
-use crate::{Error, Store, sql};
+use crate::error::Error;
+use crate::sql;
+use crate::store::Store;
 
 const HOUR: i64 = DAY / 24;
 /// Older counts are dropped, except each skill's last, so that a skill that was used never seems unused.

@@ -1,7 +1,9 @@
 //! Deleting what belonged to a skill that is gone.
 
-use crate::grants::delete_grant;
-use crate::{Error, Grant, Store, sql};
+use crate::error::Error;
+use crate::grants::{Grant, delete_grant};
+use crate::sql;
+use crate::store::Store;
 
 impl Store {
     /// Deletes these grants, the storage of these origins and the schedules with these ids, all or none.

@@ -1,10 +1,12 @@
 //! Setting a plan against the disk, to show it or to carry it out.
 
+use super::change::Change;
 use super::commit::{Committer, SkillState};
 use super::history::History;
+use super::location::Scope;
+use super::step::{Step, Target};
 use super::swap::Workshop;
-use super::{Change, Scope, Step, Target};
-use crate::Error;
+use crate::error::Error;
 use crate::lockfile::Lock;
 use crate::scratch::Scratch;
 

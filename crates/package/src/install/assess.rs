@@ -5,12 +5,14 @@ use std::path::PathBuf;
 
 use jineng_text::ErrorCode;
 
+use super::change::{Action, Change};
 use super::disk::Disk;
 use super::history::History;
-use super::{Action, Change, Scope, Step, Target};
+use super::location::Scope;
+use super::step::{Step, Target};
+use crate::error::Error;
 use crate::lockfile::{Lock, Locked};
-use crate::tree::is_junk;
-use crate::{Error, Tree};
+use crate::tree::{Tree, is_junk};
 
 /// A step, set against the disk as it is now.
 pub(super) struct Assessed<'a> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::Error;
+use crate::error::Error;
 use crate::lockfile::Locked;
 
 /// What a step does.

@@ -4,11 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::assess::Assessed;
+use super::change::{Action, Change};
 use super::history::{History, Unfinished};
+use super::location::Scope;
 use super::swap::{Workshop, duplicate, link, unlink};
-use super::{Action, Change, Scope};
+use crate::error::Error;
+use crate::failpoint;
 use crate::lockfile::Lock;
-use crate::{Error, failpoint};
 
 /// The grants, storage and schedules of the skills at or below a folder, which are kept outside the scope.
 pub trait SkillState {

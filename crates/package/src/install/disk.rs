@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
-use super::Scope;
+use super::location::Scope;
+use crate::error::Error;
 use crate::lockfile::Locked;
-use crate::tree::{is_executable, is_junk};
-use crate::{Error, File};
+use crate::tree::{File, is_executable, is_junk};
 
 /// Everything in a folder but its folders that hold something.
 #[derive(Default)]

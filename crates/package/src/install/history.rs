@@ -10,8 +10,12 @@ use std::path::{Path, PathBuf};
 use jineng_text::ErrorCode;
 use serde::{Deserialize, Serialize};
 
+use crate::archive;
+use crate::draft::replace_file;
+use crate::error::Error;
+use crate::listing::Listing;
 use crate::lockfile::Locked;
-use crate::{Error, Listing, Tree, archive, replace_file};
+use crate::tree::Tree;
 
 const KEPT: usize = 3;
 const VERSION: u32 = 1;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use jineng_text::ErrorCode;
 
-use crate::Error;
+use crate::error::Error;
 use crate::lockfile::{Lock, NPX_SKILLS_FILE};
 
 /// A project, the user's home, or jineng's own library.

@@ -13,7 +13,7 @@ mod disk;
 mod history;
 mod location;
 mod plan;
-mod step;
+pub(crate) mod step;
 mod swap;
 
 pub use change::{Action, Change};

@@ -8,9 +8,15 @@ use jineng_text::ErrorCode;
 
 use super::disk::Disk;
 use super::history::History;
-use super::{Scope, Step, Target};
+use super::location::Scope;
+use super::step::{Step, Target};
+use crate::error::Error;
+use crate::fetch::Fetched;
+use crate::fetcher::Fetcher;
 use crate::lockfile::{Lock, Locked, answers_to};
-use crate::{Candidate, Error, Fetched, Fetcher, Package, Pin, Source, Tree};
+use crate::package::{Candidate, Package};
+use crate::source::{Pin, Source};
+use crate::tree::{File, Tree};
 
 impl Scope {
     /// Installs the `chosen` skills of a source, linked for `clients` too.
@@ -69,7 +75,7 @@ impl Scope {
                 locked
                     .files
                     .keys()
-                    .map(|path| Some((path.clone(), crate::File::read(&disk.0.get(path)?.path).ok()?)))
+                    .map(|path| Some((path.clone(), File::read(&disk.0.get(path)?.path).ok()?)))
                     .collect::<Option<_>>()
                     .map(Tree)
             };

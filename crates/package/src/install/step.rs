@@ -1,7 +1,8 @@
 //! The steps of a plan. Each step gives the desired state of one skill.
 
+use crate::error::Error;
 use crate::lockfile::Locked;
-use crate::{Error, Tree};
+use crate::tree::Tree;
 
 /// What is to become of one skill.
 #[derive(Debug)]

@@ -5,8 +5,9 @@ use std::{fs, io};
 
 use jineng_text::ErrorCode;
 
-use super::Scope;
-use crate::{Error, failpoint};
+use super::location::Scope;
+use crate::error::Error;
+use crate::failpoint;
 
 /// The folder in the workshop that holds a skill between two renames.
 const ASIDE: &str = "aside";

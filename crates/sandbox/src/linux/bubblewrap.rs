@@ -8,8 +8,11 @@ use std::{fs, io};
 use super::common::{limited, readable};
 use super::filter;
 use super::survey::Survey;
+use crate::error::Obstacle;
 use crate::interpreter::{Launch, on_path};
-use crate::{Ended, Job, Obstacle, Settings, supervise};
+use crate::job::{Ended, Job};
+use crate::settings::Settings;
+use crate::supervise;
 
 const ISOLATION: [&str; 9] =
     ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"];

@@ -14,8 +14,11 @@ use rustix::thread::{CapabilitySet, CapabilitySets};
 use super::common::{limited, readable};
 use super::filter;
 use super::survey::Survey;
+use crate::group::Group;
 use crate::interpreter::Launch;
-use crate::{Area, Ended, Group, Job, Settings, supervise};
+use crate::job::{Area, Ended, Job};
+use crate::settings::Settings;
+use crate::supervise;
 
 /// The newest version that is used. It is the one that confines signals.
 const NEWEST: u8 = 6;

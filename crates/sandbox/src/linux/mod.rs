@@ -4,8 +4,5 @@ pub mod bubblewrap;
 mod common;
 mod filter;
 mod landlock;
-mod select;
+pub mod select;
 mod survey;
-pub mod tree;
-
-pub(crate) use select::run;

@@ -2,8 +2,10 @@
 
 use super::survey::Survey;
 use super::{bubblewrap, landlock};
+use crate::error::{Error, Obstacle};
 use crate::interpreter::Launch;
-use crate::{Backend, Ended, Error, Job, Obstacle, Settings};
+use crate::job::{Ended, Job};
+use crate::settings::{Backend, Settings};
 
 pub(crate) fn run(job: &Job<'_>, launch: &Launch, settings: &Settings) -> Result<Ended, Error> {
     let (backend, mut causes) = (settings.backend, Vec::new());

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::Area;
+use crate::job::Area;
 
 const MAX_FOLDERS: usize = 50_000;
 /// Large, made by tools, and not searched.

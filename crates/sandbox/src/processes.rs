@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 
 use procfs::process::{Process, Stat, all_processes};
 
-use crate::Settings;
+use crate::settings::Settings;
 
 /// The members of `group`, with the descendants of `root`.
 pub(crate) fn members(group: i32, root: i32) -> Vec<Stat> {
