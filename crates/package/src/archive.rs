@@ -86,7 +86,8 @@ impl Unpacked {
             let mut names = std::iter::from_fn(|| {
                 let length =
                     |at: usize| Some(usize::from(u16::from_le_bytes([*directory.get(at)?, *directory.get(at + 1)?])));
-                let (name, rest) = (directory.get(46..46 + length(28)?)?, 46 + length(28)? + length(30)? + length(32)?);
+                let name = directory.get(46..46 + length(28)?)?;
+                let rest = 46 + length(28)? + length(30)? + length(32)?;
                 directory = directory.get(rest..)?;
                 Some(name)
             });
@@ -101,7 +102,8 @@ impl Unpacked {
                 )),
                 other => damaged(other),
             })?;
-            let (name, mode) = (decode_name(entry.name_raw())?, entry.unix_mode().unwrap_or(0));
+            let name = decode_name(entry.name_raw())?;
+            let mode = entry.unix_mode().unwrap_or(0);
             let kind = match mode & 0o170_000 {
                 _ if name.ends_with(['/', '\\']) => Kind::Folder,
                 0 | 0o100_000 => Kind::File { executable: mode & 0o100 != 0 },

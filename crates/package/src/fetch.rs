@@ -45,7 +45,8 @@ impl Fetcher<'_> {
                 let repository = Repository::new(url)?;
                 if request.starts_with_ref && !folder.is_empty() {
                     let (named, rest) = repository.split_ref(folder)?;
-                    (_, folder) = (reference.get_or_insert(named.into()), rest);
+                    reference.get_or_insert(named.into());
+                    folder = rest;
                 }
                 let commit = repository.fetch(reference.as_deref(), false, self.progress)?;
                 (Listing::of_commit(&repository, &commit)?, Pin { commit: Some(commit), ..Pin::default() })
@@ -167,7 +168,8 @@ impl Fetcher<'_> {
 
 impl Fetched {
     fn of_files(source: Source, listing: Listing, pin: Pin, folder: &str) -> Result<Self, Error> {
-        let (candidates, source) = (listing.candidates(folder), source.without_credentials());
+        let candidates = listing.candidates(folder);
+        let source = source.without_credentials();
         if candidates.is_empty() {
             return Err(no_skill(format!("{source} {folder}").trim_end()));
         }

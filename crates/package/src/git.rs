@@ -174,7 +174,8 @@ impl Repository {
             )
         };
         let mut child = command.stdin(Stdio::null()).stderr(Stdio::piped()).spawn().map_err(no_git)?;
-        let (errors, mut complaints) = (child.stderr.take().map(BufReader::new), String::new());
+        let errors = child.stderr.take().map(BufReader::new);
+        let mut complaints = String::new();
         let ended = std::thread::scope(|scope| {
             let waiting = scope.spawn(|| child.wait_with_output());
             for piece in errors.into_iter().flat_map(|errors| errors.split(b'\r')).map_while(Result::ok) {

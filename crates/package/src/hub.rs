@@ -78,8 +78,11 @@ impl Offer {
     /// As much of the skill as the index tells.
     pub fn skill(&self) -> Skill {
         let mut skill = Skill::default();
-        (skill.name, skill.description, skill.user_invocable) = (self.name.clone(), self.description.clone(), true);
-        (skill.version, skill.triggers) = (self.version.clone(), self.triggers.clone());
+        skill.name = self.name.clone();
+        skill.description = self.description.clone();
+        skill.user_invocable = true;
+        skill.version = self.version.clone();
+        skill.triggers = self.triggers.clone();
         skill
     }
 }

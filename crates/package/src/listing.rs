@@ -96,11 +96,15 @@ impl Listing {
 
     /// Everything below `folder` as a tree, and the files left out of it because they hold credentials.
     pub fn extract(&self, folder: &str) -> Result<(Tree, Vec<String>), Error> {
-        let (mut tree, mut private, mut room, mut seen) = (Tree::default(), Vec::new(), MAX_BYTES, 0);
+        let mut tree = Tree::default();
+        let mut private = Vec::new();
+        let mut room = MAX_BYTES;
+        let mut seen = 0;
         let mut ahead = vec![(folder.to_owned(), String::new())];
         while let Some((from, to)) = ahead.pop() {
             for relative in self.below(&from) {
-                let (source, path) = (join(&from, relative), join(&to, relative));
+                let source = join(&from, relative);
+                let path = join(&to, relative);
                 let real = self.resolve(&source)?;
                 seen += 1;
                 if seen > MAX_FILES {
@@ -131,7 +135,9 @@ impl Listing {
     /// The path with every link on the way followed.
     fn resolve(&self, path: &str) -> Result<String, Error> {
         let outside = || Error::package(format!("the link `{path}` leads out of the package"));
-        let (mut real, mut ahead, mut hops) = (Vec::new(), Vec::from_iter(path.rsplit('/')), 0);
+        let mut real = Vec::new();
+        let mut ahead = Vec::from_iter(path.rsplit('/'));
+        let mut hops = 0;
         while let Some(part) = ahead.pop() {
             match part {
                 "" | "." => continue,

@@ -74,7 +74,8 @@ impl Listing {
                 .and_then(|files| Tree(files).skill(if path.is_empty() { &self.name } else { path }));
             Candidate { path: path.clone(), skill, is_nested: is_nested(path) }
         };
-        let (mut found, mut names): (Vec<Candidate>, _) = (folders.iter().map(candidate).collect(), BTreeSet::new());
+        let mut found: Vec<Candidate> = folders.iter().map(candidate).collect();
+        let mut names = BTreeSet::new();
         found.sort_by_key(|candidate| candidate.is_nested);
         found.retain(|candidate| candidate.skill.is_err() || names.insert(name::key(candidate.name())));
         found.sort_by(|a, b| a.path.cmp(&b.path));
@@ -83,7 +84,8 @@ impl Listing {
 
     /// The skill with its files.
     pub fn package(&self, candidate: &Candidate) -> Result<Package, Error> {
-        let (skill, (tree, left_out)) = (candidate.skill.clone()?, self.extract(&candidate.path)?);
+        let skill = candidate.skill.clone()?;
+        let (tree, left_out) = self.extract(&candidate.path)?;
         Ok(Package { skill, path: candidate.path.clone(), tree, left_out })
     }
 
@@ -107,7 +109,8 @@ impl Tree {
         fn lend<'a>((path, file): &'a (PathBuf, &File)) -> jineng_skill::File<'a> {
             jineng_skill::File { path, bytes: &file.bytes }
         }
-        let (entry, sidecars) = (find("SKILL.md")?, [META_FILES.into_iter().find_map(find), find(CODEX_FILE)]);
+        let entry = find("SKILL.md")?;
+        let sidecars = [META_FILES.into_iter().find_map(find), find(CODEX_FILE)];
         let [meta, codex] = sidecars
             .each_ref()
             .map(|found| found.as_ref().map_or(Sidecar::Absent, |found| Sidecar::Present(lend(found))));
@@ -126,7 +129,8 @@ impl Package {
     /// What a user should know before granting it anything: its permissions, then its tools and scripts.
     /// These are stored in the lock; [`in_words`] is for showing them.
     pub fn asks(&self) -> Vec<String> {
-        let (skill, paths) = (&self.skill, || self.tree.0.keys().map(|path| path.to_lowercase()));
+        let skill = &self.skill;
+        let paths = || self.tree.0.keys().map(|path| path.to_lowercase());
         let has_rhai = paths().any(|path| path == "skill.rhai");
         let has_scripts = paths()
             .any(|path| [".py", ".sh", ".js", ".mjs", ".cjs", ".ts"].iter().any(|ending| path.ends_with(ending)));

@@ -56,7 +56,8 @@ impl Fetcher<'_> {
                         .ok_or_else(|| failed("it redirects to a less safe address".into()))?;
                     continue;
                 }
-                let (mut bytes, shown) = (Vec::new(), without_credentials(url.as_str()));
+                let mut bytes = Vec::new();
+                let shown = without_credentials(url.as_str());
                 while let Some(chunk) = response
                     .chunk()
                     .await

@@ -12,7 +12,8 @@ use crate::settings::Settings;
 pub(crate) fn members(group: i32, root: i32) -> Vec<Stat> {
     let processes = all_processes().into_iter().flatten().flatten();
     let mut others: Vec<Stat> = processes.filter_map(|process| process.stat().ok()).collect();
-    let (mut members, mut ids) = (Vec::new(), HashSet::from([root]));
+    let mut members = Vec::new();
+    let mut ids = HashSet::from([root]);
     loop {
         let before = members.len();
         members.extend(others.extract_if(.., |stat| {

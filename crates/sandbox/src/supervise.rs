@@ -46,7 +46,8 @@ pub(crate) fn run(
     if let Some((mut pipe, input)) = child.stdin.take().zip(job.stdin.clone()) {
         thread::spawn(move || pipe.write_all(&input));
     }
-    let (flooded, (done, drained)) = (Arc::new(AtomicBool::new(false)), mpsc::channel::<()>());
+    let flooded = Arc::new(AtomicBool::new(false));
+    let (done, drained) = mpsc::channel::<()>();
     let is_attached = job.stdin.is_none();
     let stdout = drain(child.stdout.take(), is_attached.then(io::stdout), &flooded, done.clone());
     let stderr = drain(child.stderr.take(), is_attached.then(io::stderr), &flooded, done);
@@ -90,9 +91,12 @@ fn drain(
     done: mpsc::Sender<()>,
 ) -> Arc<Mutex<Vec<u8>>> {
     let kept = Arc::<Mutex<Vec<u8>>>::default();
-    let (shared, flooded) = (kept.clone(), flooded.clone());
+    let shared = kept.clone();
+    let flooded = flooded.clone();
     thread::spawn(move || -> Option<()> {
-        let (_done, mut pipe, mut chunk) = (done, pipe?, vec![0; 64 << 10]);
+        let _done = done;
+        let mut pipe = pipe?;
+        let mut chunk = vec![0; 64 << 10];
         let mut room = if onward.is_some() { MAX_PASSED } else { MAX_KEPT };
         loop {
             let bytes = pipe.read(&mut chunk).ok().filter(|length| *length > 0).map(|length| &chunk[..length])?;

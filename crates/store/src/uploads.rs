@@ -53,7 +53,8 @@ pub struct Upload {
 impl Store {
     /// Stores each skill with its archive, all or none, and gives their revisions. `origin` is for those that are new.
     pub async fn upload(&self, skills: &[(String, Revision, Vec<u8>)], origin: &str) -> Result<Vec<i64>, Error> {
-        let (mut transaction, mut numbers) = (self.change().await?, Vec::new());
+        let mut transaction = self.change().await?;
+        let mut numbers = Vec::new();
         for (skill, new, archive) in skills {
             let known =
                 sql::query_as("SELECT revision, digest FROM revisions WHERE skill = $1 ORDER BY revision DESC LIMIT 1");

@@ -27,7 +27,8 @@ fn store() -> (tempfile::TempDir, Store) {
 
 #[test]
 fn a_busy_skill_pushes_out_only_its_own_runs_and_old_runs_expire() {
-    let ((_folder, store), now) = (store(), Timestamp::now());
+    let (_folder, store) = store();
+    let now = Timestamp::now();
     let record = |skill, at, label| {
         wait(store.record(Owner { skill, ..KILN }, at, &json!(label), Retention { runs: 2, days: 1 })).unwrap()
     };
@@ -79,7 +80,8 @@ fn uploads_keep_their_revisions_and_origin_and_take_their_grants_when_deleted() 
     };
     assert_eq!([upload("a", "/a"), upload("b", "other"), upload("b", "other")], [1, 2, 2]);
     assert!(wait(store.use_revision("kiln", 1)).unwrap() && !wait(store.use_revision("kiln", 9)).unwrap());
-    let (current, kept) = (wait(store.uploads()).unwrap().remove(0), wait(store.revisions("kiln")).unwrap().remove(1));
+    let current = wait(store.uploads()).unwrap().remove(0);
+    let kept = wait(store.revisions("kiln")).unwrap().remove(1);
     assert_eq!(
         (&*current.origin, &*current.digest, kept.current, kept.version, kept.category.as_deref()),
         ("/a", "a", true, None, Some("c"))
@@ -115,8 +117,10 @@ fn an_agents_tokens_go_with_it_and_each_change_is_counted() {
 
 #[test]
 fn each_time_has_one_claimant_and_none_while_the_last_run_holds_its_lease() {
-    let ((_folder, store), [first, second]) = (store(), [1, 2].map(|second| Timestamp::from_second(second).unwrap()));
-    let (id, until) = (wait(store.add_schedule(&json!({}), first)).unwrap(), Timestamp::MAX);
+    let (_folder, store) = store();
+    let [first, second] = [1, 2].map(|second| Timestamp::from_second(second).unwrap());
+    let id = wait(store.add_schedule(&json!({}), first)).unwrap();
+    let until = Timestamp::MAX;
     let claim = |due, next| wait(store.claim(id, due, next, "lease", until)).unwrap();
     let claims = std::thread::scope(|scope| {
         [(); 8].map(|()| scope.spawn(|| claim(first, Some(second)))).map(|thread| thread.join().unwrap())
@@ -172,7 +176,8 @@ fn a_tokens_requests_go_with_it_and_with_its_agent() {
 
 #[test]
 fn a_load_that_is_reported_twice_counts_once_and_the_last_is_never_dropped() {
-    let ((_folder, store), now) = (store(), Timestamp::now());
+    let (_folder, store) = store();
+    let now = Timestamp::now();
     let days_ago = |days: i64| now - SignedDuration::from_hours(24 * days);
     wait(store.count_use("kiln", "talk")).unwrap();
     let report = || wait(store.count_missing_uses("kiln", "talk", &[days_ago(3), now])).unwrap();

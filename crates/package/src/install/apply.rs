@@ -13,7 +13,8 @@ use crate::scratch::Scratch;
 impl Scope {
     /// What [`Self::apply`] would do.
     pub fn preview(&self, steps: &[Step], force: bool) -> Result<Vec<Change>, Error> {
-        let (lock, history) = (Lock::read(&self.lock)?.unwrap_or_default(), History::read(&self.history)?);
+        let lock = Lock::read(&self.lock)?.unwrap_or_default();
+        let history = History::read(&self.history)?;
         Ok(steps.iter().map(|step| self.assess(step, &lock, &history, force).change).collect())
     }
 
@@ -22,7 +23,8 @@ impl Scope {
         [&self.root, &self.lock].into_iter().try_for_each(|path| self.stay_inside(path))?;
         let workshop = Workshop::enter(self)?;
         Scratch::remove_abandoned();
-        let (lock, history) = (Lock::read(&self.lock)?.unwrap_or_default(), History::read(&self.history)?);
+        let lock = Lock::read(&self.lock)?.unwrap_or_default();
+        let history = History::read(&self.history)?;
         let mut committer = Committer { scope: self, state, workshop, lock, history };
         let mut changes = Vec::new();
         for step in steps {

@@ -59,7 +59,9 @@ impl Scope {
 
     fn compare(&self, assessed: &mut Assessed<'_>, history: &History, force: bool) -> Result<(), Error> {
         let Assessed { change, old, new, tree, extras, in_the_way, .. } = assessed;
-        let (old, new, name) = (old.as_ref(), new.as_ref(), change.name.clone());
+        let old = old.as_ref();
+        let new = new.as_ref();
+        let name = change.name.clone();
         let known: Vec<&Locked> = old.into_iter().chain(history.of(&name)).chain(new).collect();
         let disk = Disk::read(&change.path, &known)?;
         // After a pull, the lock is ahead of what is installed.

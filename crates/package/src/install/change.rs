@@ -69,14 +69,16 @@ pub struct Change {
 impl Change {
     pub(super) fn describe(&mut self, old: Option<&Locked>, new: Option<&Locked>) {
         self.source = new.or(old).map(|version| version.source.to_string()).unwrap_or_default();
-        (self.from, self.to) = (old.map(Locked::label), new.map(Locked::label));
+        self.from = old.map(Locked::label);
+        self.to = new.map(Locked::label);
         let Some(new) = new else { return };
         self.asks = new.asks.iter().map(|ask| jineng_text::one_line(ask)).collect();
         self.new_asks = self.asks.iter().filter(|ask| old.is_none_or(|old| !old.asks.contains(ask))).cloned().collect();
         let Some(old) = old else { return };
         let only_in =
             |a: &Locked, b: &Locked| a.files.keys().filter(|path| !b.files.contains_key(*path)).cloned().collect();
-        (self.added, self.removed) = (only_in(new, old), only_in(old, new));
+        self.added = only_in(new, old);
+        self.removed = only_in(old, new);
         let differs = |path: &String| {
             old.files.get(path).is_some_and(|hash| {
                 *hash != new.files[path] || old.executable.contains(path) != new.executable.contains(path)

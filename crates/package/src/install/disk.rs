@@ -93,7 +93,8 @@ impl Disk {
         let coming: Vec<String> =
             new.iter().flat_map(|new| new.files.keys()).map(|path| path.to_lowercase() + "/").collect();
         let is_in_the_way = |path: &str, found: &Found| {
-            let (own, is_folder) = (path.to_lowercase() + "/", found.path.is_dir() && !found.path.is_symlink());
+            let own = path.to_lowercase() + "/";
+            let is_folder = found.path.is_dir() && !found.path.is_symlink();
             !is_folder
                 && (old.is_some_and(|old| old.files.contains_key(path))
                     || coming.iter().any(|new| new.starts_with(&own) || own.starts_with(new)))

@@ -87,7 +87,8 @@ impl History {
 
     /// Notes that a change has been made. A skill that `is_gone` is forgotten.
     pub fn finish(&mut self, name: &str, is_gone: bool) -> Result<(), Error> {
-        let (mut next, change) = (self.clone(), self.unfinished(name));
+        let mut next = self.clone();
+        let change = self.unfinished(name);
         next.note(name, Unfinished { is_rollback: change.is_rollback, ..Unfinished::default() });
         next.removed.extend(change.is_removal.then(|| name.into()));
         if is_gone {

@@ -38,8 +38,8 @@ impl Scope {
                 1 => error,
                 _ => Error { hint: format!("{}. `--skill NAME` installs others without it", error.hint), ..error },
             })?;
-            let (folder, locked) =
-                (name::folder(&package.skill.name), Locked::new(&package, source.clone(), pin, clients.clone()));
+            let folder = name::folder(&package.skill.name);
+            let locked = Locked::new(&package, source.clone(), pin, clients.clone());
             if steps.iter().any(|step| name::key(&step.name) == name::key(&folder)) {
                 return Err(Error::package(format!("two of its skills would be installed as `{folder}`")));
             }
@@ -64,7 +64,9 @@ impl Scope {
 
     /// Makes the disk what the lock says, and takes away what this machine installed and the lock no longer has.
     pub fn plan_sync(&self, fetcher: &Fetcher<'_>) -> Result<Vec<Step>, Error> {
-        let (lock, history, mut sources) = (self.locked()?, History::read(&self.history)?, Sources::default());
+        let lock = self.locked()?;
+        let history = History::read(&self.history)?;
+        let mut sources = Sources::default();
         let on_disk = history.skills.keys().filter(|name| self.root.join(name).exists());
         let known = BTreeSet::from_iter(on_disk.chain(history.unfinished.keys()));
         let dropped = known.into_iter().filter(|name| lock.find(name).is_none());
@@ -105,7 +107,8 @@ impl Scope {
 
     /// Uninstalls the named skills. Those that an earlier `remove` has taken out of the lock do not stop the others.
     pub fn plan_remove(&self, names: &[String]) -> Result<Vec<Step>, Error> {
-        let (lock, history) = (self.locked()?, History::read(&self.history)?);
+        let lock = self.locked()?;
+        let history = History::read(&self.history)?;
         let step = |wanted: &String| {
             let is_it = |name: &&String| answers_to(name, wanted);
             let begun = history.unfinished.keys().find(is_it).filter(|name| history.unfinished(name).is_removal);

@@ -129,7 +129,8 @@ pub(super) fn link(place: &Path, skill: &Path) -> io::Result<()> {
     failpoint::step("link")?;
     let folder = place.parent().unwrap_or(place);
     fs::create_dir_all(folder)?;
-    let (folder, skill) = (dunce::canonicalize(folder)?, dunce::canonicalize(skill)?);
+    let folder = dunce::canonicalize(folder)?;
+    let skill = dunce::canonicalize(skill)?;
     #[cfg(unix)]
     {
         let shared = folder.iter().zip(&skill).take_while(|(a, b)| a == b).count();

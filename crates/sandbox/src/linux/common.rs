@@ -28,7 +28,8 @@ pub(super) fn readable(job: &Job<'_>, launch: &Launch, settings: &Settings) -> V
 /// A shell that sets the limits on single processes and files, and becomes the words that follow.
 pub(super) fn limited(settings: &Settings, redirection: &str) -> Command {
     // The watch on the whole tree gives the message; these catch what is too quick for it.
-    let (blocks, kilobytes) = (u64::from(settings.disk) << 11, u64::from(settings.memory) << 11);
+    let blocks = u64::from(settings.disk) << 11;
+    let kilobytes = u64::from(settings.memory) << 11;
     let script = format!("ulimit -c 0; ulimit -f {blocks} 2>&-; ulimit -d {kilobytes} 2>&-; exec \"$@\" {redirection}");
     let mut command = Command::new("/bin/sh");
     command.args(["-c", &script]);

@@ -47,7 +47,8 @@ pub(super) fn run(abi: ABI, job: &Job<'_>, launch: &Launch, settings: &Settings,
     let mut list = holed;
     read.extend(ABOUT_THE_MACHINE.map(PathBuf::from));
     let mut write: Vec<PathBuf> = DEVICES.map(PathBuf::from).into_iter().chain([launch.home.clone()]).collect();
-    let (mut start, mut stage) = (launch.home.clone(), None);
+    let mut start = launch.home.clone();
+    let mut stage = None;
     if let Some(area) = &job.workspace {
         start = area.folder.into();
         list.push(start.clone());

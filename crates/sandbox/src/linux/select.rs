@@ -8,7 +8,8 @@ use crate::job::{Ended, Job};
 use crate::settings::{Backend, Settings};
 
 pub(crate) fn run(job: &Job<'_>, launch: &Launch, settings: &Settings) -> Result<Ended, Error> {
-    let (backend, mut causes) = (settings.backend, Vec::new());
+    let backend = settings.backend;
+    let mut causes = Vec::new();
     let mut remedy = Some("set `backend = \"auto\"` under [sandbox], so that bubblewrap is tried");
     let bwrap = match (backend != Backend::Landlock).then(bubblewrap::probe) {
         Some(Err(obstacle)) => {

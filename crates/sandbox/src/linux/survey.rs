@@ -20,7 +20,8 @@ pub(super) struct Survey {
 
 impl Survey {
     pub fn of(area: &Area<'_>) -> io::Result<Self> {
-        let (mut survey, mut ahead) = (Self::default(), vec![area.folder.to_owned()]);
+        let mut survey = Self::default();
+        let mut ahead = vec![area.folder.to_owned()];
         if (area.is_closed)(area.folder) || area.writable && (area.is_kept)(area.folder) {
             return Err(io::Error::other(
                 "the workspace is inside a skill's or jineng's own folder; name another with `--workspace`",
