@@ -3,7 +3,7 @@
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     for exists in [false, true] {
-        let _ = jineng_package::Request::parse(text, |_| exists)
+        let _ = jineng_package::SourceRequest::parse(text, |_| exists)
             .map(|request| request.source.map(|source| source.to_string()));
     }
 });

@@ -9,8 +9,8 @@ use zip::write::SimpleFileOptions;
 use crate::error::Error;
 pub use crate::limits::MAX_STORED;
 use crate::limits::{MAX_BYTES, MAX_FILES, too_large, too_many};
-use crate::listing::{Item, Listing};
-use crate::tree::{File, Tree, is_junk, safe_path};
+use crate::listing::{FileListing, ListedItem};
+use crate::tree::{Tree, TreeFile, is_junk, safe_path};
 
 /// With folders, and the litter that is left out.
 const MAX_ENTRIES: usize = 3 * MAX_FILES;
@@ -27,9 +27,9 @@ pub fn is_one(bytes: &[u8]) -> bool {
 }
 
 /// What an archive holds. `name` is for a skill at its top that does not name itself.
-pub fn unpack(bytes: &[u8], name: &str) -> Result<Listing, Error> {
+pub fn unpack(bytes: &[u8], name: &str) -> Result<FileListing, Error> {
     let stem = ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name);
-    let mut unpacked = Unpacked { listing: Listing::named(stem), room: MAX_BYTES, entries: 0 };
+    let mut unpacked = Unpacker { listing: FileListing::named(stem), room: MAX_BYTES, entries: 0 };
     match bytes {
         [b'P', b'K', ..] => unpacked.zip(bytes),
         [0x1f, 0x8b, ..] => unpacked.tar(bytes),
@@ -58,14 +58,14 @@ pub fn pack(tree: &Tree) -> Result<Vec<u8>, Error> {
     write().map_err(|error| Error::package(format!("the archive cannot be made: {error}")))
 }
 
-struct Unpacked {
-    listing: Listing,
+struct Unpacker {
+    listing: FileListing,
     room: u64,
     entries: usize,
 }
 
-enum Kind {
-    File {
+enum ArchiveEntryKind {
+    Regular {
         executable: bool,
     },
     Folder,
@@ -74,7 +74,7 @@ enum Kind {
     Other,
 }
 
-impl Unpacked {
+impl Unpacker {
     fn zip(&mut self, bytes: &[u8]) -> Result<(), Error> {
         let mut zip = zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
         if zip.len() > MAX_ENTRIES {
@@ -105,11 +105,11 @@ impl Unpacked {
             let name = decode_name(entry.name_raw())?;
             let mode = entry.unix_mode().unwrap_or(0);
             let kind = match mode & 0o170_000 {
-                _ if name.ends_with(['/', '\\']) => Kind::Folder,
-                0 | 0o100_000 => Kind::File { executable: mode & 0o100 != 0 },
-                0o040_000 => Kind::Folder,
-                0o120_000 => Kind::Link(None),
-                _ => Kind::Other,
+                _ if name.ends_with(['/', '\\']) => ArchiveEntryKind::Folder,
+                0 | 0o100_000 => ArchiveEntryKind::Regular { executable: mode & 0o100 != 0 },
+                0o040_000 => ArchiveEntryKind::Folder,
+                0o120_000 => ArchiveEntryKind::Link(None),
+                _ => ArchiveEntryKind::Other,
             };
             self.add(&name, kind, &mut entry)?;
         }
@@ -125,16 +125,16 @@ impl Unpacked {
             let target = entry.link_name_bytes().map(|target| decode_name(&target)).transpose()?;
             let kind = match entry.header().entry_type() {
                 tar::EntryType::Regular => {
-                    Kind::File { executable: entry.header().mode().is_ok_and(|mode| mode & 0o100 != 0) }
+                    ArchiveEntryKind::Regular { executable: entry.header().mode().is_ok_and(|mode| mode & 0o100 != 0) }
                 }
-                tar::EntryType::Directory | tar::EntryType::XGlobalHeader => Kind::Folder,
-                tar::EntryType::Symlink => Kind::Link(target),
+                tar::EntryType::Directory | tar::EntryType::XGlobalHeader => ArchiveEntryKind::Folder,
+                tar::EntryType::Symlink => ArchiveEntryKind::Link(target),
                 // A hard link names its target from the top.
                 tar::EntryType::Link => {
                     let up = "../".repeat(safe_path(&name)?.matches('/').count());
-                    Kind::Link(Some(up + &safe_path(&target.unwrap_or_default())?))
+                    ArchiveEntryKind::Link(Some(up + &safe_path(&target.unwrap_or_default())?))
                 }
-                _ => Kind::Other,
+                _ => ArchiveEntryKind::Other,
             };
             self.add(&name, kind, &mut entry)?;
         }
@@ -144,13 +144,13 @@ impl Unpacked {
         if rest.limit() == 0 { Err(too_large("its padding")) } else { Ok(()) }
     }
 
-    fn add(&mut self, name: &str, kind: Kind, content: &mut dyn Read) -> Result<(), Error> {
+    fn add(&mut self, name: &str, kind: ArchiveEntryKind, content: &mut dyn Read) -> Result<(), Error> {
         let path = safe_path(name)?;
         self.entries += 1;
         if self.entries > MAX_ENTRIES || self.listing.items.len() > MAX_FILES {
             return Err(too_many());
         }
-        if matches!(kind, Kind::Folder) || path.is_empty() || path.split('/').any(is_junk) {
+        if matches!(kind, ArchiveEntryKind::Folder) || path.is_empty() || path.split('/').any(is_junk) {
             return Ok(());
         }
         let mut bytes = Vec::new();
@@ -160,8 +160,8 @@ impl Unpacked {
             .map_err(|error| damaged(format!("`{path}`: {error}")))?;
         self.room = self.room.checked_sub(length as u64).ok_or_else(|| too_large(&path))?;
         let item = match kind {
-            Kind::File { executable } => Item::Loaded(File { bytes, executable }),
-            Kind::Link(target) => Item::Link(target.map_or_else(|| decode_name(&bytes), Ok)?),
+            ArchiveEntryKind::Regular { executable } => ListedItem::Loaded(TreeFile { bytes, executable }),
+            ArchiveEntryKind::Link(target) => ListedItem::Link(target.map_or_else(|| decode_name(&bytes), Ok)?),
             _ => return Err(Error::package(format!("`{path}` is a device, a FIFO or a sparse file"))),
         };
         match self.listing.items.insert(path.clone(), item) {

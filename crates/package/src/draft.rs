@@ -13,13 +13,13 @@ use crate::lease::Lease;
 const NAME: &str = ".jineng-draft";
 
 /// Sole use of a folder's draft, which starts empty and is deleted unless it is put in place.
-pub(crate) struct Draft {
+pub(crate) struct DraftFile {
     /// `None` once the file has been renamed.
     path: Option<PathBuf>,
     lease: Lease,
 }
 
-impl Draft {
+impl DraftFile {
     pub fn begin(folder: &Path) -> io::Result<Self> {
         fs::create_dir_all(folder)?;
         let path = folder.join(NAME);
@@ -48,7 +48,7 @@ impl Draft {
     }
 }
 
-impl Drop for Draft {
+impl Drop for DraftFile {
     fn drop(&mut self) {
         let _ = self.path.take().map(fs::remove_file);
     }
@@ -68,7 +68,7 @@ fn open_existing(path: &Path) -> io::Result<fs::File> {
 pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     let real = dunce::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(Error::io(path))?;
     let write = || {
-        let draft = Draft::begin(real.parent().unwrap_or(&real))?;
+        let draft = DraftFile::begin(real.parent().unwrap_or(&real))?;
         let mut file = draft.lease.file();
         real.metadata().map_or(Ok(()), |old| file.set_permissions(old.permissions()))?;
         file.write_all(bytes)?;

@@ -8,40 +8,40 @@ use crate::archive;
 use crate::error::Error;
 use crate::fetcher::Fetcher;
 use crate::git::Repository;
-use crate::hub::Offer;
-use crate::listing::Listing;
+use crate::hub::HubEntry;
+use crate::listing::FileListing;
 use crate::package::{Candidate, Package, no_skill};
-use crate::source::{Pin, Request, Source};
-use crate::tree::{File, Tree, sha256};
+use crate::source::{PackageSource, Pin, SourceRequest};
+use crate::tree::{Tree, TreeFile, sha256};
 
 /// An open source.
 pub struct Fetched {
     /// What it turned out to be, without credentials.
-    pub source: Source,
+    pub source: PackageSource,
     /// Its skills. Those of a hub have only a name and a description until they are taken.
     pub candidates: Vec<Candidate>,
-    content: Content,
+    content: FetchedContent,
 }
 
-enum Content {
-    Files(Listing, Pin),
-    Offers(Vec<Offer>),
+enum FetchedContent {
+    Files(FileListing, Pin),
+    HubEntries(Vec<HubEntry>),
 }
 
 impl Fetcher<'_> {
     /// The source as it is now.
-    pub fn open(&self, request: &Request) -> Result<Fetched, Error> {
+    pub fn open(&self, request: &SourceRequest) -> Result<Fetched, Error> {
         let Some(mut source) = request.source.clone() else {
             return self.in_hubs(request.skill.as_deref().unwrap_or_default());
         };
         (self.progress)(&source.to_string());
         let mut folder = request.folder.as_str();
         let (listing, pin) = match &mut source {
-            Source::Path { path } => (Listing::open(&self.base.join(path))?, Pin::default()),
-            Source::Hub { url } => return self.index(url).map(|offers| Fetched::of_hub(url, offers)),
-            Source::Url { url } if names_a_file(url) => self.file(url, None)?,
-            Source::Url { url } => return self.unknown_address(url),
-            Source::Git { url, reference } => {
+            PackageSource::Path { path } => (FileListing::open(&self.base.join(path))?, Pin::default()),
+            PackageSource::Hub { url } => return self.index(url).map(|offers| Fetched::of_hub(url, offers)),
+            PackageSource::Url { url } if names_a_file(url) => self.file(url, None)?,
+            PackageSource::Url { url } => return self.unknown_address(url),
+            PackageSource::Git { url, reference } => {
                 let repository = Repository::new(url)?;
                 if request.starts_with_ref && !folder.is_empty() {
                     let (named, rest) = repository.split_ref(folder)?;
@@ -49,23 +49,25 @@ impl Fetcher<'_> {
                     folder = rest;
                 }
                 let commit = repository.fetch(reference.as_deref(), false, self.progress)?;
-                (Listing::of_commit(&repository, &commit)?, Pin { commit: Some(commit), ..Pin::default() })
+                (FileListing::of_commit(&repository, &commit)?, Pin { commit: Some(commit), ..Pin::default() })
             }
         };
         Fetched::of_files(source, listing, pin, folder)
     }
 
     /// The source as it was pinned, as far as it can be.
-    pub fn open_pinned(&self, source: &Source, pin: &Pin) -> Result<Fetched, Error> {
+    pub fn open_pinned(&self, source: &PackageSource, pin: &Pin) -> Result<Fetched, Error> {
         (self.progress)(&source.to_string());
         let (listing, pin) = match (source, pin) {
-            (Source::Git { url, .. }, Pin { commit: Some(commit), .. }) => {
+            (PackageSource::Git { url, .. }, Pin { commit: Some(commit), .. }) => {
                 let repository = Repository::new(url)?;
                 let commit = repository.fetch(Some(commit), false, self.progress)?;
-                (Listing::of_commit(&repository, &commit)?, pin.clone())
+                (FileListing::of_commit(&repository, &commit)?, pin.clone())
             }
             // The files' own hashes decide, so an archive that was only packed again will do.
-            (Source::Url { url }, _) | (_, Pin { artifact: Some(url), .. }) => (self.file(url, None)?.0, pin.clone()),
+            (PackageSource::Url { url }, _) | (_, Pin { artifact: Some(url), .. }) => {
+                (self.file(url, None)?.0, pin.clone())
+            }
             _ => return self.open(&source.clone().into()),
         };
         Fetched::of_files(source.clone(), listing, pin, "")
@@ -74,8 +76,8 @@ impl Fetcher<'_> {
     /// One skill of an open source, with its files.
     pub fn take(&self, fetched: &Fetched, candidate: &Candidate) -> Result<(Package, Pin), Error> {
         match &fetched.content {
-            Content::Files(listing, pin) => Ok((listing.package(candidate)?, pin.clone())),
-            Content::Offers(offers) => {
+            FetchedContent::Files(listing, pin) => Ok((listing.package(candidate)?, pin.clone())),
+            FetchedContent::HubEntries(offers) => {
                 let offer = offers
                     .iter()
                     .find(|offer| offer.name == candidate.name())
@@ -95,7 +97,7 @@ impl Fetcher<'_> {
     }
 
     /// An archive or a lone SKILL.md.
-    fn file(&self, address: &str, offer: Option<&Offer>) -> Result<(Listing, Pin), Error> {
+    fn file(&self, address: &str, offer: Option<&HubEntry>) -> Result<(FileListing, Pin), Error> {
         let download = self.download(address)?;
         let digest = sha256([&download.bytes[..]]);
         if let Some(offer) = offer.filter(|offer| !offer.digest.eq_ignore_ascii_case(&digest)) {
@@ -114,7 +116,7 @@ impl Fetcher<'_> {
         let is_text = offer.map_or(path.to_lowercase().ends_with(".md"), |offer| offer.kind == "skill-md");
         let listing = match is_text && !download.bytes.trim_ascii_start().to_ascii_lowercase().starts_with(b"<!doctype")
         {
-            true => Listing::of_tree(name, Tree([("SKILL.md".into(), File::plain(download.bytes))].into())),
+            true => FileListing::of_tree(name, Tree([("SKILL.md".into(), TreeFile::plain(download.bytes))].into())),
             false => archive::unpack(&download.bytes, name),
         };
         Ok((listing?, Pin { digest: Some(digest), ..Pin::default() }))
@@ -129,9 +131,9 @@ impl Fetcher<'_> {
         let url = address.to_owned();
         if self.download(address).is_ok_and(|download| archive::is_one(&download.bytes)) {
             let (listing, pin) = self.file(address, None)?;
-            return Fetched::of_files(Source::Url { url }, listing, pin, "");
+            return Fetched::of_files(PackageSource::Url { url }, listing, pin, "");
         }
-        let as_git = self.open(&Source::Git { url, reference: None }.into());
+        let as_git = self.open(&PackageSource::Git { url, reference: None }.into());
         if as_git.as_ref().is_err_and(|error| error.code == ErrorCode::FetchFailed) {
             let top = Url::parse(address).and_then(|url| url.join("/")).map(String::from).unwrap_or_default();
             return self.index_below(&top)?.map(|(index, offers)| Fetched::of_hub(&index, offers)).map_err(|cause| {
@@ -167,22 +169,22 @@ impl Fetcher<'_> {
 }
 
 impl Fetched {
-    fn of_files(source: Source, listing: Listing, pin: Pin, folder: &str) -> Result<Self, Error> {
+    fn of_files(source: PackageSource, listing: FileListing, pin: Pin, folder: &str) -> Result<Self, Error> {
         let candidates = listing.candidates(folder);
         let source = source.without_credentials();
         if candidates.is_empty() {
             return Err(no_skill(format!("{source} {folder}").trim_end()));
         }
-        Ok(Self { source, candidates, content: Content::Files(listing, pin) })
+        Ok(Self { source, candidates, content: FetchedContent::Files(listing, pin) })
     }
 
-    fn of_hub(index: &str, offers: Vec<Offer>) -> Self {
+    fn of_hub(index: &str, offers: Vec<HubEntry>) -> Self {
         let candidate =
-            |offer: &Offer| Candidate { path: offer.name.clone(), skill: Ok(offer.skill()), is_nested: false };
+            |offer: &HubEntry| Candidate { path: offer.name.clone(), skill: Ok(offer.skill()), is_nested: false };
         Self {
-            source: Source::Hub { url: without_credentials(index) },
+            source: PackageSource::Hub { url: without_credentials(index) },
             candidates: offers.iter().map(candidate).collect(),
-            content: Content::Offers(offers),
+            content: FetchedContent::HubEntries(offers),
         }
     }
 

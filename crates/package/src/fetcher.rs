@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::hub::Hub;
-use crate::progress::Progress;
+use crate::progress::ProgressCallback;
 
 /// The way to sources.
 pub struct Fetcher<'a> {
@@ -12,5 +12,5 @@ pub struct Fetcher<'a> {
     /// Where relative paths start.
     pub base: &'a Path,
     /// Told what is going on.
-    pub progress: Progress<'a>,
+    pub progress: ProgressCallback<'a>,
 }

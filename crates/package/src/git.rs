@@ -11,9 +11,9 @@ use jineng_text::ErrorCode;
 use crate::address::without_credentials;
 use crate::error::Error;
 use crate::limits::{MAX_BYTES, too_large};
-use crate::progress::Progress;
-use crate::scratch::Scratch;
-use crate::token::Tokens;
+use crate::progress::ProgressCallback;
+use crate::scratch::ScratchFolder;
+use crate::token::GitTokens;
 
 /// They would point git at the repository of a hook that jineng was started from.
 const FORGOTTEN: &str = "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_ALTERNATE_OBJECT_DIRECTORIES \
@@ -22,8 +22,8 @@ const FORGOTTEN: &str = "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTO
 pub(crate) struct Repository {
     url: String,
     reader: RefCell<Option<(Child, BufReader<ChildStdout>)>>,
-    tokens: Tokens,
-    folder: Scratch,
+    tokens: GitTokens,
+    folder: ScratchFolder,
 }
 
 /// A file or a symbolic link in a commit.
@@ -36,18 +36,23 @@ pub(crate) enum GitEntry {
 
 impl Repository {
     pub fn new(url: &str) -> Result<Rc<Self>, Error> {
-        Self::with_tokens(url, Tokens::of_environment())
+        Self::with_tokens(url, GitTokens::of_environment())
     }
 
-    fn with_tokens(url: &str, tokens: Tokens) -> Result<Rc<Self>, Error> {
-        let folder = Scratch::new().map_err(Error::io(&std::env::temp_dir()))?;
+    fn with_tokens(url: &str, tokens: GitTokens) -> Result<Rc<Self>, Error> {
+        let folder = ScratchFolder::new().map_err(Error::io(&std::env::temp_dir()))?;
         let repository = Self { url: plain_word(url)?.into(), reader: RefCell::default(), tokens, folder };
         repository.run(&["init", "--quiet", "--bare", "--template=", "."], &|_| {})?;
         Ok(repository.into())
     }
 
     /// Fetches a ref, or the default branch, and gives its commit.
-    pub fn fetch(&self, reference: Option<&str>, with_history: bool, progress: Progress<'_>) -> Result<String, Error> {
+    pub fn fetch(
+        &self,
+        reference: Option<&str>,
+        with_history: bool,
+        progress: ProgressCallback<'_>,
+    ) -> Result<String, Error> {
         let wanted = plain_word(reference.unwrap_or("HEAD"))?;
         if wanted.contains([':', '*', '^', '~', ' ']) || wanted.starts_with('+') {
             return Err(Error::new(
@@ -155,17 +160,17 @@ impl Repository {
     }
 
     /// If a token was given and did not help, the user's own credentials are tried.
-    fn run(&self, arguments: &[&str], progress: Progress<'_>) -> Result<Vec<u8>, Error> {
+    fn run(&self, arguments: &[&str], progress: ProgressCallback<'_>) -> Result<Vec<u8>, Error> {
         let mut command = self.command(&[]);
         self.tokens.offer(&mut command);
         let outcome = self.finish(command.args(arguments), progress);
-        match (outcome, Tokens::was_given(self.folder.path())) {
+        match (outcome, GitTokens::was_given(self.folder.path())) {
             (Err(refusal), true) => self.finish(&mut self.command(arguments), progress).map_err(|_| refusal),
             (outcome, _) => outcome,
         }
     }
 
-    fn finish(&self, command: &mut Command, progress: Progress<'_>) -> Result<Vec<u8>, Error> {
+    fn finish(&self, command: &mut Command, progress: ProgressCallback<'_>) -> Result<Vec<u8>, Error> {
         let no_git = |error: io::Error| {
             Error::new(
                 ErrorCode::NoGit,
@@ -274,7 +279,7 @@ mod tests {
                 let _ = request.respond(response);
             }
         });
-        let tokens = Tokens(vec![(format!("http://{host}"), "secret".into())]);
+        let tokens = GitTokens(vec![(format!("http://{host}"), "secret".into())]);
         let repository = Repository::with_tokens(&format!("http://{host}/private.git"), tokens).unwrap();
         let store = repository.folder.path().join("stored");
         std::fs::write(&store, stored.replace("HOST", &host)).unwrap();

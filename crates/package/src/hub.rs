@@ -16,6 +16,8 @@ use crate::error::Error;
 use crate::package::Package;
 use crate::tree::sha256;
 
+pub use HubEntry as Offer; // OLD NAME
+
 /// Below a site.
 pub const FOLDER: &str = ".well-known/agent-skills";
 const SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
@@ -34,7 +36,7 @@ pub struct Hub {
 /// One skill in an index.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Offer {
+pub struct HubEntry {
     /// It meets the standard.
     pub name: String,
     /// What it does.
@@ -54,7 +56,7 @@ pub struct Offer {
     pub triggers: Vec<String>,
 }
 
-impl Offer {
+impl HubEntry {
     /// The entry for a skill whose archive has this digest. The archive is named for it, so a locked version stays.
     pub fn new(skill: &Skill, digest: String) -> Self {
         let name = name::slug(&skill.name);
@@ -88,12 +90,12 @@ impl Offer {
 }
 
 /// The whole `index.json`.
-pub fn index(offers: &[Offer]) -> Value {
+pub fn index(offers: &[HubEntry]) -> Value {
     json!({"$schema": SCHEMA, "skills": offers})
 }
 
 /// Writes the archives and then the index below `site`. Earlier archives stay, since lock files name them.
-pub fn build(packages: &[Package], site: &Path) -> Result<Vec<Offer>, Error> {
+pub fn build(packages: &[Package], site: &Path) -> Result<Vec<HubEntry>, Error> {
     let mut names = HashMap::new();
     for skill in packages.iter().map(|package| &package.skill) {
         if let Some(other) = names.insert(name::slug(&skill.name), &skill.name) {
@@ -103,7 +105,7 @@ pub fn build(packages: &[Package], site: &Path) -> Result<Vec<Offer>, Error> {
     let mut offers = Vec::new();
     for package in packages {
         let bytes = archive::pack(&package.tree)?;
-        let offer = Offer::new(&package.skill, sha256([&bytes[..]]));
+        let offer = HubEntry::new(&package.skill, sha256([&bytes[..]]));
         replace_file(&site.join(FOLDER).join(&offer.url), &bytes)?;
         offers.push(offer);
     }

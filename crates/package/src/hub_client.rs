@@ -10,13 +10,13 @@ use crate::address::{may_lead, without_credentials};
 use crate::archive;
 use crate::error::Error;
 use crate::fetcher::Fetcher;
-use crate::hub::{FOLDER, Hub, Offer};
+use crate::hub::{FOLDER, Hub, HubEntry};
 use crate::package::Package;
 use crate::web::Download;
 
 impl Fetcher<'_> {
     /// The address of a hub's index, and what it offers.
-    pub fn offers(&self, hub: &Hub) -> Result<(String, Vec<Offer>), Error> {
+    pub fn offers(&self, hub: &Hub) -> Result<(String, Vec<HubEntry>), Error> {
         let address = index_address(hub.url.as_str());
         self.index(&address).map(|offers| (address, offers))
     }
@@ -36,12 +36,12 @@ impl Fetcher<'_> {
         Ok(serde_json::from_slice(&answer.successful()?.bytes).unwrap_or_default())
     }
 
-    pub(crate) fn index(&self, address: &str) -> Result<Vec<Offer>, Error> {
+    pub(crate) fn index(&self, address: &str) -> Result<Vec<HubEntry>, Error> {
         read_index(&self.download(address)?)
     }
 
     /// The inner error says that there is none; the outer, that the site cannot be reached or has a broken one.
-    pub(crate) fn index_below(&self, site: &str) -> Result<Result<(String, Vec<Offer>), Error>, Error> {
+    pub(crate) fn index_below(&self, site: &str) -> Result<Result<(String, Vec<HubEntry>), Error>, Error> {
         let address = index_address(site);
         match self.request(Method::GET, &address, &[])?.successful() {
             Ok(download) if download.bytes.trim_ascii_start().starts_with(b"<") => {
@@ -62,20 +62,20 @@ fn index_address(site: &str) -> String {
     }
 }
 
-fn read_index(download: &Download) -> Result<Vec<Offer>, Error> {
+fn read_index(download: &Download) -> Result<Vec<HubEntry>, Error> {
     let index = jineng_text::parse_json(&download.bytes).map_err(|cause| not_an_index(download, &cause))?;
     if index["$schema"].as_str().is_some_and(|schema| !schema.contains("/0.2.")) {
         return Err(not_an_index(download, "it follows another version of the discovery draft than 0.2"));
     }
     let entries = index["skills"].as_array().ok_or_else(|| not_an_index(download, "it has no `skills`"))?;
     let usable = |entry: &Value| {
-        let offer = Offer::deserialize(entry)
+        let offer = HubEntry::deserialize(entry)
             .ok()
             .filter(|offer| ["archive", "skill-md"].contains(&&*offer.kind) && !offer.name.is_empty())?;
         let url = download.url.join(&offer.url).ok().filter(|url| may_lead(&download.url, url))?;
         let tame = |text: &str, limit| clip(&one_line(text), limit).into_owned();
         let version = offer.version.as_deref().map(|version| tame(version, 64));
-        Some(Offer {
+        Some(HubEntry {
             url: url.into(),
             name: tame(&offer.name, 256),
             description: tame(&offer.description, MAX_DESCRIPTION),
@@ -84,7 +84,7 @@ fn read_index(download: &Download) -> Result<Vec<Offer>, Error> {
         })
     };
     // The draft has clients pass over the kinds that they do not know.
-    let offers: Vec<Offer> = entries.iter().filter_map(usable).collect();
+    let offers: Vec<HubEntry> = entries.iter().filter_map(usable).collect();
     if offers.is_empty() && !entries.is_empty() {
         return Err(not_an_index(download, "no entry has a known `type` and a safe `url`"));
     }

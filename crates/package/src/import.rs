@@ -10,10 +10,10 @@ use serde::Deserialize;
 use crate::error::Error;
 use crate::fetcher::Fetcher;
 use crate::git::Repository;
-use crate::install::step::{Step, Target};
-use crate::listing::Listing;
+use crate::install::step::{DesiredState, Step};
+use crate::listing::FileListing;
 use crate::lockfile::{self, Locked};
-use crate::source::{Pin, Request, Source};
+use crate::source::{PackageSource, Pin, SourceRequest};
 use crate::tree::{Tree, sha256};
 
 /// Its name.
@@ -22,7 +22,7 @@ const MAX_COMMITS: usize = 200;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Foreign {
+struct NpxLockEntry {
     source: String,
     source_url: Option<String>,
     #[serde(rename = "ref")]
@@ -43,7 +43,7 @@ pub fn plan(path: &Path, fetcher: &Fetcher<'_>) -> Result<Vec<Step>, Error> {
     };
     let file = jineng_text::parse_json(&std::fs::read(path).map_err(Error::io(path))?).map_err(unusable)?;
     let skills =
-        BTreeMap::<String, Foreign>::deserialize(&file["skills"]).map_err(|error| unusable(error.to_string()))?;
+        BTreeMap::<String, NpxLockEntry>::deserialize(&file["skills"]).map_err(|error| unusable(error.to_string()))?;
     Ok(skills
         .into_iter()
         .map(|(name, foreign)| {
@@ -52,10 +52,10 @@ pub fn plan(path: &Path, fetcher: &Fetcher<'_>) -> Result<Vec<Step>, Error> {
         .collect())
 }
 
-impl Foreign {
+impl NpxLockEntry {
     fn step(&self, name: &str, fetcher: &Fetcher<'_>) -> Result<Step, Error> {
-        let mut request = Request::parse(self.source_url.as_ref().unwrap_or(&self.source), |_| false)?;
-        if let Some(Source::Git { reference, .. }) = &mut request.source {
+        let mut request = SourceRequest::parse(self.source_url.as_ref().unwrap_or(&self.source), |_| false)?;
+        if let Some(PackageSource::Git { reference, .. }) = &mut request.source {
             *reference = self.reference.clone().or(reference.take());
         }
         let fetched = fetcher.open(&request)?;
@@ -63,11 +63,11 @@ impl Foreign {
         let by_path = fetched.candidates.iter().find(|candidate| Some(&*candidate.path) == folder);
         let candidate = by_path.map_or_else(|| fetched.choose(&[name.into()]).map(|chosen| chosen[0]), Ok)?;
         let mut version = fetcher.take(&fetched, candidate)?;
-        if let Some(Source::Git { url, reference }) = request.source.filter(|_| !self.matches(&version.0.tree)) {
+        if let Some(PackageSource::Git { url, reference }) = request.source.filter(|_| !self.matches(&version.0.tree)) {
             let repository = Repository::new(&url)?;
             let newest = repository.fetch(reference.as_deref(), true, fetcher.progress)?;
             let older = repository.history(&newest, &candidate.path, MAX_COMMITS)?.into_iter().find_map(|commit| {
-                let listing = Listing::of_commit(&repository, &commit).ok()?;
+                let listing = FileListing::of_commit(&repository, &commit).ok()?;
                 let package = listing.package(listing.candidates(&candidate.path).first()?).ok()?;
                 self.matches(&package.tree).then(|| (package, Pin { commit: Some(commit), ..Pin::default() }))
             });
@@ -79,7 +79,7 @@ impl Foreign {
         let locked = Locked::new(&package, fetched.source.clone(), pin, BTreeSet::new());
         Ok(Step {
             note,
-            ..Step::new(&name::folder(&package.skill.name), Ok(Target::Version(locked.into(), package.tree)))
+            ..Step::new(&name::folder(&package.skill.name), Ok(DesiredState::Version(locked.into(), package.tree)))
         })
     }
 

@@ -33,9 +33,16 @@ pub use error::Error;
 pub use fetch::Fetched;
 pub use fetcher::Fetcher;
 pub use limits::MAX_BYTES;
-pub use listing::Listing;
+pub use listing::FileListing;
 pub use mirror::Mirror;
-pub use package::{Candidate, Package, in_words};
-pub use progress::Progress;
-pub use source::{Pin, Request, Source};
-pub use tree::{File, Tree, sha256};
+pub use package::{Candidate, Package, describe_request};
+pub use progress::ProgressCallback;
+pub use source::{PackageSource, Pin, SourceRequest};
+pub use tree::{Tree, TreeFile, sha256};
+
+pub use FileListing as Listing; // OLD NAME
+pub use PackageSource as Source; // OLD NAME
+pub use ProgressCallback as Progress; // OLD NAME
+pub use SourceRequest as Request; // OLD NAME
+pub use TreeFile as File; // OLD NAME
+pub use describe_request as in_words; // OLD NAME

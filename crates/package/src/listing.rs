@@ -7,21 +7,21 @@ use std::rc::Rc;
 use crate::error::Error;
 use crate::git::{GitEntry, Repository};
 use crate::limits::{MAX_BYTES, MAX_FILES, too_large, too_many};
-use crate::tree::{File, Tree, is_junk, safe_path};
+use crate::tree::{Tree, TreeFile, is_junk, safe_path};
 
 const MAX_HOPS: usize = 16;
 
 /// The files of a folder, an archive or a commit.
 #[derive(Default)]
-pub struct Listing {
+pub struct FileListing {
     /// Stands for the folder of a skill at the top.
     pub(crate) name: String,
-    pub(crate) items: BTreeMap<String, Item>,
+    pub(crate) items: BTreeMap<String, ListedItem>,
     pub(crate) repository: Option<Rc<Repository>>,
 }
 
-pub(crate) enum Item {
-    Loaded(File),
+pub(crate) enum ListedItem {
+    Loaded(TreeFile),
     OnDisk(PathBuf),
     Blob {
         id: String,
@@ -33,14 +33,14 @@ pub(crate) enum Item {
     Refused(Error),
 }
 
-impl Listing {
+impl FileListing {
     pub(crate) fn named(name: &str) -> Self {
         Self { name: name.into(), ..Self::default() }
     }
 
     /// Files that are in memory already.
     pub fn of_tree(name: &str, tree: Tree) -> Result<Self, Error> {
-        let items = tree.0.into_iter().map(|(path, file)| Ok((safe_path(&path)?, Item::Loaded(file))));
+        let items = tree.0.into_iter().map(|(path, file)| Ok((safe_path(&path)?, ListedItem::Loaded(file))));
         Ok(Self { items: items.collect::<Result<_, Error>>()?, ..Self::named(name) })
     }
 
@@ -49,8 +49,8 @@ impl Listing {
         let mut listing = Self { repository: Some(repository.clone()), ..Self::named(repository.name()) };
         for (path, entry) in repository.entries(commit)? {
             let item = match entry {
-                GitEntry::Blob { id, executable } => Item::Blob { id, executable },
-                GitEntry::Link(target) => Item::Link(target),
+                GitEntry::Blob { id, executable } => ListedItem::Blob { id, executable },
+                GitEntry::Link(target) => ListedItem::Link(target),
             };
             listing.insert(&path, item);
         }
@@ -58,11 +58,13 @@ impl Listing {
     }
 
     /// A bad path is held against only the skill that it is in.
-    pub(crate) fn insert(&mut self, written: &str, item: Item) {
+    pub(crate) fn insert(&mut self, written: &str, item: ListedItem) {
         let (path, item) =
-            safe_path(written).map_or_else(|error| (written.into(), Item::Refused(error)), |path| (path, item));
-        let twice =
-            self.items.contains_key(&path).then(|| Item::Refused(Error::package(format!("`{path}` is there twice"))));
+            safe_path(written).map_or_else(|error| (written.into(), ListedItem::Refused(error)), |path| (path, item));
+        let twice = self
+            .items
+            .contains_key(&path)
+            .then(|| ListedItem::Refused(Error::package(format!("`{path}` is there twice"))));
         if !path.split('/').any(is_junk) {
             self.items.insert(path, twice.unwrap_or(item));
         }
@@ -70,26 +72,26 @@ impl Listing {
 
     /// Leaves out a file or a folder on disk, such as the output of the work in hand.
     pub fn forget(&mut self, real: &Path) {
-        self.items.retain(|_, item| !matches!(item, Item::OnDisk(path) if path.starts_with(real)));
+        self.items.retain(|_, item| !matches!(item, ListedItem::OnDisk(path) if path.starts_with(real)));
     }
 
     /// The paths below `folder`, without it.
-    pub(crate) fn below<'a>(&'a self, folder: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    pub(crate) fn below<'a>(&'a self, folder: &str) -> impl Iterator<ListedItem = &'a str> + use<'a> {
         let prefix = join(folder, "");
         self.items.range(prefix.clone()..).map_while(move |(path, _)| path.strip_prefix(&prefix))
     }
 
-    pub(crate) fn read(&self, path: &str) -> Result<File, Error> {
+    pub(crate) fn read(&self, path: &str) -> Result<TreeFile, Error> {
         match (self.items.get(&self.resolve(path)?), &self.repository) {
-            (Some(Item::Loaded(file)), _) => Ok(file.clone()),
-            (Some(Item::OnDisk(real)), _) if real.metadata().is_ok_and(|found| found.len() > MAX_BYTES) => {
+            (Some(ListedItem::Loaded(file)), _) => Ok(file.clone()),
+            (Some(ListedItem::OnDisk(real)), _) if real.metadata().is_ok_and(|found| found.len() > MAX_BYTES) => {
                 Err(too_large(path))
             }
-            (Some(Item::OnDisk(real)), _) => File::read(real).map_err(Error::io(real)),
-            (Some(Item::Blob { id, executable }), Some(repository)) => {
-                Ok(File { bytes: repository.blob(id, path)?, executable: *executable })
+            (Some(ListedItem::OnDisk(real)), _) => TreeFile::read(real).map_err(Error::io(real)),
+            (Some(ListedItem::Blob { id, executable }), Some(repository)) => {
+                Ok(TreeFile { bytes: repository.blob(id, path)?, executable: *executable })
             }
-            (Some(Item::Refused(error)), _) => Err(error.clone()),
+            (Some(ListedItem::Refused(error)), _) => Err(error.clone()),
             _ => Err(Error::package(format!("the link `{path}` leads to nothing in the package"))),
         }
     }
@@ -144,7 +146,7 @@ impl Listing {
                 ".." => drop(real.pop().ok_or_else(outside)?),
                 _ => real.push(part),
             }
-            if let Some(Item::Link(target)) = self.items.get(&real.join("/")) {
+            if let Some(ListedItem::Link(target)) = self.items.get(&real.join("/")) {
                 hops += 1;
                 if target.starts_with(['/', '\\']) || target.get(1..2) == Some(":") {
                     return Err(outside());
@@ -163,7 +165,7 @@ pub(crate) fn join(folder: &str, path: &str) -> String {
     if folder.is_empty() { path.into() } else { format!("{folder}/{path}") }
 }
 
-fn holds_credentials(path: &str, file: &File) -> bool {
+fn holds_credentials(path: &str, file: &TreeFile) -> bool {
     let ends_with = |endings: &[&str]| endings.iter().any(|ending| path.to_lowercase().ends_with(ending));
     path.split('/').any(|name| jineng_library::is_private(name.as_ref()))
         || ends_with(&[".p12", ".pfx"])

@@ -8,12 +8,12 @@ use jineng_text::ErrorCode;
 use crate::archive;
 use crate::error::Error;
 use crate::limits::{MAX_STORED, too_large};
-use crate::listing::{Item, Listing};
+use crate::listing::{FileListing, ListedItem};
 use crate::tree::is_junk;
 
 const MAX_LISTED: usize = 500_000;
 
-impl Listing {
+impl FileListing {
     /// A folder, the folder of a SKILL.md, or an archive.
     pub fn open(path: &Path) -> Result<Self, Error> {
         let real = dunce::canonicalize(path).map_err(Error::io(path))?;
@@ -43,14 +43,14 @@ impl Listing {
             let relative = entry.path().strip_prefix(folder).unwrap_or(entry.path());
             let item = match entry.file_type() {
                 Some(kind) if kind.is_dir() => continue,
-                _ if relative.to_str().is_none() => Item::Refused(Error::package(format!(
+                _ if relative.to_str().is_none() => ListedItem::Refused(Error::package(format!(
                     "the name `{}` is in an unknown encoding",
                     relative.display()
                 ))),
                 Some(kind) if kind.is_symlink() => {
                     let target = fs::read_link(entry.path()).map_err(Error::io(entry.path()))?;
                     let from_top = |inside: &Path| PathBuf::from("../".repeat(entry.depth() - 1)).join(inside);
-                    Item::Link(
+                    ListedItem::Link(
                         target
                             .strip_prefix(folder)
                             .map(from_top)
@@ -59,7 +59,7 @@ impl Listing {
                             .into(),
                     )
                 }
-                _ => Item::OnDisk(entry.path().into()),
+                _ => ListedItem::OnDisk(entry.path().into()),
             };
             listing.insert(&relative.to_string_lossy(), item);
         }

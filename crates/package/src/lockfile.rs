@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::draft::replace_file;
 use crate::error::Error;
 use crate::package::Package;
-use crate::source::{Pin, Source};
+use crate::source::{PackageSource, Pin};
 use crate::tree::{safe_path, sha256};
 
 /// Its name.
@@ -30,7 +30,7 @@ pub struct Lock(pub BTreeMap<String, Locked>);
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Locked {
     /// Where it came from.
-    pub source: Source,
+    pub source: PackageSource,
     /// Its folder there.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub path: String,
@@ -106,7 +106,7 @@ pub(crate) fn answers_to(folder: &str, wanted: &str) -> bool {
 
 impl Locked {
     /// The entry for a package.
-    pub fn new(package: &Package, source: Source, pin: Pin, clients: BTreeSet<String>) -> Self {
+    pub fn new(package: &Package, source: PackageSource, pin: Pin, clients: BTreeSet<String>) -> Self {
         let files = &package.tree.0;
         Self {
             source,

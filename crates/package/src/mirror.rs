@@ -12,7 +12,7 @@ use std::time::SystemTime;
 use crate::error::Error;
 use crate::failpoint;
 use crate::lease::Lease;
-use crate::tree::{File, Tree, is_executable};
+use crate::tree::{Tree, TreeFile, is_executable};
 
 const LEASE: &str = ".in-use";
 const RECORD: &str = ".files";
@@ -20,7 +20,7 @@ const RECORD: &str = ".files";
 const ATTEMPTS: usize = 5;
 
 /// A file's size, the time of its last change and its run bit.
-type Stamp = (u64, Option<SystemTime>, Option<bool>);
+type FileStamp = (u64, Option<SystemTime>, Option<bool>);
 
 /// One mirror, which is not deleted while this exists. Any number of processes may share it.
 #[derive(Debug)]
@@ -75,7 +75,7 @@ impl Mirror {
     fn matches(&self, mut record: &fs::File) -> bool {
         let mut bytes = Vec::new();
         let stamps = record.read_to_end(&mut bytes).ok().and_then(|_| serde_json::from_slice(&bytes).ok());
-        stamps.is_some_and(|stamps: BTreeMap<String, Stamp>| {
+        stamps.is_some_and(|stamps: BTreeMap<String, FileStamp>| {
             stamps.iter().all(|(path, known)| stamp(&self.files.join(path)).is_ok_and(|found| found == *known))
         })
     }
@@ -86,8 +86,8 @@ impl Mirror {
         let mut stamps = BTreeMap::new();
         for (name, file) in &tree.0 {
             let path = self.files.join(name);
-            let is_right = |found: File| found.bytes == file.bytes && (found.executable || !file.executable);
-            if !File::read(&path).is_ok_and(is_right) {
+            let is_right = |found: TreeFile| found.bytes == file.bytes && (found.executable || !file.executable);
+            if !TreeFile::read(&path).is_ok_and(is_right) {
                 let above = path.ancestors().skip(1).take_while(|above| above.starts_with(&self.files));
                 let in_the_way = above.filter(|above| !above.is_dir()).chain([path.as_path()]);
                 in_the_way.filter(|path| path.symlink_metadata().is_ok()).try_for_each(remove)?;
@@ -102,7 +102,7 @@ impl Mirror {
     }
 }
 
-fn stamp(path: &Path) -> io::Result<Stamp> {
+fn stamp(path: &Path) -> io::Result<FileStamp> {
     let file = path.symlink_metadata()?;
     Ok((file.len(), file.modified().ok(), is_executable(&file)))
 }

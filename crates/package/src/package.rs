@@ -7,8 +7,8 @@ use jineng_skill::{CODEX_FILE, Diagnostic, META_FILES, Sidecar, Skill, name};
 use jineng_text::ErrorCode;
 
 use crate::error::Error;
-use crate::listing::{Listing, join};
-use crate::tree::{File, Tree};
+use crate::listing::{FileListing, join};
+use crate::tree::{Tree, TreeFile};
 
 /// A SKILL.md in a source.
 #[derive(Debug, Clone)]
@@ -51,7 +51,7 @@ impl Candidate {
     }
 }
 
-impl Listing {
+impl FileListing {
     /// The skills at or below `folder`. Repositories keep a copy of a skill for each client, so of namesakes only the
     /// first is given: outside dot folders, then the shallowest.
     pub fn candidates(&self, folder: &str) -> Vec<Candidate> {
@@ -106,7 +106,7 @@ impl Tree {
                 .find(|(name, _)| name.eq_ignore_ascii_case(wanted))
                 .map(|(name, file)| (folder.join(name), file))
         };
-        fn lend<'a>((path, file): &'a (PathBuf, &File)) -> jineng_skill::File<'a> {
+        fn lend<'a>((path, file): &'a (PathBuf, &TreeFile)) -> jineng_skill::File<'a> {
             jineng_skill::File { path, bytes: &file.bytes }
         }
         let entry = find("SKILL.md")?;
@@ -155,7 +155,7 @@ impl Package {
 }
 
 /// One of [`Package::asks`], for a person.
-pub fn in_words(ask: &str) -> String {
+pub fn describe_request(ask: &str) -> String {
     match ask {
         "has:rhai" => "has a SKILL.rhai".into(),
         "has:scripts" => "has scripts".into(),

@@ -1,4 +1,4 @@
 //! Progress reports from slow operations.
 
 /// Told what long work is doing.
-pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);
+pub type ProgressCallback<'a> = &'a (dyn Fn(&str) + Sync);

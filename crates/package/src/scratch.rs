@@ -11,12 +11,12 @@ const PREFIX: &str = "jineng-git-";
 const LEASE: &str = "in-use";
 
 /// A folder that is deleted when this is dropped.
-pub(crate) struct Scratch {
+pub(crate) struct ScratchFolder {
     _lease: Lease,
     folder: tempfile::TempDir,
 }
 
-impl Scratch {
+impl ScratchFolder {
     pub fn new() -> io::Result<Self> {
         let folder = tempfile::Builder::new().prefix(PREFIX).tempdir()?;
         let lease = Lease::exclusive(&folder.path().join(LEASE))?;

@@ -16,7 +16,7 @@ const FORGES: [&str; 6] = ["github.com", "gitlab.com", "gitee.com", "gitcode.com
 /// A source, as the lock file has it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
-pub enum Source {
+pub enum PackageSource {
     /// A folder or an archive on this machine.
     Path {
         /// A relative one starts at the lock file.
@@ -59,9 +59,9 @@ pub struct Pin {
 
 /// What a user asked for.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Request {
+pub struct SourceRequest {
     /// `None` stands for the configured hubs.
-    pub source: Option<Source>,
+    pub source: Option<PackageSource>,
     /// Only what is at or below this folder of it.
     pub folder: String,
     /// The `folder` starts with a ref, whose end only the repository can tell.
@@ -70,13 +70,13 @@ pub struct Request {
     pub skill: Option<String>,
 }
 
-impl From<Source> for Request {
-    fn from(source: Source) -> Self {
+impl From<PackageSource> for SourceRequest {
+    fn from(source: PackageSource) -> Self {
         Self { source: Some(source), folder: String::new(), starts_with_ref: false, skill: None }
     }
 }
 
-impl Request {
+impl SourceRequest {
     /// The skill of this name in the configured hubs.
     pub fn in_hubs(name: &str) -> Self {
         Self { source: None, folder: String::new(), starts_with_ref: false, skill: Some(name.into()) }
@@ -95,7 +95,7 @@ impl Request {
         };
         let is_local = text.starts_with(['.', '/', '\\']) || matches!(text.as_bytes(), [_, b':', b'/' | b'\\', ..]);
         if is_local || exists(Path::new(text)) || archive::is_named_like_one(text) && !text.contains('/') {
-            return Ok(Source::Path { path: text.into() }.into());
+            return Ok(PackageSource::Path { path: text.into() }.into());
         }
         if text.is_empty() || text.starts_with('-') || text.contains(char::is_control) {
             return Err(unknown());
@@ -111,10 +111,10 @@ impl Request {
         request.skill = after_ref.or(skill).map(Into::into);
         if let Some(reference) = reference {
             let url = match request.source.take() {
-                Some(Source::Git { url, .. } | Source::Url { url }) => url,
+                Some(PackageSource::Git { url, .. } | PackageSource::Url { url }) => url,
                 _ => return Err(unknown()),
             };
-            request.source = Some(Source::Git { url, reference: Some(reference.into()) });
+            request.source = Some(PackageSource::Git { url, reference: Some(reference.into()) });
         }
         Ok(request)
     }
@@ -143,8 +143,8 @@ fn split_skill_of_ref(fragment: &str) -> (Option<&str>, Option<&str>) {
     (Some(reference).filter(|reference| !reference.is_empty()), skill)
 }
 
-fn locate(address: &str) -> Option<Request> {
-    let git = |url: &str| Some(Source::Git { url: url.into(), reference: None }.into());
+fn locate(address: &str) -> Option<SourceRequest> {
+    let git = |url: &str| Some(PackageSource::Git { url: url.into(), reference: None }.into());
     let first = address.split('/').next()?;
     let full = match address.split_once(':') {
         Some((forge @ ("github" | "gitlab" | "gitee"), rest)) if !rest.starts_with('/') => {
@@ -160,19 +160,19 @@ fn locate(address: &str) -> Option<Request> {
     match url.scheme() {
         "http" | "https" if !full.starts_with("git+") => on_the_web(url),
         "file" if archive::is_named_like_one(url.path()) => {
-            Some(Source::Path { path: url.to_file_path().ok()? }.into())
+            Some(PackageSource::Path { path: url.to_file_path().ok()? }.into())
         }
         "http" | "https" | "ssh" | "git" | "file" => git(url.as_str()),
         _ => None,
     }
 }
 
-fn on_the_web(mut url: Url) -> Option<Request> {
+fn on_the_web(mut url: Url) -> Option<SourceRequest> {
     let path = jineng_net::decoded_path(&url);
     let parts: Vec<&str> = path.split('/').filter(|part| !part.is_empty()).collect();
     let forge = url.host_str().map(|host| host.trim_start_matches("www.")).filter(|host| FORGES.contains(host));
     if path.ends_with("/index.json") {
-        return Some(Source::Hub { url: url.into() }.into());
+        return Some(PackageSource::Hub { url: url.into() }.into());
     }
     // GitLab nests groups, and marks the end of the project with `-`.
     let marked =
@@ -180,7 +180,7 @@ fn on_the_web(mut url: Url) -> Option<Request> {
     let dotted = parts.iter().position(|part| part.ends_with(".git")).map(|at| at + 1);
     let by_forge = forge.map(|host| if host == "gitlab.com" { parts.len() } else { 2 });
     let Some(length) = marked.or(dotted).or(by_forge).filter(|_| !archive::is_named_like_one(&path)) else {
-        return Some(Source::Url { url: url.into() }.into());
+        return Some(PackageSource::Url { url: url.into() }.into());
     };
     let (repository, rest) = parts.split_at_checked(length).filter(|_| length >= 2 || forge.is_none())?;
     let (rest, starts_with_ref) = match rest {
@@ -200,10 +200,14 @@ fn on_the_web(mut url: Url) -> Option<Request> {
     let ending = if dotted.is_none() && forge.is_some() { ".git" } else { "" };
     url.set_path(&(repository.join("/") + ending));
     url.set_query(None);
-    Some(Request { folder: rest.join("/"), starts_with_ref, ..Source::Git { url: url.into(), reference: None }.into() })
+    Some(SourceRequest {
+        folder: rest.join("/"),
+        starts_with_ref,
+        ..PackageSource::Git { url: url.into(), reference: None }.into()
+    })
 }
 
-impl Source {
+impl PackageSource {
     pub(crate) fn without_credentials(mut self) -> Self {
         if let Self::Git { url, .. } | Self::Url { url } | Self::Hub { url } = &mut self {
             *url = without_credentials(url);
@@ -222,7 +226,7 @@ impl Source {
     }
 }
 
-impl fmt::Display for Source {
+impl fmt::Display for PackageSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&jineng_text::one_line(&match self.clone().without_credentials() {
             Self::Path { path } => path.display().to_string(),
@@ -261,7 +265,8 @@ mod tests {
             ("a.zip", "path a.zip"),
             ("tides", " only tides"),
         ] {
-            let Request { source, folder, starts_with_ref, skill } = Request::parse(written, |_| false).unwrap();
+            let SourceRequest { source, folder, starts_with_ref, skill } =
+                SourceRequest::parse(written, |_| false).unwrap();
             let source =
                 source.map(|source| format!("{} {source}", serde_json::json!(source)["type"].as_str().unwrap()));
             let folder =
@@ -272,7 +277,7 @@ mod tests {
             );
         }
         assert!(
-            ["--upload-pack=x", "ext::sh -c x", "", "ftp://a/b", "github:o"].iter().all(|bad| Request::parse(
+            ["--upload-pack=x", "ext::sh -c x", "", "ftp://a/b", "github:o"].iter().all(|bad| SourceRequest::parse(
                 bad,
                 |_| false
             )

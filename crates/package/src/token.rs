@@ -11,9 +11,9 @@ const FORGES: [(&str, &[&str]); 2] =
 const GIVEN: &str = "token-given";
 
 /// Each token, after the origin that it is for.
-pub(crate) struct Tokens(pub Vec<(String, OsString)>);
+pub(crate) struct GitTokens(pub Vec<(String, OsString)>);
 
-impl Tokens {
+impl GitTokens {
     pub fn of_environment() -> Self {
         let token = |(origin, variables): (&str, &[&str])| {
             let value = variables.iter().filter_map(std::env::var_os).find(|value| !value.is_empty())?;

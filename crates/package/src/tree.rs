@@ -9,7 +9,7 @@ use jineng_text::{ErrorCode, clip};
 use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::draft::Draft;
+use crate::draft::DraftFile;
 use crate::error::Error;
 use crate::failpoint;
 use crate::limits::{MAX_BYTES, MAX_FILES};
@@ -20,7 +20,7 @@ const MAX_NAME: usize = 255;
 
 /// One file.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct File {
+pub struct TreeFile {
     /// Its content.
     pub bytes: Vec<u8>,
     /// Its run bit.
@@ -29,9 +29,9 @@ pub struct File {
 
 /// Files by path, with `/` between the parts.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Tree(pub BTreeMap<String, File>);
+pub struct Tree(pub BTreeMap<String, TreeFile>);
 
-impl File {
+impl TreeFile {
     /// One with no run bit.
     pub fn plain(bytes: impl Into<Vec<u8>>) -> Self {
         Self { bytes: bytes.into(), executable: false }
@@ -82,14 +82,14 @@ impl Tree {
         if path.is_empty() || path.split('/').any(|name| is_junk(name) || name.starts_with('.')) {
             return Err(Error::package(format!("`{}` is hidden, or no part of a skill", clip(written, 200))));
         }
-        self.0.entry(path).or_insert_with(|| File::plain([])).bytes = bytes;
+        self.0.entry(path).or_insert_with(|| TreeFile::plain([])).bytes = bytes;
         self.check_collisions()
     }
 
     /// Adds a file that was read from `folder`, with its run bit, unless the whole grows too large.
     pub fn copy_in(&mut self, path: &str, bytes: Vec<u8>, folder: &Path) -> Result<(), Error> {
         let executable = folder.join(path).metadata().ok().and_then(|found| is_executable(&found)).unwrap_or(false);
-        self.0.insert(path.into(), File { bytes, executable });
+        self.0.insert(path.into(), TreeFile { bytes, executable });
         if self.0.len() > MAX_FILES || self.0.values().map(|file| file.bytes.len() as u64).sum::<u64>() > MAX_BYTES {
             return Err(Error::package(format!(
                 "the skill has more than {MAX_FILES} files or {} MiB",
@@ -109,7 +109,7 @@ impl Tree {
             ));
         }
         let parent = folder.parent().unwrap_or(folder);
-        let _turn = Draft::begin(parent).map_err(Error::io(parent))?;
+        let _turn = DraftFile::begin(parent).map_err(Error::io(parent))?;
         let draft = parent.join(".jineng-draft-folder");
         // A kill may have left one.
         let _ = fs::remove_dir_all(&draft);
@@ -180,7 +180,7 @@ pub(crate) fn is_executable(metadata: &fs::Metadata) -> Option<bool> {
 }
 
 /// `sha256:` and the digest of the pieces, in hex.
-pub fn sha256<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> String {
+pub fn sha256<'a>(pieces: impl IntoIterator<ListedItem = &'a [u8]>) -> String {
     let digest = pieces.into_iter().fold(Sha256::new(), Sha256::chain_update).finalize();
     format!("sha256:{}", hex::encode(digest))
 }

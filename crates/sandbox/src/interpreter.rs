@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use crate::error::Error;
-use crate::job::{Job, Program};
+use crate::job::{Program, SandboxJob};
 
 /// For `python -S`. A project that is installed as editable could supply a `sitecustomize`, so none is run.
 const ASK_PYTHON: &str = "import json, os, site, sys
@@ -25,7 +25,7 @@ const NETWORK: [&str; 8] =
     ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "no_proxy", "all_proxy"];
 
 /// A job made ready to start.
-pub(crate) struct Launch {
+pub(crate) struct PreparedCommand {
     /// The program and its arguments.
     pub words: Vec<OsString>,
     pub environment: Vec<(OsString, OsString)>,
@@ -44,8 +44,8 @@ enum Language {
     Shell,
 }
 
-impl Launch {
-    pub fn prepare(job: &Job<'_>, private: &Path) -> Result<Self, Error> {
+impl PreparedCommand {
+    pub fn prepare(job: &SandboxJob<'_>, private: &Path) -> Result<Self, Error> {
         let home = private.join("scratch");
         fs::create_dir(&home)?;
         let mut launch =

@@ -11,7 +11,7 @@ pub enum Program {
 }
 
 /// A program, and all that it may use.
-pub struct Job<'a> {
+pub struct SandboxJob<'a> {
     /// What to run.
     pub program: Program,
     /// Its arguments.
@@ -21,7 +21,7 @@ pub struct Job<'a> {
     /// The folders inside that one that it may not read.
     pub hidden: Vec<PathBuf>,
     /// Where it starts, if it may see the workspace.
-    pub workspace: Option<Area<'a>>,
+    pub workspace: Option<WorkspaceAccess<'a>>,
     /// Whether it has the network, all of it.
     pub network: bool,
     /// Its variables, beside the few that any program needs.
@@ -35,7 +35,7 @@ pub struct Job<'a> {
 }
 
 /// The workspace, and the absolute paths in it that are set apart.
-pub struct Area<'a> {
+pub struct WorkspaceAccess<'a> {
     /// With its links resolved.
     pub folder: &'a Path,
     /// Whether it may be changed.
@@ -48,7 +48,7 @@ pub struct Area<'a> {
 
 /// How a program ended.
 #[derive(Debug)]
-pub struct Ended {
+pub struct Finished {
     /// Its exit code; 128 and the signal's number if one killed it.
     pub code: i32,
     /// What it printed, unless that went straight to this process's own streams.

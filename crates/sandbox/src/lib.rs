@@ -16,6 +16,10 @@ mod supervise;
 
 pub use error::{Error, Obstacle};
 pub use group::Group;
-pub use job::{Area, Ended, Job, Program};
+pub use job::{Finished, Program, SandboxJob, WorkspaceAccess};
 pub use run::{bubblewrap_obstacle, run};
-pub use settings::{Backend, Settings};
+pub use settings::{SandboxBackend, SandboxSettings};
+
+pub use SandboxJob as Job; // OLD NAME
+pub use SandboxSettings as Settings; // OLD NAME
+pub use WorkspaceAccess as Area; // OLD NAME

@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 
 use procfs::process::{Process, Stat, all_processes};
 
-use crate::settings::Settings;
+use crate::settings::SandboxSettings;
 
 /// The members of `group`, with the descendants of `root`.
 pub(crate) fn members(group: i32, root: i32) -> Vec<Stat> {
@@ -34,7 +34,7 @@ pub(crate) fn unlinked_bytes(members: &[Stat]) -> u64 {
 }
 
 /// The limit on processes or memory that they are over.
-pub(crate) fn excess(members: &[Stat], settings: &Settings) -> Option<String> {
+pub(crate) fn excess(members: &[Stat], settings: &SandboxSettings) -> Option<String> {
     if members.iter().filter(|stat| stat.state != 'Z').count() > settings.processes as usize {
         return Some(format!("it started more than {} processes; see `processes` under [sandbox]", settings.processes));
     }

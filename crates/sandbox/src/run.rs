@@ -3,31 +3,31 @@
 use std::process::Command;
 
 use crate::error::{Error, Obstacle};
-use crate::interpreter::Launch;
-use crate::job::{Ended, Job};
-use crate::settings::Settings;
+use crate::interpreter::PreparedCommand;
+use crate::job::{Finished, SandboxJob};
+use crate::settings::SandboxSettings;
 use crate::supervise;
 #[cfg(target_os = "linux")]
-use crate::{linux, settings::Backend};
+use crate::{linux, settings::SandboxBackend};
 
 /// Why bubblewrap, the stronger sandbox, cannot be used although the settings allow it.
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
-pub fn bubblewrap_obstacle(settings: &Settings) -> Option<Obstacle> {
+pub fn bubblewrap_obstacle(settings: &SandboxSettings) -> Option<Obstacle> {
     #[cfg(target_os = "linux")]
-    if settings.backend != Backend::Landlock {
+    if settings.backend != SandboxBackend::Landlock {
         return linux::bubblewrap::probe().err();
     }
     None
 }
 
 /// Runs a job to its end. Nothing that it started outlives it.
-pub fn run(job: &Job<'_>, settings: &Settings) -> Result<Ended, Error> {
+pub fn run(job: &SandboxJob<'_>, settings: &SandboxSettings) -> Result<Finished, Error> {
     if !cfg!(target_os = "linux") && !job.unconfined {
         let cause = format!("jineng has none for {}", std::env::consts::OS);
         return Err(Error::Unavailable(Obstacle { cause, remedy: None }));
     }
     let scratch = tempfile::Builder::new().prefix("jineng-").tempdir()?;
-    let launch = Launch::prepare(job, &dunce::canonicalize(scratch.path())?)?;
+    let launch = PreparedCommand::prepare(job, &dunce::canonicalize(scratch.path())?)?;
     #[cfg(target_os = "linux")]
     if !job.unconfined {
         return linux::select::run(job, &launch, settings);

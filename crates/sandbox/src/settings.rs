@@ -7,9 +7,9 @@ use serde::Deserialize;
 /// `[sandbox]` in the config.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Settings {
+pub struct SandboxSettings {
     /// Which sandbox to use.
-    pub backend: Backend,
+    pub backend: SandboxBackend,
     /// Use no more of Landlock than this version has.
     pub landlock_abi: Option<u8>,
     /// Of all its processes together, in MiB.
@@ -22,10 +22,10 @@ pub struct Settings {
     pub read: Vec<PathBuf>,
 }
 
-impl Default for Settings {
+impl Default for SandboxSettings {
     fn default() -> Self {
         Self {
-            backend: Backend::Auto,
+            backend: SandboxBackend::Auto,
             landlock_abi: None,
             memory: 2_048,
             disk: 1_024,
@@ -38,7 +38,7 @@ impl Default for Settings {
 /// A kind of sandbox.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Backend {
+pub enum SandboxBackend {
     /// The first that works.
     Auto,
     /// Namespaces, through the `bwrap` program.

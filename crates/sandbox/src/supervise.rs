@@ -9,9 +9,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::group::Group;
-use crate::interpreter::Launch;
-use crate::job::{Ended, Job};
-use crate::settings::Settings;
+use crate::interpreter::PreparedCommand;
+use crate::job::{Finished, SandboxJob};
+use crate::settings::SandboxSettings;
 
 /// Of each stream, in bytes: what is kept for a caller, and what is passed straight on.
 const MAX_KEPT: usize = 8 << 20;
@@ -24,11 +24,11 @@ const MEASURE_EVERY: Duration = Duration::from_millis(20);
 pub(crate) fn run(
     mut command: Command,
     spawn: impl FnOnce(&mut Command, &Group) -> io::Result<Child>,
-    job: &Job<'_>,
-    launch: &Launch,
-    settings: &Settings,
+    job: &SandboxJob<'_>,
+    launch: &PreparedCommand,
+    settings: &SandboxSettings,
     sandbox: &'static str,
-) -> io::Result<Ended> {
+) -> io::Result<Finished> {
     let stdin = match job.stdin {
         Some(_) => Stdio::piped(),
         // A terminal would let it type into the user's shell.
@@ -80,7 +80,7 @@ pub(crate) fn run(
         [stdout, stderr].map(|kept| std::mem::take(&mut *kept.lock().unwrap_or_else(PoisonError::into_inner)));
     let stopped =
         stopped.or_else(flood).or_else(|| (code != 0).then(|| overfilled(&launch.private, 0, settings)).flatten());
-    Ok(Ended { code, stdout, stderr, stopped, sandbox })
+    Ok(Finished { code, stdout, stderr, stopped, sandbox })
 }
 
 /// Reads a stream to its end, into `onward` or else into what is returned. `done` is dropped then.
@@ -114,19 +114,19 @@ fn drain(
 }
 
 #[cfg(target_os = "linux")]
-fn excess(group: &Group, child: &Child, scratch: &Path, settings: &Settings) -> Option<String> {
+fn excess(group: &Group, child: &Child, scratch: &Path, settings: &SandboxSettings) -> Option<String> {
     use crate::processes;
     let members = processes::members(group.id(), child.id() as i32);
     processes::excess(&members, settings).or_else(|| overfilled(scratch, processes::unlinked_bytes(&members), settings))
 }
 
 #[cfg(not(target_os = "linux"))]
-fn excess(_: &Group, _: &Child, scratch: &Path, settings: &Settings) -> Option<String> {
+fn excess(_: &Group, _: &Child, scratch: &Path, settings: &SandboxSettings) -> Option<String> {
     overfilled(scratch, 0, settings)
 }
 
 /// `unlinked` is in bytes.
-fn overfilled(scratch: &Path, unlinked: u64, settings: &Settings) -> Option<String> {
+fn overfilled(scratch: &Path, unlinked: u64, settings: &SandboxSettings) -> Option<String> {
     let files = ignore::WalkBuilder::new(scratch).standard_filters(false).build().flatten().take(MAX_FILES);
     let (count, bytes) = files
         .fold((0, unlinked), |(count, bytes), file| (count + 1, bytes + file.metadata().map_or(0, |data| data.len())));

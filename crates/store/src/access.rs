@@ -82,7 +82,7 @@ impl Store {
         Ok(rows.into_iter().map(|(name, skills)| (name, serde_json::from_str(&skills).unwrap_or_default())).collect())
     }
 
-    async fn change_by(&self, statement: sql::Query) -> Result<bool, Error> {
+    async fn change_by(&self, statement: sql::SqlQuery) -> Result<bool, Error> {
         let mut transaction = self.change().await?;
         let done = statement.execute(&mut *transaction).await?;
         transaction.commit().await?;

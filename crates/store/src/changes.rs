@@ -3,7 +3,7 @@
 use sqlx::postgres::PgListener;
 use tokio::sync::Notify;
 
-use crate::dialect::Dialect;
+use crate::dialect::SqlDialect;
 use crate::error::Error;
 use crate::sql;
 use crate::store::Store;
@@ -19,7 +19,7 @@ impl Store {
     /// Rings `bell` at each change, and after each lost connection, during which one may have been missed. It never
     /// returns. SQLite has no such signal, and a pooler would leave the subscription in a session that others use.
     pub async fn ring_at_changes(&self, bell: &Notify) {
-        let (sql::Pool::Direct(_), Dialect::Postgres(url)) = (&self.pool, &self.dialect) else {
+        let (sql::ConnectionPool::Direct(_), SqlDialect::Postgres(url)) = (&self.pool, &self.dialect) else {
             return std::future::pending().await;
         };
         let listen = async || -> sqlx::Result<()> {
@@ -39,7 +39,7 @@ impl Store {
     pub(crate) async fn change(&self) -> Result<Box<sql::Transaction>, Error> {
         let mut transaction = self.pool.begin().await?;
         sql::query("UPDATE generation SET number = number + 1").execute(&mut *transaction).await?;
-        if let Dialect::Postgres(_) = self.dialect {
+        if let SqlDialect::Postgres(_) = self.dialect {
             sql::query(sqlx::AssertSqlSafe(format!("NOTIFY {CHANNEL}"))).execute(&mut *transaction).await?;
         }
         Ok(transaction)

@@ -8,13 +8,13 @@ pub(crate) const MIGRATIONS: [(&str, &str); 2] =
     [("first", include_str!("../migrations/0001_first.sql")), ("usage", include_str!("../migrations/0002_usage.sql"))];
 
 #[derive(Clone)]
-pub(crate) enum Dialect {
+pub(crate) enum SqlDialect {
     Sqlite,
     /// With its URL, to listen at.
     Postgres(std::sync::Arc<str>),
 }
 
-impl Dialect {
+impl SqlDialect {
     pub fn migrator(&self) -> Migrator {
         let migration = |((about, sql), version): ((&'static str, &str), i64)| {
             let sql = sqlx::AssertSqlSafe(self.sql(sql)).into_sql_str();
@@ -38,9 +38,12 @@ impl Dialect {
 /// sqlx refuses a database whose migration has since changed by one character, in either dialect.
 #[test]
 fn a_released_migration_is_never_edited() {
-    let checksum = |dialect: Dialect| {
+    let checksum = |dialect: SqlDialect| {
         let sql = sqlx::AssertSqlSafe(dialect.sql(MIGRATIONS[0].1)).into_sql_str();
         Migration::new(1, "".into(), MigrationType::Simple, sql, false).checksum[..4].to_vec()
     };
-    assert_eq!([Dialect::Sqlite, Dialect::Postgres("".into())].map(checksum), [[63, 20, 20, 211], [200, 122, 185, 50]]);
+    assert_eq!(
+        [SqlDialect::Sqlite, SqlDialect::Postgres("".into())].map(checksum),
+        [[63, 20, 20, 211], [200, 122, 185, 50]]
+    );
 }

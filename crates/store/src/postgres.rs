@@ -6,16 +6,16 @@ use sqlx::pool::PoolOptions;
 use sqlx::postgres::PgConnectOptions;
 use sqlx::{ConnectOptions, Connection, Database, Executor, PgConnection, Row};
 
-use crate::dialect::Dialect;
+use crate::dialect::SqlDialect;
 use crate::error::Error;
-use crate::sql::Pool;
+use crate::sql::ConnectionPool;
 
 const APPLICATION_NAME: &str = "jineng setup";
 /// The number is "jineng" in ASCII. It must never change, so that different releases take turns too.
 const LOCK_MIGRATIONS: &str = "SELECT pg_advisory_xact_lock(x'6a696e656e67'::bigint)";
 
 /// Creates and migrates the tables as needed, and opens the kind of pool that suits the server.
-pub(crate) async fn connect(url: &str, dialect: &Dialect) -> Result<Pool, Error> {
+pub(crate) async fn connect(url: &str, dialect: &SqlDialect) -> Result<ConnectionPool, Error> {
     // PgBouncer refuses `extra_float_digits`. Without a cache, sqlx gives statements no names that could clash.
     let options = url.parse::<PgConnectOptions>()?.extra_float_digits(None).statement_cache_capacity(0);
     // A connection reports why it failed, where a pool would only say that it timed out.
@@ -25,9 +25,9 @@ pub(crate) async fn connect(url: &str, dialect: &Dialect) -> Result<Pool, Error>
     connection.close().await?;
     Ok(if is_direct {
         sqlx::any::install_default_drivers();
-        Pool::Direct(pool_options().connect(url).await?)
+        ConnectionPool::Direct(pool_options().connect(url).await?)
     } else {
-        Pool::Proxied(pool_options().connect_with(options).await?)
+        ConnectionPool::Proxied(pool_options().connect_with(options).await?)
     })
 }
 
@@ -39,7 +39,7 @@ async fn has_own_session(connection: &mut PgConnection) -> sqlx::Result<bool> {
 }
 
 /// sqlx's own lock belongs to a session, which a pooler would hand to another client while the lock is still held.
-async fn migrate(connection: &mut PgConnection, dialect: &Dialect) -> Result<(), Error> {
+async fn migrate(connection: &mut PgConnection, dialect: &SqlDialect) -> Result<(), Error> {
     let mut transaction = connection.begin_with("BEGIN ISOLATION LEVEL READ COMMITTED").await?;
     transaction.execute(LOCK_MIGRATIONS).await?;
     dialect.migrator().set_locking(false).run(&mut *transaction).await?;

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use jiff::Timestamp;
 
 use crate::clock::{DAY, now, time};
-use crate::dialect::Dialect;
+use crate::dialect::SqlDialect;
 use crate::error::Error;
 use crate::sql;
 use crate::store::Store;
@@ -105,7 +105,7 @@ impl Store {
         sql::query("DELETE FROM conversations").execute(&mut *transaction).await?;
         let deleted = sql::query("DELETE FROM requests").execute(&mut *transaction).await?.rows_affected();
         transaction.commit().await?;
-        if let Dialect::Sqlite = self.dialect {
+        if let SqlDialect::Sqlite = self.dialect {
             // The log would otherwise hold the texts until it is next overwritten.
             sql::query("PRAGMA wal_checkpoint(TRUNCATE)").execute(&self.pool).await?;
         }

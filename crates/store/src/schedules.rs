@@ -53,8 +53,8 @@ impl Store {
         let query = sql::query_as(
             "SELECT id, plan, next_at, lease_until, last_at, last_error FROM schedules WHERE $1 = 0 OR next_at <= $2 ORDER BY id",
         );
-        type Row = (i64, String, Option<i64>, i64, Option<i64>, Option<String>);
-        let read = |(id, plan, next_at, lease_until, last_at, last_error): Row| StoredSchedule {
+        type ScheduleRow = (i64, String, Option<i64>, i64, Option<i64>, Option<String>);
+        let read = |(id, plan, next_at, lease_until, last_at, last_error): ScheduleRow| StoredSchedule {
             id,
             plan: serde_json::from_str(&plan).unwrap_or_default(),
             next_at: next_at.map(time),

@@ -13,7 +13,7 @@ use sqlx::{
 
 /// The connections to a database.
 #[derive(Clone)]
-pub(crate) enum Pool {
+pub(crate) enum ConnectionPool {
     /// Each connection is a session of its own.
     Direct(AnyPool),
     /// A pooler may give each transaction another session. sqlx prepares a statement and runs it in two exchanges, so
@@ -28,35 +28,35 @@ pub(crate) enum Transaction {
 }
 
 /// Where a query runs.
-pub(crate) enum Target<'a> {
-    Pool(&'a Pool),
+pub(crate) enum QueryTarget<'a> {
+    Pool(&'a ConnectionPool),
     Transaction(&'a mut Transaction),
 }
 
 /// A statement with its arguments, whose rows are read as `T`.
 #[must_use]
-pub(crate) struct Query<T = AnyRow> {
+pub(crate) struct SqlQuery<T = AnyRow> {
     sql: SqlStr,
     arguments: Result<AnyArguments, BoxDynError>,
     read: fn(AnyRow) -> Result<T>,
 }
 
 /// A query whose rows are left as they are.
-pub(crate) fn query(sql: impl SqlSafeStr) -> Query {
-    Query::new(sql, Ok)
+pub(crate) fn query(sql: impl SqlSafeStr) -> SqlQuery {
+    SqlQuery::new(sql, Ok)
 }
 
 /// A query whose rows are read as tuples.
-pub(crate) fn query_as<T: for<'r> FromRow<'r, AnyRow>>(sql: impl SqlSafeStr) -> Query<T> {
-    Query::new(sql, |row| T::from_row(&row))
+pub(crate) fn query_as<T: for<'r> FromRow<'r, AnyRow>>(sql: impl SqlSafeStr) -> SqlQuery<T> {
+    SqlQuery::new(sql, |row| T::from_row(&row))
 }
 
 /// A query of which the first column is read.
-pub(crate) fn query_scalar<T: Type<Any> + for<'r> Decode<'r, Any>>(sql: impl SqlSafeStr) -> Query<T> {
-    Query::new(sql, |row| row.try_get(0))
+pub(crate) fn query_scalar<T: Type<Any> + for<'r> Decode<'r, Any>>(sql: impl SqlSafeStr) -> SqlQuery<T> {
+    SqlQuery::new(sql, |row| row.try_get(0))
 }
 
-impl<T> Query<T> {
+impl<T> SqlQuery<T> {
     fn new(sql: impl SqlSafeStr, read: fn(AnyRow) -> Result<T>) -> Self {
         Self { sql: sql.into_sql_str(), arguments: Ok(AnyArguments::default()), read }
     }
@@ -66,46 +66,48 @@ impl<T> Query<T> {
         Self { arguments, ..self }
     }
 
-    pub async fn execute(self, target: impl Into<Target<'_>>) -> Result<AnyQueryResult> {
+    pub async fn execute(self, target: impl Into<QueryTarget<'_>>) -> Result<AnyQueryResult> {
         match target.into() {
-            Target::Pool(Pool::Direct(pool)) => pool.execute(self.for_any()?).await,
-            Target::Transaction(Transaction::Direct(transaction)) => transaction.execute(self.for_any()?).await,
-            Target::Pool(Pool::Proxied(pool)) => {
+            QueryTarget::Pool(ConnectionPool::Direct(pool)) => pool.execute(self.for_any()?).await,
+            QueryTarget::Transaction(Transaction::Direct(transaction)) => transaction.execute(self.for_any()?).await,
+            QueryTarget::Pool(ConnectionPool::Proxied(pool)) => {
                 let mut transaction = pool.begin().await?;
                 let done = transaction.execute(self.for_postgres()?).await?;
                 transaction.commit().await?;
                 Ok(done.into())
             }
-            Target::Transaction(Transaction::Proxied(transaction)) => {
+            QueryTarget::Transaction(Transaction::Proxied(transaction)) => {
                 Ok(transaction.execute(self.for_postgres()?).await?.into())
             }
         }
     }
 
-    pub async fn fetch_all(self, target: impl Into<Target<'_>>) -> Result<Vec<T>> {
+    pub async fn fetch_all(self, target: impl Into<QueryTarget<'_>>) -> Result<Vec<T>> {
         let read = self.read;
         let convert = |rows: Vec<_>| rows.iter().map(AnyRow::try_from).collect::<Result<Vec<_>>>();
         let rows = match target.into() {
-            Target::Pool(Pool::Direct(pool)) => pool.fetch_all(self.for_any()?).await?,
-            Target::Transaction(Transaction::Direct(transaction)) => transaction.fetch_all(self.for_any()?).await?,
-            Target::Pool(Pool::Proxied(pool)) => {
+            QueryTarget::Pool(ConnectionPool::Direct(pool)) => pool.fetch_all(self.for_any()?).await?,
+            QueryTarget::Transaction(Transaction::Direct(transaction)) => {
+                transaction.fetch_all(self.for_any()?).await?
+            }
+            QueryTarget::Pool(ConnectionPool::Proxied(pool)) => {
                 let mut transaction = pool.begin().await?;
                 let rows = transaction.fetch_all(self.for_postgres()?).await?;
                 transaction.commit().await?;
                 convert(rows)?
             }
-            Target::Transaction(Transaction::Proxied(transaction)) => {
+            QueryTarget::Transaction(Transaction::Proxied(transaction)) => {
                 convert(transaction.fetch_all(self.for_postgres()?).await?)?
             }
         };
         rows.into_iter().map(read).collect()
     }
 
-    pub async fn fetch_optional(self, target: impl Into<Target<'_>>) -> Result<Option<T>> {
+    pub async fn fetch_optional(self, target: impl Into<QueryTarget<'_>>) -> Result<Option<T>> {
         Ok(self.fetch_all(target).await?.into_iter().next())
     }
 
-    pub async fn fetch_one(self, target: impl Into<Target<'_>>) -> Result<T> {
+    pub async fn fetch_one(self, target: impl Into<QueryTarget<'_>>) -> Result<T> {
         self.fetch_optional(target).await?.ok_or(sqlx::Error::RowNotFound)
     }
 
@@ -118,7 +120,7 @@ impl<T> Query<T> {
     }
 }
 
-impl Pool {
+impl ConnectionPool {
     /// The transaction is boxed so that a query takes it as `&mut *transaction`, as sqlx's queries do.
     pub async fn begin(&self) -> Result<Box<Transaction>> {
         Ok(Box::new(match self {
@@ -137,13 +139,13 @@ impl Transaction {
     }
 }
 
-impl<'a> From<&'a Pool> for Target<'a> {
-    fn from(pool: &'a Pool) -> Self {
+impl<'a> From<&'a ConnectionPool> for QueryTarget<'a> {
+    fn from(pool: &'a ConnectionPool) -> Self {
         Self::Pool(pool)
     }
 }
 
-impl<'a> From<&'a mut Transaction> for Target<'a> {
+impl<'a> From<&'a mut Transaction> for QueryTarget<'a> {
     fn from(transaction: &'a mut Transaction) -> Self {
         Self::Transaction(transaction)
     }

@@ -6,12 +6,12 @@ use std::path::Path;
 use sqlx::Executor;
 use sqlx::any::AnyPoolOptions;
 
-use crate::dialect::Dialect;
+use crate::dialect::SqlDialect;
 use crate::error::Error;
-use crate::sql::Pool;
+use crate::sql::ConnectionPool;
 
 /// Opens the database at `path`, creating and migrating it as needed.
-pub(crate) async fn open(path: &Path) -> Result<Pool, Error> {
+pub(crate) async fn open(path: &Path) -> Result<ConnectionPool, Error> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
     // Neither the switch to WAL nor sqlx's migrations wait for another process that is doing the same.
     let lock = fs::File::create(path.with_extension("db-lock"))?;
@@ -34,9 +34,9 @@ pub(crate) async fn open(path: &Path) -> Result<Pool, Error> {
         })
         .connect(&sqlite_url(path, "rw"))
         .await?;
-    Dialect::Sqlite.migrator().run(&pool).await?;
+    SqlDialect::Sqlite.migrator().run(&pool).await?;
     pool.execute("PRAGMA journal_mode = WAL").await?;
-    Ok(Pool::Direct(pool))
+    Ok(ConnectionPool::Direct(pool))
 }
 
 pub(crate) fn sqlite_url(path: &Path, mode: &str) -> String {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::dialect::Dialect;
+use crate::dialect::SqlDialect;
 use crate::error::Error;
 use crate::{postgres, sql, sqlite};
 
@@ -18,19 +18,19 @@ pub struct Owner<'a> {
 /// An open database. Clones share its connections.
 #[derive(Clone)]
 pub struct Store {
-    pub(crate) pool: sql::Pool,
-    pub(crate) dialect: Dialect,
+    pub(crate) pool: sql::ConnectionPool,
+    pub(crate) dialect: SqlDialect,
 }
 
 impl Store {
     /// Connects to PostgreSQL or a pooler in front of it, creating and migrating the tables as needed.
     pub async fn connect(url: &str) -> Result<Self, Error> {
-        let dialect = Dialect::Postgres(url.into());
+        let dialect = SqlDialect::Postgres(url.into());
         Ok(Self { pool: postgres::connect(url, &dialect).await?, dialect })
     }
 
     /// Opens a SQLite file, creating and migrating it as needed. Any number of processes may share it.
     pub async fn open_file(path: &Path) -> Result<Self, Error> {
-        Ok(Self { pool: sqlite::open(path).await?, dialect: Dialect::Sqlite })
+        Ok(Self { pool: sqlite::open(path).await?, dialect: SqlDialect::Sqlite })
     }
 }

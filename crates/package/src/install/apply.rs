@@ -2,38 +2,38 @@
 
 use super::change::Change;
 use super::commit::{Committer, SkillState};
-use super::history::History;
-use super::location::Scope;
-use super::step::{Step, Target};
-use super::swap::Workshop;
+use super::history::InstallHistory;
+use super::location::InstallLocation;
+use super::step::{DesiredState, Step};
+use super::swap::StagingArea;
 use crate::error::Error;
 use crate::lockfile::Lock;
-use crate::scratch::Scratch;
+use crate::scratch::ScratchFolder;
 
-impl Scope {
+impl InstallLocation {
     /// What [`Self::apply`] would do.
     pub fn preview(&self, steps: &[Step], force: bool) -> Result<Vec<Change>, Error> {
         let lock = Lock::read(&self.lock)?.unwrap_or_default();
-        let history = History::read(&self.history)?;
+        let history = InstallHistory::read(&self.history)?;
         Ok(steps.iter().map(|step| self.assess(step, &lock, &history, force).change).collect())
     }
 
     /// Carries out each step that can be.
     pub fn apply(&self, steps: &[Step], force: bool, state: &dyn SkillState) -> Result<Vec<Change>, Error> {
         [&self.root, &self.lock].into_iter().try_for_each(|path| self.stay_inside(path))?;
-        let workshop = Workshop::enter(self)?;
-        Scratch::remove_abandoned();
+        let workshop = StagingArea::enter(self)?;
+        ScratchFolder::remove_abandoned();
         let lock = Lock::read(&self.lock)?.unwrap_or_default();
-        let history = History::read(&self.history)?;
+        let history = InstallHistory::read(&self.history)?;
         let mut committer = Committer { scope: self, state, workshop, lock, history };
         let mut changes = Vec::new();
         for step in steps {
             let is_ready = match step.target {
-                Ok(Target::Version(..)) => committer.finish_removal(&step.name),
+                Ok(DesiredState::Version(..)) => committer.finish_removal(&step.name),
                 _ => Ok(()),
             };
             let mut assessed = self.assess(step, &committer.lock, &committer.history, force);
-            if assessed.change.error.is_none() && !matches!(step.target, Ok(Target::Gone)) {
+            if assessed.change.error.is_none() && !matches!(step.target, Ok(DesiredState::AlreadyRemoved)) {
                 assessed.change.error = is_ready.and_then(|()| committer.commit(&mut assessed)).err();
             }
             changes.push(assessed.change);

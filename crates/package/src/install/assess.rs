@@ -5,17 +5,17 @@ use std::path::PathBuf;
 
 use jineng_text::ErrorCode;
 
-use super::change::{Action, Change};
-use super::disk::Disk;
-use super::history::History;
-use super::location::Scope;
-use super::step::{Step, Target};
+use super::change::{Change, ChangeKind};
+use super::disk::InstalledFolder;
+use super::history::InstallHistory;
+use super::location::InstallLocation;
+use super::step::{DesiredState, Step};
 use crate::error::Error;
 use crate::lockfile::{Lock, Locked};
 use crate::tree::{Tree, is_junk};
 
 /// A step, set against the disk as it is now.
-pub(super) struct Assessed<'a> {
+pub(super) struct AssessedStep<'a> {
     pub change: Change,
     pub old: Option<Locked>,
     pub new: Option<Locked>,
@@ -26,18 +26,24 @@ pub(super) struct Assessed<'a> {
     pub is_rollback: bool,
 }
 
-impl Scope {
-    pub(super) fn assess<'a>(&self, step: &'a Step, lock: &Lock, history: &History, force: bool) -> Assessed<'a> {
+impl InstallLocation {
+    pub(super) fn assess<'a>(
+        &self,
+        step: &'a Step,
+        lock: &Lock,
+        history: &InstallHistory,
+        force: bool,
+    ) -> AssessedStep<'a> {
         let (name, old) = lock.find(&step.name).map_or((&step.name, None), |(name, old)| (name, Some(old.clone())));
         let change =
             Change { name: name.clone(), path: self.root.join(name), note: step.note.clone(), ..Change::default() };
         let (mut new, tree) = match &step.target {
-            Ok(Target::Version(new, tree)) => (Some((**new).clone()), Some(tree)),
-            Ok(Target::Kept(new)) => (Some((**new).clone()), None),
+            Ok(DesiredState::Version(new, tree)) => (Some((**new).clone()), Some(tree)),
+            Ok(DesiredState::Unchanged(new)) => (Some((**new).clone()), None),
             _ => (None, None),
         };
         new.iter_mut().for_each(|new| new.clients.extend(old.iter().flat_map(|old| old.clients.clone())));
-        let mut assessed = Assessed {
+        let mut assessed = AssessedStep {
             change,
             old,
             new,
@@ -48,7 +54,7 @@ impl Scope {
         };
         assessed.change.error = match &step.target {
             Err(error) => Some(error.clone()),
-            Ok(Target::Gone) => None,
+            Ok(DesiredState::AlreadyRemoved) => None,
             _ if step.based_on.is_some() && step.based_on != assessed.old => {
                 Some(Error::new(ErrorCode::Conflict, format!("another jineng has just changed `{name}`"), "try again"))
             }
@@ -57,13 +63,13 @@ impl Scope {
         assessed
     }
 
-    fn compare(&self, assessed: &mut Assessed<'_>, history: &History, force: bool) -> Result<(), Error> {
-        let Assessed { change, old, new, tree, extras, in_the_way, .. } = assessed;
+    fn compare(&self, assessed: &mut AssessedStep<'_>, history: &InstallHistory, force: bool) -> Result<(), Error> {
+        let AssessedStep { change, old, new, tree, extras, in_the_way, .. } = assessed;
         let old = old.as_ref();
         let new = new.as_ref();
         let name = change.name.clone();
         let known: Vec<&Locked> = old.into_iter().chain(history.of(&name)).chain(new).collect();
-        let disk = Disk::read(&change.path, &known)?;
+        let disk = InstalledFolder::read(&change.path, &known)?;
         // After a pull, the lock is ahead of what is installed.
         let installed =
             known.iter().copied().find(|version| disk.drift(version).ok).or(history.of(&name).last()).or(old);
@@ -72,19 +78,19 @@ impl Scope {
         let unfinished = history.unfinished(&name);
         change.ends_grants = unfinished.ends_grants;
         if new.is_some() && tree.is_none() {
-            change.action = Action::None;
+            change.action = ChangeKind::None;
             return Ok(());
         }
         let (edits, kept) = disk.sort_out(&known, old.or(installed), new);
         let is_whole = new.is_some_and(|new| disk.drift(new).ok && disk.0.len() == new.files.len() + kept.len());
         change.action = match (installed, new) {
-            (_, None) => Action::Remove,
-            _ if is_whole && old.is_some() => Action::None,
+            (_, None) => ChangeKind::Remove,
+            _ if is_whole && old.is_some() => ChangeKind::None,
             (Some(installed), Some(new)) if old.is_some() && installed.content_id() == new.content_id() => {
-                Action::Restore
+                ChangeKind::Restore
             }
-            (Some(_), _) if old.is_some() => Action::Update,
-            _ => Action::Install,
+            (Some(_), _) if old.is_some() => ChangeKind::Update,
+            _ => ChangeKind::Install,
         };
         let moves =
             history.of(&name).last().or(old).zip(new).map(|(before, new)| !before.source.is_same_place(&new.source));

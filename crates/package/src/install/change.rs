@@ -10,7 +10,7 @@ use crate::lockfile::Locked;
 /// What a step does.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Action {
+pub enum ChangeKind {
     /// It is as it should be.
     #[default]
     None,
@@ -30,7 +30,7 @@ pub struct Change {
     /// Its folder's name.
     pub name: String,
     /// What happens.
-    pub action: Action,
+    pub action: ChangeKind,
     /// Its folder.
     #[serde(serialize_with = "jineng_skill::serialize_path")]
     pub path: PathBuf,

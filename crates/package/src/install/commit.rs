@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::assess::Assessed;
-use super::change::{Action, Change};
-use super::history::{History, Unfinished};
-use super::location::Scope;
-use super::swap::{Workshop, duplicate, link, unlink};
+use super::assess::AssessedStep;
+use super::change::{Change, ChangeKind};
+use super::history::{InstallHistory, UnfinishedChange};
+use super::location::InstallLocation;
+use super::swap::{StagingArea, duplicate, link, unlink};
 use crate::error::Error;
 use crate::failpoint;
 use crate::lockfile::Lock;
@@ -24,17 +24,17 @@ pub trait SkillState {
 
 /// Sole use of a scope, with its lock file and history as they are on disk.
 pub(super) struct Committer<'a> {
-    pub scope: &'a Scope,
+    pub scope: &'a InstallLocation,
     pub state: &'a dyn SkillState,
-    pub workshop: Workshop,
+    pub workshop: StagingArea,
     pub lock: Lock,
-    pub history: History,
+    pub history: InstallHistory,
 }
 
 /// An effect that is taken back if a later one fails.
 enum Effect {
     /// With the history as it was.
-    Noted(History),
+    Noted(InstallHistory),
     Pinned,
     Unlinked(PathBuf),
     /// With the place that now has the old folder.
@@ -54,7 +54,7 @@ impl Committer<'_> {
         Ok(())
     }
 
-    pub fn commit(&mut self, step: &mut Assessed<'_>) -> Result<(), Error> {
+    pub fn commit(&mut self, step: &mut AssessedStep<'_>) -> Result<(), Error> {
         self.back_up(step)?;
         let mut effects = Vec::new();
         let made = self.make(step, &mut effects);
@@ -72,7 +72,7 @@ impl Committer<'_> {
         Ok(())
     }
 
-    fn back_up(&self, Assessed { change, in_the_way, .. }: &mut Assessed<'_>) -> Result<(), Error> {
+    fn back_up(&self, AssessedStep { change, in_the_way, .. }: &mut AssessedStep<'_>) -> Result<(), Error> {
         if !in_the_way.is_empty() {
             let time = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f").to_string();
             let backup = self.scope.backups.join(format!("{}-{time}", change.name));
@@ -86,14 +86,14 @@ impl Committer<'_> {
     }
 
     /// The deletion from the database comes last, because it alone cannot be taken back.
-    fn make(&mut self, step: &Assessed<'_>, effects: &mut Vec<Effect>) -> Result<(), Error> {
-        let Assessed { change, old, new, tree, .. } = step;
+    fn make(&mut self, step: &AssessedStep<'_>, effects: &mut Vec<Effect>) -> Result<(), Error> {
+        let AssessedStep { change, old, new, tree, .. } = step;
         let Change { name, path: place, .. } = change;
         let earlier = self.history.unfinished(name);
         if earlier.ends_grants || earlier.is_removal {
             self.state.unpin_grants(place)?;
         }
-        let unfinished = Unfinished {
+        let unfinished = UnfinishedChange {
             ends_grants: earlier.ends_grants || change.ends_grants && !change.ends_state,
             is_removal: change.ends_state,
             is_rollback: step.is_rollback,
@@ -114,7 +114,7 @@ impl Committer<'_> {
                 effects.extend(own.is_some().then_some(Effect::Unlinked(path)));
             }
         }
-        if change.action != Action::None && (tree.is_some() || new.is_none()) {
+        if change.action != ChangeKind::None && (tree.is_some() || new.is_none()) {
             let draft = self.draft(step)?;
             self.workshop.swap(&draft, place).map_err(Error::io(place))?;
             effects.push(Effect::Swapped(draft));
@@ -140,7 +140,7 @@ impl Committer<'_> {
     }
 
     /// Builds the folder that is to take the skill's place. If nothing is to, nothing is at the path that is returned.
-    fn draft(&self, Assessed { change, new, tree, extras, .. }: &Assessed<'_>) -> Result<PathBuf, Error> {
+    fn draft(&self, AssessedStep { change, new, tree, extras, .. }: &AssessedStep<'_>) -> Result<PathBuf, Error> {
         let draft = self.workshop.unused_path();
         tree.map_or(Ok(()), |tree| tree.write(&draft))?;
         for extra in extras.iter().filter(|_| new.is_some() || !change.kept.is_empty()) {

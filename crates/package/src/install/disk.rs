@@ -6,16 +6,16 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
-use super::location::Scope;
+use super::location::InstallLocation;
 use crate::error::Error;
 use crate::lockfile::Locked;
-use crate::tree::{File, is_executable, is_junk};
+use crate::tree::{TreeFile, is_executable, is_junk};
 
 /// Everything in a folder but its folders that hold something.
 #[derive(Default)]
-pub(super) struct Disk(pub BTreeMap<String, Found>);
+pub(super) struct InstalledFolder(pub BTreeMap<String, DiskEntry>);
 
-pub(super) struct Found {
+pub(super) struct DiskEntry {
     pub path: PathBuf,
     /// Only of a regular file that some version has.
     pub hash: Option<String>,
@@ -37,7 +37,7 @@ pub struct Drift {
     pub added: Vec<String>,
 }
 
-impl Disk {
+impl InstalledFolder {
     pub fn read(folder: &Path, versions: &[&Locked]) -> Result<Self, Error> {
         let mut disk = Self::default();
         if folder.symlink_metadata().is_err() {
@@ -56,14 +56,14 @@ impl Disk {
                 .map(|part| part.to_string_lossy().nfc().collect::<String>());
             let name = parts.collect::<Vec<_>>().join("/");
             let is_known = versions.iter().any(|version| version.files.contains_key(&name));
-            let hash = is_known.then(|| File::read(&path).ok()).flatten().map(|file| file.hash());
-            disk.0.insert(name, Found { hash, executable: is_executable(&metadata), path });
+            let hash = is_known.then(|| TreeFile::read(&path).ok()).flatten().map(|file| file.hash());
+            disk.0.insert(name, DiskEntry { hash, executable: is_executable(&metadata), path });
         }
         Ok(disk)
     }
 
     pub fn drift(&self, locked: &Locked) -> Drift {
-        let differs = |path: &String, found: &Found| {
+        let differs = |path: &String, found: &DiskEntry| {
             // Some file systems mark every file as runnable, so only a lost bit counts.
             found.hash.as_ref() != locked.files.get(path)
                 || found.executable == Some(false) && locked.executable.contains(path)
@@ -87,12 +87,12 @@ impl Disk {
     /// The files that are the user's own work and would be lost, and those that are theirs and can stay. The rest is
     /// some known version's, and may go.
     pub fn sort_out(&self, known: &[&Locked], old: Option<&Locked>, new: Option<&Locked>) -> (Vec<&str>, Vec<&str>) {
-        let is_ours = |path: &str, found: &Found| {
+        let is_ours = |path: &str, found: &DiskEntry| {
             found.hash.is_some() && known.iter().any(|version| version.files.get(path) == found.hash.as_ref())
         };
         let coming: Vec<String> =
             new.iter().flat_map(|new| new.files.keys()).map(|path| path.to_lowercase() + "/").collect();
-        let is_in_the_way = |path: &str, found: &Found| {
+        let is_in_the_way = |path: &str, found: &DiskEntry| {
             let own = path.to_lowercase() + "/";
             let is_folder = found.path.is_dir() && !found.path.is_symlink();
             !is_folder
@@ -111,11 +111,11 @@ impl Disk {
     }
 }
 
-impl Scope {
+impl InstallLocation {
     /// Compares the disk with the lock.
     pub fn verify(&self) -> Result<Vec<Drift>, Error> {
         let compare = |(name, locked): (&String, &Locked)| {
-            let mut drift = Disk::read(&self.root.join(name), &[locked])?.drift(locked);
+            let mut drift = InstalledFolder::read(&self.root.join(name), &[locked])?.drift(locked);
             drift.missing.extend(self.missing_links(name, locked).iter().map(|link| link.display().to_string()));
             Ok(Drift { name: name.clone(), ok: drift.ok && drift.missing.is_empty(), ..drift })
         };

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::archive;
 use crate::draft::replace_file;
 use crate::error::Error;
-use crate::listing::Listing;
+use crate::listing::FileListing;
 use crate::lockfile::Locked;
 use crate::tree::Tree;
 
@@ -21,12 +21,12 @@ const KEPT: usize = 3;
 const VERSION: u32 = 1;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct History {
+pub(super) struct InstallHistory {
     version: u32,
     /// Oldest first.
     pub skills: BTreeMap<String, Vec<Locked>>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub unfinished: BTreeMap<String, Unfinished>,
+    pub unfinished: BTreeMap<String, UnfinishedChange>,
     /// The skills that `remove` has uninstalled, which tells a repeated command from a misspelt name.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub removed: BTreeSet<String>,
@@ -37,7 +37,7 @@ pub(super) struct History {
 /// What cannot be told from the folder and the lock once a change has begun.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Unfinished {
+pub(super) struct UnfinishedChange {
     /// Another skill is taking the folder.
     pub ends_grants: bool,
     /// The skill is being uninstalled, with its storage and schedules.
@@ -46,7 +46,7 @@ pub(super) struct Unfinished {
     pub is_rollback: bool,
 }
 
-impl History {
+impl InstallHistory {
     /// Without one, jineng is only more careful: what differs from the lock counts as an edit.
     pub fn read(folder: &Path) -> Result<Self, Error> {
         let bytes = fs::read(folder.join("history.json")).unwrap_or_default();
@@ -63,15 +63,15 @@ impl History {
     }
 
     pub fn files(&self, version: &Locked) -> Option<Tree> {
-        Some(Listing::open(&self.archive(version)).ok()?.extract("").ok()?.0)
+        Some(FileListing::open(&self.archive(version)).ok()?.extract("").ok()?.0)
     }
 
-    pub fn unfinished(&self, name: &str) -> Unfinished {
+    pub fn unfinished(&self, name: &str) -> UnfinishedChange {
         self.unfinished.get(name).copied().unwrap_or_default()
     }
 
     /// Notes a change before it is made, with the version that it installs.
-    pub fn begin(&mut self, name: &str, change: Unfinished, new: Option<(&Locked, &Tree)>) -> Result<(), Error> {
+    pub fn begin(&mut self, name: &str, change: UnfinishedChange, new: Option<(&Locked, &Tree)>) -> Result<(), Error> {
         let mut next = self.clone();
         next.note(name, change);
         next.removed.remove(name);
@@ -89,7 +89,7 @@ impl History {
     pub fn finish(&mut self, name: &str, is_gone: bool) -> Result<(), Error> {
         let mut next = self.clone();
         let change = self.unfinished(name);
-        next.note(name, Unfinished { is_rollback: change.is_rollback, ..Unfinished::default() });
+        next.note(name, UnfinishedChange { is_rollback: change.is_rollback, ..UnfinishedChange::default() });
         next.removed.extend(change.is_removal.then(|| name.into()));
         if is_gone {
             next.skills.remove(name);
@@ -100,9 +100,9 @@ impl History {
     }
 
     /// Notes that a whole command is done, so that the next rollback of these skills is a new one.
-    pub fn finish_rollbacks<'a>(&mut self, names: impl Iterator<Item = &'a str>) -> Result<(), Error> {
+    pub fn finish_rollbacks<'a>(&mut self, names: impl Iterator<ListedItem = &'a str>) -> Result<(), Error> {
         let mut next = self.clone();
-        names.for_each(|name| next.note(name, Unfinished { is_rollback: false, ..self.unfinished(name) }));
+        names.for_each(|name| next.note(name, UnfinishedChange { is_rollback: false, ..self.unfinished(name) }));
         self.replace(next)
     }
 
@@ -115,8 +115,8 @@ impl History {
         Ok(())
     }
 
-    fn note(&mut self, name: &str, change: Unfinished) {
-        match change == Unfinished::default() {
+    fn note(&mut self, name: &str, change: UnfinishedChange) {
+        match change == UnfinishedChange::default() {
             true => self.unfinished.remove(name),
             false => self.unfinished.insert(name.into(), change),
         };

@@ -10,7 +10,7 @@ use crate::lockfile::{Lock, NPX_SKILLS_FILE};
 
 /// A project, the user's home, or jineng's own library.
 #[derive(Debug, Clone)]
-pub struct Scope {
+pub struct InstallLocation {
     /// Its `jineng.lock`.
     pub lock: PathBuf,
     /// Where the skills are put.
@@ -25,7 +25,7 @@ pub struct Scope {
     pub backups: PathBuf,
 }
 
-impl Scope {
+impl InstallLocation {
     /// The lock, which must exist.
     pub fn locked(&self) -> Result<Lock, Error> {
         Lock::read(&self.lock)?.ok_or_else(|| {

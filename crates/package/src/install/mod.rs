@@ -16,8 +16,12 @@ mod plan;
 pub(crate) mod step;
 mod swap;
 
-pub use change::{Action, Change};
+pub use change::{Change, ChangeKind};
 pub use commit::SkillState;
 pub use disk::Drift;
-pub use location::Scope;
-pub use step::{Step, Target};
+pub use location::InstallLocation;
+pub use step::{DesiredState, Step};
+
+pub use ChangeKind as Action; // OLD NAME
+pub use DesiredState as Target; // OLD NAME
+pub use InstallLocation as Scope; // OLD NAME

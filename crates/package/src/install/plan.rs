@@ -6,19 +6,19 @@ use std::path::Path;
 use jineng_skill::name;
 use jineng_text::ErrorCode;
 
-use super::disk::Disk;
-use super::history::History;
-use super::location::Scope;
-use super::step::{Step, Target};
+use super::disk::InstalledFolder;
+use super::history::InstallHistory;
+use super::location::InstallLocation;
+use super::step::{DesiredState, Step};
 use crate::error::Error;
 use crate::fetch::Fetched;
 use crate::fetcher::Fetcher;
 use crate::lockfile::{Lock, Locked, answers_to};
 use crate::package::{Candidate, Package};
-use crate::source::{Pin, Source};
-use crate::tree::{File, Tree};
+use crate::source::{PackageSource, Pin};
+use crate::tree::{Tree, TreeFile};
 
-impl Scope {
+impl InstallLocation {
     /// Installs the `chosen` skills of a source, linked for `clients` too.
     pub fn plan_add(
         &self,
@@ -28,7 +28,7 @@ impl Scope {
         clients: &BTreeSet<String>,
     ) -> Result<Vec<Step>, Error> {
         let source = match &fetched.source {
-            Source::Path { path } => Source::Path { path: self.portable(&fetcher.base.join(path)) },
+            PackageSource::Path { path } => PackageSource::Path { path: self.portable(&fetcher.base.join(path)) },
             other => other.clone(),
         };
         let mut steps = Vec::<Step>::new();
@@ -43,7 +43,7 @@ impl Scope {
             if steps.iter().any(|step| name::key(&step.name) == name::key(&folder)) {
                 return Err(Error::package(format!("two of its skills would be installed as `{folder}`")));
             }
-            if let Source::Path { path } = &fetched.source
+            if let PackageSource::Path { path } = &fetched.source
                 && let Ok(place) = dunce::canonicalize(self.root.join(&folder))
                 && dunce::canonicalize(fetcher.base.join(path).join(&package.path)).is_ok_and(|from| from == place)
             {
@@ -57,7 +57,7 @@ impl Scope {
             }
             let note = (!package.left_out.is_empty())
                 .then(|| format!("left out as credentials: {}", package.left_out.join(", ")));
-            steps.push(Step { note, ..Step::new(&folder, Ok(Target::Version(locked.into(), package.tree))) });
+            steps.push(Step { note, ..Step::new(&folder, Ok(DesiredState::Version(locked.into(), package.tree))) });
         }
         Ok(steps)
     }
@@ -65,39 +65,39 @@ impl Scope {
     /// Makes the disk what the lock says, and takes away what this machine installed and the lock no longer has.
     pub fn plan_sync(&self, fetcher: &Fetcher<'_>) -> Result<Vec<Step>, Error> {
         let lock = self.locked()?;
-        let history = History::read(&self.history)?;
-        let mut sources = Sources::default();
+        let history = InstallHistory::read(&self.history)?;
+        let mut sources = SourceCache::default();
         let on_disk = history.skills.keys().filter(|name| self.root.join(name).exists());
         let known = BTreeSet::from_iter(on_disk.chain(history.unfinished.keys()));
         let dropped = known.into_iter().filter(|name| lock.find(name).is_none());
-        let mut steps: Vec<Step> = dropped.map(|name| Step::new(name, Ok(Target::Absent))).collect();
+        let mut steps: Vec<Step> = dropped.map(|name| Step::new(name, Ok(DesiredState::Absent))).collect();
         for (name, locked) in &lock.0 {
             let on_disk = || {
-                let disk = Disk::read(&self.root.join(name), &[locked]).ok()?;
+                let disk = InstalledFolder::read(&self.root.join(name), &[locked]).ok()?;
                 locked
                     .files
                     .keys()
-                    .map(|path| Some((path.clone(), File::read(&disk.0.get(path)?.path).ok()?)))
+                    .map(|path| Some((path.clone(), TreeFile::read(&disk.0.get(path)?.path).ok()?)))
                     .collect::<Option<_>>()
                     .map(Tree)
             };
             let at_hand =
                 on_disk().and_then(|tree| exactly(locked, tree)).or_else(|| exactly(locked, history.files(locked)?));
             let tree = at_hand.map_or_else(|| sources.locked_files(fetcher, name, locked), Ok);
-            steps.push(following(name, locked, tree.map(|tree| Target::Version(locked.clone().into(), tree))));
+            steps.push(following(name, locked, tree.map(|tree| DesiredState::Version(locked.clone().into(), tree))));
         }
         Ok(steps)
     }
 
     /// Moves the named skills, or all, to what their sources have now.
     pub fn plan_update(&self, fetcher: &Fetcher<'_>, names: &[String]) -> Result<Vec<Step>, Error> {
-        let mut sources = Sources::default();
+        let mut sources = SourceCache::default();
         let step = |(name, old): (String, Locked)| {
             let target = sources.package(fetcher, &name, &old, None).map(|(package, pin)| {
                 let new = Locked::new(&package, old.source.clone(), pin, old.clients.clone());
                 match new.content_id() == old.content_id() && self.root.join(&name).exists() {
-                    true => Target::Kept(old.clone().into()),
-                    false => Target::Version(new.into(), package.tree),
+                    true => DesiredState::Unchanged(old.clone().into()),
+                    false => DesiredState::Version(new.into(), package.tree),
                 }
             });
             following(&name, &old, target)
@@ -108,18 +108,19 @@ impl Scope {
     /// Uninstalls the named skills. Those that an earlier `remove` has taken out of the lock do not stop the others.
     pub fn plan_remove(&self, names: &[String]) -> Result<Vec<Step>, Error> {
         let lock = self.locked()?;
-        let history = History::read(&self.history)?;
+        let history = InstallHistory::read(&self.history)?;
         let step = |wanted: &String| {
             let is_it = |name: &&String| answers_to(name, wanted);
             let begun = history.unfinished.keys().find(is_it).filter(|name| history.unfinished(name).is_removal);
             let done =
                 history.removed.iter().find(is_it).filter(|name| !self.root.join(name).join("SKILL.md").exists());
             match (lock.find(wanted), begun, done) {
-                (Some((name, locked)), ..) => Ok(following(name, locked, Ok(Target::Absent))),
-                (_, Some(name), _) => Ok(Step::new(name, Ok(Target::Absent))),
-                (.., Some(name)) => {
-                    Ok(Step { note: Some("it was removed before".into()), ..Step::new(name, Ok(Target::Gone)) })
-                }
+                (Some((name, locked)), ..) => Ok(following(name, locked, Ok(DesiredState::Absent))),
+                (_, Some(name), _) => Ok(Step::new(name, Ok(DesiredState::Absent))),
+                (.., Some(name)) => Ok(Step {
+                    note: Some("it was removed before".into()),
+                    ..Step::new(name, Ok(DesiredState::AlreadyRemoved))
+                }),
                 _ => Err(self.unknown(&lock, wanted)),
             }
         };
@@ -127,7 +128,7 @@ impl Scope {
         steps.sort_by(|a, b| a.name.cmp(&b.name));
         steps.dedup_by(|a, b| a.name == b.name);
         match names.first() {
-            Some(first) if steps.iter().all(|step| matches!(step.target, Ok(Target::Gone))) => {
+            Some(first) if steps.iter().all(|step| matches!(step.target, Ok(DesiredState::AlreadyRemoved))) => {
                 Err(self.unknown(&lock, first))
             }
             _ => Ok(steps),
@@ -136,14 +137,14 @@ impl Scope {
 
     /// Returns the named skills to the version that this machine had before.
     pub fn plan_rollback(&self, names: &[String]) -> Result<Vec<Step>, Error> {
-        let history = History::read(&self.history)?;
+        let history = InstallHistory::read(&self.history)?;
         let step = |(name, current): (String, Locked)| {
             let has_begun = history.unfinished(&name).is_rollback;
             let earlier =
                 history.of(&name).iter().rfind(|version| has_begun || version.content_id() != current.content_id());
             let target = earlier.and_then(|earlier| {
                 let version = Locked { clients: current.clients.clone(), ..earlier.clone() };
-                Some(Target::Version(version.into(), exactly(earlier, history.files(earlier)?)?))
+                Some(DesiredState::Version(version.into(), exactly(earlier, history.files(earlier)?)?))
             });
             let none = || {
                 Error::new(
@@ -186,7 +187,7 @@ impl Scope {
     }
 }
 
-fn following(name: &str, locked: &Locked, target: Result<Target, Error>) -> Step {
+fn following(name: &str, locked: &Locked, target: Result<DesiredState, Error>) -> Step {
     Step { based_on: Some(locked.clone()), ..Step::new(name, target) }
 }
 
@@ -202,9 +203,9 @@ fn exactly(locked: &Locked, mut tree: Tree) -> Option<Tree> {
 
 /// Each source is fetched once, however many skills come from it.
 #[derive(Default)]
-struct Sources(HashMap<String, Result<Fetched, Error>>);
+struct SourceCache(HashMap<String, Result<Fetched, Error>>);
 
-impl Sources {
+impl SourceCache {
     fn package(
         &mut self,
         fetcher: &Fetcher<'_>,

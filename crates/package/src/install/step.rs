@@ -10,7 +10,7 @@ pub struct Step {
     /// Its folder's name.
     pub name: String,
     /// Or why nothing can.
-    pub target: Result<Target, Error>,
+    pub target: Result<DesiredState, Error>,
     /// Something for the user to know.
     pub note: Option<String>,
     /// Its entry when the plan was made, if the step follows from that.
@@ -21,19 +21,19 @@ pub struct Step {
 
 /// The state that a step leads to.
 #[derive(Debug)]
-pub enum Target {
+pub enum DesiredState {
     /// This version, with these files.
     Version(Box<Locked>, Tree),
     /// The files stay as they are, with any edits.
-    Kept(Box<Locked>),
+    Unchanged(Box<Locked>),
     /// It is uninstalled.
     Absent,
     /// An earlier command uninstalled it, and nothing is left to do.
-    Gone,
+    AlreadyRemoved,
 }
 
 impl Step {
-    pub(crate) fn new(name: &str, target: Result<Target, Error>) -> Self {
+    pub(crate) fn new(name: &str, target: Result<DesiredState, Error>) -> Self {
         Self { name: name.into(), target, note: None, based_on: None, is_rollback: false }
     }
 }

@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use jineng_text::ErrorCode;
 
-use super::location::Scope;
+use super::location::InstallLocation;
 use crate::error::Error;
 use crate::failpoint;
 
@@ -13,14 +13,14 @@ use crate::failpoint;
 const ASIDE: &str = "aside";
 
 /// Sole use of a scope, with a folder to work in on the same file system as its skills and outside their root.
-pub(super) struct Workshop {
+pub(super) struct StagingArea {
     folder: PathBuf,
     root: PathBuf,
     _held: fs::File,
 }
 
-impl Workshop {
-    pub fn enter(scope: &Scope) -> Result<Self, Error> {
+impl StagingArea {
+    pub fn enter(scope: &InstallLocation) -> Result<Self, Error> {
         let base = scope.lock.parent().unwrap_or(&scope.lock);
         let hold = || {
             fs::create_dir_all(base)?;

@@ -7,11 +7,11 @@ use std::{fs, io};
 
 use super::common::{limited, readable};
 use super::filter;
-use super::survey::Survey;
+use super::survey::ProtectedPaths;
 use crate::error::Obstacle;
-use crate::interpreter::{Launch, on_path};
-use crate::job::{Ended, Job};
-use crate::settings::Settings;
+use crate::interpreter::{PreparedCommand, on_path};
+use crate::job::{Finished, SandboxJob};
+use crate::settings::SandboxSettings;
 use crate::supervise;
 
 const ISOLATION: [&str; 9] =
@@ -49,11 +49,11 @@ pub(crate) fn probe() -> Result<&'static Path, Obstacle> {
 
 pub(super) fn run(
     bwrap: &Path,
-    job: &Job<'_>,
-    launch: &Launch,
-    settings: &Settings,
-    survey: &Survey,
-) -> io::Result<Ended> {
+    job: &SandboxJob<'_>,
+    launch: &PreparedCommand,
+    settings: &SandboxSettings,
+    survey: &ProtectedPaths,
+) -> io::Result<Finished> {
     let [seccomp, temporary, shared] = ["seccomp", "tmp", "shm"].map(|name| launch.private.join(name));
     fs::write(&seccomp, filter::to_bytes(&filter::refusals(job.network, true)?))?;
     [&temporary, &shared].into_iter().try_for_each(fs::create_dir)?;

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::interpreter::Launch;
-use crate::job::Job;
-use crate::settings::Settings;
+use crate::interpreter::PreparedCommand;
+use crate::job::SandboxJob;
+use crate::settings::SandboxSettings;
 
 /// The system's programs and libraries.
 const SYSTEM: [&str; 7] = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"];
@@ -15,7 +15,7 @@ const ETC: &str = "alternatives ld.so.cache ld.so.conf ld.so.conf.d localtime ti
     ca-certificates pki/tls/certs pki/ca-trust crypto-policies libreoffice ImageMagick-6 ImageMagick-7";
 
 /// All that a job may read, apart from its workspace.
-pub(super) fn readable(job: &Job<'_>, launch: &Launch, settings: &Settings) -> Vec<PathBuf> {
+pub(super) fn readable(job: &SandboxJob<'_>, launch: &PreparedCommand, settings: &SandboxSettings) -> Vec<PathBuf> {
     let etc = ETC.split_whitespace().map(|name| Path::new("/etc").join(name));
     let own = launch.readable.iter().chain(&settings.read).cloned().chain([job.skill.into()]);
     let mut paths: Vec<PathBuf> =
@@ -26,7 +26,7 @@ pub(super) fn readable(job: &Job<'_>, launch: &Launch, settings: &Settings) -> V
 }
 
 /// A shell that sets the limits on single processes and files, and becomes the words that follow.
-pub(super) fn limited(settings: &Settings, redirection: &str) -> Command {
+pub(super) fn limited(settings: &SandboxSettings, redirection: &str) -> Command {
     // The watch on the whole tree gives the message; these catch what is too quick for it.
     let blocks = u64::from(settings.disk) << 11;
     let kilobytes = u64::from(settings.memory) << 11;

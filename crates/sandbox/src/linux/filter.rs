@@ -11,7 +11,7 @@ use seccompiler::{
 };
 
 /// A system call, and tests on its arguments of which all must hold. With none it always matches.
-type Match = (c_long, Vec<(u8, SeccompCmpOp, u64)>);
+type SyscallRule = (c_long, Vec<(u8, SeccompCmpOp, u64)>);
 
 /// Newer than the `libc` crate's list on some targets, and numbered alike on all.
 const FCHMODAT2: c_long = 452;
@@ -125,11 +125,11 @@ pub(super) fn to_bytes(program: &BpfProgram) -> Vec<u8> {
         .collect()
 }
 
-fn always(calls: &[c_long]) -> Vec<Match> {
+fn always(calls: &[c_long]) -> Vec<SyscallRule> {
     calls.iter().map(|call| (*call, Vec::new())).collect()
 }
 
-fn compile(matches: Vec<Match>, errno: c_int) -> io::Result<BpfProgram> {
+fn compile(matches: Vec<SyscallRule>, errno: c_int) -> io::Result<BpfProgram> {
     let build = || {
         let mut rules = BTreeMap::<i64, Vec<SeccompRule>>::new();
         for (call, tests) in matches {

@@ -13,11 +13,11 @@ use rustix::thread::{CapabilitySet, CapabilitySets};
 
 use super::common::{limited, readable};
 use super::filter;
-use super::survey::Survey;
+use super::survey::ProtectedPaths;
 use crate::group::Group;
-use crate::interpreter::Launch;
-use crate::job::{Area, Ended, Job};
-use crate::settings::Settings;
+use crate::interpreter::PreparedCommand;
+use crate::job::{Finished, SandboxJob, WorkspaceAccess};
+use crate::settings::SandboxSettings;
 use crate::supervise;
 
 /// The newest version that is used. It is the one that confines signals.
@@ -39,7 +39,13 @@ fn ruleset(abi: ABI) -> Result<Ruleset, landlock::RulesetError> {
     if abi >= ABI::V6 { files.scope(Scope::from_all(abi)) } else { Ok(files) }
 }
 
-pub(super) fn run(abi: ABI, job: &Job<'_>, launch: &Launch, settings: &Settings, survey: &Survey) -> io::Result<Ended> {
+pub(super) fn run(
+    abi: ABI,
+    job: &SandboxJob<'_>,
+    launch: &PreparedCommand,
+    settings: &SandboxSettings,
+    survey: &ProtectedPaths,
+) -> io::Result<Finished> {
     let readable = readable(job, launch, settings);
     let (holed, mut read): (Vec<_>, Vec<_>) =
         readable.into_iter().partition(|path| job.hidden.iter().any(|folder| folder.starts_with(path)));
@@ -56,7 +62,7 @@ pub(super) fn run(abi: ABI, job: &Job<'_>, launch: &Launch, settings: &Settings,
         if area.writable {
             write.extend(around(area.folder, &survey.kept));
             if !survey.kept.is_empty() {
-                start = stage.insert(Stage::new(area, launch.private.join("workspace"))?).folder.clone();
+                start = stage.insert(LinkFolder::new(area, launch.private.join("workspace"))?).folder.clone();
                 write.push(start.clone());
             }
         }
@@ -81,7 +87,7 @@ pub(super) fn run(abi: ABI, job: &Job<'_>, launch: &Launch, settings: &Settings,
     let mut command = limited(settings, "");
     command.arg("sh").args(&launch.words).current_dir(start);
     let mut ended = supervise::run(command, spawn, job, launch, settings, "landlock")?;
-    if let Some(Err(error)) = stage.filter(|_| ended.stopped.is_none()).map(Stage::deliver) {
+    if let Some(Err(error)) = stage.filter(|_| ended.stopped.is_none()).map(LinkFolder::deliver) {
         ended.stopped = Some(format!("its changes were not all made: {error}"));
     }
     Ok(ended)
@@ -101,14 +107,14 @@ fn around(folder: &Path, holes: &[PathBuf]) -> Vec<PathBuf> {
 
 /// A folder that holds `.git` cannot be opened for new files without opening `.git`. So the program starts in a folder
 /// of links to the workspace's entries, and what it adds there is moved over afterwards.
-struct Stage<'a> {
-    area: &'a Area<'a>,
+struct LinkFolder<'a> {
+    area: &'a WorkspaceAccess<'a>,
     folder: PathBuf,
     links: Vec<PathBuf>,
 }
 
-impl<'a> Stage<'a> {
-    fn new(area: &'a Area<'a>, folder: PathBuf) -> io::Result<Self> {
+impl<'a> LinkFolder<'a> {
+    fn new(area: &'a WorkspaceAccess<'a>, folder: PathBuf) -> io::Result<Self> {
         fs::create_dir(&folder)?;
         let mut links = Vec::new();
         for entry in fs::read_dir(area.folder)?.flatten() {

@@ -1,17 +1,21 @@
 //! Choosing a sandbox that works on this machine, and running a job in it.
 
-use super::survey::Survey;
+use super::survey::ProtectedPaths;
 use super::{bubblewrap, landlock};
 use crate::error::{Error, Obstacle};
-use crate::interpreter::Launch;
-use crate::job::{Ended, Job};
-use crate::settings::{Backend, Settings};
+use crate::interpreter::PreparedCommand;
+use crate::job::{Finished, SandboxJob};
+use crate::settings::{SandboxBackend, SandboxSettings};
 
-pub(crate) fn run(job: &Job<'_>, launch: &Launch, settings: &Settings) -> Result<Ended, Error> {
+pub(crate) fn run(
+    job: &SandboxJob<'_>,
+    launch: &PreparedCommand,
+    settings: &SandboxSettings,
+) -> Result<Finished, Error> {
     let backend = settings.backend;
     let mut causes = Vec::new();
     let mut remedy = Some("set `backend = \"auto\"` under [sandbox], so that bubblewrap is tried");
-    let bwrap = match (backend != Backend::Landlock).then(bubblewrap::probe) {
+    let bwrap = match (backend != SandboxBackend::Landlock).then(bubblewrap::probe) {
         Some(Err(obstacle)) => {
             causes.push(obstacle.cause);
             remedy = obstacle.remedy;
@@ -19,9 +23,10 @@ pub(crate) fn run(job: &Job<'_>, launch: &Launch, settings: &Settings) -> Result
         }
         found => found.and_then(Result::ok),
     };
-    let abi = (backend != Backend::Bubblewrap && bwrap.is_none()).then(|| landlock::probe(settings.landlock_abi));
+    let abi =
+        (backend != SandboxBackend::Bubblewrap && bwrap.is_none()).then(|| landlock::probe(settings.landlock_abi));
     let abi = abi.and_then(|found| found.map_err(|cause| causes.push(cause)).ok());
-    let survey = job.workspace.as_ref().map(Survey::of).transpose()?.unwrap_or_default();
+    let survey = job.workspace.as_ref().map(ProtectedPaths::of).transpose()?.unwrap_or_default();
     let mut ended = match (bwrap, abi) {
         (Some(bwrap), _) => bubblewrap::run(bwrap, job, launch, settings, &survey),
         (None, Some(abi)) => landlock::run(abi, job, launch, settings, &survey),

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::job::Area;
+use crate::job::WorkspaceAccess;
 
 const MAX_FOLDERS: usize = 50_000;
 /// Large, made by tools, and not searched.
 const GENERATED: [&str; 5] = ["node_modules", "target", ".venv", "venv", "__pycache__"];
 
 #[derive(Default)]
-pub(super) struct Survey {
+pub(super) struct ProtectedPaths {
     pub closed: Vec<PathBuf>,
     /// With the closed ones.
     pub kept: Vec<PathBuf>,
@@ -18,8 +18,8 @@ pub(super) struct Survey {
     links: Vec<(PathBuf, PathBuf)>,
 }
 
-impl Survey {
-    pub fn of(area: &Area<'_>) -> io::Result<Self> {
+impl ProtectedPaths {
+    pub fn of(area: &WorkspaceAccess<'_>) -> io::Result<Self> {
         let mut survey = Self::default();
         let mut ahead = vec![area.folder.to_owned()];
         if (area.is_closed)(area.folder) || area.writable && (area.is_kept)(area.folder) {
@@ -56,7 +56,7 @@ impl Survey {
 
     /// No sandbox can forbid a name that does not exist yet. What the program made under a kept one is renamed, a link
     /// that it changed is put back, and the answer says what was done.
-    pub fn restore(&self, area: &Area<'_>) -> Option<String> {
+    pub fn restore(&self, area: &WorkspaceAccess<'_>) -> Option<String> {
         let shown = |path: &Path| path.strip_prefix(area.folder).unwrap_or(path).display().to_string();
         let mut account = Vec::new();
         for (link, target) in
