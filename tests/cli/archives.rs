@@ -92,11 +92,11 @@ fn a_bad_archive_is_refused_by_name_and_changes_nothing() {
     let large = "a".repeat(31 << 20);
     let many: Vec<String> = (0..10_010).map(|number| number.to_string()).collect();
     let cases: [(Vec<(&str, &str)>, &str); 9] = [
-        (vec![("a/../../x", "")], "`a/../../x` climbs"),
+        (vec![("a/../../x", "")], "`a/../../x` points outside"),
         (vec![("/tmp/x", "")], "`/tmp/x` is an absolute"),
         (vec![("C:\\x", "")], "absolute"),
         (vec![("up", "->../..")], "`up` leads out"),
-        (vec![("a", "->b"), ("b", "->a")], "circle"),
+        (vec![("a", "->b"), ("b", "->a")], "loop of links"),
         (vec![("Docs/a", ""), ("docs/b", "")], "letter case"),
         (vec![("a", ""), ("a/b", "")], "both a file and a folder"),
         (vec![("big.txt", &large)], "30 MiB at `big.txt`"),
@@ -107,7 +107,7 @@ fn a_bad_archive_is_refused_by_name_and_changes_nothing() {
     });
     let cut = [zip, tar]
         .map(|make| make(&[("SKILL.md", ENTRY)]))
-        .map(|bytes| (bytes[..bytes.len() - 6].to_vec(), "cut short"));
+        .map(|bytes| (bytes[..bytes.len() - 6].to_vec(), "damaged or incomplete"));
     let twice =
         [patched(zip(&[("SKILL.md", ENTRY), ("SKILQ.md", "")]), b"SKILQ", b"SKILL"), tar(&[("SKILL.md", ENTRY); 2])];
     for (bytes, words) in whole.chain(cut).chain(twice.map(|bytes| (bytes, "`SKILL.md` is in the archive twice"))) {

@@ -22,7 +22,7 @@ fn each_kind_of_new_skill_is_clean_and_passes_its_tests() {
         world.run(&["check", kind, "--strict", "--target", "spec"]).says(0, "0 errors");
         world.run(&["test", kind]).says(0, "passed, 0 failed");
     }
-    world.run(&["new", "plain"]).says(1, "exists already");
+    world.run(&["new", "plain"]).says(1, "already exists");
     world.run(&["new", "../up"]).says(2, "such as `up`");
 }
 

@@ -166,7 +166,7 @@ fn a_draft_stays_in_its_folder_and_yields_to_the_users_own_edit() {
     chat.answers("y").sees("Done.");
     model.was_told(&[
         "go",
-        "climbs out",
+        "points outside",
         "hidden",
         "not open",
         "names the skill `other`",

@@ -56,7 +56,7 @@ fn a_cut_download_is_refused() {
         assert!(std::io::Read::read(&mut stream, &mut [0; 4096]).unwrap() > 0);
         std::io::Write::write_all(&mut stream, b"HTTP/1.1 200 OK\r\nContent-Length: 999\r\n\r\nPK").unwrap();
     });
-    World::new().run(&["add", &url]).says(1, "the download was cut");
+    World::new().run(&["add", &url]).says(1, "the download was interrupted");
 }
 
 #[test]

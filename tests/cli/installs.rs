@@ -207,7 +207,7 @@ fn removing_a_skill_ends_its_storage_and_schedules_and_keeps_a_repository_in_it(
 fn a_skill_is_not_installed_over_its_own_source() {
     let world = World::new();
     world.file(&format!("{KILN}/SKILL.md"), ENTRY);
-    world.run(&["add", "./.agents/skills/kiln"]).says(1, "cannot be its source");
+    world.run(&["add", "./.agents/skills/kiln"]).says(1, "its own install folder");
 }
 
 #[cfg(unix)]

@@ -3,7 +3,7 @@
 use jineng_text::names_credential;
 use url::Url;
 
-/// The address as it may be shown and locked.
+/// Returns the URL without passwords, tokens and signatures, so that it can be shown or written to the lock file.
 pub(crate) fn without_credentials(address: &str) -> String {
     let Some(mut url) = Url::parse(address).ok().filter(|url| url.has_host()) else { return address.into() };
     let _ = url.set_password(None);
@@ -14,7 +14,7 @@ pub(crate) fn without_credentials(address: &str) -> String {
         url.query_pairs().into_owned().partition(|(name, _)| names_credential(name) || name == "code");
     if !secret.is_empty() {
         url.set_query(None);
-        // The other pairs of a signed address are parts of its signature.
+        // In a signed URL, the other query parameters are part of the signature, so they are dropped too.
         if !plain.is_empty() && !secret.iter().any(|(name, _)| name.to_lowercase().contains("sig")) {
             url.query_pairs_mut().extend_pairs(plain);
         }
@@ -22,8 +22,9 @@ pub(crate) fn without_credentials(address: &str) -> String {
     url.into()
 }
 
-/// Whether a server at `from` may send jineng on to `to`: not from HTTPS to HTTP, nor from outside to a private address.
-pub(crate) fn may_lead(from: &Url, to: &Url) -> bool {
+/// Returns whether jineng may follow a redirect or an index entry from `from` to `to`. It never goes from HTTPS to
+/// HTTP, or from a public address to a private one.
+pub(crate) fn is_safe_redirect(from: &Url, to: &Url) -> bool {
     (to.scheme() == "https" || to.scheme() == "http" && from.scheme() == "http")
         && (jineng_net::is_private(from) || !jineng_net::is_private(to))
 }
@@ -31,8 +32,8 @@ pub(crate) fn may_lead(from: &Url, to: &Url) -> bool {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn a_server_cannot_lead_somewhere_less_safe() {
-        let may = |from: &str, to: &str| super::may_lead(&from.parse().unwrap(), &to.parse().unwrap());
+    fn a_server_cannot_redirect_to_a_less_safe_address() {
+        let may = |from: &str, to: &str| super::is_safe_redirect(&from.parse().unwrap(), &to.parse().unwrap());
         assert!(
             may("https://a.example.com", "https://b.example.com") && may("http://127.0.0.1:1", "http://127.0.0.1:2")
         );

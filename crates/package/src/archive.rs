@@ -1,4 +1,5 @@
-//! ZIP and tar.gz. Sizes are counted as they are read, never taken from a header.
+//! Reading ZIP and tar.gz archives, and writing ZIP archives. Sizes are counted while the data is read, because the
+//! sizes in headers cannot be trusted.
 
 use std::io::{self, Cursor, Read, Write};
 
@@ -8,31 +9,31 @@ use zip::write::SimpleFileOptions;
 
 use crate::error::Error;
 pub use crate::limits::MAX_STORED;
-use crate::limits::{MAX_BYTES, MAX_FILES, too_large, too_many};
+use crate::limits::{MAX_BYTES, MAX_FILES, too_large, too_many_entries};
 use crate::listing::{FileListing, ListedItem};
 use crate::tree::{Tree, TreeFile, is_junk, safe_path};
 
-/// With folders, and the litter that is left out.
+/// The limit on the entries of an archive. Unlike [`MAX_FILES`], it also counts folders and ignored junk files.
 const MAX_ENTRIES: usize = 3 * MAX_FILES;
-const ENDINGS: [&str; 4] = [".zip", ".skill", ".tar.gz", ".tgz"];
+const EXTENSIONS: [&str; 4] = [".zip", ".skill", ".tar.gz", ".tgz"];
 
-/// Whether a path or URL ends as an archive's does.
+/// Returns whether a path or URL has the extension of an archive.
 pub fn is_named_like_one(name: &str) -> bool {
-    ENDINGS.iter().any(|ending| name.to_ascii_lowercase().ends_with(ending))
+    EXTENSIONS.iter().any(|extension| name.to_ascii_lowercase().ends_with(extension))
 }
 
-/// Whether the bytes start as an archive's do.
-pub fn is_one(bytes: &[u8]) -> bool {
+/// Returns whether the bytes start with the signature of a ZIP or gzip file.
+pub fn has_signature(bytes: &[u8]) -> bool {
     bytes.starts_with(b"PK") || bytes.starts_with(&[0x1f, 0x8b])
 }
 
-/// What an archive holds. `name` is for a skill at its top that does not name itself.
+/// Unpacks an archive into memory. If a skill at the top level has no name of its own, it is named after `name`.
 pub fn unpack(bytes: &[u8], name: &str) -> Result<FileListing, Error> {
-    let stem = ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name);
-    let mut unpacked = Unpacker { listing: FileListing::named(stem), room: MAX_BYTES, entries: 0 };
+    let stem = EXTENSIONS.iter().find_map(|extension| name.strip_suffix(extension)).unwrap_or(name);
+    let mut unpacker = Unpacker { listing: FileListing::named(stem), bytes_left: MAX_BYTES, entries: 0 };
     match bytes {
-        [b'P', b'K', ..] => unpacked.zip(bytes),
-        [0x1f, 0x8b, ..] => unpacked.tar(bytes),
+        [b'P', b'K', ..] => unpacker.zip(bytes),
+        [0x1f, 0x8b, ..] => unpacker.tar(bytes),
         _ if name.is_empty() => Err(Error::new(
             ErrorCode::PackageInvalid,
             "the upload is neither a ZIP nor a tar.gz",
@@ -40,10 +41,10 @@ pub fn unpack(bytes: &[u8], name: &str) -> Result<FileListing, Error> {
         )),
         _ => Err(Error::package(format!("`{name}` is neither a ZIP nor a tar.gz"))),
     }?;
-    Ok(unpacked.listing)
+    Ok(unpacker.listing)
 }
 
-/// A ZIP that depends only on the paths, contents and run bits.
+/// Packs the files as a ZIP archive. The bytes depend only on the paths, the contents and the executable bits.
 pub fn pack(tree: &Tree) -> Result<Vec<u8>, Error> {
     let write = || -> zip::result::ZipResult<Vec<u8>> {
         let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
@@ -55,12 +56,13 @@ pub fn pack(tree: &Tree) -> Result<Vec<u8>, Error> {
         }
         Ok(zip.finish()?.into_inner())
     };
-    write().map_err(|error| Error::package(format!("the archive cannot be made: {error}")))
+    write().map_err(|error| Error::package(format!("the archive cannot be created: {error}")))
 }
 
+/// Collects the entries of an archive and enforces the limits on their size and number.
 struct Unpacker {
     listing: FileListing,
-    room: u64,
+    bytes_left: u64,
     entries: usize,
 }
 
@@ -69,7 +71,7 @@ enum ArchiveEntryKind {
         executable: bool,
     },
     Folder,
-    /// Its target is its content, unless given.
+    /// A link, with its target. If the target is `None`, the content of the entry is the target.
     Link(Option<String>),
     Other,
 }
@@ -78,10 +80,11 @@ impl Unpacker {
     fn zip(&mut self, bytes: &[u8]) -> Result<(), Error> {
         let mut zip = zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
         if zip.len() > MAX_ENTRIES {
-            return Err(too_many());
+            return Err(too_many_entries());
         }
         if zip.has_duplicate_names() {
-            // The library keeps one of each name, so the directory's own records are read to say which.
+            // The `zip` crate keeps only one entry for each name, so the duplicate is found by reading the records of
+            // the central directory.
             let mut directory = bytes.get(zip.central_directory_start() as usize..).unwrap_or_default();
             let mut names = std::iter::from_fn(|| {
                 let length =
@@ -92,8 +95,8 @@ impl Unpacker {
                 Some(name)
             });
             let mut seen = std::collections::HashSet::new();
-            let twice = names.find(|name| !seen.insert(*name)).unwrap_or_default();
-            return Err(Error::package(format!("`{}` is in the archive twice", String::from_utf8_lossy(twice))));
+            let duplicate = names.find(|name| !seen.insert(*name)).unwrap_or_default();
+            return Err(Error::package(format!("`{}` is in the archive twice", String::from_utf8_lossy(duplicate))));
         }
         for index in 0..zip.len() {
             let mut entry = zip.by_index(index).map_err(|error| match error {
@@ -117,7 +120,7 @@ impl Unpacker {
     }
 
     fn tar(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        // Long names and padding are read by the library, so the whole stream has a bound too.
+        // The `tar` crate reads long names and padding itself, so the whole stream needs a size limit too.
         let mut archive = tar::Archive::new(MultiGzDecoder::new(bytes).take(2 * MAX_STORED));
         for entry in archive.entries().map_err(damaged)? {
             let mut entry = entry.map_err(damaged)?;
@@ -129,7 +132,7 @@ impl Unpacker {
                 }
                 tar::EntryType::Directory | tar::EntryType::XGlobalHeader => ArchiveEntryKind::Folder,
                 tar::EntryType::Symlink => ArchiveEntryKind::Link(target),
-                // A hard link names its target from the top.
+                // The target of a hard link is relative to the top of the archive.
                 tar::EntryType::Link => {
                     let up = "../".repeat(safe_path(&name)?.matches('/').count());
                     ArchiveEntryKind::Link(Some(up + &safe_path(&target.unwrap_or_default())?))
@@ -138,7 +141,7 @@ impl Unpacker {
             };
             self.add(&name, kind, &mut entry)?;
         }
-        // The checksum is at the end.
+        // The gzip checksum is at the end of the stream, so the rest must be read to verify it.
         let mut rest = archive.into_inner();
         io::copy(&mut rest, &mut io::sink()).map_err(damaged)?;
         if rest.limit() == 0 { Err(too_large("its padding")) } else { Ok(()) }
@@ -148,17 +151,17 @@ impl Unpacker {
         let path = safe_path(name)?;
         self.entries += 1;
         if self.entries > MAX_ENTRIES || self.listing.items.len() > MAX_FILES {
-            return Err(too_many());
+            return Err(too_many_entries());
         }
         if matches!(kind, ArchiveEntryKind::Folder) || path.is_empty() || path.split('/').any(is_junk) {
             return Ok(());
         }
         let mut bytes = Vec::new();
         let length = content
-            .take(self.room + 1)
+            .take(self.bytes_left + 1)
             .read_to_end(&mut bytes)
             .map_err(|error| damaged(format!("`{path}`: {error}")))?;
-        self.room = self.room.checked_sub(length as u64).ok_or_else(|| too_large(&path))?;
+        self.bytes_left = self.bytes_left.checked_sub(length as u64).ok_or_else(|| too_large(&path))?;
         let item = match kind {
             ArchiveEntryKind::Regular { executable } => ListedItem::Loaded(TreeFile { bytes, executable }),
             ArchiveEntryKind::Link(target) => ListedItem::Link(target.map_or_else(|| decode_name(&bytes), Ok)?),
@@ -171,10 +174,11 @@ impl Unpacker {
     }
 }
 
-/// UTF-8, which Finder writes without saying so; or the common part of GBK, which Windows writes in China.
+/// Decodes a file name as UTF-8, which the macOS Finder writes without setting the UTF-8 flag. If that fails, it tries
+/// the common subset of GBK, which Windows uses in China.
 fn decode_name(raw: &[u8]) -> Result<String, Error> {
     let as_gbk = || encoding_rs::GBK.decode_without_bom_handling_and_without_replacement(raw).map(String::from);
-    // A pair with an ASCII half is more likely to be another code page.
+    // If one byte of a two-byte character is ASCII, the name is more likely to be in another code page.
     let is_common = raw.split(u8::is_ascii).all(|run| run.len() % 2 == 0 && run.iter().all(|byte| *byte > 0xA0));
     String::from_utf8(raw.into()).ok().or_else(|| as_gbk().filter(|_| is_common)).ok_or_else(|| {
         let message = format!("the name `{}` is in an unknown encoding", String::from_utf8_lossy(raw));
@@ -189,7 +193,7 @@ fn decode_name(raw: &[u8]) -> Result<String, Error> {
 fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::new(
         ErrorCode::PackageInvalid,
-        format!("the archive is damaged or cut short ({cause})"),
+        format!("the archive is damaged or incomplete ({cause})"),
         "nothing was changed; fetch it again",
     )
 }

@@ -1,6 +1,7 @@
-//! Replacing a file whole, through a draft beside it.
+//! Replacing a file atomically, by writing a draft file in the same folder and renaming it.
 //!
-//! A folder has one draft, with a fixed name. Writers take turns at it, and each clears what a killed one left.
+//! Each folder has one draft file, with a fixed name. Writers use it one at a time, and each writer first deletes any
+//! draft that a killed process left behind.
 
 use std::fs;
 use std::io::{self, Write};
@@ -12,9 +13,9 @@ use crate::lease::Lease;
 
 const NAME: &str = ".jineng-draft";
 
-/// Sole use of a folder's draft, which starts empty and is deleted unless it is put in place.
+/// Exclusive use of a folder's draft file. The file starts empty, and is deleted on drop unless it has been renamed.
 pub(crate) struct DraftFile {
-    /// `None` once the file has been renamed.
+    /// This is `None` once the file has been renamed.
     path: Option<PathBuf>,
     lease: Lease,
 }
@@ -24,7 +25,7 @@ impl DraftFile {
         fs::create_dir_all(folder)?;
         let path = folder.join(NAME);
         loop {
-            // A cloned project may have a link of this name, so nothing that exists is written to.
+            // A cloned project may contain a link with this name, so an existing file is never written to.
             let (file, is_new) = match fs::File::create_new(&path) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => match open_existing(&path) {
                     Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
@@ -33,7 +34,7 @@ impl DraftFile {
                 created => (created?, true),
             };
             file.lock()?;
-            match Lease::if_in_place(file, &path)? {
+            match Lease::if_still_at_path(file, &path)? {
                 Some(lease) if is_new => return Ok(Self { path: Some(path), lease }),
                 Some(_abandoned) => fs::remove_file(&path)?,
                 None => {}
@@ -41,7 +42,7 @@ impl DraftFile {
         }
     }
 
-    fn put_in_place(mut self, target: &Path) -> io::Result<()> {
+    fn rename_to(mut self, target: &Path) -> io::Result<()> {
         self.path.iter().try_for_each(|path| fs::rename(path, target))?;
         self.path = None;
         Ok(())
@@ -60,11 +61,13 @@ fn open_existing(path: &Path) -> io::Result<fs::File> {
         fs::remove_file(path)?;
         return Err(io::ErrorKind::NotFound.into());
     }
-    // NFS locks only what is open for writing, but the draft of a read-only file is read-only too.
+    // NFS can lock a file only if it is open for writing. But the draft of a read-only file is read-only too, so
+    // opening it for reading is the fallback.
     fs::OpenOptions::new().write(true).open(path).or_else(|_| fs::File::open(path))
 }
 
-/// Creates or replaces a file whole. If it is a link, as into someone's dotfiles, it stays one; and it keeps its mode.
+/// Creates or replaces a file atomically. An existing file keeps its permissions. If the path is a link, for example
+/// into the user's dotfiles, the link stays and its target is replaced.
 pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     let real = dunce::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(Error::io(path))?;
     let write = || {
@@ -74,7 +77,7 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
         file.write_all(bytes)?;
         file.sync_all()?;
         failpoint::step("replace a file")?;
-        draft.put_in_place(&real)
+        draft.rename_to(&real)
     };
     write().map_err(Error::io(path))
 }
@@ -84,7 +87,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn writers_at_once_each_leave_a_whole_file_and_no_draft() -> io::Result<()> {
+    fn concurrent_writers_each_leave_a_complete_file_and_no_draft() -> io::Result<()> {
         let folder = tempfile::tempdir()?;
         fs::write(folder.path().join(NAME), "left by a kill")?;
         std::thread::scope(|scope| {

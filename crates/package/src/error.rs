@@ -1,11 +1,11 @@
-//! Why a package was refused or an install did not happen.
+//! The error type for refused packages and failed installs.
 
 use jineng_text::ErrorCode;
 
 use std::io;
 use std::path::Path;
 
-/// The thing, the cause and the way out.
+/// An error that names what failed, why it failed and what the user can do about it.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, serde::Serialize)]
 #[error("{message}; {hint}")]
 pub struct Error {
@@ -19,7 +19,8 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(code: ErrorCode, message: impl AsRef<str>, hint: impl Into<String>) -> Self {
-        // It may quote a package or a server, whose text must not drive the terminal.
+        // The message may quote a package or a server, so control characters are removed before it can reach a
+        // terminal.
         Self {
             code,
             message: jineng_text::clip(&jineng_text::one_line(message.as_ref()), 1_500).into(),
@@ -27,12 +28,16 @@ impl Error {
         }
     }
 
-    /// The package itself is at fault.
+    /// Returns the error for a package that is itself invalid.
     pub(crate) fn package(message: impl AsRef<str>) -> Self {
-        Self::new(ErrorCode::PackageInvalid, message, "nothing was changed; mend the package, or ask its author to")
+        Self::new(
+            ErrorCode::PackageInvalid,
+            message,
+            "nothing was changed; fix the package, or ask its author to fix it",
+        )
     }
 
-    /// For `map_err`.
+    /// Returns a function for `map_err` that converts an I/O error and adds the path to its message.
     pub fn io(path: &Path) -> impl Fn(io::Error) -> Self + Copy {
         move |error| {
             Self::new(

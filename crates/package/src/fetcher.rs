@@ -5,12 +5,12 @@ use std::path::Path;
 use crate::hub::Hub;
 use crate::progress::ProgressCallback;
 
-/// The way to sources.
+/// Opens sources and talks to hubs. Its methods are in `fetch`, `hub_client` and `web`.
 pub struct Fetcher<'a> {
     /// The configured hubs.
     pub hubs: &'a [Hub],
-    /// Where relative paths start.
+    /// The folder that relative paths are resolved against.
     pub base: &'a Path,
-    /// Told what is going on.
+    /// Receives progress messages.
     pub progress: ProgressCallback<'a>,
 }

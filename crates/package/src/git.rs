@@ -1,5 +1,7 @@
-//! A repository, read through the `git` program into a bare scratch copy. Nothing is checked out, so no hook, filter or
-//! line-ending setting applies, and the bytes and run bits are the commit's on every system.
+//! Reading a repository with the `git` program, through a temporary bare copy.
+//!
+//! Nothing is checked out, so no hook, filter or line-ending setting applies. On every system, the bytes and the
+//! executable bits are exactly those of the commit.
 
 use std::cell::RefCell;
 use std::io::{self, BufRead, BufReader, IsTerminal, Read, Write};
@@ -15,8 +17,9 @@ use crate::progress::ProgressCallback;
 use crate::scratch::ScratchFolder;
 use crate::token::GitTokens;
 
-/// They would point git at the repository of a hook that jineng was started from.
-const FORGOTTEN: &str = "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_ALTERNATE_OBJECT_DIRECTORIES \
+/// These variables are removed from git's environment. If a git hook started jineng, they would point git at the
+/// repository of that hook.
+const REMOVED_VARIABLES: &str = "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_ALTERNATE_OBJECT_DIRECTORIES \
     GIT_COMMON_DIR GIT_NAMESPACE GIT_SHALLOW_FILE GIT_QUARANTINE_PATH";
 
 pub(crate) struct Repository {
@@ -35,37 +38,38 @@ pub(crate) enum GitEntry {
 }
 
 impl Repository {
+    /// Creates an empty bare repository in a temporary folder. Nothing is fetched yet.
     pub fn new(url: &str) -> Result<Rc<Self>, Error> {
-        Self::with_tokens(url, GitTokens::of_environment())
+        Self::with_tokens(url, GitTokens::from_environment())
     }
 
     fn with_tokens(url: &str, tokens: GitTokens) -> Result<Rc<Self>, Error> {
         let folder = ScratchFolder::new().map_err(Error::io(&std::env::temp_dir()))?;
-        let repository = Self { url: plain_word(url)?.into(), reader: RefCell::default(), tokens, folder };
+        let repository = Self { url: checked_argument(url)?.into(), reader: RefCell::default(), tokens, folder };
         repository.run(&["init", "--quiet", "--bare", "--template=", "."], &|_| {})?;
         Ok(repository.into())
     }
 
-    /// Fetches a ref, or the default branch, and gives its commit.
+    /// Fetches a ref, or the default branch, and returns the id of its commit.
     pub fn fetch(
         &self,
         reference: Option<&str>,
         with_history: bool,
         progress: ProgressCallback<'_>,
     ) -> Result<String, Error> {
-        let wanted = plain_word(reference.unwrap_or("HEAD"))?;
+        let wanted = checked_argument(reference.unwrap_or("HEAD"))?;
         if wanted.contains([':', '*', '^', '~', ' ']) || wanted.starts_with('+') {
             return Err(Error::new(
                 ErrorCode::SourceInvalid,
-                format!("`{wanted}` is no branch, tag or commit"),
-                "mend the part after `#`",
+                format!("`{wanted}` is not a valid branch, tag or commit"),
+                "correct the part after `#`",
             ));
         }
         let fetch = |depth: &str, refs: &[&str]| {
             self.run(&[&["fetch", "--progress", "--no-tags", depth, "--", &self.url], refs].concat(), progress)
         };
         let is_commit = wanted.len() >= 7 && wanted.bytes().all(|byte| byte.is_ascii_hexdigit());
-        // Not every server gives a shallow copy, or a commit by its id.
+        // Some servers cannot serve a shallow copy, or a commit by its id. A full fetch is the fallback.
         let name = match fetch(if with_history { "--force" } else { "--depth=1" }, &[wanted]) {
             Err(_) if is_commit => {
                 fetch("--force", &["refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*"]).map(|_| wanted)
@@ -83,7 +87,7 @@ impl Repository {
         Ok(self.text(&["rev-parse", "--verify", &format!("{name}^{{commit}}")]).map_err(missing)?.trim().into())
     }
 
-    /// Splits `feature/x/skills/a`, as a forge's address has it, into the ref and the folder.
+    /// Splits a path from the URL of a code hosting site, such as `feature/x/skills/a`, into the ref and the folder.
     pub fn split_ref<'a>(&self, path: &'a str) -> Result<(&'a str, &'a str), Error> {
         let listed = self.text(&["ls-remote", "--heads", "--tags", "--", &self.url])?;
         let names = listed.lines().filter_map(|line| line.splitn(3, '/').nth(2));
@@ -92,7 +96,7 @@ impl Repository {
         Ok((reference, folder.trim_start_matches('/')))
     }
 
-    /// The commits that changed `folder`, newest first.
+    /// Returns the commits that changed `folder`, newest first.
     pub fn history(&self, commit: &str, folder: &str, limit: usize) -> Result<Vec<String>, Error> {
         let log = self.text(&[
             "rev-list",
@@ -125,6 +129,7 @@ impl Repository {
         Ok(entries)
     }
 
+    /// Reads the content of a file by its object id. `path` is used only in error messages.
     pub fn blob(&self, id: &str, path: &str) -> Result<Vec<u8>, Error> {
         let mut reader = self.reader.borrow_mut();
         let mut read = || -> io::Result<Option<Vec<u8>>> {
@@ -159,18 +164,19 @@ impl Repository {
         self.run(arguments, &|_| {}).map(|output| String::from_utf8_lossy(&output).into_owned())
     }
 
-    /// If a token was given and did not help, the user's own credentials are tried.
+    /// Runs git and returns its output. If git used a token from the environment and failed, it runs again with the
+    /// user's own credentials.
     fn run(&self, arguments: &[&str], progress: ProgressCallback<'_>) -> Result<Vec<u8>, Error> {
         let mut command = self.command(&[]);
-        self.tokens.offer(&mut command);
-        let outcome = self.finish(command.args(arguments), progress);
+        self.tokens.add_helpers(&mut command);
+        let outcome = self.run_to_end(command.args(arguments), progress);
         match (outcome, GitTokens::was_given(self.folder.path())) {
-            (Err(refusal), true) => self.finish(&mut self.command(arguments), progress).map_err(|_| refusal),
+            (Err(refusal), true) => self.run_to_end(&mut self.command(arguments), progress).map_err(|_| refusal),
             (outcome, _) => outcome,
         }
     }
 
-    fn finish(&self, command: &mut Command, progress: ProgressCallback<'_>) -> Result<Vec<u8>, Error> {
+    fn run_to_end(&self, command: &mut Command, progress: ProgressCallback<'_>) -> Result<Vec<u8>, Error> {
         let no_git = |error: io::Error| {
             Error::new(
                 ErrorCode::NoGit,
@@ -180,13 +186,13 @@ impl Repository {
         };
         let mut child = command.stdin(Stdio::null()).stderr(Stdio::piped()).spawn().map_err(no_git)?;
         let errors = child.stderr.take().map(BufReader::new);
-        let mut complaints = String::new();
+        let mut error_text = String::new();
         let ended = std::thread::scope(|scope| {
             let waiting = scope.spawn(|| child.wait_with_output());
             for piece in errors.into_iter().flat_map(|errors| errors.split(b'\r')).map_while(Result::ok) {
                 let piece = String::from_utf8_lossy(&piece).replace(&self.url, &without_credentials(&self.url));
                 piece.lines().next_back().into_iter().for_each(progress);
-                complaints.extend(
+                error_text.extend(
                     piece
                         .lines()
                         .filter(|line| !line.contains("objects") && !line.contains("deltas"))
@@ -201,14 +207,14 @@ impl Repository {
         let hint = "check the address and the ref; a private repository needs git's own credentials, or GITHUB_TOKEN";
         Err(Error::new(
             ErrorCode::FetchFailed,
-            format!("git cannot fetch {}: {complaints}", without_credentials(&self.url)),
+            format!("git cannot fetch {}: {error_text}", without_credentials(&self.url)),
             hint,
         ))
     }
 
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("git");
-        FORGOTTEN.split_whitespace().for_each(|name| _ = command.env_remove(name));
+        REMOVED_VARIABLES.split_whitespace().for_each(|name| _ = command.env_remove(name));
         command.current_dir(self.folder.path()).env("GIT_DIR", self.folder.path()).stdout(Stdio::piped());
         command
             .env("GIT_ALLOW_PROTOCOL", "https:http:ssh:git:file")
@@ -244,8 +250,9 @@ fn stop(reader: Option<(Child, BufReader<ChildStdout>)>) {
     }
 }
 
-/// A lock file is anyone's text, so what it gives git is checked here and not where sources are typed.
-fn plain_word(word: &str) -> Result<&str, Error> {
+/// Refuses a value that git could read as an option. The check is here, and not where sources are parsed, because
+/// values also come from lock files, which anyone can write.
+fn checked_argument(word: &str) -> Result<&str, Error> {
     if word.is_empty() || word.starts_with('-') || word.contains(char::is_control) {
         return Err(Error::new(
             ErrorCode::SourceInvalid,
@@ -283,7 +290,7 @@ mod tests {
         let repository = Repository::with_tokens(&format!("http://{host}/private.git"), tokens).unwrap();
         let store = repository.folder.path().join("stored");
         std::fs::write(&store, stored.replace("HOST", &host)).unwrap();
-        // The empty values set aside the helpers and the proxy of whoever runs the test.
+        // The empty values disable the credential helpers and the proxy of the user who runs the test.
         let helper = r#"store --file \"$GIT_DIR/stored\""#;
         let config = format!("[credential]\nhelper =\nhelper = {helper}\n[http]\nproxy =\n");
         std::fs::write(repository.folder.path().join("config"), config).unwrap();

@@ -1,4 +1,5 @@
-//! Hubs: the well-known index of the Agent Skills discovery draft 0.2.0, read and written.
+//! The index of a hub, and building a static hub. The format is the well-known index of the Agent Skills discovery
+//! draft 0.2.0.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -18,18 +19,18 @@ use crate::tree::sha256;
 
 pub use HubEntry as Offer; // OLD NAME
 
-/// Below a site.
+/// The folder that holds the index, relative to the root of a site.
 pub const FOLDER: &str = ".well-known/agent-skills";
 const SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
 
 /// A configured hub.
 #[derive(Clone)]
 pub struct Hub {
-    /// The user's name for it.
+    /// The name that the user gave the hub.
     pub name: String,
-    /// The site, or its index.
+    /// The URL of the site or of its index.
     pub url: Url,
-    /// Sent to its origin only.
+    /// The bearer token, which is sent only to the origin of `url`.
     pub token: Option<String>,
 }
 
@@ -37,27 +38,28 @@ pub struct Hub {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct HubEntry {
-    /// It meets the standard.
+    /// The skill's name, in a form that meets the Agent Skills standard.
     pub name: String,
-    /// What it does.
+    /// The skill's description.
     pub description: String,
-    /// `archive` or `skill-md`.
+    /// The type of the artifact: `archive` or `skill-md`.
     #[serde(rename = "type")]
     pub kind: String,
-    /// Of its artifact. In an index it may be relative.
+    /// The URL of the artifact. In an index, it may be relative.
     pub url: String,
-    /// Of the artifact's bytes.
+    /// The digest of the artifact's bytes.
     pub digest: String,
-    /// Not in the draft; clients ignore it.
+    /// The skill's version. The draft does not define this field, so other clients ignore it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
-    /// Likewise. They help search.
+    /// Phrases that help a search find the skill. The draft does not define this field either.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub triggers: Vec<String>,
 }
 
 impl HubEntry {
-    /// The entry for a skill whose archive has this digest. The archive is named for it, so a locked version stays.
+    /// Returns the entry for a skill whose archive has this digest. The archive is named after the digest, so a locked
+    /// version stays available after a new one is published.
     pub fn new(skill: &Skill, digest: String) -> Self {
         let name = name::slug(&skill.name);
         Self {
@@ -77,7 +79,7 @@ impl HubEntry {
         }
     }
 
-    /// As much of the skill as the index tells.
+    /// Returns a skill that has only the fields that the index provides.
     pub fn skill(&self) -> Skill {
         let mut skill = Skill::default();
         skill.name = self.name.clone();
@@ -89,29 +91,33 @@ impl HubEntry {
     }
 }
 
-/// The whole `index.json`.
-pub fn index(offers: &[HubEntry]) -> Value {
-    json!({"$schema": SCHEMA, "skills": offers})
+/// Returns the content of `index.json`.
+pub fn index(entries: &[HubEntry]) -> Value {
+    json!({"$schema": SCHEMA, "skills": entries})
 }
 
-/// Writes the archives and then the index below `site`. Earlier archives stay, since lock files name them.
+/// Writes the archives and then the index below `site`. Earlier archives are not deleted, because lock files refer to
+/// them.
 pub fn build(packages: &[Package], site: &Path) -> Result<Vec<HubEntry>, Error> {
     let mut names = HashMap::new();
     for skill in packages.iter().map(|package| &package.skill) {
         if let Some(other) = names.insert(name::slug(&skill.name), &skill.name) {
-            return Err(Error::package(format!("`{other}` and `{}` would have one name in the index", skill.name)));
+            return Err(Error::package(format!(
+                "`{other}` and `{}` would have the same name in the index",
+                skill.name
+            )));
         }
     }
-    let mut offers = Vec::new();
+    let mut entries = Vec::new();
     for package in packages {
         let bytes = archive::pack(&package.tree)?;
-        let offer = HubEntry::new(&package.skill, sha256([&bytes[..]]));
-        replace_file(&site.join(FOLDER).join(&offer.url), &bytes)?;
-        offers.push(offer);
+        let entry = HubEntry::new(&package.skill, sha256([&bytes[..]]));
+        replace_file(&site.join(FOLDER).join(&entry.url), &bytes)?;
+        entries.push(entry);
     }
-    offers.sort_by(|a, b| a.name.cmp(&b.name));
-    // GitHub Pages leaves out dot folders without it.
+    entries.sort_by(|a, b| a.name.cmp(&b.name));
+    // Without this file, GitHub Pages does not publish folders whose names start with a dot.
     replace_file(&site.join(".nojekyll"), b"")?;
-    replace_file(&site.join(FOLDER).join("index.json"), format!("{:#}\n", index(&offers)).as_bytes())?;
-    Ok(offers)
+    replace_file(&site.join(FOLDER).join("index.json"), format!("{:#}\n", index(&entries)).as_bytes())?;
+    Ok(entries)
 }

@@ -6,7 +6,7 @@ use reqwest::Method;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::address::{may_lead, without_credentials};
+use crate::address::{is_safe_redirect, without_credentials};
 use crate::archive;
 use crate::error::Error;
 use crate::fetcher::Fetcher;
@@ -15,32 +15,33 @@ use crate::package::Package;
 use crate::web::Download;
 
 impl Fetcher<'_> {
-    /// The address of a hub's index, and what it offers.
+    /// Returns the URL of a hub's index and the entries in it.
     pub fn offers(&self, hub: &Hub) -> Result<(String, Vec<HubEntry>), Error> {
         let address = index_address(hub.url.as_str());
-        self.index(&address).map(|offers| (address, offers))
+        self.index(&address).map(|entries| (address, entries))
     }
 
-    /// Uploads a skill to a hub that is a jineng server, and gives its answer.
+    /// Uploads a skill to a hub that is a jineng server, and returns the server's response.
     pub fn publish(&self, hub: &Hub, package: &Package) -> Result<Value, Error> {
         let site = index_address(hub.url.as_str()).replace(&format!("{FOLDER}/index.json"), "");
-        let answer = self.request(Method::POST, &format!("{site}v1/skills"), &archive::pack(&package.tree)?)?;
-        if matches!(answer.status.as_u16(), 404 | 405 | 501) {
-            let hint = "only `jineng serve` takes uploads; for a static site, use `jineng hub build`";
+        let response = self.request(Method::POST, &format!("{site}v1/skills"), &archive::pack(&package.tree)?)?;
+        if matches!(response.status.as_u16(), 404 | 405 | 501) {
+            let hint = "only `jineng serve` accepts uploads; for a static site, use `jineng hub build`";
             return Err(Error::new(
                 ErrorCode::FetchFailed,
-                format!("{} takes no uploads", without_credentials(&site)),
+                format!("{} does not accept uploads", without_credentials(&site)),
                 hint,
             ));
         }
-        Ok(serde_json::from_slice(&answer.successful()?.bytes).unwrap_or_default())
+        Ok(serde_json::from_slice(&response.successful()?.bytes).unwrap_or_default())
     }
 
     pub(crate) fn index(&self, address: &str) -> Result<Vec<HubEntry>, Error> {
         read_index(&self.download(address)?)
     }
 
-    /// The inner error says that there is none; the outer, that the site cannot be reached or has a broken one.
+    /// Looks for an index below `site`. The inner error means that the site has no index. The outer error means that
+    /// the site cannot be reached, or that its index is invalid.
     pub(crate) fn index_below(&self, site: &str) -> Result<Result<(String, Vec<HubEntry>), Error>, Error> {
         let address = index_address(site);
         match self.request(Method::GET, &address, &[])?.successful() {
@@ -65,36 +66,36 @@ fn index_address(site: &str) -> String {
 fn read_index(download: &Download) -> Result<Vec<HubEntry>, Error> {
     let index = jineng_text::parse_json(&download.bytes).map_err(|cause| not_an_index(download, &cause))?;
     if index["$schema"].as_str().is_some_and(|schema| !schema.contains("/0.2.")) {
-        return Err(not_an_index(download, "it follows another version of the discovery draft than 0.2"));
+        return Err(not_an_index(download, "it does not follow version 0.2 of the discovery draft"));
     }
-    let entries = index["skills"].as_array().ok_or_else(|| not_an_index(download, "it has no `skills`"))?;
-    let usable = |entry: &Value| {
-        let offer = HubEntry::deserialize(entry)
+    let listed = index["skills"].as_array().ok_or_else(|| not_an_index(download, "it has no `skills`"))?;
+    let usable = |value: &Value| {
+        let entry = HubEntry::deserialize(value)
             .ok()
-            .filter(|offer| ["archive", "skill-md"].contains(&&*offer.kind) && !offer.name.is_empty())?;
-        let url = download.url.join(&offer.url).ok().filter(|url| may_lead(&download.url, url))?;
-        let tame = |text: &str, limit| clip(&one_line(text), limit).into_owned();
-        let version = offer.version.as_deref().map(|version| tame(version, 64));
+            .filter(|entry| ["archive", "skill-md"].contains(&&*entry.kind) && !entry.name.is_empty())?;
+        let url = download.url.join(&entry.url).ok().filter(|url| is_safe_redirect(&download.url, url))?;
+        let sanitize = |text: &str, limit| clip(&one_line(text), limit).into_owned();
+        let version = entry.version.as_deref().map(|version| sanitize(version, 64));
         Some(HubEntry {
             url: url.into(),
-            name: tame(&offer.name, 256),
-            description: tame(&offer.description, MAX_DESCRIPTION),
+            name: sanitize(&entry.name, 256),
+            description: sanitize(&entry.description, MAX_DESCRIPTION),
             version,
-            ..offer
+            ..entry
         })
     };
-    // The draft has clients pass over the kinds that they do not know.
-    let offers: Vec<HubEntry> = entries.iter().filter_map(usable).collect();
-    if offers.is_empty() && !entries.is_empty() {
+    // The discovery draft tells clients to skip entries whose type they do not know.
+    let entries: Vec<HubEntry> = listed.iter().filter_map(usable).collect();
+    if entries.is_empty() && !listed.is_empty() {
         return Err(not_an_index(download, "no entry has a known `type` and a safe `url`"));
     }
-    Ok(offers)
+    Ok(entries)
 }
 
 fn not_an_index(download: &Download, cause: &str) -> Error {
     Error::new(
         ErrorCode::IndexInvalid,
-        format!("{} is no index of skills: {cause}", without_credentials(download.url.as_str())),
-        "`jineng hub build` writes one",
+        format!("{} is not an index of skills: {cause}", without_credentials(download.url.as_str())),
+        "`jineng hub build` writes a valid index",
     )
 }

@@ -1,4 +1,5 @@
-//! `skills-lock.json`, as `npx skills` writes it. It names no commit, so the history is searched for the one it means.
+//! Importing the `skills-lock.json` that `npx skills` writes. That file records a hash but no commit, so the history of
+//! each repository is searched for a version with that hash.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -16,7 +17,7 @@ use crate::lockfile::{self, Locked};
 use crate::source::{PackageSource, Pin, SourceRequest};
 use crate::tree::{Tree, sha256};
 
-/// Its name.
+/// The name of the file that is imported.
 pub const FILE: &str = lockfile::NPX_SKILLS_FILE;
 const MAX_COMMITS: usize = 200;
 
@@ -32,7 +33,7 @@ struct NpxLockEntry {
     computed_hash: String,
 }
 
-/// A step for each skill in the file.
+/// Returns an install step for each skill in the file.
 pub fn plan(path: &Path, fetcher: &Fetcher<'_>) -> Result<Vec<Step>, Error> {
     let unusable = |cause: String| {
         Error::new(
@@ -46,8 +47,8 @@ pub fn plan(path: &Path, fetcher: &Fetcher<'_>) -> Result<Vec<Step>, Error> {
         BTreeMap::<String, NpxLockEntry>::deserialize(&file["skills"]).map_err(|error| unusable(error.to_string()))?;
     Ok(skills
         .into_iter()
-        .map(|(name, foreign)| {
-            foreign.step(&name, fetcher).unwrap_or_else(|error| Step::new(&name::folder(&name), Err(error)))
+        .map(|(name, entry)| {
+            entry.step(&name, fetcher).unwrap_or_else(|error| Step::new(&name::folder(&name), Err(error)))
         })
         .collect())
 }
@@ -67,7 +68,7 @@ impl NpxLockEntry {
             let repository = Repository::new(&url)?;
             let newest = repository.fetch(reference.as_deref(), true, fetcher.progress)?;
             let older = repository.history(&newest, &candidate.path, MAX_COMMITS)?.into_iter().find_map(|commit| {
-                let listing = FileListing::of_commit(&repository, &commit).ok()?;
+                let listing = FileListing::from_commit(&repository, &commit).ok()?;
                 let package = listing.package(listing.candidates(&candidate.path).first()?).ok()?;
                 self.matches(&package.tree).then(|| (package, Pin { commit: Some(commit), ..Pin::default() }))
             });
@@ -83,7 +84,8 @@ impl NpxLockEntry {
         })
     }
 
-    /// That tool hashes each path and content in the order of `localeCompare`, which this follows for ASCII names.
+    /// Returns whether the files have the recorded hash. `npx skills` hashes each path and its content, with the paths
+    /// sorted by JavaScript's `localeCompare`. This function reproduces that order for ASCII names.
     fn matches(&self, tree: &Tree) -> bool {
         let weight = |c: char| {
             " _-,;:!?.'\"()[]{}@*/\\&#%+=~$".find(c).map_or(100 + u32::from(c.to_ascii_lowercase()), |at| at as u32)

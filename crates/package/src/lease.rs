@@ -1,5 +1,5 @@
-//! Locked files that say "this is in use". The system ends a lease with its process, so what a killed jineng left
-//! behind can be told from what a running one needs.
+//! File locks that mark something as in use. The operating system releases a lock when its process ends, so the
+//! leftovers of a killed jineng can be distinguished from files that a running one needs.
 
 use std::path::Path;
 use std::{fs, io};
@@ -11,28 +11,29 @@ use same_file::Handle;
 pub(crate) struct Lease(Handle);
 
 impl Lease {
-    /// Waits until no one holds it exclusively. The file and its folder are created if need be.
+    /// Takes a shared lease, waiting until no one holds an exclusive one. Creates the file and its folder if needed.
     pub fn shared(path: &Path) -> io::Result<Self> {
         Self::wait(path, fs::File::lock_shared)
     }
 
-    /// Waits until no one else holds it. The file and its folder are created if need be.
+    /// Takes an exclusive lease, waiting until no one else holds a lease. Creates the file and its folder if needed.
     pub fn exclusive(path: &Path) -> io::Result<Self> {
         Self::wait(path, fs::File::lock)
     }
 
-    /// An exclusive lease, or `None` if someone else holds it. The file is created if need be.
-    pub fn if_unused(path: &Path) -> io::Result<Option<Self>> {
+    /// Takes an exclusive lease, or returns `None` if someone else holds a lease. Creates the file if needed.
+    pub fn try_exclusive(path: &Path) -> io::Result<Option<Self>> {
         let file = open(path)?;
         match file.try_lock() {
-            Ok(()) => Self::if_in_place(file, path),
+            Ok(()) => Self::if_still_at_path(file, path),
             Err(fs::TryLockError::WouldBlock) => Ok(None),
             Err(fs::TryLockError::Error(error)) => Err(error),
         }
     }
 
-    /// The lease on a file that has just been locked, unless its last holder deleted or renamed it in the meantime.
-    pub fn if_in_place(locked: fs::File, path: &Path) -> io::Result<Option<Self>> {
+    /// Turns a file that has just been locked into a lease. Returns `None` if the previous holder deleted or renamed
+    /// the file in the meantime.
+    pub fn if_still_at_path(locked: fs::File, path: &Path) -> io::Result<Option<Self>> {
         let held = Handle::from_file(locked)?;
         match Handle::from_path(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -40,20 +41,20 @@ impl Lease {
         }
     }
 
-    /// The file, open for reading and writing.
+    /// Returns the file, which is open for reading and writing.
     pub fn file(&self) -> &fs::File {
         self.0.as_file()
     }
 
     fn wait(path: &Path, lock: fn(&fs::File) -> io::Result<()>) -> io::Result<Self> {
-        // Each retry follows another process's deletion of the file or its folder.
+        // A retry is needed only when another process has just deleted the file or its folder.
         for _ in 0..100 {
             let file = match fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| open(path)) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
                 opened => opened?,
             };
             lock(&file)?;
-            if let Some(lease) = Self::if_in_place(file, path)? {
+            if let Some(lease) = Self::if_still_at_path(file, path)? {
                 return Ok(lease);
             }
         }

@@ -1,6 +1,20 @@
-//! Moving skills: archives, sources, installing, the lock file and hubs.
+//! Moves skills between places. This crate reads and writes archives, fetches from sources and hubs, installs skills
+//! and maintains the lock file.
 //!
-//! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
+//! An install starts with the text that a user typed, which `source` parses into a [`SourceRequest`]. A [`Fetcher`]
+//! opens that source in `fetch`, using `local`, `git`, `web` or `hub_client`. The files of a folder, an archive or a
+//! commit become a [`FileListing`] (`listing`). `package` finds the skills in the listing and reads each chosen one
+//! into a [`Package`], whose files are a [`Tree`] (`tree`). Finally, [`install`] turns packages into a plan, applies
+//! the plan to the disk and records the result in the [`lockfile`]. [`import`] makes the same kind of plan from the
+//! lock file of `npx skills`.
+//!
+//! Publishing goes in the other direction: [`archive`] packs a tree, and [`hub`] writes the index of a static site. A
+//! server uses `mirror` to keep an unpacked copy of each uploaded archive.
+//!
+//! A process may be killed at any moment, and several processes may work at once. `draft` replaces files atomically,
+//! `lease` marks files as in use, and [`failpoint`] lets tests interrupt each step.
+//!
+//! This crate is internal to jineng and makes no stability promise. Depend on the `jineng` crate instead.
 
 mod address;
 pub mod archive;

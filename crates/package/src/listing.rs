@@ -1,4 +1,5 @@
-//! What a source holds, read only as far as the chosen skills need. A repository may be far larger than a skill may be.
+//! The list of the files in a source. Contents are read only for the chosen skills, because a repository may be far
+//! larger than the size limit of a skill.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -6,15 +7,15 @@ use std::rc::Rc;
 
 use crate::error::Error;
 use crate::git::{GitEntry, Repository};
-use crate::limits::{MAX_BYTES, MAX_FILES, too_large, too_many};
+use crate::limits::{MAX_BYTES, MAX_FILES, too_large, too_many_entries};
 use crate::tree::{Tree, TreeFile, is_junk, safe_path};
 
-const MAX_HOPS: usize = 16;
+const MAX_LINK_HOPS: usize = 16;
 
 /// The files of a folder, an archive or a commit.
 #[derive(Default)]
 pub struct FileListing {
-    /// Stands for the folder of a skill at the top.
+    /// The folder name to assume for a skill at the top level of the source.
     pub(crate) name: String,
     pub(crate) items: BTreeMap<String, ListedItem>,
     pub(crate) repository: Option<Rc<Repository>>,
@@ -27,9 +28,9 @@ pub(crate) enum ListedItem {
         id: String,
         executable: bool,
     },
-    /// It is installed as a copy of its target, which must be in the source.
+    /// A link, with its target. It is installed as a copy of the target, which must be inside the source.
     Link(String),
-    /// Why, if a chosen skill holds it.
+    /// An unusable entry. The error is reported only if a chosen skill contains the entry.
     Refused(Error),
 }
 
@@ -38,14 +39,14 @@ impl FileListing {
         Self { name: name.into(), ..Self::default() }
     }
 
-    /// Files that are in memory already.
+    /// Lists files that are already in memory.
     pub fn of_tree(name: &str, tree: Tree) -> Result<Self, Error> {
         let items = tree.0.into_iter().map(|(path, file)| Ok((safe_path(&path)?, ListedItem::Loaded(file))));
         Ok(Self { items: items.collect::<Result<_, Error>>()?, ..Self::named(name) })
     }
 
     /// Lists the files of a commit. Their contents stay in the repository until they are read.
-    pub(crate) fn of_commit(repository: &Rc<Repository>, commit: &str) -> Result<Self, Error> {
+    pub(crate) fn from_commit(repository: &Rc<Repository>, commit: &str) -> Result<Self, Error> {
         let mut listing = Self { repository: Some(repository.clone()), ..Self::named(repository.name()) };
         for (path, entry) in repository.entries(commit)? {
             let item = match entry {
@@ -57,25 +58,25 @@ impl FileListing {
         Ok(listing)
     }
 
-    /// A bad path is held against only the skill that it is in.
+    /// Adds an entry. An unsafe or duplicate path causes an error only for the skill that contains it.
     pub(crate) fn insert(&mut self, written: &str, item: ListedItem) {
         let (path, item) =
             safe_path(written).map_or_else(|error| (written.into(), ListedItem::Refused(error)), |path| (path, item));
-        let twice = self
+        let duplicate = self
             .items
             .contains_key(&path)
-            .then(|| ListedItem::Refused(Error::package(format!("`{path}` is there twice"))));
+            .then(|| ListedItem::Refused(Error::package(format!("`{path}` is in the package twice"))));
         if !path.split('/').any(is_junk) {
-            self.items.insert(path, twice.unwrap_or(item));
+            self.items.insert(path, duplicate.unwrap_or(item));
         }
     }
 
-    /// Leaves out a file or a folder on disk, such as the output of the work in hand.
+    /// Removes a file or folder on disk from the listing, such as the output of the running command.
     pub fn forget(&mut self, real: &Path) {
         self.items.retain(|_, item| !matches!(item, ListedItem::OnDisk(path) if path.starts_with(real)));
     }
 
-    /// The paths below `folder`, without it.
+    /// Returns the paths below `folder`, relative to `folder`.
     pub(crate) fn below<'a>(&'a self, folder: &str) -> impl Iterator<ListedItem = &'a str> + use<'a> {
         let prefix = join(folder, "");
         self.items.range(prefix.clone()..).map_while(move |(path, _)| path.strip_prefix(&prefix))
@@ -92,55 +93,58 @@ impl FileListing {
                 Ok(TreeFile { bytes: repository.blob(id, path)?, executable: *executable })
             }
             (Some(ListedItem::Refused(error)), _) => Err(error.clone()),
-            _ => Err(Error::package(format!("the link `{path}` leads to nothing in the package"))),
+            _ => Err(Error::package(format!("the link `{path}` points to nothing in the package"))),
         }
     }
 
-    /// Everything below `folder` as a tree, and the files left out of it because they hold credentials.
+    /// Reads everything below `folder` into a tree. Also returns the paths that were left out because they hold
+    /// credentials.
     pub fn extract(&self, folder: &str) -> Result<(Tree, Vec<String>), Error> {
         let mut tree = Tree::default();
-        let mut private = Vec::new();
-        let mut room = MAX_BYTES;
+        let mut left_out = Vec::new();
+        let mut bytes_left = MAX_BYTES;
         let mut seen = 0;
-        let mut ahead = vec![(folder.to_owned(), String::new())];
-        while let Some((from, to)) = ahead.pop() {
+        let mut pending = vec![(folder.to_owned(), String::new())];
+        while let Some((from, to)) = pending.pop() {
             for relative in self.below(&from) {
                 let source = join(&from, relative);
                 let path = join(&to, relative);
                 let real = self.resolve(&source)?;
                 seen += 1;
                 if seen > MAX_FILES {
-                    return Err(too_many());
+                    return Err(too_many_entries());
                 }
                 if !self.items.contains_key(&real) && self.below(&real).next().is_some() {
                     if source.starts_with(&join(&real, "")) {
-                        return Err(Error::package(format!("the link `{source}` leads to a folder that holds it")));
+                        return Err(Error::package(format!(
+                            "the link `{source}` points to a folder that contains the link"
+                        )));
                     }
-                    ahead.push((real, path));
+                    pending.push((real, path));
                     continue;
                 }
                 let file = self.read(&source)?;
                 if holds_credentials(&path, &file)
                     || holds_credentials(real.strip_prefix(folder).unwrap_or(&real), &file)
                 {
-                    private.push(path);
+                    left_out.push(path);
                     continue;
                 }
-                room = room.checked_sub(file.bytes.len() as u64).ok_or_else(|| too_large(&source))?;
+                bytes_left = bytes_left.checked_sub(file.bytes.len() as u64).ok_or_else(|| too_large(&source))?;
                 tree.0.insert(safe_path(&path)?, file);
             }
         }
         tree.check_collisions()?;
-        Ok((tree, private))
+        Ok((tree, left_out))
     }
 
-    /// The path with every link on the way followed.
+    /// Returns the path with every link in it resolved.
     fn resolve(&self, path: &str) -> Result<String, Error> {
         let outside = || Error::package(format!("the link `{path}` leads out of the package"));
         let mut real = Vec::new();
-        let mut ahead = Vec::from_iter(path.rsplit('/'));
+        let mut pending = Vec::from_iter(path.rsplit('/'));
         let mut hops = 0;
-        while let Some(part) = ahead.pop() {
+        while let Some(part) = pending.pop() {
             match part {
                 "" | "." => continue,
                 ".." => drop(real.pop().ok_or_else(outside)?),
@@ -150,11 +154,11 @@ impl FileListing {
                 hops += 1;
                 if target.starts_with(['/', '\\']) || target.get(1..2) == Some(":") {
                     return Err(outside());
-                } else if hops > MAX_HOPS {
-                    return Err(Error::package(format!("the link `{path}` leads in a circle")));
+                } else if hops > MAX_LINK_HOPS {
+                    return Err(Error::package(format!("the link `{path}` is part of a loop of links")));
                 }
                 real.pop();
-                ahead.extend(target.rsplit(['/', '\\']));
+                pending.extend(target.rsplit(['/', '\\']));
             }
         }
         Ok(real.join("/"))

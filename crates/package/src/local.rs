@@ -14,20 +14,20 @@ use crate::tree::is_junk;
 const MAX_LISTED: usize = 500_000;
 
 impl FileListing {
-    /// A folder, the folder of a SKILL.md, or an archive.
+    /// Lists a folder or an archive. If the path is a SKILL.md, it lists the folder of that file.
     pub fn open(path: &Path) -> Result<Self, Error> {
         let real = dunce::canonicalize(path).map_err(Error::io(path))?;
         let name = real.file_name().unwrap_or_default().to_string_lossy();
         match real.metadata().map_err(Error::io(path))? {
-            found if found.is_dir() => Self::of_folder(&real, &name),
+            found if found.is_dir() => Self::from_folder(&real, &name),
             _ if name.eq_ignore_ascii_case("SKILL.md") => Self::open(real.parent().unwrap_or(&real)),
-            found if !found.is_file() => Err(Error::package(format!("`{name}` is no regular file"))),
+            found if !found.is_file() => Err(Error::package(format!("`{name}` is not a regular file"))),
             found if found.len() > MAX_STORED => Err(too_large(&name)),
             _ => archive::unpack(&fs::read(&real).map_err(Error::io(path))?, &name),
         }
     }
 
-    fn of_folder(folder: &Path, name: &str) -> Result<Self, Error> {
+    fn from_folder(folder: &Path, name: &str) -> Result<Self, Error> {
         let mut walk = ignore::WalkBuilder::new(folder);
         walk.standard_filters(false).filter_entry(|entry| !is_junk(&entry.file_name().to_string_lossy()));
         let mut listing = Self::named(name);

@@ -1,4 +1,5 @@
-//! `jineng.lock`: what is installed, from where, and the hash of every file. It is anyone's text, so it is checked.
+//! The `jineng.lock` file, which records the installed skills, their sources and the hash of every file. Anyone can
+//! write a lock file, so it is validated when it is read.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -15,46 +16,47 @@ use crate::package::Package;
 use crate::source::{PackageSource, Pin};
 use crate::tree::{safe_path, sha256};
 
-/// Its name.
+/// The name of the lock file.
 pub const FILE: &str = "jineng.lock";
 /// The name of the lock file that `npx skills` writes.
 pub(crate) const NPX_SKILLS_FILE: &str = "skills-lock.json";
 /// The format that this build writes, and the newest that it reads.
 const VERSION: u64 = 1;
 
-/// The skills, by the name of their folder.
+/// The contents of a lock file: the installed skills, by the name of their folder.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Lock(pub BTreeMap<String, Locked>);
 
 /// One version of one skill.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Locked {
-    /// Where it came from.
+    /// The source that the skill came from.
     pub source: PackageSource,
-    /// Its folder there.
+    /// The skill's folder in the source.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub path: String,
-    /// Which version of the source.
+    /// The exact version of the source.
     #[serde(flatten)]
     pub pin: Pin,
-    /// As the skill gives it.
+    /// The version that the skill declares.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
-    /// The clients whose own folders link to it.
+    /// The clients whose skill folders have a link to this skill.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub clients: BTreeSet<String>,
-    /// See [`Package::asks`]. It is here so that a review of the lock shows a change, and it grants nothing.
+    /// The result of [`Package::asks`]. It is stored so that someone who reviews the lock file sees when it changes. It
+    /// grants nothing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub asks: Vec<String>,
-    /// See [`crate::File::hash`].
+    /// The hash of each file, by path. See [`crate::TreeFile::hash`].
     pub files: BTreeMap<String, String>,
-    /// The files that have a run bit.
+    /// The paths of the executable files.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub executable: BTreeSet<String>,
 }
 
 impl Lock {
-    /// `None` if there is no such file.
+    /// Reads and validates a lock file. Returns `None` if the file does not exist.
     pub fn read(path: &Path) -> Result<Option<Self>, Error> {
         let bytes = match fs::read(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
@@ -64,7 +66,7 @@ impl Lock {
             Error::new(
                 ErrorCode::LockInvalid,
                 format!("{} cannot be used: {cause}", path.display()),
-                "mend it, or restore it from git",
+                "fix it, or restore it from git",
             )
         };
         let has_conflict = bytes.windows(8).any(|piece| piece == b"\n<<<<<<<");
@@ -81,9 +83,9 @@ impl Lock {
         }
         let lock = Self(serde_json::from_value(file["skills"].take()).map_err(|error| unusable(error.to_string()))?);
         for (folder, locked) in &lock.0 {
-            let odd_path = locked.files.keys().find(|path| safe_path(path).as_ref() != Ok(path) || path.is_empty());
-            if let Some(odd) = Some(folder).filter(|folder| name::folder(folder) != **folder).or(odd_path) {
-                return Err(unusable(format!("`{odd}` is not a safe name")));
+            let unsafe_path = locked.files.keys().find(|path| safe_path(path).as_ref() != Ok(path) || path.is_empty());
+            if let Some(unsafe_name) = Some(folder).filter(|folder| name::folder(folder) != **folder).or(unsafe_path) {
+                return Err(unusable(format!("`{unsafe_name}` is not a safe name")));
             }
         }
         Ok(Some(lock))
@@ -93,19 +95,19 @@ impl Lock {
         replace_file(path, format!("{:#}\n", json!({"version": VERSION, "skills": self.0})).as_bytes())
     }
 
-    /// The entry that answers to a name.
+    /// Returns the folder name and the entry of the skill that a user means by `wanted`.
     pub fn find(&self, wanted: &str) -> Option<(&String, &Locked)> {
-        self.0.iter().find(|(folder, _)| answers_to(folder, wanted))
+        self.0.iter().find(|(folder, _)| matches_name(folder, wanted))
     }
 }
 
-/// Whether a user who writes `wanted` means the skill in a folder of this name.
-pub(crate) fn answers_to(folder: &str, wanted: &str) -> bool {
+/// Returns whether a user who writes `wanted` means the skill in a folder of this name.
+pub(crate) fn matches_name(folder: &str, wanted: &str) -> bool {
     [wanted, &name::folder(wanted)].iter().any(|wanted| name::key(wanted) == name::key(folder))
 }
 
 impl Locked {
-    /// The entry for a package.
+    /// Returns the lock entry for a package.
     pub fn new(package: &Package, source: PackageSource, pin: Pin, clients: BTreeSet<String>) -> Self {
         let files = &package.tree.0;
         Self {
@@ -120,12 +122,12 @@ impl Locked {
         }
     }
 
-    /// One name for its files and their run bits.
+    /// Returns a short hash of the files and their executable bits.
     pub(crate) fn content_id(&self) -> String {
         sha256([json!([self.files, self.executable]).to_string().as_bytes()])["sha256:".len()..][..16].into()
     }
 
-    /// Which version it is, for people.
+    /// Returns a label that identifies this version to a user, such as `1.2.0 (3f9a1c2)`.
     pub fn label(&self) -> String {
         let id = self.pin.commit.clone().unwrap_or_else(|| self.content_id());
         let id: String = id.chars().take(7).collect();

@@ -1,7 +1,7 @@
-//! A folder that mirrors an archive. It is a cache: it is checked before each use, and mended if it differs.
+//! An unpacked copy of an archive. It is a cache, so it is checked before each use and repaired if it differs.
 //!
-//! A mirror's own folder holds the files in one subfolder, a lease that each user of them holds, and a record of how the
-//! files looked when they were last compared with the archive.
+//! A mirror's folder contains three things: a subfolder with the files, a lease that every user of the files holds, and
+//! a record of the files' metadata at the time when they were last compared with the archive.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -16,13 +16,13 @@ use crate::tree::{Tree, TreeFile, is_executable};
 
 const LEASE: &str = ".in-use";
 const RECORD: &str = ".files";
-/// Someone who is deleting the cache may delete a folder just as it is being filled.
+/// Filling a mirror is retried, because someone who is clearing the cache may delete the folder at the same time.
 const ATTEMPTS: usize = 5;
 
-/// A file's size, the time of its last change and its run bit.
+/// A file's size, modification time and executable bit.
 type FileStamp = (u64, Option<SystemTime>, Option<bool>);
 
-/// One mirror, which is not deleted while this exists. Any number of processes may share it.
+/// An open mirror. Its files are not deleted while this value exists. Any number of processes may share a mirror.
 #[derive(Debug)]
 pub struct Mirror {
     files: PathBuf,
@@ -30,8 +30,8 @@ pub struct Mirror {
 }
 
 impl Mirror {
-    /// Makes sure that the folder `files` has the files of `source`, which is called only if there is doubt. The folder
-    /// above it belongs to this mirror alone.
+    /// Makes sure that the folder `files` contains the files that `source` returns. `source` is called only if the
+    /// folder does not match its record. The parent folder of `files` must belong to this mirror alone.
     pub fn open<E: From<Error>>(files: &Path, source: impl Fn() -> Result<Tree, E>) -> Result<Self, E> {
         let mut attempts = 0;
         loop {
@@ -41,7 +41,7 @@ impl Mirror {
             if mirror.is_intact() {
                 return Ok(mirror);
             }
-            match mirror.mend(&source()?) {
+            match mirror.repair(&source()?) {
                 Ok(()) if mirror.is_intact() || attempts == ATTEMPTS => return Ok(mirror),
                 Ok(()) => {}
                 Err(error) if error.kind() == io::ErrorKind::NotFound && attempts < ATTEMPTS => {}
@@ -53,20 +53,20 @@ impl Mirror {
         }
     }
 
-    /// Whether the files still look as they did when they were last compared with the archive.
+    /// Returns whether the files have the same metadata as when they were last compared with the archive.
     pub fn is_intact(&self) -> bool {
         let record = fs::File::open(self.files.with_file_name(RECORD));
         record.is_ok_and(|record| record.lock_shared().is_ok() && self.matches(&record))
     }
 
-    /// Deletes the mirror whose own folder this is. Returns `false` if it is in use.
+    /// Deletes the mirror in `folder`, which is the parent of its `files` folder. Returns `false` if it is in use.
     pub fn delete(folder: &Path) -> io::Result<bool> {
-        let Some(lease) = Lease::if_unused(&folder.join(LEASE))? else { return Ok(false) };
+        let Some(lease) = Lease::try_exclusive(&folder.join(LEASE))? else { return Ok(false) };
         for entry in fs::read_dir(folder)? {
             failpoint::step("delete from the cache")?;
             Some(entry?.path()).filter(|path| !path.ends_with(LEASE)).map_or(Ok(()), |path| remove(&path))?;
         }
-        // The lease goes last, because a new user may begin as soon as it is gone.
+        // The lease file is deleted last, because another process may start to use the folder as soon as it is gone.
         fs::remove_file(folder.join(LEASE))?;
         drop(lease);
         Ok(fs::remove_dir(folder).is_ok())
@@ -81,21 +81,21 @@ impl Mirror {
     }
 
     /// Writes only the files that differ, because a run may be using the others.
-    fn mend(&self, tree: &Tree) -> io::Result<()> {
-        let turn = Lease::exclusive(&self.files.with_file_name(RECORD))?;
+    fn repair(&self, tree: &Tree) -> io::Result<()> {
+        let record_lease = Lease::exclusive(&self.files.with_file_name(RECORD))?;
         let mut stamps = BTreeMap::new();
         for (name, file) in &tree.0 {
             let path = self.files.join(name);
             let is_right = |found: TreeFile| found.bytes == file.bytes && (found.executable || !file.executable);
             if !TreeFile::read(&path).is_ok_and(is_right) {
                 let above = path.ancestors().skip(1).take_while(|above| above.starts_with(&self.files));
-                let in_the_way = above.filter(|above| !above.is_dir()).chain([path.as_path()]);
-                in_the_way.filter(|path| path.symlink_metadata().is_ok()).try_for_each(remove)?;
+                let obstructions = above.filter(|above| !above.is_dir()).chain([path.as_path()]);
+                obstructions.filter(|path| path.symlink_metadata().is_ok()).try_for_each(remove)?;
                 file.write(&path)?;
             }
             stamps.insert(name, stamp(&path)?);
         }
-        let mut record = turn.file();
+        let mut record = record_lease.file();
         record.set_len(0)?;
         failpoint::step("record the files")?;
         record.write_all(&serde_json::to_vec(&stamps)?)

@@ -1,4 +1,4 @@
-//! The skills in a source, and one of them with its files.
+//! Finding the skills in a source, and reading one of them with its files.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -10,39 +10,39 @@ use crate::error::Error;
 use crate::listing::{FileListing, join};
 use crate::tree::{Tree, TreeFile};
 
-/// A SKILL.md in a source.
+/// A skill that was found in a source. Only the files that define it have been read.
 #[derive(Debug, Clone)]
 pub struct Candidate {
-    /// Its folder in the source, which is empty at the top.
+    /// The skill's folder in the source. It is empty for a skill at the top level.
     pub path: String,
-    /// Or why it does not load.
+    /// The parsed skill, or the reason why it cannot be loaded.
     pub skill: Result<Skill, Error>,
-    /// It lies inside another skill, and comes with that one.
+    /// Whether it is inside another skill, and so is installed as part of that skill.
     pub is_nested: bool,
 }
 
 /// A skill with all its files.
 #[derive(Debug, Clone)]
 pub struct Package {
-    /// As parsed.
+    /// The parsed skill.
     pub skill: Skill,
-    /// Its folder in the source.
+    /// The skill's folder in the source.
     pub path: String,
-    /// Its files.
+    /// The skill's files.
     pub tree: Tree,
     /// The files that were left out because they hold credentials.
     pub left_out: Vec<String>,
 }
 
 impl Candidate {
-    /// The skill's name, else its folder's.
+    /// Returns the skill's name, or the name of its folder if the skill cannot be loaded.
     pub fn name(&self) -> &str {
         self.skill.as_ref().map_or(self.path.rsplit('/').next().unwrap_or_default(), |skill| &skill.name)
     }
 
-    /// Whether a user who writes `wanted` means this one.
-    pub fn answers_to(&self, wanted: &str) -> bool {
-        // A hub lists a Chinese name by its sound, and keeps the name among the triggers.
+    /// Returns whether a user who writes `wanted` means this skill.
+    pub fn matches_name(&self, wanted: &str) -> bool {
+        // A hub lists a Chinese name in Latin letters, and has the original name among the triggers.
         let has_trigger = self.skill.as_ref().is_ok_and(|skill| skill.triggers.iter().any(|own| own == wanted));
         (has_trigger && name::slug(wanted) == self.name())
             || [self.name(), self.path.rsplit('/').next().unwrap_or_default(), &self.path]
@@ -52,11 +52,13 @@ impl Candidate {
 }
 
 impl FileListing {
-    /// The skills at or below `folder`. Repositories keep a copy of a skill for each client, so of namesakes only the
-    /// first is given: outside dot folders, then the shallowest.
+    /// Returns the skills at or below `folder`.
+    ///
+    /// Repositories often have a copy of a skill for each client, so only one skill is returned for each name. A copy
+    /// outside dot folders is preferred, and then the one with the shortest path from the top.
     pub fn candidates(&self, folder: &str) -> Vec<Candidate> {
         let entries = self.below(folder).map(|path| join(folder, path));
-        let mut folders: Vec<String> = entries.filter_map(|path| Some(split_entry(&path)?.to_owned())).collect();
+        let mut folders: Vec<String> = entries.filter_map(|path| Some(skill_folder(&path)?.to_owned())).collect();
         folders.sort_by_cached_key(|path| {
             (path.split('/').any(|part| part.starts_with('.')), path.split('/').count(), path.clone())
         });
@@ -67,8 +69,9 @@ impl FileListing {
         };
         let candidate = |path: &String| {
             let names = self.below(path).filter(|name| !name.contains('/') || *name == CODEX_FILE);
-            let defining =
-                names.filter(|name| is_defining(name)).map(|name| Ok((name.to_owned(), self.read(&join(path, name))?)));
+            let defining = names
+                .filter(|name| is_definition_file(name))
+                .map(|name| Ok((name.to_owned(), self.read(&join(path, name))?)));
             let skill = defining
                 .collect::<Result<_, Error>>()
                 .and_then(|files| Tree(files).skill(if path.is_empty() { &self.name } else { path }));
@@ -82,14 +85,14 @@ impl FileListing {
         found
     }
 
-    /// The skill with its files.
+    /// Reads all the files of a skill.
     pub fn package(&self, candidate: &Candidate) -> Result<Package, Error> {
         let skill = candidate.skill.clone()?;
         let (tree, left_out) = self.extract(&candidate.path)?;
         Ok(Package { skill, path: candidate.path.clone(), tree, left_out })
     }
 
-    /// Every skill that is not inside another. There must be one, and each must load.
+    /// Reads every skill that is not inside another. Fails if there is none, or if any of them cannot be loaded.
     pub fn packages(&self) -> Result<Vec<Package>, Error> {
         let outermost = self.candidates("").into_iter().filter(|candidate| !candidate.is_nested);
         let packages: Vec<Package> = outermost.map(|candidate| self.package(&candidate)).collect::<Result<_, _>>()?;
@@ -98,7 +101,8 @@ impl FileListing {
 }
 
 impl Tree {
-    /// Lends the files that define the skill, which diagnostics will place in `folder`.
+    /// Calls `work` with the files that define the skill. Diagnostics will show their paths as being in `folder`.
+    /// Returns `None` if there is no SKILL.md.
     pub fn with_source<T>(&self, folder: &Path, work: impl FnOnce(&jineng_skill::Source<'_>) -> T) -> Option<T> {
         let find = |wanted: &str| {
             self.0
@@ -106,18 +110,18 @@ impl Tree {
                 .find(|(name, _)| name.eq_ignore_ascii_case(wanted))
                 .map(|(name, file)| (folder.join(name), file))
         };
-        fn lend<'a>((path, file): &'a (PathBuf, &TreeFile)) -> jineng_skill::File<'a> {
+        fn borrow_file<'a>((path, file): &'a (PathBuf, &TreeFile)) -> jineng_skill::File<'a> {
             jineng_skill::File { path, bytes: &file.bytes }
         }
         let entry = find("SKILL.md")?;
         let sidecars = [META_FILES.into_iter().find_map(find), find(CODEX_FILE)];
         let [meta, codex] = sidecars
             .each_ref()
-            .map(|found| found.as_ref().map_or(Sidecar::Absent, |found| Sidecar::Present(lend(found))));
-        Some(work(&jineng_skill::Source { entry: lend(&entry), meta, codex }))
+            .map(|found| found.as_ref().map_or(Sidecar::Absent, |found| Sidecar::Present(borrow_file(found))));
+        Some(work(&jineng_skill::Source { entry: borrow_file(&entry), meta, codex }))
     }
 
-    /// The skill that the files define, if they were in a folder of this name.
+    /// Parses the skill as if its files were in a folder of this name.
     pub fn skill(&self, folder: &str) -> Result<Skill, Error> {
         let parsed = self.with_source(Path::new(folder), jineng_skill::parse).ok_or_else(|| no_skill(folder))?;
         let cause = parsed.diagnostics.iter().find(|found| found.is_error()).map(Diagnostic::to_string);
@@ -126,8 +130,8 @@ impl Tree {
 }
 
 impl Package {
-    /// What a user should know before granting it anything: its permissions, then its tools and scripts.
-    /// These are stored in the lock; [`in_words`] is for showing them.
+    /// Returns what a user should know before granting the skill anything: its permissions, then its tools and scripts.
+    /// These strings are stored in the lock file. Use [`describe_request`] to show them.
     pub fn asks(&self) -> Vec<String> {
         let skill = &self.skill;
         let paths = || self.tree.0.keys().map(|path| path.to_lowercase());
@@ -154,24 +158,25 @@ impl Package {
     }
 }
 
-/// One of [`Package::asks`], for a person.
+/// Turns one item of [`Package::asks`] into words for a user.
 pub fn describe_request(ask: &str) -> String {
     match ask {
         "has:rhai" => "has a SKILL.rhai".into(),
         "has:scripts" => "has scripts".into(),
         "has:hooks" => "has hooks, which Claude Code runs".into(),
-        "unlimited" => "declares no limit".into(),
+        "unlimited" => "does not limit its permissions".into(),
         other => other.strip_prefix("tool:").map_or(other.into(), |tool| format!("tool {tool}")),
     }
 }
 
-/// The folder, if the path is an entry file's.
-fn split_entry(path: &str) -> Option<&str> {
+/// If the path names a SKILL.md, returns its folder.
+fn skill_folder(path: &str) -> Option<&str> {
     let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
     name.eq_ignore_ascii_case("SKILL.md").then_some(folder)
 }
 
-fn is_defining(name: &str) -> bool {
+/// Returns whether the parser reads a file of this name.
+fn is_definition_file(name: &str) -> bool {
     META_FILES.iter().chain(&["SKILL.md", CODEX_FILE]).any(|known| known.eq_ignore_ascii_case(name))
 }
 

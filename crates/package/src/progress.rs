@@ -1,4 +1,4 @@
 //! Progress reports from slow operations.
 
-/// Told what long work is doing.
+/// A function that receives progress messages during a slow operation.
 pub type ProgressCallback<'a> = &'a (dyn Fn(&str) + Sync);

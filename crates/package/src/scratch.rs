@@ -1,4 +1,4 @@
-//! Folders in the system's temporary folder, which a later jineng deletes if a kill left them behind.
+//! Temporary folders for git. If a killed process leaves one behind, a later jineng deletes it.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -7,10 +7,11 @@ use std::{env, fs};
 use crate::lease::Lease;
 
 const PREFIX: &str = "jineng-git-";
-/// It is written to only once it is locked, so an empty one may be about to be locked.
+/// The name of the lease file. Its owner writes to it only after locking it, so an empty lease file may belong to a
+/// process that is about to lock it.
 const LEASE: &str = "in-use";
 
-/// A folder that is deleted when this is dropped.
+/// A temporary folder that is deleted when this value is dropped.
 pub(crate) struct ScratchFolder {
     _lease: Lease,
     folder: tempfile::TempDir,

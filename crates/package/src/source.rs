@@ -1,4 +1,4 @@
-//! Where skills come from, and the ways in which people write that.
+//! The sources that skills come from, and the parser for the ways in which users write them.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -11,62 +11,62 @@ use crate::address::without_credentials;
 use crate::archive;
 use crate::error::Error;
 
-const FORGES: [&str; 6] = ["github.com", "gitlab.com", "gitee.com", "gitcode.com", "bitbucket.org", "codeberg.org"];
+const CODE_HOSTS: [&str; 6] = ["github.com", "gitlab.com", "gitee.com", "gitcode.com", "bitbucket.org", "codeberg.org"];
 
-/// A source, as the lock file has it.
+/// A source of skills, in the form that the lock file stores.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum PackageSource {
     /// A folder or an archive on this machine.
     Path {
-        /// A relative one starts at the lock file.
+        /// The path. A relative path is resolved against the folder of the lock file.
         path: PathBuf,
     },
-    /// A repository.
+    /// A git repository.
     Git {
-        /// As git takes it.
+        /// The URL, in a form that git accepts.
         url: String,
-        /// A branch, a tag or a commit. Without it, the default branch.
+        /// A branch, a tag or a commit. `None` means the default branch.
         #[serde(rename = "ref", default, skip_serializing_if = "Option::is_none")]
         reference: Option<String>,
     },
-    /// An archive or a SKILL.md on the web. As typed, it may yet turn out to be a site or a repository.
+    /// An archive or a SKILL.md on the web. Until it is fetched, it may also turn out to be a site or a repository.
     Url {
-        /// Its address.
+        /// The URL.
         url: String,
     },
-    /// A well-known index.
+    /// A hub, which is a site with a well-known index.
     Hub {
-        /// The index's address.
+        /// The URL of the index.
         url: String,
     },
 }
 
-/// Exactly which version of a source was read.
+/// The exact version of a source that was read.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Pin {
-    /// Of a repository.
+    /// The commit, if the source is a repository.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub commit: Option<String>,
-    /// Where a hub kept the skill.
+    /// The URL that the skill was downloaded from, if the source is a hub.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub artifact: Option<String>,
-    /// Of what was downloaded.
+    /// The digest of the downloaded file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
 }
 
-/// What a user asked for.
+/// The source that a user asked for, with the part of it that they want.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SourceRequest {
-    /// `None` stands for the configured hubs.
+    /// The source. `None` means the configured hubs.
     pub source: Option<PackageSource>,
-    /// Only what is at or below this folder of it.
+    /// Only skills at or below this folder of the source are wanted.
     pub folder: String,
-    /// The `folder` starts with a ref, whose end only the repository can tell.
+    /// Whether `folder` starts with a git ref. A ref may contain `/`, so only the repository can tell where it ends.
     pub starts_with_ref: bool,
-    /// Only the skill of this name.
+    /// If this is set, only the skill of this name is wanted.
     pub skill: Option<String>,
 }
 
@@ -77,19 +77,20 @@ impl From<PackageSource> for SourceRequest {
 }
 
 impl SourceRequest {
-    /// The skill of this name in the configured hubs.
+    /// Returns a request for the skill of this name in the configured hubs.
     pub fn in_hubs(name: &str) -> Self {
         Self { source: None, folder: String::new(), starts_with_ref: false, skill: Some(name.into()) }
     }
 
-    /// Reads what was typed. What `exists` on disk is a path, whatever else it looks like.
+    /// Parses the text that a user typed. If `exists` finds it on disk, it is a path, even if it looks like something
+    /// else.
     pub fn parse(written: &str, exists: impl Fn(&Path) -> bool) -> Result<Self, Error> {
         let text = written.trim();
         let unknown = || {
             let hint = "name a folder, an archive, a URL, owner/repo[/path][@skill][#ref], or hub:NAME";
             Error::new(
                 ErrorCode::SourceInvalid,
-                format!("`{}` is no source", clip(&without_credentials(text), 200)),
+                format!("`{}` is not a valid source", clip(&without_credentials(text), 200)),
                 hint,
             )
         };
@@ -107,7 +108,7 @@ impl SourceRequest {
             text.split_once('#').map_or((text, None), |(address, fragment)| (address, Some(fragment)));
         let (address, skill) = split_skill(address);
         let (reference, after_ref) = fragment.map(split_skill_of_ref).unwrap_or_default();
-        let mut request = locate(address).ok_or_else(unknown)?;
+        let mut request = parse_address(address).ok_or_else(unknown)?;
         request.skill = after_ref.or(skill).map(Into::into);
         if let Some(reference) = reference {
             let url = match request.source.take() {
@@ -120,7 +121,7 @@ impl SourceRequest {
     }
 }
 
-/// `owner/repo@skill`, but not `git@host:repo`.
+/// Splits the skill's name off `owner/repo@skill`. It does not split `git@host:repo`.
 fn split_skill(address: &str) -> (&str, Option<&str>) {
     let has_path = |before: &str| before.split_once("://").map_or(before, |(_, rest)| rest).contains('/');
     match address.rsplit_once('@') {
@@ -143,7 +144,7 @@ fn split_skill_of_ref(fragment: &str) -> (Option<&str>, Option<&str>) {
     (Some(reference).filter(|reference| !reference.is_empty()), skill)
 }
 
-fn locate(address: &str) -> Option<SourceRequest> {
+fn parse_address(address: &str) -> Option<SourceRequest> {
     let git = |url: &str| Some(PackageSource::Git { url: url.into(), reference: None }.into());
     let first = address.split('/').next()?;
     let full = match address.split_once(':') {
@@ -158,7 +159,7 @@ fn locate(address: &str) -> Option<SourceRequest> {
     };
     let url = Url::parse(full.trim_start_matches("git+")).ok()?;
     match url.scheme() {
-        "http" | "https" if !full.starts_with("git+") => on_the_web(url),
+        "http" | "https" if !full.starts_with("git+") => parse_web_url(url),
         "file" if archive::is_named_like_one(url.path()) => {
             Some(PackageSource::Path { path: url.to_file_path().ok()? }.into())
         }
@@ -167,14 +168,14 @@ fn locate(address: &str) -> Option<SourceRequest> {
     }
 }
 
-fn on_the_web(mut url: Url) -> Option<SourceRequest> {
+fn parse_web_url(mut url: Url) -> Option<SourceRequest> {
     let path = jineng_net::decoded_path(&url);
     let parts: Vec<&str> = path.split('/').filter(|part| !part.is_empty()).collect();
-    let forge = url.host_str().map(|host| host.trim_start_matches("www.")).filter(|host| FORGES.contains(host));
+    let forge = url.host_str().map(|host| host.trim_start_matches("www.")).filter(|host| CODE_HOSTS.contains(host));
     if path.ends_with("/index.json") {
         return Some(PackageSource::Hub { url: url.into() }.into());
     }
-    // GitLab nests groups, and marks the end of the project with `-`.
+    // GitLab has nested groups, and marks the end of the project's path with `-`.
     let marked =
         parts.iter().position(|part| *part == "-").filter(|at| matches!(parts.get(at + 1), Some(&"tree" | &"blob")));
     let dotted = parts.iter().position(|part| part.ends_with(".git")).map(|at| at + 1);
@@ -215,7 +216,7 @@ impl PackageSource {
         self
     }
 
-    /// Whether both are the same publisher's, whichever ref.
+    /// Returns whether both sources belong to the same publisher. The git ref is ignored.
     pub(crate) fn is_same_place(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Git { url: a, .. }, Self::Git { url: b, .. }) => {

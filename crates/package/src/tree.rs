@@ -15,15 +15,15 @@ use crate::failpoint;
 use crate::limits::{MAX_BYTES, MAX_FILES};
 
 const MAX_DEPTH: usize = 32;
-/// In bytes, as file systems count it.
+/// The maximum length of a file name. It is in bytes, because file systems count bytes.
 const MAX_NAME: usize = 255;
 
-/// One file.
+/// One file of a [`Tree`].
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TreeFile {
-    /// Its content.
+    /// The content of the file.
     pub bytes: Vec<u8>,
-    /// Its run bit.
+    /// Whether the file is executable.
     pub executable: bool,
 }
 
@@ -32,12 +32,13 @@ pub struct TreeFile {
 pub struct Tree(pub BTreeMap<String, TreeFile>);
 
 impl TreeFile {
-    /// One with no run bit.
+    /// Returns a file that is not executable.
     pub fn plain(bytes: impl Into<Vec<u8>>) -> Self {
         Self { bytes: bytes.into(), executable: false }
     }
 
-    /// The same on every system: in text, CRLF counts as LF, since git changes one to the other.
+    /// Returns a hash that is the same on every system. In text files, CRLF counts as LF, because git converts between
+    /// them.
     pub fn hash(&self) -> String {
         if self.bytes.contains(&0) {
             return sha256([&self.bytes[..]]);
@@ -46,7 +47,7 @@ impl TreeFile {
         sha256(lines.flat_map(|line| line.strip_suffix(b"\r\n").map_or([line, b""], |content| [content, b"\n"])))
     }
 
-    /// Writes it to a path where nothing exists yet, creating the folders above it.
+    /// Writes the file to a path where nothing exists yet, and creates its parent folders.
     pub(crate) fn write(&self, path: &Path) -> io::Result<()> {
         fs::create_dir_all(path.parent().unwrap_or(path))?;
         let mut options = fs::OpenOptions::new();
@@ -57,11 +58,11 @@ impl TreeFile {
         file.write_all(&self.bytes)
     }
 
-    /// A regular file on disk, unless it is larger than a whole skill may be.
+    /// Reads a regular file from disk. Fails if it is larger than the size limit of a whole skill.
     pub(crate) fn read(path: &Path) -> io::Result<Self> {
         let metadata = path.symlink_metadata()?;
         if !metadata.is_file() || metadata.len() > MAX_BYTES {
-            return Err(io::Error::other(format!("it is no regular file of at most {} MiB", MAX_BYTES >> 20)));
+            return Err(io::Error::other(format!("it is not a regular file of at most {} MiB", MAX_BYTES >> 20)));
         }
         Ok(Self { bytes: fs::read(path)?, executable: is_executable(&metadata).unwrap_or(false) })
     }
@@ -76,17 +77,21 @@ impl Tree {
         })
     }
 
-    /// Adds or replaces one file, under a path that someone else chose. It keeps its run bit.
+    /// Adds or replaces one file under an untrusted path. A replaced file keeps its executable bit.
     pub fn put(&mut self, written: &str, bytes: Vec<u8>) -> Result<(), Error> {
         let path = safe_path(written)?;
         if path.is_empty() || path.split('/').any(|name| is_junk(name) || name.starts_with('.')) {
-            return Err(Error::package(format!("`{}` is hidden, or no part of a skill", clip(written, 200))));
+            return Err(Error::package(format!(
+                "`{}` is a hidden or temporary file, which cannot be part of a skill",
+                clip(written, 200)
+            )));
         }
         self.0.entry(path).or_insert_with(|| TreeFile::plain([])).bytes = bytes;
         self.check_collisions()
     }
 
-    /// Adds a file that was read from `folder`, with its run bit, unless the whole grows too large.
+    /// Adds a file that was read from `folder`, with the executable bit that it has there. Fails if the tree then
+    /// exceeds the limits of a skill.
     pub fn copy_in(&mut self, path: &str, bytes: Vec<u8>, folder: &Path) -> Result<(), Error> {
         let executable = folder.join(path).metadata().ok().and_then(|found| is_executable(&found)).unwrap_or(false);
         self.0.insert(path.into(), TreeFile { bytes, executable });
@@ -99,26 +104,26 @@ impl Tree {
         Ok(())
     }
 
-    /// Writes a new folder, whole or not at all.
+    /// Writes the files to a new folder, which appears either complete or not at all.
     pub fn create(&self, folder: &Path) -> Result<(), Error> {
         if folder.symlink_metadata().is_ok() {
             return Err(Error::new(
                 ErrorCode::AlreadyExists,
-                format!("{} exists already", folder.display()),
+                format!("{} already exists", folder.display()),
                 "move it away, or choose another place",
             ));
         }
         let parent = folder.parent().unwrap_or(folder);
-        let _turn = DraftFile::begin(parent).map_err(Error::io(parent))?;
+        let _exclusive = DraftFile::begin(parent).map_err(Error::io(parent))?;
         let draft = parent.join(".jineng-draft-folder");
-        // A kill may have left one.
+        // A killed process may have left this folder behind.
         let _ = fs::remove_dir_all(&draft);
         fs::create_dir(&draft).map_err(Error::io(&draft))?;
         let created = self.write(&draft).and_then(|()| fs::rename(&draft, folder).map_err(Error::io(folder)));
         created.inspect_err(|_| drop(fs::remove_dir_all(&draft)))
     }
 
-    /// Refuses paths that are one path where letter case is ignored, as on macOS and Windows.
+    /// Refuses paths that collide when letter case is ignored, as it is on macOS and Windows.
     pub(crate) fn check_collisions(&self) -> Result<(), Error> {
         let mut seen = HashMap::<String, (&str, bool)>::new();
         for path in self.0.keys() {
@@ -139,28 +144,28 @@ impl Tree {
     }
 }
 
-/// A path from a package in its one form, or why it is refused.
+/// Returns the normalised form of a path from a package, or an error if the path is unsafe.
 pub(crate) fn safe_path(written: &str) -> Result<String, Error> {
     let parts: Vec<&str> = written.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
     let cause =
         if written.starts_with(['/', '\\']) || matches!(written.as_bytes(), [b'a'..=b'z' | b'A'..=b'Z', b':', ..]) {
             "is an absolute path"
         } else if parts.iter().any(|part| part.trim_end_matches(['.', ' ']).is_empty()) {
-            "climbs out of the package"
+            "points outside the package"
         } else if written.contains(char::is_control)
             || cfg!(windows) && written.contains([':', '<', '>', '|', '?', '*', '"'])
         {
-            "has a character that a file's name cannot have"
+            "has a character that is not allowed in a file name"
         } else if parts.len() > MAX_DEPTH || parts.iter().any(|part| part.len() > MAX_NAME) {
             "is too deep or too long"
         } else {
-            // macOS stores names decomposed.
+            // macOS stores names in decomposed Unicode, so they are converted to the composed form (NFC).
             return Ok(parts.join("/").nfc().collect());
         };
     Err(Error::package(format!("`{}` {cause}", clip(written, 200))))
 }
 
-/// What systems, editors and tools leave behind.
+/// Returns whether this is the name of a file or folder that operating systems, editors or tools leave behind.
 pub(crate) fn is_junk(name: &str) -> bool {
     const NAMES: &str = ".git .hg .svn __macosx .ds_store thumbs.db desktop.ini __pycache__ node_modules .venv .pytest_cache \
         .mypy_cache .ruff_cache .idea .jineng-work .jineng-draft .jineng-draft-folder";
@@ -171,7 +176,7 @@ pub(crate) fn is_junk(name: &str) -> bool {
         || [".pyc", ".swp", "~"].iter().any(|end| name.ends_with(end))
 }
 
-/// `None` where files have no run bit.
+/// Returns `None` on systems where files have no executable bit.
 pub(crate) fn is_executable(metadata: &fs::Metadata) -> Option<bool> {
     #[cfg(unix)]
     return Some(std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o100 != 0);
@@ -179,7 +184,7 @@ pub(crate) fn is_executable(metadata: &fs::Metadata) -> Option<bool> {
     return Some(metadata).and(None);
 }
 
-/// `sha256:` and the digest of the pieces, in hex.
+/// Returns `sha256:` followed by the hexadecimal digest of the concatenated pieces.
 pub fn sha256<'a>(pieces: impl IntoIterator<ListedItem = &'a [u8]>) -> String {
     let digest = pieces.into_iter().fold(Sha256::new(), Sha256::chain_update).finalize();
     format!("sha256:{}", hex::encode(digest))

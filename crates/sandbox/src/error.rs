@@ -14,13 +14,13 @@ pub struct Obstacle {
 /// Why a program did not start.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// No sandbox works here.
+    /// No sandbox works on this machine.
     #[error("there is no sandbox on this machine: {}", .0.cause)]
     Unavailable(Obstacle),
-    /// Nothing here can run it.
+    /// No interpreter on this machine can run the script.
     #[error("{0}")]
     Interpreter(String),
-    /// From the system.
+    /// The operating system reported an error.
     #[error("the script cannot be started: {0}")]
     Io(#[from] io::Error),
 }

@@ -4,18 +4,19 @@ use std::io;
 use std::process::{Child, Command};
 use std::time::Duration;
 
-/// Dropping it kills every process in the group. Off Unix it holds nothing.
+/// A process group. Dropping it kills every process in the group. On systems other than Unix, it does nothing.
 pub struct Group(Option<Child>);
 
 impl Group {
-    /// A new group, which `command` will join when it is spawned. If the owner exits without dropping the group, its
-    /// processes have `grace` to end by themselves.
+    /// Creates a group that `command` will join when it is spawned. If the owner exits without dropping the group, its
+    /// processes are killed after the `grace` period.
     pub fn around(command: &mut Command, grace: Duration) -> io::Result<Self> {
         #[cfg(unix)]
         {
             use std::os::unix::process::CommandExt;
             use std::process::Stdio;
-            // The leader only waits for its input to end, which it does when this process does.
+            // The group's leader waits for its standard input to close, which happens when this process ends. Then it
+            // kills the group.
             let mut leader = Command::new("/bin/sh");
             let pause = if grace.is_zero() { ":".into() } else { format!("sleep {}", grace.as_secs_f32()) };
             leader

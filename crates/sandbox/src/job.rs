@@ -4,59 +4,59 @@ use std::path::{Path, PathBuf};
 
 /// What to run.
 pub enum Program {
-    /// A file, with its content.
+    /// A script file, with its content.
     Script(PathBuf, Vec<u8>),
     /// A command line for bash.
     Command(String),
 }
 
-/// A program, and all that it may use.
+/// A program, and everything that it may use.
 pub struct SandboxJob<'a> {
     /// What to run.
     pub program: Program,
-    /// Its arguments.
+    /// The program's arguments.
     pub arguments: Vec<String>,
-    /// A folder that it may read.
+    /// The skill's folder, which the program may read.
     pub skill: &'a Path,
-    /// The folders inside that one that it may not read.
+    /// The folders inside the skill's folder that the program may not read.
     pub hidden: Vec<PathBuf>,
-    /// Where it starts, if it may see the workspace.
+    /// The workspace, if the program may see it. It is also the program's working directory.
     pub workspace: Option<WorkspaceAccess<'a>>,
-    /// Whether it has the network, all of it.
+    /// Whether the program may use the network. Access cannot be limited to certain hosts.
     pub network: bool,
-    /// Its variables, beside the few that any program needs.
+    /// The program's environment variables, in addition to the few that every program needs.
     pub environment: Vec<(String, String)>,
-    /// Its input. With none, it shares this process's standard streams.
+    /// The program's standard input. If it is `None`, the program shares the standard streams of this process.
     pub stdin: Option<Vec<u8>>,
-    /// Run it with no sandbox. The limits and the bare environment still apply.
+    /// Whether to run without a sandbox. The resource limits and the minimal environment still apply.
     pub unconfined: bool,
-    /// Asked often. The program is killed once it says yes.
+    /// This is called often while the program runs. The program is killed as soon as it returns `true`.
     pub must_stop: &'a dyn Fn() -> bool,
 }
 
-/// The workspace, and the absolute paths in it that are set apart.
+/// A program's access to the workspace. The two functions receive absolute paths.
 pub struct WorkspaceAccess<'a> {
-    /// With its links resolved.
+    /// The workspace folder, with links resolved.
     pub folder: &'a Path,
-    /// Whether it may be changed.
+    /// Whether the program may change the workspace.
     pub writable: bool,
-    /// What may not be read.
+    /// Returns whether the program is forbidden to read a path.
     pub is_closed: &'a dyn Fn(&Path) -> bool,
-    /// What may not be written.
+    /// Returns whether the program is forbidden to write a path.
     pub is_kept: &'a dyn Fn(&Path) -> bool,
 }
 
-/// How a program ended.
+/// The result of a program that has ended.
 #[derive(Debug)]
 pub struct Finished {
-    /// Its exit code; 128 and the signal's number if one killed it.
+    /// The exit code. If a signal killed the program, this is 128 plus the signal's number.
     pub code: i32,
-    /// What it printed, unless that went straight to this process's own streams.
+    /// The program's standard output. It is empty if the output was forwarded to the streams of this process.
     pub stdout: Vec<u8>,
-    /// Likewise.
+    /// The program's standard error. It is also empty if it was forwarded.
     pub stderr: Vec<u8>,
-    /// The limit or rule that it broke.
+    /// A description of the limit or rule that the program broke, if it broke one.
     pub stopped: Option<String>,
-    /// `bubblewrap`, `landlock` or `none`.
+    /// The sandbox that was used: `bubblewrap`, `landlock` or `none`.
     pub sandbox: &'static str,
 }

@@ -1,6 +1,16 @@
-//! Running a program with only what it was given: bubblewrap where it works, else Landlock with seccomp.
+//! Runs a program with access to only what it was given. On Linux it uses bubblewrap if that works, and otherwise
+//! Landlock with seccomp. On other systems, a program can run only without a sandbox.
 //!
-//! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
+//! The caller describes the program and its access as a [`SandboxJob`] (`job`) and passes it to [`run()`].
+//! `interpreter` finds Python, Node or bash, and builds the command line and the environment. `linux::select` chooses a
+//! sandbox, and `linux::protected` finds the protected paths in the workspace. `linux::bubblewrap` or `linux::landlock`
+//! then confines the command, with the seccomp filters from `linux::filter`.
+//!
+//! `supervise` starts the command in a process [`Group`] and collects its output. It stops the program if it exceeds a
+//! limit of the [`SandboxSettings`], using the measurements from `processes`. The caller receives the result as
+//! [`Finished`].
+//!
+//! This crate is internal to jineng and makes no stability promise. Depend on the `jineng` crate instead.
 
 mod error;
 mod group;

@@ -10,7 +10,7 @@ use crate::supervise;
 #[cfg(target_os = "linux")]
 use crate::{linux, settings::SandboxBackend};
 
-/// Why bubblewrap, the stronger sandbox, cannot be used although the settings allow it.
+/// Returns the reason why bubblewrap, the stronger sandbox, cannot be used although the settings allow it.
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
 pub fn bubblewrap_obstacle(settings: &SandboxSettings) -> Option<Obstacle> {
     #[cfg(target_os = "linux")]
@@ -20,19 +20,21 @@ pub fn bubblewrap_obstacle(settings: &SandboxSettings) -> Option<Obstacle> {
     None
 }
 
-/// Runs a job to its end. Nothing that it started outlives it.
+/// Runs a job until it ends. Any processes that it started are then killed.
 pub fn run(job: &SandboxJob<'_>, settings: &SandboxSettings) -> Result<Finished, Error> {
     if !cfg!(target_os = "linux") && !job.unconfined {
-        let cause = format!("jineng has none for {}", std::env::consts::OS);
+        let cause = format!("jineng does not support one on {}", std::env::consts::OS);
         return Err(Error::Unavailable(Obstacle { cause, remedy: None }));
     }
     let scratch = tempfile::Builder::new().prefix("jineng-").tempdir()?;
-    let launch = PreparedCommand::prepare(job, &dunce::canonicalize(scratch.path())?)?;
+    let prepared = PreparedCommand::prepare(job, &dunce::canonicalize(scratch.path())?)?;
     #[cfg(target_os = "linux")]
     if !job.unconfined {
-        return linux::select::run(job, &launch, settings);
+        return linux::select::run(job, &prepared, settings);
     }
-    let mut command = Command::new(&launch.words[0]);
-    command.args(&launch.words[1..]).current_dir(job.workspace.as_ref().map_or(&*launch.home, |area| area.folder));
-    Ok(supervise::run(command, |command, _| command.spawn(), job, &launch, settings, "none")?)
+    let mut command = Command::new(&prepared.command_line[0]);
+    command
+        .args(&prepared.command_line[1..])
+        .current_dir(job.workspace.as_ref().map_or(&*prepared.home, |workspace| workspace.folder));
+    Ok(supervise::run(command, |command, _| command.spawn(), job, &prepared, settings, "none")?)
 }

@@ -4,21 +4,21 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-/// `[sandbox]` in the config.
+/// The settings under `[sandbox]` in the config.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SandboxSettings {
     /// Which sandbox to use.
     pub backend: SandboxBackend,
-    /// Use no more of Landlock than this version has.
+    /// The highest version of the Landlock ABI to use.
     pub landlock_abi: Option<u8>,
-    /// Of all its processes together, in MiB.
+    /// The memory limit for all of a program's processes together, in MiB.
     pub memory: u32,
-    /// What it may put in its scratch folder, and the largest file that it may write anywhere, in MiB.
+    /// The size limit of a program's scratch folder, and of any single file that it writes anywhere, in MiB.
     pub disk: u32,
-    /// How many processes it may have at once.
+    /// How many processes a program may have at once.
     pub processes: u32,
-    /// More folders to read, for programs and data outside the system's own.
+    /// Extra folders that a program may read, for programs and data outside the system folders.
     pub read: Vec<PathBuf>,
 }
 
@@ -39,7 +39,7 @@ impl Default for SandboxSettings {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum SandboxBackend {
-    /// The first that works.
+    /// The first sandbox that works on this machine.
     Auto,
     /// Namespaces, through the `bwrap` program.
     Bubblewrap,

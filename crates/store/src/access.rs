@@ -1,4 +1,4 @@
-//! Tokens, of which only a hash is kept, and agents.
+//! Access tokens and agents. An agent is a named set of skills. Only the hash of a token's secret is stored.
 
 use std::collections::BTreeMap;
 
@@ -10,34 +10,35 @@ use crate::requests::asker_of_token;
 use crate::sql;
 use crate::store::Store;
 
-/// One token.
+/// An access token, as the database stores it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct StoredToken {
-    /// Of its secret.
+    /// The hash of the token's secret.
     pub hash: String,
-    /// Unique.
+    /// The token's name, which is unique.
     pub name: String,
-    /// What it may do.
+    /// What the token's holder may do.
     pub scope: String,
-    /// Whose skills it is held to.
+    /// The agent whose skills the token is limited to, if there is one.
     pub agent: Option<String>,
-    /// When it was made.
+    /// When the token was created.
     pub created_at: Timestamp,
 }
 
 impl Store {
-    /// Returns false if the name is taken.
+    /// Adds a token. Returns `false` if the name is already in use.
     pub async fn add_token(&self, token: &StoredToken) -> Result<bool, Error> {
         let insert = sql::query("INSERT INTO tokens (hash, name, scope, agent, created_at) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING")
             .bind(&token.hash)
             .bind(&token.name);
-        self.change_by(insert.bind(&token.scope).bind(token.agent.clone()).bind(token.created_at.as_millisecond()))
+        self.execute_change(insert.bind(&token.scope).bind(token.agent.clone()).bind(token.created_at.as_millisecond()))
             .await
     }
 
-    /// Deletes it with its requests, which a later token of that name must not see. Returns whether there was one.
+    /// Deletes a token and its stored requests, so that a later token of the same name cannot see them. Returns whether
+    /// the token existed.
     pub async fn delete_token(&self, name: &str) -> Result<bool, Error> {
-        let mut transaction = self.change().await?;
+        let mut transaction = self.begin_change().await?;
         let forget = sql::query("DELETE FROM requests WHERE asker = $1").bind(asker_of_token(name));
         forget.execute(&mut *transaction).await?;
         let done = sql::query("DELETE FROM tokens WHERE name = $1").bind(name).execute(&mut *transaction).await?;
@@ -45,7 +46,7 @@ impl Store {
         Ok(done.rows_affected() > 0)
     }
 
-    /// Oldest first.
+    /// Returns all tokens, oldest first.
     pub async fn tokens(&self) -> Result<Vec<StoredToken>, Error> {
         let rows = sql::query_as("SELECT hash, name, scope, agent, created_at FROM tokens ORDER BY created_at")
             .fetch_all(&self.pool)
@@ -56,17 +57,18 @@ impl Store {
             .collect())
     }
 
-    /// Creates or replaces it.
+    /// Creates or replaces an agent.
     pub async fn set_agent(&self, name: &str, skills: &[String]) -> Result<(), Error> {
         let upsert = sql::query(
             "INSERT INTO agents (name, skills) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET skills = excluded.skills",
         );
-        self.change_by(upsert.bind(name).bind(serde_json::json!(skills).to_string())).await.map(drop)
+        self.execute_change(upsert.bind(name).bind(serde_json::json!(skills).to_string())).await.map(drop)
     }
 
-    /// Deletes it with its tokens, which a later namesake must not inherit. Returns whether there was one.
+    /// Deletes an agent and its tokens, so that a later agent of the same name does not inherit them. Returns whether
+    /// the agent existed.
     pub async fn delete_agent(&self, name: &str) -> Result<bool, Error> {
-        let mut transaction = self.change().await?;
+        let mut transaction = self.begin_change().await?;
         let forget = sql::query("DELETE FROM requests WHERE asker IN (SELECT $2 || name FROM tokens WHERE agent = $1)");
         forget.bind(name).bind(asker_of_token("")).execute(&mut *transaction).await?;
         sql::query("DELETE FROM tokens WHERE agent = $1").bind(name).execute(&mut *transaction).await?;
@@ -75,15 +77,16 @@ impl Store {
         Ok(done.rows_affected() > 0)
     }
 
-    /// Each with its skills.
+    /// Returns the skills of each agent, by the agent's name.
     pub async fn agents(&self) -> Result<BTreeMap<String, Vec<String>>, Error> {
         let rows: Vec<(String, String)> =
             sql::query_as("SELECT name, skills FROM agents").fetch_all(&self.pool).await?;
         Ok(rows.into_iter().map(|(name, skills)| (name, serde_json::from_str(&skills).unwrap_or_default())).collect())
     }
 
-    async fn change_by(&self, statement: sql::SqlQuery) -> Result<bool, Error> {
-        let mut transaction = self.change().await?;
+    /// Runs one statement as a counted change. Returns whether it affected any row.
+    async fn execute_change(&self, statement: sql::SqlQuery) -> Result<bool, Error> {
+        let mut transaction = self.begin_change().await?;
         let done = statement.execute(&mut *transaction).await?;
         transaction.commit().await?;
         Ok(done.rows_affected() > 0)

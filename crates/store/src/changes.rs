@@ -1,4 +1,5 @@
-//! How each replica learns that uploads, agents or tokens have changed: it is told, and it also looks.
+//! How each server learns that uploads, agents or tokens have changed. It listens for notifications, and it also polls
+//! the generation number.
 
 use sqlx::postgres::PgListener;
 use tokio::sync::Notify;
@@ -11,14 +12,17 @@ use crate::store::Store;
 const CHANNEL: &str = "jineng";
 
 impl Store {
-    /// It grows with each change.
+    /// Returns the generation number, which increases with each change.
     pub async fn generation(&self) -> Result<i64, Error> {
         Ok(sql::query_scalar("SELECT number FROM generation").fetch_one(&self.pool).await?)
     }
 
-    /// Rings `bell` at each change, and after each lost connection, during which one may have been missed. It never
-    /// returns. SQLite has no such signal, and a pooler would leave the subscription in a session that others use.
-    pub async fn ring_at_changes(&self, bell: &Notify) {
+    /// Notifies `signal` at each change. It also does so after each lost connection, because a change may have been
+    /// missed. This function never returns.
+    ///
+    /// It sends no notifications on SQLite, which has none. It sends none behind a pooler either, because the pooler
+    /// would leave the subscription in a session that other clients use.
+    pub async fn ring_at_changes(&self, signal: &Notify) {
         let (sql::ConnectionPool::Direct(_), SqlDialect::Postgres(url)) = (&self.pool, &self.dialect) else {
             return std::future::pending().await;
         };
@@ -26,7 +30,7 @@ impl Store {
             let mut listener = PgListener::connect(url).await?;
             listener.listen(CHANNEL).await?;
             loop {
-                bell.notify_one();
+                signal.notify_one();
                 listener.try_recv().await?;
             }
         };
@@ -35,8 +39,9 @@ impl Store {
         }
     }
 
-    /// A transaction that counts as a change. Its first write also makes such transactions take turns.
-    pub(crate) async fn change(&self) -> Result<Box<sql::Transaction>, Error> {
+    /// Begins a transaction that increases the generation number. That first write also makes such transactions run one
+    /// at a time.
+    pub(crate) async fn begin_change(&self) -> Result<Box<sql::Transaction>, Error> {
         let mut transaction = self.pool.begin().await?;
         sql::query("UPDATE generation SET number = number + 1").execute(&mut *transaction).await?;
         if let SqlDialect::Postgres(_) = self.dialect {

@@ -1,6 +1,6 @@
 //! Times as the database stores them, in Unix milliseconds.
 
-/// In milliseconds.
+/// The length of a day in milliseconds.
 pub(crate) const DAY: i64 = 86_400_000;
 
 pub(crate) fn now() -> i64 {

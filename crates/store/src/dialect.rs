@@ -3,14 +3,14 @@
 use sqlx::SqlSafeStr;
 use sqlx::migrate::{Migration, MigrationType, Migrator};
 
-/// The format's version is the number of these. A released one is never edited.
+/// The version of the database format is the number of migrations. Never edit a migration that has been released.
 pub(crate) const MIGRATIONS: [(&str, &str); 2] =
     [("first", include_str!("../migrations/0001_first.sql")), ("usage", include_str!("../migrations/0002_usage.sql"))];
 
 #[derive(Clone)]
 pub(crate) enum SqlDialect {
     Sqlite,
-    /// With its URL, to listen at.
+    /// PostgreSQL, with the URL that is used to listen for changes.
     Postgres(std::sync::Arc<str>),
 }
 
@@ -35,7 +35,7 @@ impl SqlDialect {
     }
 }
 
-/// sqlx refuses a database whose migration has since changed by one character, in either dialect.
+/// sqlx refuses to open a database if an applied migration has changed by even one character, in either dialect.
 #[test]
 fn a_released_migration_is_never_edited() {
     let checksum = |dialect: SqlDialect| {

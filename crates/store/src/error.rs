@@ -8,19 +8,19 @@ use crate::limits::MAX_STORED;
 /// Why the store could not be used.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The version that it has.
+    /// A newer jineng wrote the database. This holds its format version.
     #[error("it has format version {0}, and this jineng reads up to {newest}", newest = MIGRATIONS.len())]
     TooNew(i64),
-    /// See [`MAX_STORED`].
+    /// The skill's storage would exceed [`MAX_STORED`].
     #[error("the skill's storage would exceed {} MiB", MAX_STORED >> 20)]
     Full,
-    /// From the database.
+    /// The database reported an error.
     #[error("{}", .0.as_database_error().map_or_else(|| .0.to_string(), |error| error.message().to_owned()))]
     Database(#[from] sqlx::Error),
-    /// From a migration.
+    /// A migration failed.
     #[error(transparent)]
     Migration(MigrateError),
-    /// From the file system.
+    /// The file system reported an error.
     #[error(transparent)]
     Io(#[from] std::io::Error),
 }

@@ -7,7 +7,7 @@ use sqlx::{AnyConnection, Connection};
 use crate::error::Error;
 use crate::sqlite::sqlite_url;
 
-/// The rows of a query that gives two columns of text.
+/// Opens a SQLite file read-only, and returns the rows of a query that selects two text columns.
 pub async fn read_foreign(file: &Path, query: &'static str) -> Result<Vec<(String, String)>, Error> {
     sqlx::any::install_default_drivers();
     let mut connection = AnyConnection::connect(&sqlite_url(file, "ro")).await?;

@@ -1,23 +1,23 @@
-//! Lasting grants.
+//! Permanent grants of permissions to skills.
 
 use crate::clock::now;
 use crate::error::Error;
 use crate::sql;
 use crate::store::{Owner, Store};
 
-/// One permission of one skill.
+/// One permission that was granted to one skill.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
 pub struct Grant {
-    /// The skill's name, as it is looked up.
+    /// The skill's name, in the normalised form that is used for lookups.
     pub skill: String,
     /// Where the skill came from.
     pub origin: String,
-    /// As it is printed.
+    /// The permission, in its printed form.
     pub permission: String,
 }
 
 impl Store {
-    /// Grants all of them or none.
+    /// Grants the permissions in one transaction.
     pub async fn grant(&self, owner: Owner<'_>, permissions: &[String]) -> Result<(), Error> {
         let mut transaction = self.pool.begin().await?;
         for permission in permissions {
@@ -32,7 +32,7 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
-    /// Revokes all of them or none.
+    /// Revokes the grants in one transaction.
     pub async fn revoke(&self, grants: &[Grant]) -> Result<(), Error> {
         let mut transaction = self.pool.begin().await?;
         for grant in grants {
@@ -41,7 +41,8 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
-    /// Gives each grant the origin that stands before it, or with none revokes it. It does all of them or none.
+    /// Moves each grant to the origin that is paired with it, or revokes the grant if that origin is `None`. All the
+    /// moves happen in one transaction.
     pub async fn move_grants(&self, moves: &[(Option<String>, Grant)]) -> Result<(), Error> {
         let mut transaction = self.pool.begin().await?;
         for (origin, grant) in moves {
@@ -58,7 +59,7 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
-    /// The grants of every skill of that name, or of all skills, in order.
+    /// Returns the sorted grants of every skill with this name, or of all skills if `skill` is `None`.
     pub async fn grants(&self, skill: Option<&str>) -> Result<Vec<Grant>, Error> {
         let query = match skill {
             Some(skill) => {

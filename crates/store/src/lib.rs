@@ -1,6 +1,15 @@
-//! Durable state: grants, runs, storage, uploads, agents, tokens, schedules and usage, in SQLite or PostgreSQL.
+//! Stores jineng's durable state in SQLite or PostgreSQL: grants, run records, skills' key-value storage, uploads,
+//! agents, tokens, schedules and usage.
 //!
-//! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
+//! A caller opens a [`Store`] (`store`). `sqlite` or `postgres` makes the connections and applies the migrations, which
+//! `dialect` adapts to each database. Each kind of data has a module that adds methods to [`Store`]: `grants`, `runs`,
+//! `storage`, `uploads`, `access`, `schedules`, `requests` and `uses`. These methods send their queries through `sql`,
+//! which lets the same query run on SQLite, on PostgreSQL and behind a connection pooler.
+//!
+//! Several servers can share one database. `changes` tells each of them when uploads, agents or tokens change. `vacate`
+//! deletes the data of an uninstalled skill, and `foreign` reads the SQLite files of other programs.
+//!
+//! This crate is internal to jineng and makes no stability promise. Depend on the `jineng` crate instead.
 
 mod access;
 mod changes;

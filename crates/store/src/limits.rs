@@ -1,4 +1,4 @@
 //! The limit on the size of a skill's key-value storage.
 
-/// What one skill may keep, in bytes of keys and values.
+/// The maximum total size of one skill's keys and values, in bytes.
 pub const MAX_STORED: i64 = 64 << 20;

@@ -1,4 +1,4 @@
-//! The record of runs.
+//! The records of skills' runs.
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
@@ -7,26 +7,27 @@ use crate::error::Error;
 use crate::sql;
 use crate::store::{Owner, Store};
 
-/// How many records are kept.
+/// The limits on how many run records are stored, and for how long.
 #[derive(Debug, Clone, Copy)]
 pub struct Retention {
-    /// Of each skill, so that a busy monitor does not push out the others.
+    /// The maximum number of records for each skill. It is per skill so that a busy monitor cannot displace other
+    /// skills' records.
     pub runs: u32,
-    /// And none older than this.
+    /// The maximum age of a record, in days.
     pub days: u16,
 }
 
-/// One record.
+/// The record of one run, as the database stores it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct StoredRun {
-    /// Never used twice.
+    /// The record's id, which is never reused.
     pub id: i64,
-    /// As it was given.
+    /// The record, exactly as the caller supplied it.
     pub record: Value,
 }
 
 impl Store {
-    /// Adds a record and drops those that are no longer kept. Returns its id.
+    /// Adds a record and deletes those that exceed the retention limits. Returns the new record's id.
     pub async fn record(
         &self,
         owner: Owner<'_>,
@@ -61,13 +62,13 @@ impl Store {
         Ok(id)
     }
 
-    /// Replaces a record, if it is still kept.
+    /// Replaces a record, unless it has already been deleted.
     pub async fn amend(&self, id: i64, record: &Value) -> Result<(), Error> {
         let update = sql::query("UPDATE runs SET record = $2 WHERE id = $1").bind(id).bind(record.to_string());
         Ok(update.execute(&self.pool).await.map(drop)?)
     }
 
-    /// Up to `limit` records that were added before the one with this id, newest first.
+    /// Returns up to `limit` records that were added before the record with this id, newest first.
     pub async fn runs_before(&self, skill: Option<&str>, id: i64, limit: u32) -> Result<Vec<StoredRun>, Error> {
         let query = match skill {
             Some(_) => {
@@ -86,12 +87,12 @@ impl Store {
             .collect()
     }
 
-    /// The id of the last record that was added, or 0.
+    /// Returns the id of the newest record, or 0 if there is none.
     pub async fn last_run(&self) -> Result<i64, Error> {
         Ok(sql::query_scalar("SELECT COALESCE(MAX(id), 0) FROM runs").fetch_one(&self.pool).await?)
     }
 
-    /// One record.
+    /// Returns the record with this id.
     pub async fn run(&self, id: i64) -> Result<Option<StoredRun>, Error> {
         let query = sql::query_as("SELECT id, record FROM runs WHERE id = $1").bind(id);
         query.fetch_optional(&self.pool).await?.map(stored).transpose()

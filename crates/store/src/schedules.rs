@@ -1,4 +1,5 @@
-//! Schedules. One statement moves a schedule's next time on and takes its lease, so each time has exactly one claimant.
+//! Schedules and their leases. A single statement both advances a schedule's next run time and takes its lease, so
+//! exactly one server claims each run.
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -8,20 +9,20 @@ use crate::error::Error;
 use crate::sql;
 use crate::store::Store;
 
-/// One schedule.
+/// A schedule, as the database stores it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct StoredSchedule {
-    /// Never used twice.
+    /// The schedule's id, which is never reused.
     pub id: i64,
-    /// As it was given.
+    /// What to run and when, exactly as the caller supplied it.
     pub plan: Value,
-    /// None once it has no more times.
+    /// The time of the next run, or `None` if no runs are left.
     pub next_at: Option<Timestamp>,
-    /// Until when some server has promised to be running it. A time in the past means that the server has gone.
+    /// When the lease of the server that is running it expires. A time in the past means that the server has gone away.
     pub leased_until: Option<Timestamp>,
     /// When its last run ended.
     pub last_at: Option<Timestamp>,
-    /// Why that run failed.
+    /// The error of the last run, if it failed.
     pub last_error: Option<String>,
 }
 
@@ -33,9 +34,9 @@ impl StoredSchedule {
 }
 
 impl Store {
-    /// Returns its id.
+    /// Adds a schedule and returns its id.
     pub async fn add_schedule(&self, plan: &Value, first: Timestamp) -> Result<i64, Error> {
-        // In a transaction, because SQLite gives the row back before it has committed.
+        // This needs a transaction, because SQLite returns the row before it has committed the insert.
         let mut transaction = self.pool.begin().await?;
         let insert = sql::query_scalar("INSERT INTO schedules (plan, next_at) VALUES ($1, $2) RETURNING id");
         let id = insert.bind(plan.to_string()).bind(first.as_millisecond()).fetch_one(&mut *transaction).await?;
@@ -43,12 +44,12 @@ impl Store {
         Ok(id)
     }
 
-    /// Returns whether there was one.
+    /// Deletes a schedule. Returns whether it existed.
     pub async fn delete_schedule(&self, id: i64) -> Result<bool, Error> {
         Ok(sql::query("DELETE FROM schedules WHERE id = $1").bind(id).execute(&self.pool).await?.rows_affected() > 0)
     }
 
-    /// All of them, or only those whose time has come.
+    /// Returns all schedules, or only those that are due.
     pub async fn schedules(&self, only_due: bool) -> Result<Vec<StoredSchedule>, Error> {
         let query = sql::query_as(
             "SELECT id, plan, next_at, lease_until, last_at, last_error FROM schedules WHERE $1 = 0 OR next_at <= $2 ORDER BY id",
@@ -65,7 +66,8 @@ impl Store {
         Ok(query.bind(i64::from(only_due)).bind(now()).fetch_all(&self.pool).await?.into_iter().map(read).collect())
     }
 
-    /// Takes the time `due`, unless another has it or the last run still holds its lease.
+    /// Claims the run that is due at `due`, and sets the next run time. Returns `false` if another server has claimed
+    /// that run, or if the previous run still holds its lease.
     pub async fn claim(
         &self,
         id: i64,
@@ -86,7 +88,7 @@ impl Store {
         Ok(claim.bind(now()).execute(&self.pool).await?.rows_affected() > 0)
     }
 
-    /// Moves the next time, unless another has taken or moved it.
+    /// Changes the next run time, unless another server has already claimed or changed it.
     pub async fn move_next(&self, id: i64, from: Timestamp, to: Timestamp) -> Result<(), Error> {
         let update = sql::query("UPDATE schedules SET next_at = $3 WHERE id = $1 AND next_at = $2");
         Ok(update.bind(id).bind(from.as_millisecond()).bind(to.as_millisecond()).execute(&self.pool).await.map(drop)?)
@@ -98,7 +100,7 @@ impl Store {
         Ok(update.bind(id).bind(until.as_millisecond()).execute(&self.pool).await.map(drop)?)
     }
 
-    /// Ends a lease that lapsed at `lapsed`, as a failed run. Returns whether this call was the one that did so.
+    /// Ends a lease that expired at `lapsed`, and records a failed run. Returns whether this call ended the lease.
     pub async fn end_lapsed(&self, id: i64, lapsed: Timestamp, error: &str) -> Result<bool, Error> {
         let update = sql::query(
             "UPDATE schedules SET lease = '', lease_until = 0, last_at = $2, last_error = $3 WHERE id = $1 AND lease_until = $2",
@@ -106,13 +108,13 @@ impl Store {
         Ok(update.bind(id).bind(lapsed.as_millisecond()).bind(error).execute(&self.pool).await?.rows_affected() > 0)
     }
 
-    /// Returns whether the lease is still this one.
+    /// Extends a lease. Returns `false` if the schedule no longer has this lease.
     pub async fn renew(&self, id: i64, lease: &str, until: Timestamp) -> Result<bool, Error> {
         let renew = sql::query("UPDATE schedules SET lease_until = $3 WHERE id = $1 AND lease = $2");
         Ok(renew.bind(id).bind(lease).bind(until.as_millisecond()).execute(&self.pool).await?.rows_affected() > 0)
     }
 
-    /// Ends the lease, with how the run went.
+    /// Ends a lease and records the outcome of the run.
     pub async fn release(&self, id: i64, lease: &str, error: Option<&str>) -> Result<(), Error> {
         let release = sql::query(
             "UPDATE schedules SET lease = '', lease_until = 0, last_at = $3, last_error = $4 WHERE id = $1 AND lease = $2",
@@ -127,7 +129,7 @@ impl Store {
             .map(drop)?)
     }
 
-    /// Notes that a server is running, or that it has stopped.
+    /// Records that a server is running, or that it has stopped.
     pub async fn heartbeat(&self, server: &str, is_running: bool) -> Result<(), Error> {
         let upsert = sql::query(
             "INSERT INTO servers (id, seen_at) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET seen_at = excluded.seen_at",
@@ -140,7 +142,7 @@ impl Store {
             .map(drop)?)
     }
 
-    /// Whether any server gave a heartbeat in the last 15 seconds.
+    /// Returns whether any server sent a heartbeat in the last 15 seconds.
     pub async fn has_server(&self) -> Result<bool, Error> {
         Ok(sql::query("SELECT id FROM servers WHERE seen_at >= $1")
             .bind(now() - 15_000)

@@ -16,8 +16,9 @@ use sqlx::{
 pub(crate) enum ConnectionPool {
     /// Each connection is a session of its own.
     Direct(AnyPool),
-    /// A pooler may give each transaction another session. sqlx prepares a statement and runs it in two exchanges, so
-    /// even a single query needs a transaction to keep both in one session.
+    /// The connections go through a pooler, which may give each transaction a different session. sqlx prepares a
+    /// statement and runs it in two round trips, so even a single query needs a transaction to keep both in one
+    /// session.
     Proxied(PgPool),
 }
 
@@ -41,17 +42,17 @@ pub(crate) struct SqlQuery<T = AnyRow> {
     read: fn(AnyRow) -> Result<T>,
 }
 
-/// A query whose rows are left as they are.
+/// Creates a query that returns raw rows.
 pub(crate) fn query(sql: impl SqlSafeStr) -> SqlQuery {
     SqlQuery::new(sql, Ok)
 }
 
-/// A query whose rows are read as tuples.
+/// Creates a query that returns each row as a tuple.
 pub(crate) fn query_as<T: for<'r> FromRow<'r, AnyRow>>(sql: impl SqlSafeStr) -> SqlQuery<T> {
     SqlQuery::new(sql, |row| T::from_row(&row))
 }
 
-/// A query of which the first column is read.
+/// Creates a query that returns the first column of each row.
 pub(crate) fn query_scalar<T: Type<Any> + for<'r> Decode<'r, Any>>(sql: impl SqlSafeStr) -> SqlQuery<T> {
     SqlQuery::new(sql, |row| row.try_get(0))
 }

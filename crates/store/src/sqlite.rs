@@ -13,7 +13,8 @@ use crate::sql::ConnectionPool;
 /// Opens the database at `path`, creating and migrating it as needed.
 pub(crate) async fn open(path: &Path) -> Result<ConnectionPool, Error> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
-    // Neither the switch to WAL nor sqlx's migrations wait for another process that is doing the same.
+    // A file lock is needed, because neither the switch to WAL mode nor sqlx's migrations wait for another process that
+    // is doing the same.
     let lock = fs::File::create(path.with_extension("db-lock"))?;
     lock.lock()?;
     if !path.exists() {
@@ -27,7 +28,7 @@ pub(crate) async fn open(path: &Path) -> Result<ConnectionPool, Error> {
         .max_connections(4)
         .test_before_acquire(false)
         .after_connect(|connection, _| {
-            // What is deleted is overwritten, so that a forgotten request cannot be read from the file.
+            // `secure_delete` overwrites deleted data, so that a deleted request cannot be read from the file.
             Box::pin(async {
                 connection.execute("PRAGMA busy_timeout = 15000; PRAGMA secure_delete = ON").await.map(drop)
             })

@@ -6,13 +6,13 @@ use crate::sql;
 use crate::store::{Owner, Store};
 
 impl Store {
-    /// The value under `key`.
+    /// Returns the value that is stored under `key`.
     pub async fn get(&self, owner: Owner<'_>, key: &str) -> Result<Option<String>, Error> {
         let query = sql::query_scalar("SELECT value FROM storage WHERE skill = $1 AND origin = $2 AND key = $3");
         Ok(query.bind(owner.skill).bind(owner.origin).bind(key).fetch_optional(&self.pool).await?)
     }
 
-    /// Sets a value, unless the skill's store would be too large.
+    /// Sets a value. Fails with [`Error::Full`] if the skill's storage would exceed its limit.
     pub async fn set(&self, owner: Owner<'_>, key: &str, value: &str) -> Result<(), Error> {
         let written = sql::query(
             "INSERT INTO storage (skill, origin, key, value, bytes) SELECT $1, $2, $3, $4, $5 \
@@ -30,15 +30,15 @@ impl Store {
         Ok(query.bind(owner.skill).bind(owner.origin).bind(key).execute(&self.pool).await?.rows_affected() > 0)
     }
 
-    /// The origins of the skills that have stored anything.
+    /// Returns the origins of the skills that have stored anything.
     pub async fn storage_origins(&self) -> Result<Vec<String>, Error> {
         Ok(sql::query_scalar("SELECT DISTINCT origin FROM storage").fetch_all(&self.pool).await?)
     }
 
-    /// The keys, in order.
+    /// Returns a skill's keys, sorted.
     pub async fn keys(&self, owner: Owner<'_>) -> Result<Vec<String>, Error> {
         let query = sql::query_scalar("SELECT key FROM storage WHERE skill = $1 AND origin = $2");
-        // Each database has its own idea of order.
+        // The keys are sorted here, because SQLite and PostgreSQL sort text differently.
         let mut keys: Vec<String> = query.bind(owner.skill).bind(owner.origin).fetch_all(&self.pool).await?;
         keys.sort();
         Ok(keys)

@@ -6,10 +6,11 @@ use crate::dialect::SqlDialect;
 use crate::error::Error;
 use crate::{postgres, sql, sqlite};
 
-/// Whose grant, run or value something is. A namesake from elsewhere is someone else.
+/// The skill that a grant, a run or a stored value belongs to. A skill with the same name but another origin is a
+/// different owner.
 #[derive(Debug, Clone, Copy)]
 pub struct Owner<'a> {
-    /// The skill's name, as it is looked up.
+    /// The skill's name, in the normalised form that is used for lookups.
     pub skill: &'a str,
     /// Where the skill came from.
     pub origin: &'a str,

@@ -1,4 +1,4 @@
-//! Uploaded skills, each with its last revisions.
+//! Uploaded skills and their most recent revisions.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -13,15 +13,15 @@ use crate::sql;
 use crate::store::Store;
 use crate::vacate::delete_schedules;
 
-const KEPT: i64 = 20;
+const MAX_REVISIONS: i64 = 20;
 
-/// One version of an uploaded skill. DolphinX's fields are columns.
+/// One version of an uploaded skill. The frontmatter fields that DolphinX uses are separate properties.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema)]
 #[allow(missing_docs, reason = "the fields are the frontmatter's")]
 pub struct Revision {
-    /// Counted from 1 for each skill.
+    /// The revision number, which starts at 1 for each skill.
     pub revision: i64,
-    /// It is the one in use.
+    /// Whether this revision is the one in use.
     pub current: bool,
     pub name: String,
     pub description: String,
@@ -31,29 +31,31 @@ pub struct Revision {
     pub argument_hint: Option<String>,
     pub disable_model_invocation: bool,
     pub user_invocable: bool,
-    /// Every other key.
+    /// All other keys of the frontmatter.
     pub metadata: Value,
-    /// Of its archive.
+    /// The digest of the revision's archive.
     pub digest: String,
     #[schemars(with = "String", extend("format" = "date-time"))]
     pub uploaded_at: Timestamp,
 }
 
-/// An uploaded skill as it is now.
+/// The current state of an uploaded skill.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Upload {
-    /// Its name, as it is looked up.
+    /// The skill's name, in the normalised form that is used for lookups.
     pub skill: String,
-    /// It stays through revisions, and differs from that of a deleted namesake.
+    /// The skill's origin. It is the same for all revisions, but differs from that of a deleted skill with the same
+    /// name.
     pub origin: String,
-    /// Of the archive in use.
+    /// The digest of the archive that is in use.
     pub digest: String,
 }
 
 impl Store {
-    /// Stores each skill with its archive, all or none, and gives their revisions. `origin` is for those that are new.
+    /// Stores the skills and their archives in one transaction, and returns their revision numbers. Skills that are new
+    /// get `origin` as their origin.
     pub async fn upload(&self, skills: &[(String, Revision, Vec<u8>)], origin: &str) -> Result<Vec<i64>, Error> {
-        let mut transaction = self.change().await?;
+        let mut transaction = self.begin_change().await?;
         let mut numbers = Vec::new();
         for (skill, new, archive) in skills {
             let known =
@@ -76,13 +78,13 @@ impl Store {
                 .bind(i64::from(new.user_invocable))
                 .bind(new.metadata.to_string());
             insert.bind(&new.digest).bind(now()).bind(archive).execute(&mut *transaction).await?;
-            let point = sql::query(
+            let set_current = sql::query(
                 "INSERT INTO uploads (skill, origin, revision) VALUES ($1, $2, $3) ON CONFLICT (skill) DO UPDATE SET revision = excluded.revision",
             );
-            point.bind(skill).bind(origin).bind(revision).execute(&mut *transaction).await?;
+            set_current.bind(skill).bind(origin).bind(revision).execute(&mut *transaction).await?;
             sql::query("DELETE FROM revisions WHERE skill = $1 AND revision <= $2")
                 .bind(skill)
-                .bind(revision - KEPT)
+                .bind(revision - MAX_REVISIONS)
                 .execute(&mut *transaction)
                 .await?;
             numbers.push(revision);
@@ -91,20 +93,20 @@ impl Store {
         Ok(numbers)
     }
 
-    /// Puts a kept revision in use. Returns whether there is one.
+    /// Makes a stored revision the current one. Returns `false` if there is no such revision.
     pub async fn use_revision(&self, skill: &str, revision: i64) -> Result<bool, Error> {
-        let mut transaction = self.change().await?;
-        let point = sql::query(
+        let mut transaction = self.begin_change().await?;
+        let set_current = sql::query(
             "UPDATE uploads SET revision = $2 WHERE skill = $1 AND EXISTS (SELECT 1 FROM revisions WHERE skill = $1 AND revision = $2)",
         );
-        let done = point.bind(skill).bind(revision).execute(&mut *transaction).await?;
+        let done = set_current.bind(skill).bind(revision).execute(&mut *transaction).await?;
         transaction.commit().await?;
         Ok(done.rows_affected() > 0)
     }
 
-    /// Deletes skills with their revisions, grants and storage, and the schedules with these ids, all or none.
+    /// Deletes skills with their revisions, grants and storage, and the schedules with these ids, in one transaction.
     pub async fn delete_uploads(&self, skills: &[String], schedules: &[i64]) -> Result<(), Error> {
-        let mut transaction = self.change().await?;
+        let mut transaction = self.begin_change().await?;
         for skill in skills {
             for statement in [
                 "DELETE FROM grants WHERE skill = $1 AND origin IN (SELECT origin FROM uploads WHERE skill = $1)",
@@ -119,7 +121,7 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
-    /// By name.
+    /// Returns all uploaded skills, sorted by name.
     pub async fn uploads(&self) -> Result<Vec<Upload>, Error> {
         let query = sql::query_as("SELECT skill, origin, digest FROM uploads JOIN revisions USING (skill, revision)");
         let mut rows: Vec<(String, String, String)> = query.fetch_all(&self.pool).await?;
@@ -127,7 +129,7 @@ impl Store {
         Ok(rows.into_iter().map(|(skill, origin, digest)| Upload { skill, origin, digest }).collect())
     }
 
-    /// Newest first.
+    /// Returns the stored revisions of a skill, newest first.
     pub async fn revisions(&self, skill: &str) -> Result<Vec<Revision>, Error> {
         let query = sql::query(
             "SELECT r.revision, u.revision, name, description, version, display_name, category, argument_hint, disable_model_invocation, \
@@ -154,13 +156,13 @@ impl Store {
         Ok(query.bind(skill).fetch_all(&self.pool).await?.iter().map(read).collect::<Result<_, _>>()?)
     }
 
-    /// The digest of a kept revision whose hexadecimal digits start with these.
+    /// Returns the digest of a stored revision whose hexadecimal digits start with `digits`.
     pub async fn digest_starting_with(&self, digits: &str) -> Result<Option<String>, Error> {
         let query = sql::query_scalar("SELECT digest FROM revisions WHERE digest LIKE $1 LIMIT 1");
         Ok(query.bind(format!("sha256:{digits}%")).fetch_optional(&self.pool).await?)
     }
 
-    /// The archive with this digest, and whose it is.
+    /// Returns the archive with this digest, together with the name of its skill.
     pub async fn archive(&self, digest: &str) -> Result<Option<(String, Vec<u8>)>, Error> {
         Ok(sql::query_as("SELECT skill, archive FROM revisions WHERE digest = $1 LIMIT 1")
             .bind(digest)

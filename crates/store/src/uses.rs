@@ -10,31 +10,33 @@ use crate::sql;
 use crate::store::Store;
 
 const HOUR: i64 = DAY / 24;
-/// Older counts are dropped, except each skill's last, so that a skill that was used never seems unused.
-const KEPT: i64 = 366 * DAY;
+/// Counts older than this are deleted. The newest count of each skill always stays, so that a skill that was once used
+/// never appears to be unused.
+const COUNT_LIFETIME: i64 = 366 * DAY;
 
-/// The loads of one skill.
+/// The usage of one skill.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Uses {
-    /// How many there were in the time that was asked for.
+    /// How many times the skill was loaded in the requested period.
     pub count: u64,
-    /// The last of all.
+    /// When the skill was last loaded, even if that was before the period.
     pub last_at: Timestamp,
 }
 
 impl Store {
-    /// Counts one load now. `conversation` is empty unless [`Self::count_missing_uses`] may be told of the same load.
+    /// Counts one load at the current time. Pass an empty `conversation` unless the same load may also be reported to
+    /// [`Self::count_missing_uses`].
     pub async fn count_use(&self, skill: &str, conversation: &str) -> Result<(), Error> {
         let mut transaction = self.pool.begin().await?;
         add(&mut transaction, skill, conversation, now()).await?;
         let prune = "DELETE FROM uses WHERE last_at < $1 \
                      AND EXISTS (SELECT 1 FROM uses later WHERE later.skill = uses.skill AND later.last_at > uses.last_at)";
-        sql::query(prune).bind(now() - KEPT).execute(&mut *transaction).await?;
+        sql::query(prune).bind(now() - COUNT_LIFETIME).execute(&mut *transaction).await?;
         Ok(transaction.commit().await?)
     }
 
-    /// `loads` are all of a skill's in one conversation, oldest first. Counts those that were not counted yet, and
-    /// returns how many that is.
+    /// Counts the loads that have not been counted yet, and returns how many there were. `loads` must be all the loads
+    /// of the skill in one conversation, oldest first.
     pub async fn count_missing_uses(
         &self,
         skill: &str,
@@ -43,7 +45,8 @@ impl Store {
     ) -> Result<usize, Error> {
         let sum = "SELECT CAST(COALESCE(SUM(loads), 0) AS BIGINT) FROM uses WHERE skill = $1 AND conversation = $2";
         let counted: i64 = sql::query_scalar(sum).bind(skill).bind(conversation).fetch_one(&self.pool).await?;
-        // A hook that was installed during the conversation has counted its last loads.
+        // If a hook was installed during the conversation, it counted the latest loads, so the missing ones are the
+        // earliest.
         let missing = &loads[..loads.len().saturating_sub(counted as usize)];
         let mut transaction = self.pool.begin().await?;
         for at in missing {
@@ -53,7 +56,8 @@ impl Store {
         Ok(missing.len())
     }
 
-    /// By skill, for each that was ever used. A count may include up to an hour before `since`.
+    /// Returns the usage of every skill that was ever loaded. Loads are summed by the hour, so a count may include up
+    /// to an hour before `since`.
     pub async fn uses(&self, since: Timestamp) -> Result<HashMap<String, Uses>, Error> {
         let query = sql::query_as(
             "SELECT skill, CAST(SUM(CASE WHEN last_at >= $1 THEN loads ELSE 0 END) AS BIGINT), MAX(last_at) \

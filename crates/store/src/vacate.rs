@@ -1,4 +1,4 @@
-//! Deleting what belonged to a skill that is gone.
+//! Deleting the data of a skill that was uninstalled or replaced.
 
 use crate::error::Error;
 use crate::grants::{Grant, delete_grant};
@@ -6,7 +6,7 @@ use crate::sql;
 use crate::store::Store;
 
 impl Store {
-    /// Deletes these grants, the storage of these origins and the schedules with these ids, all or none.
+    /// Deletes these grants, the storage of these origins and the schedules with these ids, in one transaction.
     pub async fn vacate(&self, grants: &[Grant], origins: &[String], schedules: &[i64]) -> Result<(), Error> {
         let mut transaction = self.pool.begin().await?;
         for grant in grants {

@@ -1,4 +1,4 @@
-//! The store, on a real database.
+//! Tests of the store against a real database.
 #![allow(clippy::unwrap_used)]
 
 use jiff::{SignedDuration, Timestamp};
@@ -7,9 +7,10 @@ use jineng_store::{Error, MAX_STORED, Owner, Retention, Revision, Store, StoredR
 use serde_json::json;
 
 const KILN: Owner<'_> = Owner { skill: "kiln", origin: "/a" };
-const NAMESAKE: Owner<'_> = Owner { skill: "kiln", origin: "/b" };
+const SAME_NAME_OTHER_ORIGIN: Owner<'_> = Owner { skill: "kiln", origin: "/b" };
 
-/// SQLite, or a new database on the PostgreSQL server or PgBouncer at `$JINENG_TEST_POSTGRES`.
+/// Opens a SQLite store. If `$JINENG_TEST_POSTGRES` is set, it creates a database on that PostgreSQL server or
+/// PgBouncer instead.
 fn store() -> (tempfile::TempDir, Store) {
     let folder = tempfile::Builder::new().prefix("t").tempdir().unwrap();
     let store = wait(async {
@@ -26,7 +27,7 @@ fn store() -> (tempfile::TempDir, Store) {
 }
 
 #[test]
-fn a_busy_skill_pushes_out_only_its_own_runs_and_old_runs_expire() {
+fn a_busy_skill_displaces_only_its_own_runs_and_old_runs_expire() {
     let (_folder, store) = store();
     let now = Timestamp::now();
     let record = |skill, at, label| {
@@ -34,7 +35,13 @@ fn a_busy_skill_pushes_out_only_its_own_runs_and_old_runs_expire() {
     };
     record("quiet", now - SignedDuration::from_hours(25), "stale");
     record("quiet", now, "q");
-    wait(store.record(Owner { skill: "busy", ..NAMESAKE }, now, &json!("n"), Retention { runs: 2, days: 1 })).unwrap();
+    wait(store.record(
+        Owner { skill: "busy", ..SAME_NAME_OTHER_ORIGIN },
+        now,
+        &json!("n"),
+        Retention { runs: 2, days: 1 },
+    ))
+    .unwrap();
     for label in ["1", "2", "3"] {
         record("busy", now, label);
     }
@@ -49,7 +56,7 @@ fn values_belong_to_one_origin_and_are_bounded() {
     wait(store.set(KILN, "温度", "2")).unwrap();
     assert!(matches!(wait(store.set(KILN, "温度", &"x".repeat(MAX_STORED as usize))), Err(Error::Full)));
     assert_eq!(wait(store.get(KILN, "温度")).unwrap().as_deref(), Some("2"));
-    assert_eq!(wait(store.get(NAMESAKE, "温度")).unwrap(), None);
+    assert_eq!(wait(store.get(SAME_NAME_OTHER_ORIGIN, "温度")).unwrap(), None);
 }
 
 #[test]
@@ -66,7 +73,7 @@ fn a_database_from_a_newer_version_is_refused() {
 }
 
 #[test]
-fn uploads_keep_their_revisions_and_origin_and_take_their_grants_when_deleted() {
+fn an_upload_keeps_its_revisions_and_origin_and_deleting_it_revokes_its_grants() {
     let (_folder, store) = store();
     let upload = |digest: &str, origin| {
         let revision = Revision {
@@ -87,7 +94,7 @@ fn uploads_keep_their_revisions_and_origin_and_take_their_grants_when_deleted() 
         ("/a", "a", true, None, Some("c"))
     );
     assert_eq!(wait(store.archive("b")).unwrap(), Some(("kiln".into(), vec![0, 255])));
-    for owner in [KILN, NAMESAKE] {
+    for owner in [KILN, SAME_NAME_OTHER_ORIGIN] {
         wait(store.grant(owner, &["network".into()])).unwrap();
     }
     wait(store.delete_uploads(&["kiln".into()], &[])).unwrap();
@@ -96,7 +103,7 @@ fn uploads_keep_their_revisions_and_origin_and_take_their_grants_when_deleted() 
 }
 
 #[test]
-fn an_agents_tokens_go_with_it_and_each_change_is_counted() {
+fn deleting_an_agent_deletes_its_tokens_and_increases_the_generation() {
     let (_folder, store) = store();
     let token = |name: &str, agent: Option<&str>| StoredToken {
         hash: name.into(),
@@ -116,7 +123,7 @@ fn an_agents_tokens_go_with_it_and_each_change_is_counted() {
 }
 
 #[test]
-fn each_time_has_one_claimant_and_none_while_the_last_run_holds_its_lease() {
+fn a_due_run_is_claimed_once_and_never_while_the_previous_run_holds_its_lease() {
     let (_folder, store) = store();
     let [first, second] = [1, 2].map(|second| Timestamp::from_second(second).unwrap());
     let id = wait(store.add_schedule(&json!({}), first)).unwrap();
@@ -136,7 +143,7 @@ fn request(text: &str, skill: &str, is_weak: bool) -> StoredRequest {
 }
 
 #[test]
-fn requests_are_bounded_and_weak_evidence_never_replaces_firm() {
+fn requests_are_bounded_and_weak_evidence_never_replaces_strong_evidence() {
     let (_folder, store) = store();
     let kept =
         || Vec::from_iter(wait(store.requests("ann")).unwrap().into_iter().map(|r| (r.text, r.skill, r.is_weak)));
@@ -156,7 +163,7 @@ fn requests_are_bounded_and_weak_evidence_never_replaces_firm() {
 }
 
 #[test]
-fn a_tokens_requests_go_with_it_and_with_its_agent() {
+fn deleting_a_token_or_its_agent_deletes_the_tokens_requests() {
     let (_folder, store) = store();
     for (name, agent) in [("x", Some("a".to_owned())), ("y", None), ("z", None)] {
         let token = StoredToken {

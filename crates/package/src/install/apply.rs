@@ -1,4 +1,4 @@
-//! Setting a plan against the disk, to show it or to carry it out.
+//! Previewing a plan and applying it.
 
 use super::change::Change;
 use super::commit::{Committer, SkillState};
@@ -11,21 +11,21 @@ use crate::lockfile::Lock;
 use crate::scratch::ScratchFolder;
 
 impl InstallLocation {
-    /// What [`Self::apply`] would do.
+    /// Returns the changes that [`Self::apply`] would make.
     pub fn preview(&self, steps: &[Step], force: bool) -> Result<Vec<Change>, Error> {
         let lock = Lock::read(&self.lock)?.unwrap_or_default();
         let history = InstallHistory::read(&self.history)?;
         Ok(steps.iter().map(|step| self.assess(step, &lock, &history, force).change).collect())
     }
 
-    /// Carries out each step that can be.
+    /// Applies every step that can be applied. A step that fails has its error in its [`Change`].
     pub fn apply(&self, steps: &[Step], force: bool, state: &dyn SkillState) -> Result<Vec<Change>, Error> {
-        [&self.root, &self.lock].into_iter().try_for_each(|path| self.stay_inside(path))?;
-        let workshop = StagingArea::enter(self)?;
+        [&self.root, &self.lock].into_iter().try_for_each(|path| self.check_inside_boundary(path))?;
+        let staging = StagingArea::enter(self)?;
         ScratchFolder::remove_abandoned();
         let lock = Lock::read(&self.lock)?.unwrap_or_default();
         let history = InstallHistory::read(&self.history)?;
-        let mut committer = Committer { scope: self, state, workshop, lock, history };
+        let mut committer = Committer { location: self, state, staging, lock, history };
         let mut changes = Vec::new();
         for step in steps {
             let is_ready = match step.target {
@@ -38,7 +38,7 @@ impl InstallLocation {
             }
             changes.push(assessed.change);
         }
-        committer.workshop.clear();
+        committer.staging.clear();
         if changes.iter().all(|change| change.error.is_none()) {
             committer.history.finish_rollbacks(changes.iter().map(|change| change.name.as_str()))?;
         }

@@ -14,15 +14,16 @@ use crate::error::Error;
 use crate::lockfile::{Lock, Locked};
 use crate::tree::{Tree, is_junk};
 
-/// A step, set against the disk as it is now.
+/// A step that has been compared with the current state of the disk.
 pub(super) struct AssessedStep<'a> {
     pub change: Change,
     pub old: Option<Locked>,
     pub new: Option<Locked>,
     pub tree: Option<&'a Tree>,
+    /// The files that the user or the skill added. They are carried over to the new folder.
     pub extras: Vec<PathBuf>,
-    /// All that `--force` would replace.
-    pub in_the_way: Vec<(PathBuf, PathBuf)>,
+    /// The local edits that `--force` would replace, each as its path on disk and its path within the skill.
+    pub obstructions: Vec<(PathBuf, PathBuf)>,
     pub is_rollback: bool,
 }
 
@@ -49,28 +50,30 @@ impl InstallLocation {
             new,
             tree,
             extras: Vec::new(),
-            in_the_way: Vec::new(),
+            obstructions: Vec::new(),
             is_rollback: step.is_rollback,
         };
         assessed.change.error = match &step.target {
             Err(error) => Some(error.clone()),
             Ok(DesiredState::AlreadyRemoved) => None,
-            _ if step.based_on.is_some() && step.based_on != assessed.old => {
-                Some(Error::new(ErrorCode::Conflict, format!("another jineng has just changed `{name}`"), "try again"))
-            }
+            _ if step.based_on.is_some() && step.based_on != assessed.old => Some(Error::new(
+                ErrorCode::Conflict,
+                format!("another jineng process has just changed `{name}`"),
+                "try again",
+            )),
             _ => self.compare(&mut assessed, history, force).err(),
         };
         assessed
     }
 
     fn compare(&self, assessed: &mut AssessedStep<'_>, history: &InstallHistory, force: bool) -> Result<(), Error> {
-        let AssessedStep { change, old, new, tree, extras, in_the_way, .. } = assessed;
+        let AssessedStep { change, old, new, tree, extras, obstructions, .. } = assessed;
         let old = old.as_ref();
         let new = new.as_ref();
         let name = change.name.clone();
         let known: Vec<&Locked> = old.into_iter().chain(history.of(&name)).chain(new).collect();
         let disk = InstalledFolder::read(&change.path, &known)?;
-        // After a pull, the lock is ahead of what is installed.
+        // After a `git pull`, the lock file may name a newer version than the one that is installed.
         let installed =
             known.iter().copied().find(|version| disk.drift(version).ok).or(history.of(&name).last()).or(old);
         let installed = installed.filter(|_| disk.0.values().any(|found| found.hash.is_some()));
@@ -81,28 +84,29 @@ impl InstallLocation {
             change.action = ChangeKind::None;
             return Ok(());
         }
-        let (edits, kept) = disk.sort_out(&known, old.or(installed), new);
-        let is_whole = new.is_some_and(|new| disk.drift(new).ok && disk.0.len() == new.files.len() + kept.len());
+        let (edits, kept) = disk.classify_user_files(&known, old.or(installed), new);
+        let is_complete = new.is_some_and(|new| disk.drift(new).ok && disk.0.len() == new.files.len() + kept.len());
         change.action = match (installed, new) {
             (_, None) => ChangeKind::Remove,
-            _ if is_whole && old.is_some() => ChangeKind::None,
+            _ if is_complete && old.is_some() => ChangeKind::None,
             (Some(installed), Some(new)) if old.is_some() && installed.content_id() == new.content_id() => {
                 ChangeKind::Restore
             }
             (Some(_), _) if old.is_some() => ChangeKind::Update,
             _ => ChangeKind::Install,
         };
-        let moves =
+        let changes_source =
             history.of(&name).last().or(old).zip(new).map(|(before, new)| !before.source.is_same_place(&new.source));
-        change.ends_grants |= moves.unwrap_or(!is_whole);
-        // A skill that `sync` drops may be back with the next branch, and another source may be the next version.
+        change.ends_grants |= changes_source.unwrap_or(!is_complete);
+        // Storage and schedules are deleted only by `remove`. A skill that `sync` drops may return with the next git
+        // branch, and a skill from another source may be the next version of the same skill.
         change.ends_state = new.is_none() && (old.is_some() || unfinished.is_removal);
-        change.kept = kept.iter().filter_map(|path| worth_keeping(path)).map(Into::into).collect();
+        change.kept = kept.iter().filter_map(|path| reported_name(path)).map(Into::into).collect();
         change.kept.dedup();
         change.edits = edits.iter().map(|path| (*path).into()).collect();
         *extras = kept.iter().map(|path| disk.0[*path].path.clone()).collect();
-        *in_the_way = edits.iter().map(|path| (disk.0[*path].path.clone(), path.into())).collect();
-        *tree = tree.filter(|_| !is_whole || history.of(&name).last() != new);
+        *obstructions = edits.iter().map(|path| (disk.0[*path].path.clone(), path.into())).collect();
+        *tree = tree.filter(|_| !is_complete || history.of(&name).last() != new);
 
         let conflict = |message: String, hint: &str| Err(Error::new(ErrorCode::Conflict, message, hint));
         if change.path.is_symlink() || change.path.is_file() {
@@ -112,8 +116,8 @@ impl InstallLocation {
             );
         }
         for place in new.iter().flat_map(|new| self.missing_links(&name, new)) {
-            self.stay_inside(place.parent().unwrap_or(&place))?;
-            // git without link support checks a link out as a file that holds its target.
+            self.check_inside_boundary(place.parent().unwrap_or(&place))?;
+            // Without support for links, git checks a link out as a file that contains the link's target.
             if place.exists()
                 && !fs::read_to_string(&place).is_ok_and(|text| text.starts_with("../") && !text.contains('\n'))
             {
@@ -128,15 +132,16 @@ impl InstallLocation {
             ),
             (Some((old, _)), _) => conflict(
                 format!("`{name}` is installed from {}", old.source),
-                "`--force` replaces it, and ends its grants",
+                "`--force` replaces it, and revokes its grants",
             ),
             _ => Ok(()),
         }
     }
 }
 
-/// How an added file is named to the user, unless a tool can make it again. A repository counts as one.
-fn worth_keeping(path: &str) -> Option<&str> {
+/// Returns the name under which an added file is reported to the user, or `None` if a tool can generate it again. All
+/// the files in a version control folder such as `.git` are reported as that one folder.
+fn reported_name(path: &str) -> Option<&str> {
     let mut end = 0;
     for part in path.split('/') {
         end += part.len() + 1;

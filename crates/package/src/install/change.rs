@@ -7,62 +7,63 @@ use serde::Serialize;
 use crate::error::Error;
 use crate::lockfile::Locked;
 
-/// What a step does.
+/// The kind of change that a step makes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ChangeKind {
-    /// It is as it should be.
+    /// The skill is already in the desired state.
     #[default]
     None,
-    /// It was not there.
+    /// The skill is newly installed.
     Install,
-    /// It moves to another version.
+    /// The skill is replaced with another version.
     Update,
-    /// Its locked files are put back.
+    /// The files that the lock file lists are restored.
     Restore,
-    /// It is uninstalled.
+    /// The skill is uninstalled.
     Remove,
 }
 
 /// What a step does, or did, to one skill.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Change {
-    /// Its folder's name.
+    /// The name of the skill's folder.
     pub name: String,
-    /// What happens.
+    /// The kind of change.
     pub action: ChangeKind,
-    /// Its folder.
+    /// The path of the skill's folder.
     #[serde(serialize_with = "jineng_skill::serialize_path")]
     pub path: PathBuf,
-    /// Where it comes from.
+    /// The source of the skill.
     pub source: String,
-    /// The version before.
+    /// The version before the change.
     pub from: Option<String>,
-    /// The version after.
+    /// The version after the change.
     pub to: Option<String>,
-    /// What this version asks for and the one before did not.
+    /// The items of `asks` that the previous version did not have.
     pub new_asks: Vec<String>,
-    /// All that it asks for: permissions, `tool:NAME`, `has:rhai`, `has:scripts`, `has:hooks` and `unlimited`.
+    /// Everything that the skill asks for: permissions, `tool:NAME`, `has:rhai`, `has:scripts`, `has:hooks` and
+    /// `unlimited`.
     pub asks: Vec<String>,
     /// Files that only the new version has.
     pub added: Vec<String>,
-    /// Files that differ.
+    /// Files that differ between the two versions.
     pub changed: Vec<String>,
     /// Files that only the old version has.
     pub removed: Vec<String>,
-    /// The user's edits that stand in the way.
+    /// Files with local edits that the change would overwrite.
     pub edits: Vec<String>,
-    /// Files that the user or the skill added. They stay.
+    /// Files that the user or the skill added. They are not deleted.
     pub kept: Vec<String>,
     /// Where the edits were saved.
     pub backup: Option<String>,
-    /// The folder now holds another publisher's skill, or none, so what was granted to it must go.
+    /// Whether the folder's grants are revoked, because it now holds another publisher's skill or no skill.
     pub ends_grants: bool,
-    /// The skill is uninstalled for good, so its storage and its schedules go too.
+    /// Whether the skill's storage and schedules are deleted too, because it is permanently uninstalled.
     pub ends_state: bool,
-    /// Something for the user to know.
+    /// Extra information for the user.
     pub note: Option<String>,
-    /// Why it is not done.
+    /// The reason why the change cannot be made, or was not made.
     pub error: Option<Error>,
 }
 

@@ -1,4 +1,4 @@
-//! An installed folder, compared with the versions that jineng knows of.
+//! Comparing an installed folder with the versions that jineng knows.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -11,27 +11,27 @@ use crate::error::Error;
 use crate::lockfile::Locked;
 use crate::tree::{TreeFile, is_executable, is_junk};
 
-/// Everything in a folder but its folders that hold something.
+/// The files, links and empty folders in a skill's folder, by relative path.
 #[derive(Default)]
 pub(super) struct InstalledFolder(pub BTreeMap<String, DiskEntry>);
 
 pub(super) struct DiskEntry {
     pub path: PathBuf,
-    /// Only of a regular file that some version has.
+    /// The hash is computed only for a regular file whose path is in one of the known versions.
     pub hash: Option<String>,
     executable: Option<bool>,
 }
 
-/// How one installed skill differs from the lock.
+/// The differences between one installed skill and its entry in the lock file.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Drift {
-    /// Its folder's name.
+    /// The name of the skill's folder.
     pub name: String,
-    /// Whether it is as locked. Added files do not count.
+    /// Whether the skill matches the lock file. Added files are ignored.
     pub ok: bool,
-    /// Files with another content or run bit.
+    /// Files whose content or executable bit differs.
     pub changed: Vec<String>,
-    /// Files that are not there, and clients' links that are not.
+    /// Missing files, and missing links in clients' folders.
     pub missing: Vec<String>,
     /// Files that the user or the skill added.
     pub added: Vec<String>,
@@ -64,7 +64,7 @@ impl InstalledFolder {
 
     pub fn drift(&self, locked: &Locked) -> Drift {
         let differs = |path: &String, found: &DiskEntry| {
-            // Some file systems mark every file as runnable, so only a lost bit counts.
+            // Some file systems mark every file as executable, so only a lost executable bit counts as a change.
             found.hash.as_ref() != locked.files.get(path)
                 || found.executable == Some(false) && locked.executable.contains(path)
         };
@@ -84,26 +84,31 @@ impl InstalledFolder {
         Drift { name: String::new(), ok: changed.is_empty() && missing.is_empty(), changed, missing, added }
     }
 
-    /// The files that are the user's own work and would be lost, and those that are theirs and can stay. The rest is
-    /// some known version's, and may go.
-    pub fn sort_out(&self, known: &[&Locked], old: Option<&Locked>, new: Option<&Locked>) -> (Vec<&str>, Vec<&str>) {
-        let is_ours = |path: &str, found: &DiskEntry| {
+    /// Returns two lists of the user's own files: those that the change would overwrite, and those that can stay. Every
+    /// other file belongs to a known version and may be deleted.
+    pub fn classify_user_files(
+        &self,
+        known: &[&Locked],
+        old: Option<&Locked>,
+        new: Option<&Locked>,
+    ) -> (Vec<&str>, Vec<&str>) {
+        let is_from_known_version = |path: &str, found: &DiskEntry| {
             found.hash.is_some() && known.iter().any(|version| version.files.get(path) == found.hash.as_ref())
         };
-        let coming: Vec<String> =
+        let new_paths: Vec<String> =
             new.iter().flat_map(|new| new.files.keys()).map(|path| path.to_lowercase() + "/").collect();
-        let is_in_the_way = |path: &str, found: &DiskEntry| {
+        let is_obstruction = |path: &str, found: &DiskEntry| {
             let own = path.to_lowercase() + "/";
             let is_folder = found.path.is_dir() && !found.path.is_symlink();
             !is_folder
                 && (old.is_some_and(|old| old.files.contains_key(path))
-                    || coming.iter().any(|new| new.starts_with(&own) || own.starts_with(new)))
+                    || new_paths.iter().any(|new| new.starts_with(&own) || own.starts_with(new)))
         };
         let (edits, extras): (Vec<_>, Vec<_>) = self
             .0
             .iter()
-            .filter(|(path, found)| !is_ours(path, found))
-            .partition(|(path, found)| is_in_the_way(path, found));
+            .filter(|(path, found)| !is_from_known_version(path, found))
+            .partition(|(path, found)| is_obstruction(path, found));
         (
             edits.into_iter().map(|(path, _)| path.as_str()).collect(),
             extras.into_iter().map(|(path, _)| path.as_str()).collect(),
@@ -112,7 +117,7 @@ impl InstalledFolder {
 }
 
 impl InstallLocation {
-    /// Compares the disk with the lock.
+    /// Compares each installed skill with the lock file.
     pub fn verify(&self) -> Result<Vec<Drift>, Error> {
         let compare = |(name, locked): (&String, &Locked)| {
             let mut drift = InstalledFolder::read(&self.root.join(name), &[locked])?.drift(locked);
@@ -122,7 +127,8 @@ impl InstallLocation {
         self.locked()?.0.iter().map(compare).collect()
     }
 
-    /// Where the skill's clients look for it, if that is not where it is.
+    /// Returns the paths at which the skill's clients need a link to it. A client that reads the install folder itself
+    /// needs none.
     pub(super) fn links(&self, name: &str, locked: &Locked) -> Vec<PathBuf> {
         let real = |folder: &Path| dunce::canonicalize(folder).unwrap_or_else(|_| folder.into());
         let folders = locked

@@ -1,7 +1,8 @@
-//! The last few versions of each skill that this machine installed in one scope, with their files.
+//! The last few versions of each skill that this machine installed in one location, with their files.
 //!
-//! They tell a user's edit from a version that the lock has since moved away from, and are what `rollback` restores.
-//! The history also notes each change while it is under way, so that repeating a killed command finishes it.
+//! These versions are needed to distinguish a user's edit from an earlier version that the lock file no longer names.
+//! They are also what `rollback` restores. The history also records each change while it is in progress, so that
+//! repeating a killed command finishes the change.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -17,28 +18,28 @@ use crate::listing::FileListing;
 use crate::lockfile::Locked;
 use crate::tree::Tree;
 
-const KEPT: usize = 3;
+const MAX_VERSIONS: usize = 3;
 const VERSION: u32 = 1;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct InstallHistory {
     version: u32,
-    /// Oldest first.
+    /// The versions of each skill, oldest first.
     pub skills: BTreeMap<String, Vec<Locked>>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub unfinished: BTreeMap<String, UnfinishedChange>,
-    /// The skills that `remove` has uninstalled, which tells a repeated command from a misspelt name.
+    /// The skills that `remove` has uninstalled. This distinguishes a repeated command from a misspelled name.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub removed: BTreeSet<String>,
     #[serde(skip)]
     folder: PathBuf,
 }
 
-/// What cannot be told from the folder and the lock once a change has begun.
+/// The facts about a change in progress that cannot be worked out from the folder and the lock file.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct UnfinishedChange {
-    /// Another skill is taking the folder.
+    /// A different skill is replacing the one in the folder.
     pub ends_grants: bool,
     /// The skill is being uninstalled, with its storage and schedules.
     pub is_removal: bool,
@@ -47,7 +48,8 @@ pub(super) struct UnfinishedChange {
 }
 
 impl InstallHistory {
-    /// Without one, jineng is only more careful: what differs from the lock counts as an edit.
+    /// Reads the history. A missing or damaged history counts as empty. That only makes jineng more careful, because
+    /// every difference from the lock file then counts as a user's edit.
     pub fn read(folder: &Path) -> Result<Self, Error> {
         let bytes = fs::read(folder.join("history.json")).unwrap_or_default();
         let file: serde_json::Value = serde_json::from_slice(&bytes).unwrap_or_default();
@@ -70,43 +72,45 @@ impl InstallHistory {
         self.unfinished.get(name).copied().unwrap_or_default()
     }
 
-    /// Notes a change before it is made, with the version that it installs.
+    /// Records a change before it is made, together with the version that it installs.
     pub fn begin(&mut self, name: &str, change: UnfinishedChange, new: Option<(&Locked, &Tree)>) -> Result<(), Error> {
         let mut next = self.clone();
-        next.note(name, change);
+        next.set_unfinished(name, change);
         next.removed.remove(name);
         if let Some((version, tree)) = new.filter(|(version, _)| self.of(name).last() != Some(version)) {
             replace_file(&self.archive(version), &archive::pack(tree)?)?;
             let versions = next.skills.entry(name.into()).or_default();
             versions.retain(|known| known.content_id() != version.content_id());
             versions.push(version.clone());
-            versions.drain(..versions.len().saturating_sub(KEPT));
+            versions.drain(..versions.len().saturating_sub(MAX_VERSIONS));
         }
         self.replace(next)
     }
 
-    /// Notes that a change has been made. A skill that `is_gone` is forgotten.
+    /// Records that a change is complete. If `is_gone` is true, the skill's versions are deleted from the history.
     pub fn finish(&mut self, name: &str, is_gone: bool) -> Result<(), Error> {
         let mut next = self.clone();
         let change = self.unfinished(name);
-        next.note(name, UnfinishedChange { is_rollback: change.is_rollback, ..UnfinishedChange::default() });
+        next.set_unfinished(name, UnfinishedChange { is_rollback: change.is_rollback, ..UnfinishedChange::default() });
         next.removed.extend(change.is_removal.then(|| name.into()));
         if is_gone {
             next.skills.remove(name);
         }
-        // This comes first because the command is not repeated once the history says that it is done.
+        // The archives are deleted first, because the command is not repeated once the history says that it is done.
         next.delete_unused_archives();
         self.replace(next)
     }
 
-    /// Notes that a whole command is done, so that the next rollback of these skills is a new one.
+    /// Records that the whole command is complete, so that the next rollback of these skills counts as a new one.
     pub fn finish_rollbacks<'a>(&mut self, names: impl Iterator<ListedItem = &'a str>) -> Result<(), Error> {
         let mut next = self.clone();
-        names.for_each(|name| next.note(name, UnfinishedChange { is_rollback: false, ..self.unfinished(name) }));
+        names.for_each(|name| {
+            next.set_unfinished(name, UnfinishedChange { is_rollback: false, ..self.unfinished(name) })
+        });
         self.replace(next)
     }
 
-    /// Becomes `next` once that is on disk.
+    /// Writes `next` to disk, and replaces `self` with it if that succeeds.
     pub fn replace(&mut self, next: Self) -> Result<(), Error> {
         if *self != next {
             replace_file(&self.folder.join("history.json"), serde_json::json!(next).to_string().as_bytes())?;
@@ -115,7 +119,7 @@ impl InstallHistory {
         Ok(())
     }
 
-    fn note(&mut self, name: &str, change: UnfinishedChange) {
+    fn set_unfinished(&mut self, name: &str, change: UnfinishedChange) {
         match change == UnfinishedChange::default() {
             true => self.unfinished.remove(name),
             false => self.unfinished.insert(name.into(), change),

@@ -8,36 +8,36 @@ use jineng_text::ErrorCode;
 use crate::error::Error;
 use crate::lockfile::{Lock, NPX_SKILLS_FILE};
 
-/// A project, the user's home, or jineng's own library.
+/// A place where skills are installed: a project, the user's home folder or jineng's own library.
 #[derive(Debug, Clone)]
 pub struct InstallLocation {
-    /// Its `jineng.lock`.
+    /// The path of its `jineng.lock`.
     pub lock: PathBuf,
-    /// Where the skills are put.
+    /// The folder that skills are installed into.
     pub root: PathBuf,
     /// Each client's own folder of skills, by the client's name.
     pub clients: BTreeMap<String, PathBuf>,
-    /// Nothing is written outside this, wherever a cloned project's links lead.
+    /// Nothing is written outside this folder, even if links in a cloned project point outside it.
     pub boundary: Option<PathBuf>,
-    /// Where this machine remembers the versions that it installed here.
+    /// The folder in which this machine records the versions that it installed here.
     pub history: PathBuf,
-    /// Where edits go when `--force` replaces them.
+    /// The folder in which local edits are saved before `--force` replaces them.
     pub backups: PathBuf,
 }
 
 impl InstallLocation {
-    /// The lock, which must exist.
+    /// Reads the lock file. Fails if there is none.
     pub fn locked(&self) -> Result<Lock, Error> {
         Lock::read(&self.lock)?.ok_or_else(|| {
             let hint = match self.lock.with_file_name(NPX_SKILLS_FILE).exists() {
-                true => "take over its skills-lock.json with `jineng import`",
+                true => "import the skills-lock.json in this folder with `jineng import`",
                 false => "install a skill with `jineng add`, or name another place with `--global` or `--library`",
             };
             Error::new(ErrorCode::NoLock, format!("there is no {}", self.lock.display()), hint)
         })
     }
 
-    pub(super) fn stay_inside(&self, path: &Path) -> Result<(), Error> {
+    pub(super) fn check_inside_boundary(&self, path: &Path) -> Result<(), Error> {
         let real = path.ancestors().find_map(|above| dunce::canonicalize(above).ok());
         match (&self.boundary, real) {
             (Some(boundary), Some(real)) if !real.starts_with(boundary) || real.starts_with(boundary.join(".git")) => {

@@ -1,9 +1,19 @@
-//! Installing: a plan is made from the sources, shown, and then applied under a lock.
+//! Installing, updating and removing skills.
 //!
-//! Each skill is changed in this order: the change and the new version are noted on this machine, grants that are to
-//! end are pinned to the old folder, the folder is exchanged in one step, the lock file is replaced, and what ends with
-//! the old skill is deleted from the database. A failure takes the earlier steps back. A kill leaves the old or the new
-//! folder whole, and since both versions are remembered, neither is then taken for a user's edit.
+//! `plan` reads the sources and makes a list of [`Step`]s. `assess` compares each step with the installed folder
+//! (`disk`), the lock file and this machine's `history`, and describes the result as a [`Change`] that can be shown to
+//! the user. `apply` then takes a file lock and passes each step to `commit`, which replaces folders through `swap`.
+//!
+//! Each skill is changed in this order:
+//!
+//! 1. The change and the new version are recorded in this machine's history.
+//! 2. Grants that must end are pinned to the old folder.
+//! 3. The folder is exchanged in one step.
+//! 4. The lock file is replaced.
+//! 5. The data that ends with the old skill is deleted from the database.
+//!
+//! If one of these fails, the earlier ones are undone. If the process is killed, either the old or the new folder is
+//! left complete. The history has both versions, so neither is later mistaken for a user's edit.
 
 mod apply;
 mod assess;

@@ -4,31 +4,33 @@ use crate::error::Error;
 use crate::lockfile::Locked;
 use crate::tree::Tree;
 
-/// What is to become of one skill.
+/// The planned change for one skill.
 #[derive(Debug)]
 pub struct Step {
-    /// Its folder's name.
+    /// The name of the skill's folder.
     pub name: String,
-    /// Or why nothing can.
+    /// The desired state, or the reason why the step cannot be applied.
     pub target: Result<DesiredState, Error>,
-    /// Something for the user to know.
+    /// Extra information for the user.
     pub note: Option<String>,
-    /// Its entry when the plan was made, if the step follows from that.
+    /// The skill's lock entry at the time of planning, if the step was derived from it. The step fails if another
+    /// process has changed the entry since then.
     pub(crate) based_on: Option<Locked>,
-    /// Repeating a rollback would take it back, so the history notes it until the whole command is done.
+    /// Whether this is a rollback. Repeating a rollback would undo it, so the history marks it as unfinished until the
+    /// whole command is done.
     pub(crate) is_rollback: bool,
 }
 
 /// The state that a step leads to.
 #[derive(Debug)]
 pub enum DesiredState {
-    /// This version, with these files.
+    /// This version is installed, with these files.
     Version(Box<Locked>, Tree),
-    /// The files stay as they are, with any edits.
+    /// The files stay as they are, including any local edits.
     Unchanged(Box<Locked>),
-    /// It is uninstalled.
+    /// The skill is uninstalled.
     Absent,
-    /// An earlier command uninstalled it, and nothing is left to do.
+    /// An earlier command uninstalled the skill, so there is nothing to do.
     AlreadyRemoved,
 }
 

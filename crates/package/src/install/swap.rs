@@ -1,4 +1,4 @@
-//! The steps on disk that must be safe against a kill, and against another jineng.
+//! The file operations of an install. They must be safe if the process is killed, or if another jineng is running.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -9,56 +9,57 @@ use super::location::InstallLocation;
 use crate::error::Error;
 use crate::failpoint;
 
-/// The folder in the workshop that holds a skill between two renames.
+/// The folder in the staging area that holds a skill between two renames.
 const ASIDE: &str = "aside";
 
-/// Sole use of a scope, with a folder to work in on the same file system as its skills and outside their root.
+/// An exclusive lock on an install location, with a working folder. That folder is on the same file system as the
+/// skills, but outside their root.
 pub(super) struct StagingArea {
     folder: PathBuf,
     root: PathBuf,
-    _held: fs::File,
+    _lock: fs::File,
 }
 
 impl StagingArea {
-    pub fn enter(scope: &InstallLocation) -> Result<Self, Error> {
-        let base = scope.lock.parent().unwrap_or(&scope.lock);
+    pub fn enter(location: &InstallLocation) -> Result<Self, Error> {
+        let base = location.lock.parent().unwrap_or(&location.lock);
         let hold = || {
             fs::create_dir_all(base)?;
-            // The folder itself is locked where it can be, which leaves no file in the project.
+            // Where the system allows it, the folder itself is locked, so that no extra file is left in the project.
             let held = if cfg!(unix) {
                 fs::File::open(base)
             } else {
-                fs::create_dir_all(&scope.history).and_then(|()| fs::File::create(scope.history.join("lock")))
+                fs::create_dir_all(&location.history).and_then(|()| fs::File::create(location.history.join("lock")))
             }?;
             held.lock().map(|()| held)
         };
         let held = hold().map_err(Error::io(base))?;
-        let root = dunce::canonicalize(&scope.root).unwrap_or_else(|_| scope.root.clone());
-        let workshop = Self { folder: root.with_file_name(".jineng-work"), root, _held: held };
-        workshop.put_back().map_err(Error::io(&workshop.root))?;
-        workshop.clear();
-        if workshop.folder.is_symlink() {
-            let message = format!("{} is a link, which jineng did not put there", workshop.folder.display());
+        let root = dunce::canonicalize(&location.root).unwrap_or_else(|_| location.root.clone());
+        let staging = Self { folder: root.with_file_name(".jineng-work"), root, _lock: held };
+        staging.recover_interrupted_swap().map_err(Error::io(&staging.root))?;
+        staging.clear();
+        if staging.folder.is_symlink() {
+            let message = format!("{} is a link, which jineng did not put there", staging.folder.display());
             return Err(Error::new(ErrorCode::Conflict, message, "remove it"));
         }
-        Ok(workshop)
+        Ok(staging)
     }
 
-    /// Deletes what is in the workshop, unless it has the only copy of a skill.
+    /// Deletes the contents of the staging area, unless it holds the only copy of a skill.
     pub fn clear(&self) {
-        if exists(&self.folder) && self.put_back().is_ok() {
+        if exists(&self.folder) && self.recover_interrupted_swap().is_ok() {
             let _ = failpoint::step("clear up").and_then(|()| fs::remove_dir_all(&self.folder));
         }
     }
 
-    /// A path in the workshop at which there is nothing, even if the workshop could not be cleared.
+    /// Returns an unused path in the staging area, even if the area could not be cleared.
     pub fn unused_path(&self) -> PathBuf {
         let mut paths = (0..u32::MAX).map(|number| self.folder.join(number.to_string()));
         paths.find(|path| !exists(path)).unwrap_or_default()
     }
 
-    /// Exchanges what is at a path in the workshop with what is at `place`. There may be nothing at either. Doing it
-    /// again takes it back.
+    /// Exchanges `draft`, which is a path in the staging area, with `place`. Either path may be absent. Calling it
+    /// again undoes the exchange.
     pub fn swap(&self, draft: &Path, place: &Path) -> io::Result<()> {
         failpoint::step("swap the folder")?;
         fs::create_dir_all(&self.root)?;
@@ -76,13 +77,14 @@ impl StagingArea {
         fs::rename(place, &aside)?;
         let swapped = fs::rename(draft, place)
             .and_then(|()| fs::rename(&aside, draft).inspect_err(|_| drop(fs::rename(place, draft))));
-        swapped.inspect_err(|_| drop(self.put_back()))
+        swapped.inspect_err(|_| drop(self.recover_interrupted_swap()))
     }
 
-    /// Where folders cannot be exchanged, a kill or a failure may have come between the renames.
-    fn put_back(&self) -> io::Result<()> {
+    /// Moves skills that were set aside back to their places. On systems that cannot exchange two folders atomically, a
+    /// swap takes several renames, and a kill or a failure can interrupt it.
+    fn recover_interrupted_swap(&self) -> io::Result<()> {
         let aside = self.folder.join(ASIDE);
-        // A project may hold a link here, to have someone's other files moved into it.
+        // A malicious project could put a link here, so that the user's other files would be moved into the project.
         let is_own = !self.folder.is_symlink() && !aside.is_symlink();
         for aside in fs::read_dir(aside).into_iter().flatten().flatten().filter(|_| is_own) {
             let place = self.root.join(aside.file_name());
@@ -109,7 +111,7 @@ fn exchange(_: &Path, _: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
-/// Gives `to` the same file, link or empty folder, leaving `from` as it is.
+/// Copies a file, a link or an empty folder. If `share` is true, a file is hard-linked where that is possible.
 pub(super) fn duplicate(from: &Path, to: &Path, share: bool) -> io::Result<()> {
     failpoint::step("copy a file")?;
     fs::create_dir_all(to.parent().unwrap_or(to))?;
@@ -124,7 +126,8 @@ pub(super) fn duplicate(from: &Path, to: &Path, share: bool) -> io::Result<()> {
     }
 }
 
-/// Links a client's folder to a skill. It is relative where it can be, so that it holds in every clone.
+/// Creates a link to a skill in a client's folder. The link is relative where possible, so that it works in every
+/// clone.
 pub(super) fn link(place: &Path, skill: &Path) -> io::Result<()> {
     failpoint::step("link")?;
     let folder = place.parent().unwrap_or(place);

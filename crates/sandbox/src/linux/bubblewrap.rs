@@ -1,13 +1,13 @@
-//! A view of the machine that holds only what the job was given.
+//! The bubblewrap sandbox. It uses namespaces to show the program only the parts of the machine that its job allows.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::{fs, io};
 
-use super::common::{limited, readable};
+use super::common::{readable, shell_with_limits};
 use super::filter;
-use super::survey::ProtectedPaths;
+use super::protected::ProtectedPaths;
 use crate::error::Obstacle;
 use crate::interpreter::{PreparedCommand, on_path};
 use crate::job::{Finished, SandboxJob};
@@ -23,7 +23,8 @@ const ALLOW_NAMESPACES: &str = "allow bubblewrap to create user namespaces (on U
     copy /usr/share/apparmor/extra-profiles/bwrap-userns-restrict to /etc/apparmor.d and reload AppArmor; in a container, \
     its security profile must allow them)";
 
-/// The program, if it works here. Containers and AppArmor often forbid the namespaces that it needs.
+/// Returns the path of `bwrap` if it works on this machine. Containers and AppArmor often forbid the namespaces that it
+/// needs.
 pub(crate) fn probe() -> Result<&'static Path, Obstacle> {
     static FOUND: LazyLock<Result<PathBuf, Obstacle>> = LazyLock::new(|| {
         let obstacle = |cause: String, remedy| Obstacle { cause, remedy: Some(remedy) };
@@ -37,11 +38,11 @@ pub(crate) fn probe() -> Result<&'static Path, Obstacle> {
         let done = trial.output().map_err(|error| broken(&error.to_string()))?;
         match String::from_utf8_lossy(&done.stderr).trim() {
             _ if done.status.success() => Ok(bwrap),
-            said if FORBIDDEN.iter().any(|words| said.contains(words)) => Err(obstacle(
-                format!("bubblewrap is installed, but the system blocks its namespaces ({said})"),
+            stderr if FORBIDDEN.iter().any(|phrase| stderr.contains(phrase)) => Err(obstacle(
+                format!("bubblewrap is installed, but the system blocks its namespaces ({stderr})"),
                 ALLOW_NAMESPACES,
             )),
-            said => Err(broken(said)),
+            stderr => Err(broken(stderr)),
         }
     });
     FOUND.as_deref().map_err(Clone::clone)
@@ -50,56 +51,62 @@ pub(crate) fn probe() -> Result<&'static Path, Obstacle> {
 pub(super) fn run(
     bwrap: &Path,
     job: &SandboxJob<'_>,
-    launch: &PreparedCommand,
+    prepared: &PreparedCommand,
     settings: &SandboxSettings,
-    survey: &ProtectedPaths,
+    protected: &ProtectedPaths,
 ) -> io::Result<Finished> {
-    let [seccomp, temporary, shared] = ["seccomp", "tmp", "shm"].map(|name| launch.private.join(name));
-    fs::write(&seccomp, filter::to_bytes(&filter::refusals(job.network, true)?))?;
+    let [seccomp, temporary, shared] = ["seccomp", "tmp", "shm"].map(|name| prepared.private.join(name));
+    fs::write(&seccomp, filter::to_bytes(&filter::always_denied(job.network, true)?))?;
     [&temporary, &shared].into_iter().try_for_each(fs::create_dir)?;
 
-    // In order of depth, so that what lies inside a folder is mounted over it.
+    // The mounts are sorted by path below, so that a mount inside a folder is made after the mount of that folder.
     let mut mounts: Vec<(&str, PathBuf, PathBuf)> = vec![
         ("--bind", temporary, "/tmp".into()),
         ("--bind", shared, "/dev/shm".into()),
-        ("--bind", launch.home.clone(), launch.home.clone()),
+        ("--bind", prepared.home.clone(), prepared.home.clone()),
     ];
     let bind = |flag, path: &Path| (flag, path.to_owned(), path.to_owned());
     let is_link = |path: &&PathBuf| path.is_symlink();
-    let in_workspace = |path: &&PathBuf| job.workspace.as_ref().is_some_and(|area| path.starts_with(area.folder));
+    let in_workspace =
+        |path: &&PathBuf| job.workspace.as_ref().is_some_and(|workspace| path.starts_with(workspace.folder));
     mounts.extend(
-        readable(job, launch, settings)
+        readable(job, prepared, settings)
             .iter()
             .filter(|path| !(in_workspace(path) && is_link(path)))
             .map(|path| bind("--ro-bind", path)),
     );
-    if let Some(area) = &job.workspace {
-        mounts.push(bind(if area.writable { "--bind" } else { "--ro-bind" }, area.folder));
-        for kept in survey.kept.iter().filter(|path| area.writable && !is_link(path)) {
-            // A folder that is a mount cannot be renamed, which would carry the kept path away with it.
+    if let Some(workspace) = &job.workspace {
+        mounts.push(bind(if workspace.writable { "--bind" } else { "--ro-bind" }, workspace.folder));
+        for path in protected.write_protected.iter().filter(|path| workspace.writable && !is_link(path)) {
+            // Each parent folder becomes a mount point too, because a mount point cannot be renamed. Renaming a parent
+            // would move the protected path away.
             mounts.extend(
-                kept.ancestors().skip(1).take_while(|above| *above != area.folder).map(|above| bind("--bind", above)),
+                path.ancestors()
+                    .skip(1)
+                    .take_while(|above| *above != workspace.folder)
+                    .map(|above| bind("--bind", above)),
             );
-            mounts.push(bind("--ro-bind", kept));
+            mounts.push(bind("--ro-bind", path));
         }
     }
-    // A closed file reads as empty, which git and the readers of `.env` take better than a refusal.
-    let [no_files, no_text] = ["no-files", "no-text"].map(|name| launch.private.join(name));
-    fs::create_dir(&no_files).and_then(|()| fs::write(&no_text, ""))?;
-    let cover = |path: &PathBuf| ("--ro-bind", if path.is_dir() { &no_files } else { &no_text }.clone(), path.clone());
-    mounts.extend(survey.closed.iter().chain(&job.hidden).filter(|path| !is_link(path)).map(cover));
-    // There is nothing to mount on inside a folder that is covered.
+    // A read-protected file appears empty. git and programs that read `.env` handle that better than an error.
+    let [empty_folder, empty_file] = ["no-files", "no-text"].map(|name| prepared.private.join(name));
+    fs::create_dir(&empty_folder).and_then(|()| fs::write(&empty_file, ""))?;
+    let cover =
+        |path: &PathBuf| ("--ro-bind", if path.is_dir() { &empty_folder } else { &empty_file }.clone(), path.clone());
+    mounts.extend(protected.read_protected.iter().chain(&job.hidden).filter(|path| !is_link(path)).map(cover));
+    // A hidden folder is covered by an empty one, so there is nothing inside it to mount on.
     mounts.retain(|(.., target)| !job.hidden.iter().any(|folder| target != folder && target.starts_with(folder)));
     mounts.sort_by(|a, b| a.2.cmp(&b.2));
     mounts.dedup();
 
-    let mut command = limited(settings, r#"9<"$0""#);
+    let mut command = shell_with_limits(settings, r#"9<"$0""#);
     command.arg(seccomp).arg(bwrap).args(ISOLATION).args(["--seccomp", "9"]).args(job.network.then_some("--share-net"));
     for (flag, source, target) in mounts {
         command.arg(flag).arg(source).arg(target);
     }
-    let start = job.workspace.as_ref().map_or(&*launch.home, |area| area.folder);
+    let start = job.workspace.as_ref().map_or(&*prepared.home, |workspace| workspace.folder);
     command.args(["--remount-ro", "/dev", "--remount-ro", "/proc", "--remount-ro", "/", "--chdir"]).arg(start);
-    command.arg("--").args(&launch.words).current_dir("/");
-    supervise::run(command, |command, _| command.spawn(), job, launch, settings, "bubblewrap")
+    command.arg("--").args(&prepared.command_line).current_dir("/");
+    supervise::run(command, |command, _| command.spawn(), job, prepared, settings, "bubblewrap")
 }

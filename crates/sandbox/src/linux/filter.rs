@@ -1,4 +1,4 @@
-//! seccomp filters. A call for another architecture than this one kills the process.
+//! The seccomp filters. A system call for a different CPU architecture kills the process.
 #![allow(clippy::unnecessary_cast, reason = "libc's types differ between targets")]
 
 use std::collections::BTreeMap;
@@ -10,16 +10,17 @@ use seccompiler::{
     BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
 };
 
-/// A system call, and tests on its arguments of which all must hold. With none it always matches.
+/// A system call with conditions on its arguments, all of which must hold. A rule without conditions always matches.
 type SyscallRule = (c_long, Vec<(u8, SeccompCmpOp, u64)>);
 
-/// Newer than the `libc` crate's list on some targets, and numbered alike on all.
+/// The `libc` crate lacks these system calls on some targets. They have the same numbers on all targets.
 const FCHMODAT2: c_long = 452;
 const SETXATTRAT: c_long = 463;
 const REMOVEXATTRAT: c_long = 466;
 
-/// What no sandboxed program may do. In a network namespace of its own, sockets reach nothing and are harmless.
-pub(super) fn refusals(network: bool, has_namespaces: bool) -> io::Result<BpfProgram> {
+/// Returns the filter that denies what no sandboxed program may do. If the program has its own network namespace,
+/// sockets are allowed, because they cannot reach anything.
+pub(super) fn always_denied(network: bool, has_namespaces: bool) -> io::Result<BpfProgram> {
     let mut matches = always(&[
         SYS_io_uring_setup,
         SYS_keyctl,
@@ -37,7 +38,7 @@ pub(super) fn refusals(network: bool, has_namespaces: bool) -> io::Result<BpfPro
     ]);
     matches.extend([TIOCSTI, TIOCLINUX].map(|request| (SYS_ioctl, vec![(1, SeccompCmpOp::Eq, request as u64)])));
     if network {
-        // Unix sockets lead to the user's desktop and daemons.
+        // Unix sockets are denied, because they would reach the user's desktop and daemons.
         matches.push((
             SYS_socket,
             [AF_INET, AF_INET6, AF_NETLINK].map(|family| (0, SeccompCmpOp::Ne, family as u64)).into(),
@@ -48,15 +49,15 @@ pub(super) fn refusals(network: bool, has_namespaces: bool) -> io::Result<BpfPro
         matches.extend(always(&[SYS_socket]));
     }
     if network || !has_namespaces {
-        // Of a pair, only a datagram socket can be pointed somewhere else.
+        // A socket from `socketpair` can be pointed at another address only if it is a datagram socket.
         let kinds = [SOCK_DGRAM, SOCK_RAW];
         matches.extend(kinds.map(|kind| (SYS_socketpair, vec![(1, SeccompCmpOp::MaskedEq(0xf), kind as u64)])));
     }
     compile(matches, EPERM)
 }
 
-/// What namespaces would confine, and this version of Landlock does not.
-pub(super) fn gaps(abi: ABI) -> io::Result<BpfProgram> {
+/// Returns the filter that denies what namespaces would confine but this version of Landlock does not.
+pub(super) fn landlock_gaps(abi: ABI) -> io::Result<BpfProgram> {
     let mut matches = always(&[
         SYS_shmget,
         SYS_shmat,
@@ -92,12 +93,12 @@ pub(super) fn gaps(abi: ABI) -> io::Result<BpfProgram> {
             SYS_rt_tgsigqueueinfo,
             SYS_pidfd_send_signal,
         ]));
-        // These have the kernel send the signal.
+        // These requests make the kernel send a signal to another process.
         const F_SETOWN_EX: c_int = 15;
         matches.extend([F_SETOWN, F_SETOWN_EX].map(|request| (SYS_fcntl, vec![(1, SeccompCmpOp::Eq, request as u64)])));
     }
     if abi < ABI::V3 {
-        // Before version 3, a file that can be read can be emptied.
+        // Before version 3, Landlock lets a program truncate any file that it can read.
         let empties = |at| vec![(at, SeccompCmpOp::MaskedEq((O_ACCMODE | O_TRUNC) as u64), O_TRUNC as u64)];
         matches.extend(always(&[SYS_truncate, SYS_openat2]).into_iter().chain([(SYS_openat, empties(2))]));
         #[cfg(target_arch = "x86_64")]
@@ -106,18 +107,19 @@ pub(super) fn gaps(abi: ABI) -> io::Result<BpfProgram> {
     compile(matches, EPERM)
 }
 
-/// Calls that report success and do nothing, because ordinary programs make them. Landlock does not guard modes, owners
-/// or times; and a process that left its group could not be counted or killed.
-pub(super) fn pretences(group: i32) -> io::Result<BpfProgram> {
+/// Returns the filter that makes some calls report success without doing anything. They cannot be denied, because
+/// ordinary programs make them. They cannot be allowed either: Landlock does not protect modes, owners or times, and a
+/// process that left its group could not be counted or killed.
+pub(super) fn silently_ignored(group: i32) -> io::Result<BpfProgram> {
     let mut calls = vec![SYS_fchmod, SYS_fchmodat, FCHMODAT2, SYS_fchown, SYS_fchownat, SYS_utimensat, SYS_setsid];
     #[cfg(target_arch = "x86_64")]
     calls.extend([SYS_chmod, SYS_chown, SYS_lchown, SYS_utime, SYS_utimes, SYS_futimesat]);
-    // The first process joins its group when this filter is already in force.
+    // The first process joins its group after this filter is applied, so joining that one group must work.
     let leaving = (SYS_setpgid, vec![(1, SeccompCmpOp::Ne, group as u64)]);
     compile([always(&calls), vec![leaving]].concat(), 0)
 }
 
-/// As bubblewrap reads a filter.
+/// Serialises a filter in the format that bubblewrap reads.
 pub(super) fn to_bytes(program: &BpfProgram) -> Vec<u8> {
     program
         .iter()
@@ -136,7 +138,8 @@ fn compile(matches: Vec<SyscallRule>, errno: c_int) -> io::Result<BpfProgram> {
             let condition = |(at, test, value)| SeccompCondition::new(at, SeccompCmpArgLen::Dword, test, value);
             let conditions = tests.into_iter().map(condition).collect::<Result<Vec<_>, _>>()?;
             let rule = (!conditions.is_empty()).then(|| SeccompRule::new(conditions)).transpose()?;
-            // The x32 interface shares this architecture's tag, and sets one bit in each number.
+            // The x32 ABI has the same architecture tag as x86-64 and sets one extra bit in each system call number, so
+            // each rule is added under both numbers.
             let aliases = [0].into_iter().chain(cfg!(target_arch = "x86_64").then_some(0x4000_0000));
             aliases.for_each(|bit| rules.entry((call | bit) as i64).or_default().extend(rule.clone()));
         }

@@ -1,6 +1,7 @@
-//! Landlock for files, with seccomp for what its older versions let through.
+//! The Landlock sandbox. Landlock restricts file access, and seccomp blocks what older versions of Landlock allow.
 //!
-//! Both bind the calling thread and what it starts, so a thread of its own is confined and then spawns the program.
+//! Both apply to the calling thread and to the processes that it starts. So a separate thread confines itself and then
+//! spawns the program.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -11,23 +12,24 @@ use landlock::{
 };
 use rustix::thread::{CapabilitySet, CapabilitySets};
 
-use super::common::{limited, readable};
+use super::common::{readable, shell_with_limits};
 use super::filter;
-use super::survey::ProtectedPaths;
+use super::protected::ProtectedPaths;
 use crate::group::Group;
 use crate::interpreter::PreparedCommand;
 use crate::job::{Finished, SandboxJob, WorkspaceAccess};
 use crate::settings::SandboxSettings;
 use crate::supervise;
 
-/// The newest version that is used. It is the one that confines signals.
-const NEWEST: u8 = 6;
+/// The newest version of the Landlock ABI that jineng uses. It is the first version that confines signals.
+const NEWEST_ABI: u8 = 6;
 const DEVICES: [&str; 4] = ["/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"];
-const ABOUT_THE_MACHINE: [&str; 4] = ["/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu"];
+const MACHINE_INFO: [&str; 4] = ["/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu"];
 
-/// The newest version, up to `cap`, that the kernel has.
+/// Returns the newest version that the kernel supports, up to `cap`.
 pub(super) fn probe(cap: Option<u8>) -> Result<ABI, String> {
-    let mut versions = (1..=cap.unwrap_or(NEWEST).min(NEWEST)).rev().map(|version| ABI::from(i32::from(version)));
+    let mut versions =
+        (1..=cap.unwrap_or(NEWEST_ABI).min(NEWEST_ABI)).rev().map(|version| ABI::from(i32::from(version)));
     versions
         .find(|abi| ruleset(*abi).and_then(Ruleset::create).is_ok())
         .ok_or_else(|| "the kernel has no Landlock (Linux 5.13 or later)".into())
@@ -42,27 +44,28 @@ fn ruleset(abi: ABI) -> Result<Ruleset, landlock::RulesetError> {
 pub(super) fn run(
     abi: ABI,
     job: &SandboxJob<'_>,
-    launch: &PreparedCommand,
+    prepared: &PreparedCommand,
     settings: &SandboxSettings,
-    survey: &ProtectedPaths,
+    protected: &ProtectedPaths,
 ) -> io::Result<Finished> {
-    let readable = readable(job, launch, settings);
-    let (holed, mut read): (Vec<_>, Vec<_>) =
+    let readable = readable(job, prepared, settings);
+    let (partly_hidden, mut read): (Vec<_>, Vec<_>) =
         readable.into_iter().partition(|path| job.hidden.iter().any(|folder| folder.starts_with(path)));
-    read.extend(holed.iter().flat_map(|folder| around(folder, &job.hidden)));
-    let mut list = holed;
-    read.extend(ABOUT_THE_MACHINE.map(PathBuf::from));
-    let mut write: Vec<PathBuf> = DEVICES.map(PathBuf::from).into_iter().chain([launch.home.clone()]).collect();
-    let mut start = launch.home.clone();
-    let mut stage = None;
-    if let Some(area) = &job.workspace {
-        start = area.folder.into();
+    read.extend(partly_hidden.iter().flat_map(|folder| paths_except(folder, &job.hidden)));
+    let mut list = partly_hidden;
+    read.extend(MACHINE_INFO.map(PathBuf::from));
+    let mut write: Vec<PathBuf> = DEVICES.map(PathBuf::from).into_iter().chain([prepared.home.clone()]).collect();
+    let mut start = prepared.home.clone();
+    let mut link_folder = None;
+    if let Some(workspace) = &job.workspace {
+        start = workspace.folder.into();
         list.push(start.clone());
-        read.extend(around(area.folder, &[&survey.closed[..], &job.hidden].concat()));
-        if area.writable {
-            write.extend(around(area.folder, &survey.kept));
-            if !survey.kept.is_empty() {
-                start = stage.insert(LinkFolder::new(area, launch.private.join("workspace"))?).folder.clone();
+        read.extend(paths_except(workspace.folder, &[&protected.read_protected[..], &job.hidden].concat()));
+        if workspace.writable {
+            write.extend(paths_except(workspace.folder, &protected.write_protected));
+            if !protected.write_protected.is_empty() {
+                start =
+                    link_folder.insert(LinkFolder::new(workspace, prepared.private.join("workspace"))?).folder.clone();
                 write.push(start.clone());
             }
         }
@@ -76,7 +79,8 @@ pub(super) fn run(
         ruleset(abi)?.create()?.add_rules(rules)?.restrict_self()?;
         let none = CapabilitySet::empty();
         rustix::thread::set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
-        let filters = [filter::refusals(network, false)?, filter::gaps(abi)?, filter::pretences(group)?];
+        let filters =
+            [filter::always_denied(network, false)?, filter::landlock_gaps(abi)?, filter::silently_ignored(group)?];
         Ok(filters.iter().try_for_each(|filter| seccompiler::apply_filter(filter))?)
     };
     let spawn = |command: &mut Command, group: &Group| {
@@ -84,54 +88,62 @@ pub(super) fn run(
         std::thread::scope(|scope| scope.spawn(confined).join())
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     };
-    let mut command = limited(settings, "");
-    command.arg("sh").args(&launch.words).current_dir(start);
-    let mut ended = supervise::run(command, spawn, job, launch, settings, "landlock")?;
-    if let Some(Err(error)) = stage.filter(|_| ended.stopped.is_none()).map(LinkFolder::deliver) {
-        ended.stopped = Some(format!("its changes were not all made: {error}"));
+    let mut command = shell_with_limits(settings, "");
+    command.arg("sh").args(&prepared.command_line).current_dir(start);
+    let mut finished = supervise::run(command, spawn, job, prepared, settings, "landlock")?;
+    if let Some(Err(error)) = link_folder.filter(|_| finished.stopped.is_none()).map(LinkFolder::copy_to_workspace) {
+        finished.stopped = Some(format!("some of its changes could not be applied: {error}"));
     }
-    Ok(ended)
+    Ok(finished)
 }
 
-/// The fewest paths that cover `folder` without the `holes`. A Landlock rule has no exceptions.
-fn around(folder: &Path, holes: &[PathBuf]) -> Vec<PathBuf> {
-    // A rule on a link would open what it points at.
-    if folder.is_symlink() || holes.iter().any(|hole| hole == folder) {
+/// Returns the fewest paths that cover `folder` except for the `excluded` paths. This is needed because a Landlock rule
+/// cannot have exceptions.
+fn paths_except(folder: &Path, excluded: &[PathBuf]) -> Vec<PathBuf> {
+    // A rule on a link would give access to the link's target.
+    if folder.is_symlink() || excluded.iter().any(|path| path == folder) {
         Vec::new()
-    } else if holes.iter().any(|hole| hole.starts_with(folder)) {
-        fs::read_dir(folder).into_iter().flatten().flatten().flat_map(|entry| around(&entry.path(), holes)).collect()
+    } else if excluded.iter().any(|path| path.starts_with(folder)) {
+        fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .flat_map(|entry| paths_except(&entry.path(), excluded))
+            .collect()
     } else {
         vec![folder.into()]
     }
 }
 
-/// A folder that holds `.git` cannot be opened for new files without opening `.git`. So the program starts in a folder
-/// of links to the workspace's entries, and what it adds there is moved over afterwards.
+/// A temporary folder of links to the entries of the workspace.
+///
+/// Landlock cannot allow new files in a folder that contains `.git` without also allowing writes to `.git`. So the
+/// program starts in this folder, and the files that it adds here are copied to the workspace afterwards.
 struct LinkFolder<'a> {
-    area: &'a WorkspaceAccess<'a>,
+    workspace: &'a WorkspaceAccess<'a>,
     folder: PathBuf,
     links: Vec<PathBuf>,
 }
 
 impl<'a> LinkFolder<'a> {
-    fn new(area: &'a WorkspaceAccess<'a>, folder: PathBuf) -> io::Result<Self> {
+    fn new(workspace: &'a WorkspaceAccess<'a>, folder: PathBuf) -> io::Result<Self> {
         fs::create_dir(&folder)?;
         let mut links = Vec::new();
-        for entry in fs::read_dir(area.folder)?.flatten() {
+        for entry in fs::read_dir(workspace.folder)?.flatten() {
             let link = folder.join(entry.file_name());
             std::os::unix::fs::symlink(entry.path(), &link)?;
             links.push(link);
         }
-        Ok(Self { area, folder, links })
+        Ok(Self { workspace, folder, links })
     }
 
-    fn deliver(self) -> io::Result<()> {
-        // The walk does not follow links, so it meets only what the program made.
+    fn copy_to_workspace(self) -> io::Result<()> {
+        // The walk does not follow links, so it finds only the links and what the program created.
         for entry in ignore::WalkBuilder::new(&self.folder).standard_filters(false).build().flatten().skip(1) {
-            let target = self.area.folder.join(entry.path().strip_prefix(&self.folder).map_err(io::Error::other)?);
+            let target = self.workspace.folder.join(entry.path().strip_prefix(&self.folder).map_err(io::Error::other)?);
             let is_through_link =
-                target.ancestors().take_while(|above| *above != self.area.folder).any(Path::is_symlink);
-            if (self.area.is_kept)(&target) || is_through_link {
+                target.ancestors().take_while(|above| *above != self.workspace.folder).any(Path::is_symlink);
+            if (self.workspace.is_kept)(&target) || is_through_link {
                 if !entry.path_is_symlink() {
                     return Err(io::Error::other(format!("it wrote `{}`, which no skill may write", target.display())));
                 }
@@ -145,7 +157,8 @@ impl<'a> LinkFolder<'a> {
         }
         match self.links.iter().find(|link| link.symlink_metadata().is_err()).and_then(|link| link.file_name()) {
             Some(name) => Err(io::Error::other(format!(
-                "`{}` stays, since Landlock cannot delete or rename at the top of the workspace; install bubblewrap",
+                "`{}` was not removed, because Landlock cannot delete or rename at the top of the workspace; \
+                 install bubblewrap",
                 name.display()
             ))),
             None => Ok(()),

@@ -1,6 +1,6 @@
 //! Choosing a sandbox that works on this machine, and running a job in it.
 
-use super::survey::ProtectedPaths;
+use super::protected::ProtectedPaths;
 use super::{bubblewrap, landlock};
 use crate::error::{Error, Obstacle};
 use crate::interpreter::PreparedCommand;
@@ -9,7 +9,7 @@ use crate::settings::{SandboxBackend, SandboxSettings};
 
 pub(crate) fn run(
     job: &SandboxJob<'_>,
-    launch: &PreparedCommand,
+    prepared: &PreparedCommand,
     settings: &SandboxSettings,
 ) -> Result<Finished, Error> {
     let backend = settings.backend;
@@ -26,14 +26,14 @@ pub(crate) fn run(
     let abi =
         (backend != SandboxBackend::Bubblewrap && bwrap.is_none()).then(|| landlock::probe(settings.landlock_abi));
     let abi = abi.and_then(|found| found.map_err(|cause| causes.push(cause)).ok());
-    let survey = job.workspace.as_ref().map(ProtectedPaths::of).transpose()?.unwrap_or_default();
-    let mut ended = match (bwrap, abi) {
-        (Some(bwrap), _) => bubblewrap::run(bwrap, job, launch, settings, &survey),
-        (None, Some(abi)) => landlock::run(abi, job, launch, settings, &survey),
+    let protected = job.workspace.as_ref().map(ProtectedPaths::of).transpose()?.unwrap_or_default();
+    let mut finished = match (bwrap, abi) {
+        (Some(bwrap), _) => bubblewrap::run(bwrap, job, prepared, settings, &protected),
+        (None, Some(abi)) => landlock::run(abi, job, prepared, settings, &protected),
         (None, None) => return Err(Error::Unavailable(Obstacle { cause: causes.join(", and "), remedy })),
     }?;
-    if let Some(area) = job.workspace.as_ref().filter(|area| area.writable) {
-        ended.stopped = survey.restore(area).or(ended.stopped);
+    if let Some(workspace) = job.workspace.as_ref().filter(|workspace| workspace.writable) {
+        finished.stopped = protected.restore(workspace).or(finished.stopped);
     }
-    Ok(ended)
+    Ok(finished)
 }
