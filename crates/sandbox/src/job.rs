@@ -41,9 +41,9 @@ pub struct WorkspaceAccess<'a> {
     /// Whether the program may change the workspace.
     pub writable: bool,
     /// Returns whether the program is forbidden to read a path.
-    pub is_closed: &'a dyn Fn(&Path) -> bool,
+    pub is_read_protected: &'a dyn Fn(&Path) -> bool,
     /// Returns whether the program is forbidden to write a path.
-    pub is_kept: &'a dyn Fn(&Path) -> bool,
+    pub is_write_protected: &'a dyn Fn(&Path) -> bool,
 }
 
 /// The result of a program that has ended.

@@ -97,8 +97,8 @@ impl TypedTool for ExecTool {
             workspace: root.map(|folder| Area {
                 folder,
                 writable,
-                is_closed: &is_hidden,
-                is_kept: &is_write_protected,
+                is_read_protected: &is_hidden,
+                is_write_protected: &is_write_protected,
             }),
             network: is_online,
             environment,

@@ -143,7 +143,7 @@ impl<'a> LinkFolder<'a> {
             let target = self.workspace.folder.join(entry.path().strip_prefix(&self.folder).map_err(io::Error::other)?);
             let is_through_link =
                 target.ancestors().take_while(|above| *above != self.workspace.folder).any(Path::is_symlink);
-            if (self.workspace.is_kept)(&target) || is_through_link {
+            if (self.workspace.is_write_protected)(&target) || is_through_link {
                 if !entry.path_is_symlink() {
                     return Err(io::Error::other(format!("it wrote `{}`, which no skill may write", target.display())));
                 }

@@ -24,27 +24,29 @@ impl ProtectedPaths {
     pub fn of(workspace: &WorkspaceAccess<'_>) -> io::Result<Self> {
         let mut protected = Self::default();
         let mut pending = vec![workspace.folder.to_owned()];
-        if (workspace.is_closed)(workspace.folder) || workspace.writable && (workspace.is_kept)(workspace.folder) {
+        if (workspace.is_read_protected)(workspace.folder)
+            || workspace.writable && (workspace.is_write_protected)(workspace.folder)
+        {
             return Err(io::Error::other(
                 "the workspace is inside a skill's or jineng's own folder; name another with `--workspace`",
             ));
         }
         for _ in 0..MAX_FOLDERS {
             let Some(folder) = pending.pop() else { return Ok(protected) };
-            let is_inside_protected = folder != workspace.folder && (workspace.is_kept)(&folder);
+            let is_inside_protected = folder != workspace.folder && (workspace.is_write_protected)(&folder);
             for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
                 let path = entry.path();
-                if !is_inside_protected && (workspace.is_kept)(&path) {
+                if !is_inside_protected && (workspace.is_write_protected)(&path) {
                     protected.write_protected.push(path.clone());
                     protected.links.extend(path.read_link().map(|target| (path.clone(), target)));
                 }
-                if path.ends_with(".git") && !(workspace.is_closed)(&path) {
+                if path.ends_with(".git") && !(workspace.is_read_protected)(&path) {
                     let config = path.join("config");
                     protected
                         .read_protected
-                        .extend((config.is_file() && (workspace.is_closed)(&config)).then_some(config));
+                        .extend((config.is_file() && (workspace.is_read_protected)(&config)).then_some(config));
                 }
-                if (workspace.is_closed)(&path) {
+                if (workspace.is_read_protected)(&path) {
                     protected.read_protected.push(path);
                 } else if entry.file_type().is_ok_and(|kind| kind.is_dir())
                     && !GENERATED.iter().chain(&[".git"]).any(|name| path.ends_with(name))
