@@ -77,7 +77,7 @@ impl FileListing {
     }
 
     /// Returns the paths below `folder`, relative to `folder`.
-    pub(crate) fn below<'a>(&'a self, folder: &str) -> impl Iterator<ListedItem = &'a str> + use<'a> {
+    pub(crate) fn below<'a>(&'a self, folder: &str) -> impl Iterator<Item = &'a str> + use<'a> {
         let prefix = join(folder, "");
         self.items.range(prefix.clone()..).map_while(move |(path, _)| path.strip_prefix(&prefix))
     }

@@ -185,7 +185,7 @@ pub(crate) fn is_executable(metadata: &fs::Metadata) -> Option<bool> {
 }
 
 /// Returns `sha256:` followed by the hexadecimal digest of the concatenated pieces.
-pub fn sha256<'a>(pieces: impl IntoIterator<ListedItem = &'a [u8]>) -> String {
+pub fn sha256<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> String {
     let digest = pieces.into_iter().fold(Sha256::new(), Sha256::chain_update).finalize();
     format!("sha256:{}", hex::encode(digest))
 }

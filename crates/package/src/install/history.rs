@@ -102,7 +102,7 @@ impl InstallHistory {
     }
 
     /// Records that the whole command is complete, so that the next rollback of these skills counts as a new one.
-    pub fn finish_rollbacks<'a>(&mut self, names: impl Iterator<ListedItem = &'a str>) -> Result<(), Error> {
+    pub fn finish_rollbacks<'a>(&mut self, names: impl Iterator<Item = &'a str>) -> Result<(), Error> {
         let mut next = self.clone();
         names.for_each(|name| {
             next.set_unfinished(name, UnfinishedChange { is_rollback: false, ..self.unfinished(name) })
