@@ -27,14 +27,14 @@ pub(crate) fn roots(paths: &Paths) -> Vec<PluginRoot> {
     };
     let files = project_settings(paths).chain([claude.join("settings.json")]);
     let settings = Vec::from_iter(files.filter_map(|file| read_json(&file)));
-    let mut marketpaths = HashMap::new();
+    let mut marketplaces = HashMap::new();
     let mut roots = Vec::new();
     for (id, installations) in installed["plugins"].as_object().into_iter().flatten() {
         if settings.iter().find_map(|file| file["enabledPlugins"][id].as_bool()) == Some(false) {
             continue;
         }
         let (name, source) = id.split_once('@').unwrap_or((id, ""));
-        let marketplace = marketpaths.entry(source).or_insert_with(|| read_marketplace(claude, source));
+        let marketplace = marketplaces.entry(source).or_insert_with(|| read_marketplace(claude, source));
         // Version 1 of the file has one installation for each plugin, and version 2 has a list.
         let installations = installations.as_array().map_or(std::slice::from_ref(installations), Vec::as_slice);
         let is_for_here =
@@ -54,8 +54,8 @@ pub(crate) fn project_settings(paths: &Paths) -> impl Iterator<Item = PathBuf> {
 }
 
 fn read_marketplace(claude: &Path, name: &str) -> Option<Value> {
-    let known = read_json(&claude.join("plugins/known_marketpaths.json")).unwrap_or_default();
-    let usual = || claude.join("plugins/marketpaths").join(name);
+    let known = read_json(&claude.join("plugins/known_marketplaces.json")).unwrap_or_default();
+    let usual = || claude.join("plugins/marketplaces").join(name);
     read_json(&known[name]["installLocation"].as_str().map_or_else(usual, PathBuf::from).join(MARKETPLACE))
 }
 
