@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use jineng_api::Error;
 use jineng_authoring::{AddRequest, Destination, Installer, Maintenance};
-use jineng_package::install::{Action, Change};
+use jineng_package::install::{Change, ChangeKind};
 
 use crate::Jineng;
 
@@ -61,8 +61,12 @@ impl Jineng {
         let request = AddRequest { source, skills: &options.skills, ..AddRequest::default() };
         let plan = installer.plan_add(request, |all| (0..all.len()).collect())?.force(options.force);
         let report = if options.dry_run { plan.preview() } else { plan.apply() }?;
-        let installed =
-            |Change { name, path, action, asks, .. }| Installed { name, path, changed: action != Action::None, asks };
+        let installed = |Change { name, path, action, asks, .. }| Installed {
+            name,
+            path,
+            changed: action != ChangeKind::None,
+            asks,
+        };
         Ok(report.into_result()?.into_iter().map(installed).collect())
     }
 

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use jineng_authoring::{Destination, InstallPlan, InstallReport};
-use jineng_package::in_words;
-use jineng_package::install::{Action, Change};
+use jineng_package::describe_request;
+use jineng_package::install::{Change, ChangeKind};
 use jineng_text::{clip, one_line};
 
 use super::global::Global;
@@ -83,16 +83,16 @@ pub fn print_report(report: &InstallReport, in_detail: bool, global: &Global) ->
 
 fn describe(change: &Change, is_done: bool, in_detail: bool) -> String {
     let (done, planned) = match change.action {
-        Action::None => ("Unchanged", "Unchanged"),
-        Action::Install => ("Installed", "Would install"),
-        Action::Update => ("Updated", "Would update"),
-        Action::Restore => ("Restored", "Would restore"),
-        Action::Remove => ("Removed", "Would remove"),
+        ChangeKind::None => ("Unchanged", "Unchanged"),
+        ChangeKind::Install => ("Installed", "Would install"),
+        ChangeKind::Update => ("Updated", "Would update"),
+        ChangeKind::Restore => ("Restored", "Would restore"),
+        ChangeKind::Remove => ("Removed", "Would remove"),
     };
     if let Some(error) = &change.error {
         return format!("{ERROR}Skipping{ERROR:#} {NAME}{}{NAME:#}: {}\n", change.name, error.message);
     }
-    let style = if change.action == Action::None { FAINT } else { GOOD };
+    let style = if change.action == ChangeKind::None { FAINT } else { GOOD };
     let from = change.from.iter().filter(|_| change.from != change.to);
     let versions = Vec::from_iter(from.chain(&change.to).map(String::as_str)).join(" → ");
     let verb = if is_done { done } else { planned };
@@ -102,8 +102,8 @@ fn describe(change: &Change, is_done: bool, in_detail: bool) -> String {
         let _ = write!(text, " {versions}  {FAINT}{}{FAINT:#}", output::relative(&change.path));
     }
     text.push('\n');
-    let kept = if change.action == Action::None { &[][..] } else { &change.kept };
-    let asks: Vec<String> = change.new_asks.iter().map(|ask| in_words(ask)).collect();
+    let kept = if change.action == ChangeKind::None { &[][..] } else { &change.kept };
+    let asks: Vec<String> = change.new_asks.iter().map(|ask| describe_request(ask)).collect();
     for (style, label, items) in [
         (WARNING, if change.from.is_some() { "now asks for" } else { "asks for" }, &asks[..]),
         (FAINT, "changed", &change.changed),

@@ -109,7 +109,7 @@ fn near_duplicates_are_reported_once_a_group() {
     }
     let found = world.json(&["check", "../home/.jineng/skills"])["diagnostics"].clone();
     assert_eq!(column(&found, "code"), ["near-duplicate"]);
-    assert!(column(&found, "message")[0].starts_with("`a` is described nearly as `b`, `c`,"));
+    assert!(column(&found, "message")[0].starts_with("`a` has nearly the same description as `b`, `c`,"));
 }
 
 #[test]

@@ -285,7 +285,7 @@ fn a_schedule_warns_keeps_to_its_origin_never_overlaps_and_reports_a_failure_onc
         .run(&["schedule", "add", "slow", "--every", "1s", "--arg", "n:=1", "--notify", "webhook"])
         .says(0, "jineng grant slow storage")
         .says(0, "no server is running");
-    world.run(&["schedule", "add", "slow", "--cron", "61 * * * *"]).says(2, "no cron expression");
+    world.run(&["schedule", "add", "slow", "--cron", "61 * * * *"]).says(2, "not a cron expression");
     let _servers = [Server::start(&world), Server::start(&world)];
     let runs = || world.json(&["runs"])["runs"].as_array().unwrap().clone();
     eventually(|| runs().len() >= 3);

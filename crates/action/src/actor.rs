@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use jineng_skill::{Fallback, Skill, name};
+use jineng_skill::{FallbackRule, Skill, name};
 
 use crate::permission::Permission;
 use crate::schema::Schema;
@@ -35,7 +35,7 @@ pub struct Actor {
     /// The schema of the arguments that the skill's script takes.
     pub parameters: Option<Schema>,
     /// What to do when a run fails.
-    pub fallback: Option<Fallback>,
+    pub fallback: Option<FallbackRule>,
     /// The skill's compiled SKILL.rhai, if it has one.
     pub script: Option<Arc<Script>>,
 }

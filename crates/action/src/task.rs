@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Instant;
 
 use serde_json::{Map, Value};
 
@@ -30,6 +31,10 @@ pub fn perform(host: Rc<dyn RunHost>, actor: Arc<Actor>, task: Task, settings: R
     // A script's arguments are searched for credentials when the script starts.
     if let Task::Tool(_, arguments) | Task::Exec(arguments) = &task {
         run.secrets.borrow_mut().add_named(arguments);
+    }
+    // A short script would otherwise finish without ever noticing that it was cancelled before it began.
+    if let Err(stopped) = run.remaining(Instant::now()) {
+        return run.finish(Value::Null, Some(stopped));
     }
     let context = CallContext::new(run.clone(), actor, None);
     let (output, error) = match task {

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use jineng_core::Error;
 use jineng_core::paths::absolute;
-use jineng_package::{File, Listing, Package, Tree};
-use jineng_skill::{CODEX_FILE, META_FILES, Target};
+use jineng_package::{FileListing, Package, Tree, TreeFile};
+use jineng_skill::{CODEX_FILE, META_FILES, TargetDialect};
 use jineng_text::ErrorCode;
 use serde::Serialize;
 
@@ -24,10 +24,10 @@ pub struct WrittenSkill {
 }
 
 /// Writes each skill at or below `path` to its own folder in `output`, valid for `target`. The source is not changed.
-pub fn convert(path: &Path, target: Target, output: &Path) -> Result<Vec<WrittenSkill>, Error> {
+pub fn convert(path: &Path, target: TargetDialect, output: &Path) -> Result<Vec<WrittenSkill>, Error> {
     let output = absolute(output)?;
     let mut converted = Vec::<(WrittenSkill, Tree)>::new();
-    for Package { skill, mut tree, left_out, .. } in Listing::open(path)?.packages()? {
+    for Package { skill, mut tree, left_out, .. } in FileListing::open(path)?.packages()? {
         let nested: Vec<String> = tree.0.keys().filter_map(|path| nested_skill_prefix(path)).collect();
         let folder = rewrite(&mut tree, "", &skill.name, target)?;
         // The instructions may link to a nested skill, so its folder keeps its name.
@@ -52,7 +52,7 @@ fn nested_skill_prefix(path: &str) -> Option<String> {
 
 /// Replaces the SKILL.md and the metadata files of the skill whose paths start with `prefix`. Returns the name that the
 /// skill's folder must have.
-fn rewrite(tree: &mut Tree, prefix: &str, folder: &str, target: Target) -> Result<String, Error> {
+fn rewrite(tree: &mut Tree, prefix: &str, folder: &str, target: TargetDialect) -> Result<String, Error> {
     let matching = |path: &str, names: &[&str]| {
         let relative = path.strip_prefix(prefix)?;
         names.iter().any(|name| name.eq_ignore_ascii_case(relative)).then(|| relative.to_owned())
@@ -71,6 +71,7 @@ fn rewrite(tree: &mut Tree, prefix: &str, folder: &str, target: Target) -> Resul
         .unwrap_or("SKILL.md");
     tree.0.retain(|path, _| matching(path, &["SKILL.md", meta_in_use]).is_none());
     let files = [("SKILL.md", Some(converted.entry)), (META_FILES[0], converted.meta), (CODEX_FILE, converted.codex)];
-    tree.0.extend(files.into_iter().filter_map(|(name, text)| Some((format!("{prefix}{name}"), File::plain(text?)))));
+    tree.0
+        .extend(files.into_iter().filter_map(|(name, text)| Some((format!("{prefix}{name}"), TreeFile::plain(text?)))));
     Ok(converted.folder)
 }

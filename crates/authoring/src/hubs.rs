@@ -7,9 +7,9 @@ use jineng_action::Fault;
 use jineng_core::config::{Config, HubConfig};
 use jineng_core::paths::{absolute, real_path};
 use jineng_core::{Error, ErrorKind, Finding};
-use jineng_library::{Caller, Entry, Scan, Snapshot};
-use jineng_package::hub::{self, Hub, Offer};
-use jineng_package::{Fetcher, Listing, Progress};
+use jineng_library::{Caller, ScanResult, SkillEntry, Snapshot};
+use jineng_package::hub::{self, Hub, HubEntry};
+use jineng_package::{Fetcher, FileListing, ProgressCallback};
 use jineng_text::ErrorCode;
 use jineng_tools::Setting;
 use serde::Serialize;
@@ -44,8 +44,8 @@ pub struct HubMatch {
 }
 
 /// Writes the skills at or below `folder` as a static site.
-pub fn build(folder: &Path, site: &Path) -> Result<Vec<Offer>, Error> {
-    let mut listing = Listing::open(folder)?;
+pub fn build(folder: &Path, site: &Path) -> Result<Vec<HubEntry>, Error> {
+    let mut listing = FileListing::open(folder)?;
     let site = real_path(&absolute(site)?);
     listing.forget(&site.join(hub::FOLDER));
     Ok(hub::build(&listing.packages()?, &site)?)
@@ -57,7 +57,7 @@ pub fn search(
     request: &str,
     limit: usize,
     chosen: &[String],
-    progress: Progress<'_>,
+    progress: ProgressCallback<'_>,
 ) -> Result<HubSearch, Error> {
     let configured = configured(config);
     let fetcher = Fetcher { hubs: &configured, base: Path::new(""), progress };
@@ -66,7 +66,8 @@ pub fn search(
     let mut errors = Vec::new();
     for hub in &hubs {
         // The hub's name takes the place of the entry's path.
-        let to_entry = |offer: &Offer| Arc::new(Entry::new(offer.skill(), hub.name.clone().into(), Default::default()));
+        let to_entry =
+            |offer: &HubEntry| Arc::new(SkillEntry::new(offer.skill(), hub.name.clone().into(), Default::default()));
         match fetcher.offers(hub) {
             Ok((_, offers)) => entries.extend(offers.iter().map(to_entry)),
             Err(error) => errors.push(Error::from(error)),
@@ -75,7 +76,7 @@ pub fn search(
     if errors.len() == hubs.len() {
         return Err(errors.swap_remove(0));
     }
-    let offered = Snapshot::new(Scan { entries, diagnostics: Vec::new() }, &[]);
+    let offered = Snapshot::new(ScanResult { entries, diagnostics: Vec::new() }, &[]);
     let found = offered.search(request, limit, Caller::User).matches.into_iter();
     let matches = found.filter(|found| found.is_relevant() || request.trim().is_empty()).filter_map(|found| {
         let (entry, _) = offered.get(&found.name)?;
@@ -96,7 +97,7 @@ pub fn publish(
     config: &Config,
     path: &Path,
     chosen: Option<&String>,
-    progress: Progress<'_>,
+    progress: ProgressCallback<'_>,
 ) -> Result<Vec<Value>, Error> {
     let mut hubs = configured(config);
     let [hub] = &select(&hubs, chosen.cloned().as_slice())?[..] else {
@@ -106,7 +107,7 @@ pub fn publish(
     let token = std::env::var("JINENG_TOKEN").ok().filter(|_| chosen.is_some_and(|named| named.contains("://")));
     hubs.push(Hub { token, ..hub.clone() });
     let fetcher = Fetcher { hubs: &hubs, base: Path::new(""), progress };
-    Listing::open(path)?.packages()?.iter().map(|package| Ok(fetcher.publish(hub, package)?)).collect()
+    FileListing::open(path)?.packages()?.iter().map(|package| Ok(fetcher.publish(hub, package)?)).collect()
 }
 
 /// Reports to `doctor` whether each hub's settings can be used. No request is sent.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use jineng_core::Error;
 use jineng_core::paths::{absolute, real_path};
-use jineng_package::{Listing, Package, Tree, archive, replace_file, sha256};
+use jineng_package::{FileListing, Package, Tree, archive, replace_file, sha256};
 use jineng_skill::{Diagnostic, lint, name};
 use serde::Serialize;
 
@@ -25,7 +25,7 @@ pub struct Packed {
 
 /// Writes the skills at or below `folder` as a ZIP, each under its name. A `.skill` file leaves out `evals/`.
 pub fn pack(folder: &Path, output: &Path) -> Result<Packed, Error> {
-    let mut listing = Listing::open(folder)?;
+    let mut listing = FileListing::open(folder)?;
     let output = real_path(&absolute(output)?);
     let folder = absolute(folder)?;
     let extension = output.extension().unwrap_or_default();

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use jineng_core::Error;
 use jineng_core::paths::absolute;
-use jineng_package::{File, Tree};
+use jineng_package::{Tree, TreeFile};
 use jineng_skill::name;
 
 /// The kind of skill to start from.
@@ -41,8 +41,9 @@ pub fn scaffold(skill: &str, template: Template, parent: &Path) -> Result<PathBu
         let hint = format!("use lowercase letters, digits and single hyphens, such as `{example}`");
         return Err(Error::invalid(format!("`{skill}` cannot name a skill"), hint));
     }
-    let tree =
-        Tree(files.iter().map(|(path, text)| ((*path).into(), File::plain(text.replace("{{name}}", &key)))).collect());
+    let tree = Tree(
+        files.iter().map(|(path, text)| ((*path).into(), TreeFile::plain(text.replace("{{name}}", &key)))).collect(),
+    );
     let folder = absolute(parent)?.join(key);
     tree.create(&folder)?;
     Ok(folder)

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use jineng_library::{Entry, Snapshot};
+use jineng_library::{SkillEntry, Snapshot};
 use jineng_skill::name;
 use regex::Regex;
 use serde_json::Value;
@@ -92,7 +92,7 @@ impl Load {
     /// counted although it is not in the library. A typed name or a file that is not in the library is probably not a skill.
     pub fn key(&self, library: &Snapshot) -> Option<String> {
         let in_folder = || {
-            let is_there = |entry: &&std::sync::Arc<Entry>| {
+            let is_there = |entry: &&std::sync::Arc<SkillEntry>| {
                 entry.path.parent().is_some_and(|folder| folder.ends_with(&self.skill))
             };
             library.active().iter().find(is_there)
@@ -106,7 +106,7 @@ impl Load {
 
     /// Returns whether the path that was read can be the installed skill's, and not that of a vendored copy. Any folder
     /// named `skills` counts, because a client's own folder may hold a link to the skill.
-    fn may_be_path_of(&self, entry: &Entry) -> bool {
+    fn may_be_path_of(&self, entry: &SkillEntry) -> bool {
         let places = [entry.path.parent(), Some(&*entry.folder)];
         let is_in =
             |parent: &str| places.iter().flatten().filter_map(|folder| folder.parent()).any(|at| at.ends_with(parent));

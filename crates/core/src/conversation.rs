@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use jineng_library::Entry;
+use jineng_library::SkillEntry;
 
 use crate::learning::{LOCAL_USER, RequestTracker};
 
@@ -53,20 +53,20 @@ impl ConversationState {
     }
 
     /// Records that the user invoked a skill. The model that follows its instructions may then use its files.
-    pub(crate) fn mark_invoked(&self, entry: &Entry) {
+    pub(crate) fn mark_invoked(&self, entry: &SkillEntry) {
         lock(&self.invoked).insert(entry.path.clone(), Instant::now());
     }
 
-    pub(crate) fn was_invoked(&self, entry: &Entry) -> bool {
+    pub(crate) fn was_invoked(&self, entry: &SkillEntry) -> bool {
         let at = lock(&self.invoked).get(&entry.path).copied();
         at.is_some_and(|at| self.invocation_lifetime.is_none_or(|lifetime| at.elapsed() < lifetime))
     }
 
-    pub(crate) fn mark_loaded(&self, entry: &Entry) {
+    pub(crate) fn mark_loaded(&self, entry: &SkillEntry) {
         lock(&self.loaded).insert(entry.key.clone());
     }
 
-    pub(crate) fn was_loaded(&self, entry: &Entry) -> bool {
+    pub(crate) fn was_loaded(&self, entry: &SkillEntry) -> bool {
         lock(&self.loaded).contains(&entry.key)
     }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
-use jineng_embed::{Choice, Model, Progress, Vector, Vectors};
+use jineng_embed::{EmbeddingModel, ModelSource, ProgressCallback, Vector, VectorCache};
 use jineng_library::Snapshot;
 use tokio::sync::watch;
 
@@ -20,11 +20,11 @@ const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
 /// An embedding model, and the vectors that it has given the skills.
 pub(crate) struct Embeddings {
     name: String,
-    source: Choice,
+    source: ModelSource,
     cache_folder: PathBuf,
-    model: OnceLock<Model>,
+    model: OnceLock<EmbeddingModel>,
     /// The vectors on disk. The lock is held while vectors are computed.
-    cache: Mutex<Option<Vectors>>,
+    cache: Mutex<Option<VectorCache>>,
     /// The vectors by the skill's key. After an edit, the old vector is used until the new one is ready.
     ready: RwLock<Arc<HashMap<String, Vector>>>,
     /// When and why the model last failed.
@@ -53,12 +53,14 @@ impl Embeddings {
         let folder = if given.is_some() { Some(paths.current.join(name)) } else { paths.expand(name.as_ref()) };
         let endpoint = name.split_once('#').and_then(|(url, model)| Some((url.parse().ok()?, model)));
         let source = match (endpoint, &config.url) {
-            (Some((url, model)), _) => Choice::Served { url, model: model.into(), key: None },
+            (Some((url, model)), _) => ModelSource::Served { url, model: model.into(), key: None },
             (None, Some(url)) if Some(name) == config.model.as_deref() => {
                 let key = config.key.as_ref().map(|key| key.get()).transpose().map_err(invalid)?;
-                Choice::Served { url: url.url("").map_err(invalid)?, model: name.into(), key }
+                ModelSource::Served { url: url.url("").map_err(invalid)?, model: name.into(), key }
             }
-            _ => folder.filter(|folder| folder.is_dir()).map_or_else(|| Choice::Published(name.into()), Choice::Folder),
+            _ => folder
+                .filter(|folder| folder.is_dir())
+                .map_or_else(|| ModelSource::Published(name.into()), ModelSource::Folder),
         };
         Ok(Some(Self {
             name: name.rsplit('#').next().unwrap_or(name).into(),
@@ -76,7 +78,7 @@ impl Embeddings {
         &self,
         snapshot: &Snapshot,
         old: OldVectors,
-        progress: Progress<'_>,
+        progress: ProgressCallback<'_>,
         keep_going: &dyn Fn() -> bool,
     ) -> bool {
         let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
@@ -84,12 +86,12 @@ impl Embeddings {
             let model = match self.model.get() {
                 Some(model) => model,
                 None => {
-                    let opened = Model::open(&self.source, &self.cache_folder, progress)?;
+                    let opened = EmbeddingModel::open(&self.source, &self.cache_folder, progress)?;
                     self.model.get_or_init(|| opened)
                 }
             };
             let texts = Vec::from_iter(snapshot.active().iter().map(|entry| entry.summary()));
-            cache.get_or_insert_with(|| Vectors::open(model, &self.cache_folder)).of(model, &texts, &|done, all| {
+            cache.get_or_insert_with(|| VectorCache::open(model, &self.cache_folder)).of(model, &texts, &|done, all| {
                 progress(&format!("embedding skills: {done} of {all}"));
                 keep_going()
             })

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use jineng_library::{Entry, Hidden};
+use jineng_library::{HiddenPaths, SkillEntry};
 use jineng_skill::name;
 
 use crate::Error;
@@ -14,14 +14,14 @@ pub(crate) const OWN_FOLDER: &str = "knowledge";
 
 impl KnowledgeConfig {
     /// Returns the user's settings for this skill's documents, with `path` made absolute.
-    pub(crate) fn of(entry: &Entry, config: &Config, paths: &Paths) -> Self {
+    pub(crate) fn of(entry: &SkillEntry, config: &Config, paths: &Paths) -> Self {
         let found = config.knowledge.iter().find(|(skill, _)| name::key(skill) == entry.key);
         let knowledge = found.map(|(_, knowledge)| knowledge.clone()).unwrap_or_default();
         Self { path: knowledge.path.as_deref().and_then(|path| paths.expand(path)), ..knowledge }
     }
 
     /// Adds the excluded files to those that are hidden in the skill's folder, if the documents are inside it.
-    pub(crate) fn hide_in(&self, entry: &Entry, hidden: Hidden) -> Result<Hidden, Error> {
+    pub(crate) fn hide_in(&self, entry: &SkillEntry, hidden: HiddenPaths) -> Result<HiddenPaths, Error> {
         let folder = self.path.clone().unwrap_or_else(|| entry.folder.join(OWN_FOLDER));
         let real = (!self.exclude.is_empty()).then(|| dunce::canonicalize(folder).ok()).flatten();
         match real.as_deref().map(|real| real.strip_prefix(&entry.folder)) {
@@ -31,7 +31,7 @@ impl KnowledgeConfig {
     }
 
     /// Adds the excluded files to `hidden`, with the patterns taken as relative to `base`.
-    pub(crate) fn hide_below(&self, base: &Path, hidden: Hidden) -> Result<Hidden, Error> {
+    pub(crate) fn hide_below(&self, base: &Path, hidden: HiddenPaths) -> Result<HiddenPaths, Error> {
         hidden.excluding(base, &self.exclude).map_err(|cause| {
             Error::invalid(format!("an exclude pattern is not valid: {cause}"), "write it as a line of .gitignore")
         })

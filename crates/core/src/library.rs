@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jineng_action::Actor;
-use jineng_embed::Progress;
-use jineng_library::{Entry, Snapshot, Watch, Wish};
+use jineng_embed::ProgressCallback;
+use jineng_library::{SearchQuery, SkillEntry, Snapshot, Watch};
 use jineng_store::Upload;
 use jineng_text::ErrorCode;
 use tokio::sync::watch;
@@ -182,29 +182,29 @@ impl Library {
     }
 
     /// Returns whether the skill comes with jineng.
-    pub fn is_built_in(&self, entry: &Entry) -> bool {
+    pub fn is_built_in(&self, entry: &SkillEntry) -> bool {
         self.0.sources.built_in.as_ref().is_some_and(|built_in| entry.path.starts_with(&built_in.root))
     }
 
     /// Returns whether the skill is stored in the database.
-    pub fn is_uploaded(&self, entry: &Entry) -> bool {
+    pub fn is_uploaded(&self, entry: &SkillEntry) -> bool {
         self.0.uploads.origin(entry).is_some()
     }
 
     /// Returns the skill as the permission gate sees it, but without its script.
-    pub fn actor(&self, entry: &Entry) -> Actor {
+    pub fn actor(&self, entry: &SkillEntry) -> Actor {
         let actor = Actor::new(&entry.skill, entry.folder.clone(), self.is_built_in(entry), None);
         Actor { key: entry.own_key().into(), origin: self.0.uploads.origin(entry).unwrap_or(actor.origin), ..actor }
     }
 
     /// Restores the files of a built-in skill before they are used, since not every change to them causes a reload.
-    pub(crate) fn repair_built_in(&self, entry: &Entry) {
+    pub(crate) fn repair_built_in(&self, entry: &SkillEntry) {
         if let Some((built_in, folder)) = self.0.sources.built_in.as_ref().zip(entry.path.parent()) {
             built_in.repair(folder);
         }
     }
 
-    pub(crate) fn knowledge(&self, entry: &Entry) -> KnowledgeConfig {
+    pub(crate) fn knowledge(&self, entry: &SkillEntry) -> KnowledgeConfig {
         KnowledgeConfig::of(entry, &self.config(), self.paths())
     }
 
@@ -215,7 +215,7 @@ impl Library {
 
     /// Computes every skill's vector, if a model is configured. A library that watches does this in the background, so
     /// there this returns at once.
-    pub fn wait_for_embeddings(&self, progress: Progress<'_>) {
+    pub fn wait_for_embeddings(&self, progress: ProgressCallback<'_>) {
         if let Some(embeddings) = &self.0.embeddings
             && !matches!(self.0.reloader, Reloading::Watch(_))
         {
@@ -231,9 +231,9 @@ impl Library {
     }
 
     /// Prepares a request for a search of `snapshot`, by comparing its meaning with each skill's.
-    pub fn query<'a>(&self, snapshot: &Snapshot, text: &'a str) -> Wish<'a> {
+    pub fn query<'a>(&self, snapshot: &Snapshot, text: &'a str) -> SearchQuery<'a> {
         let similarity = self.0.embeddings.as_ref().and_then(|embeddings| embeddings.similarity(snapshot, text));
-        Wish { text, learned: None, similarity }
+        SearchQuery { text, learned: None, similarity }
     }
 }
 

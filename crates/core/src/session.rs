@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use jineng_library::{Bundle, Caller, Entry, Hidden, Snapshot, Status};
+use jineng_library::{Bundle, Caller, HiddenPaths, SkillEntry, Snapshot, Status};
 use jineng_package::Mirror;
 use jineng_skill::name;
 use jineng_text::{ErrorCode, clip};
@@ -143,7 +143,7 @@ impl ReadSession {
     }
 
     /// Returns the skills that a user may invoke.
-    pub fn invocable(&self) -> Vec<Arc<Entry>> {
+    pub fn invocable(&self) -> Vec<Arc<SkillEntry>> {
         self.snapshot().active().iter().filter(|entry| entry.is_open_to(Caller::User)).cloned().collect()
     }
 
@@ -177,7 +177,7 @@ impl ReadSession {
     }
 
     /// Returns the named skill, if this caller may have it for this purpose.
-    pub fn resolve(&self, snapshot: &Snapshot, name: &str, purpose: Purpose) -> Result<Arc<Entry>, Error> {
+    pub fn resolve(&self, snapshot: &Snapshot, name: &str, purpose: Purpose) -> Result<Arc<SkillEntry>, Error> {
         let (entry, status) = snapshot.get(name).ok_or_else(|| self.unknown_skill(snapshot, name))?;
         let name = &entry.skill.name;
         if *status == Status::Disabled {
@@ -210,14 +210,14 @@ impl ReadSession {
 
     /// Returns the named skill, if this caller may run it. A model may also run a skill that the user has invoked,
     /// since it is following that skill's instructions.
-    pub fn resolve_to_run(&self, snapshot: &Snapshot, name: &str) -> Result<Arc<Entry>, Error> {
+    pub fn resolve_to_run(&self, snapshot: &Snapshot, name: &str) -> Result<Arc<SkillEntry>, Error> {
         let purpose = if self.caller == Caller::User { Purpose::Invoke } else { Purpose::UseFiles };
         self.resolve(snapshot, name, purpose)
     }
 
     /// Repairs an uploaded skill's files, and keeps them on disk until this session ends. On a server, a session is one
     /// request or one scheduled run.
-    pub fn hold_files(&self, entry: &Entry) -> Result<(), Error> {
+    pub fn hold_files(&self, entry: &SkillEntry) -> Result<(), Error> {
         if let Some(mirror) = self.library.uploads().hold(entry, &self.library.snapshot())? {
             self.held_uploads.lock().unwrap_or_else(PoisonError::into_inner).insert(entry.path.clone(), mirror);
         }
@@ -225,8 +225,8 @@ impl ReadSession {
     }
 
     /// Returns the paths in the skill's folder that this caller must not see.
-    pub fn hidden_in(&self, snapshot: &Snapshot, entry: &Entry) -> Result<Hidden, Error> {
-        let nested_skills = Hidden::folders(snapshot.closed_within(&entry.folder, self.caller));
+    pub fn hidden_in(&self, snapshot: &Snapshot, entry: &SkillEntry) -> Result<HiddenPaths, Error> {
+        let nested_skills = HiddenPaths::folders(snapshot.closed_within(&entry.folder, self.caller));
         match self.caller {
             Caller::Model => self.library.knowledge(entry).hide_in(entry, nested_skills),
             _ => Ok(nested_skills),
@@ -234,7 +234,7 @@ impl ReadSession {
     }
 
     /// Opens the skill's files, as far as this caller may see them.
-    pub fn bundle(&self, snapshot: &Snapshot, entry: &Entry) -> Result<Bundle, Error> {
+    pub fn bundle(&self, snapshot: &Snapshot, entry: &SkillEntry) -> Result<Bundle, Error> {
         Bundle::open(&entry.folder, self.hidden_in(snapshot, entry)?).map_err(|error| {
             let message = format!("the folder of `{}` {error}", entry.skill.name);
             Error::not_found(ErrorCode::Unreadable, message, "it may just have been moved; try again")

@@ -27,8 +27,3 @@ pub use error::Error;
 pub use model::{EmbeddingModel, ModelSource};
 pub use progress::ProgressCallback;
 pub use vector::Vector;
-
-pub use EmbeddingModel as Model; // OLD NAME
-pub use ModelSource as Choice; // OLD NAME
-pub use ProgressCallback as Progress; // OLD NAME
-pub use VectorCache as Vectors; // OLD NAME

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jineng_action::{Actor, GatedTool};
 use jineng_core::{Error, Library};
-use jineng_library::Entry;
+use jineng_library::SkillEntry;
 
 use crate::scripts::ScriptCache;
 use crate::{Grants, RunLog, ToolRegistry};
@@ -56,7 +56,7 @@ impl Executor {
     }
 
     /// Returns the skill as the permission gate sees it, with its script. Fails if the script cannot be read.
-    pub fn actor(&self, entry: &Entry) -> Result<Actor, Error> {
+    pub fn actor(&self, entry: &SkillEntry) -> Result<Actor, Error> {
         Ok(Actor { script: self.0.scripts.get(&entry.folder)?, ..self.library().actor(entry) })
     }
 }

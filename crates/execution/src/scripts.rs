@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jineng_action::{SCRIPT_FILE, Script};
 use jineng_core::Error;
-use jineng_library::{Bundle, Hidden};
+use jineng_library::{Bundle, HiddenPaths};
 use jineng_text::ErrorCode;
 
 const MAX_SCRIPT_BYTES: u64 = 1 << 20;
@@ -49,7 +49,7 @@ pub fn read_script(folder: &Path) -> Result<Option<(PathBuf, String)>, Error> {
         let message = format!("{} {cause}", path.display());
         Error::refused(ErrorCode::ScriptInvalid, message, "keep it in the skill as a UTF-8 file")
     };
-    let bytes = Bundle::open(folder, Hidden::default())
+    let bytes = Bundle::open(folder, HiddenPaths::default())
         .and_then(|bundle| bundle.read(Path::new(name), MAX_SCRIPT_BYTES))
         .map_err(|error| unreadable(error.to_string()))?;
     let decoded = jineng_text::decode(&bytes).map_err(|cause| unreadable(format!("cannot be read: {cause}")))?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jineng_core::Error;
-use jineng_library::Entry;
+use jineng_library::SkillEntry;
 use jineng_package::{Package, archive, failpoint, sha256};
 use jineng_skill::name;
 use jineng_store::{Revision, Store, StoredSchedule, Upload};
@@ -57,7 +57,7 @@ impl Uploads {
             let message = "the skill has no name, and no folder to take one from";
             return Err(Error::invalid(message, "add `name` to its frontmatter"));
         }
-        let is_from_folder = |entry: &Entry| !library.is_uploaded(entry) && !library.is_built_in(entry);
+        let is_from_folder = |entry: &SkillEntry| !library.is_uploaded(entry) && !library.is_built_in(entry);
         if library.snapshot().get(&key).is_some_and(|(entry, _)| is_from_folder(entry)) {
             let message = format!("this server already serves `{skill}` from a folder");
             return Err(Error::refused(ErrorCode::Conflict, message, "edit it there, or rename one of them"));

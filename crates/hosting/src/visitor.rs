@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use jineng_core::Error;
 use jineng_execution::RunSession;
-use jineng_library::{Caller, Entry, Status};
-use jineng_package::hub::{self, Offer};
+use jineng_library::{Caller, SkillEntry, Status};
+use jineng_package::hub::{self, HubEntry};
 use jineng_store::Upload;
 use jineng_text::ErrorCode;
 use serde_json::Value;
@@ -57,7 +57,7 @@ impl Visitor {
     /// Returns the well-known index of the uploaded skills that the token may see.
     pub fn hub_index(&self) -> Value {
         let offer =
-            |upload: &Upload| Some(Offer::new(&self.visible_upload(&upload.skill)?.skill, upload.digest.clone()));
+            |upload: &Upload| Some(HubEntry::new(&self.visible_upload(&upload.skill)?.skill, upload.digest.clone()));
         hub::index(&Vec::from_iter(self.hosting.replica.state().uploads.iter().filter_map(offer)))
     }
 
@@ -70,7 +70,7 @@ impl Visitor {
         }
     }
 
-    fn visible_upload(&self, skill: &str) -> Option<Arc<Entry>> {
+    fn visible_upload(&self, skill: &str) -> Option<Arc<SkillEntry>> {
         let (entry, status) = self.session.snapshot().get(skill)?.clone();
         (status == Status::Active && self.hosting.library().is_uploaded(&entry)).then_some(entry)
     }

@@ -11,9 +11,6 @@ use crate::entry::{Caller, SkillEntry};
 use crate::query::SearchQuery;
 use crate::snapshot::Snapshot;
 
-pub use CatalogFormat as Format; // OLD NAME
-pub use CatalogRequest as Request; // OLD NAME
-
 /// Descriptions are cut to each of these lengths in turn before any skill is left out.
 const DESCRIPTION_LENGTHS: [usize; 3] = [MAX_DESCRIPTION, 300, 150];
 /// The shortest length that a description is cut to. It is barely enough to recognise a skill.

@@ -44,10 +44,3 @@ pub use search::{Decision, Found, Match};
 pub use selection::Selection;
 pub use snapshot::{Snapshot, Status};
 pub use watch::Watch;
-
-pub use HiddenPaths as Hidden; // OLD NAME
-pub use LessonIndex as Learned; // OLD NAME
-pub use ScanResult as Scan; // OLD NAME
-pub use SearchQuery as Wish; // OLD NAME
-pub use SkillEntry as Entry; // OLD NAME
-pub use is_informative as is_telling; // OLD NAME

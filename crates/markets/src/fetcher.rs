@@ -27,7 +27,7 @@ pub struct MarketClient {
 }
 
 /// Makes the requests of one tool call, and remembers which source answered last.
-pub struct Fetcher<'a> {
+pub struct JsonFetcher<'a> {
     client: &'a MarketClient,
     context: &'a CallContext,
     last_source: Cell<Option<(&'static str, Timestamp)>>,
@@ -45,12 +45,12 @@ impl MarketClient {
     }
 
     /// Returns the fetcher through which one tool call makes its requests.
-    pub fn open<'a>(&'a self, context: &'a CallContext) -> Fetcher<'a> {
-        Fetcher { client: self, context, last_source: Cell::new(None) }
+    pub fn open<'a>(&'a self, context: &'a CallContext) -> JsonFetcher<'a> {
+        JsonFetcher { client: self, context, last_source: Cell::new(None) }
     }
 }
 
-impl Fetcher<'_> {
+impl JsonFetcher<'_> {
     /// Gets a response from the cache or the service, and passes it to `read`. It is cached only if `read` succeeds.
     pub(crate) fn get<T>(
         &self,

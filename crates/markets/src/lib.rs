@@ -1,6 +1,6 @@
 //! Market data from public sources: stocks, convertible bonds, coins, DeFi, and the risks of tokens and wallets.
 //!
-//! The `finance_api` tool in `jineng-tools` holds a [`MarketClient`], and opens a [`Fetcher`] for each call. It passes
+//! The `finance_api` tool in `jineng-tools` holds a [`MarketClient`], and opens a [`JsonFetcher`] for each call. It passes
 //! that to a function of [`quotes`], of [`screen`], or of one of the [`sources`]. For a stock, `symbol` first parses
 //! what the user wrote, and [`quotes`] then tries one source after another until one answers.
 //!
@@ -24,7 +24,7 @@ mod stock;
 mod symbol;
 
 pub use cache::MarketCache;
-pub use fetcher::{Fetcher, MarketClient};
+pub use fetcher::{JsonFetcher, MarketClient};
 pub use service::DataService;
 pub use settings::MarketSettings;
 pub use stock::Period;

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::fetcher::{Fetcher, SourceAttempt};
+use crate::fetcher::{JsonFetcher, SourceAttempt};
 use crate::screen::Region;
 use crate::sources::eastmoney::{self, HISTORY, ListedStock, QUOTES};
 use crate::sources::tencent::{self, TENCENT};
@@ -39,7 +39,7 @@ pub enum PreferredSource {
 
 impl PreferredSource {
     /// Asks the preferred source first, and the others if it fails.
-    fn ask<T>(self, fetcher: &Fetcher, sources: &mut [SourceAttempt<'_, T>]) -> Result<T, Fault> {
+    fn ask<T>(self, fetcher: &JsonFetcher, sources: &mut [SourceAttempt<'_, T>]) -> Result<T, Fault> {
         let name = match self {
             Self::Auto | Self::Eastmoney => QUOTES.name,
             Self::Tencent => TENCENT.name,
@@ -51,7 +51,7 @@ impl PreferredSource {
 }
 
 /// Returns the latest quote of the stock that has this code or name.
-pub fn quote(fetcher: &Fetcher, written: &str, preference: PreferredSource) -> Result<Value, Fault> {
+pub fn quote(fetcher: &JsonFetcher, written: &str, preference: PreferredSource) -> Result<Value, Fault> {
     let symbol = &resolve(fetcher, written)?;
     let sources: &mut [SourceAttempt<Quote>] = &mut [
         (&QUOTES, &|| eastmoney::quote(fetcher, symbol)),
@@ -62,7 +62,12 @@ pub fn quote(fetcher: &Fetcher, written: &str, preference: PreferredSource) -> R
 }
 
 /// Returns the daily candles of the stock that has this code or name.
-pub fn history(fetcher: &Fetcher, written: &str, period: Period, preference: PreferredSource) -> Result<Value, Fault> {
+pub fn history(
+    fetcher: &JsonFetcher,
+    written: &str,
+    period: Period,
+    preference: PreferredSource,
+) -> Result<Value, Fault> {
     let symbol = &resolve(fetcher, written)?;
     let history = preference.ask(
         fetcher,
@@ -82,7 +87,7 @@ pub fn history(fetcher: &Fetcher, written: &str, period: Period, preference: Pre
 }
 
 /// Returns the main indexes of `region`, or of every region.
-pub fn overview(fetcher: &Fetcher, region: Option<Region>) -> Result<Value, Fault> {
+pub fn overview(fetcher: &JsonFetcher, region: Option<Region>) -> Result<Value, Fault> {
     let wanted = Vec::from_iter(INDEXES.iter().filter(|index| region.is_none_or(|region| region == index.0)));
     let from_yahoo = || {
         let quote =
@@ -100,7 +105,7 @@ pub fn overview(fetcher: &Fetcher, region: Option<Region>) -> Result<Value, Faul
 }
 
 /// Returns the symbol for a code or a name. Fails if a name matches several stocks, instead of guessing.
-fn resolve(fetcher: &Fetcher, written: &str) -> Result<Symbol, Fault> {
+fn resolve(fetcher: &JsonFetcher, written: &str) -> Result<Symbol, Fault> {
     let name = written.trim();
     match Symbol::parse(name) {
         Err(_) if name.contains(char::is_alphabetic) => {}

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::fetcher::Fetcher;
+use crate::fetcher::JsonFetcher;
 use crate::sources::eastmoney::{self, QUOTES};
 use crate::stock::{nonzero, rounded, within};
 
@@ -61,7 +61,7 @@ struct ScannedPages {
 
 /// Reads pages until `select` has accepted `enough` rows, or the list ends.
 fn scan(
-    fetcher: &Fetcher,
+    fetcher: &JsonFetcher,
     query: &[(&str, &str)],
     enough: usize,
     select: impl Fn(&Value) -> Option<Value>,
@@ -94,7 +94,7 @@ fn scan(
 }
 
 /// Returns the first `limit` stocks that pass `filter`, and says whether those are all that do.
-pub fn stocks(fetcher: &Fetcher, filter: &ScreenFilter, limit: usize) -> Result<Value, Fault> {
+pub fn stocks(fetcher: &JsonFetcher, filter: &ScreenFilter, limit: usize) -> Result<Value, Fault> {
     let boards = match filter.market.unwrap_or_default() {
         Region::Cn => "m:0 t:6,m:0 t:80,m:1 t:2,m:1 t:23,m:0 t:81 s:2048",
         Region::Hk => "m:128 t:3,m:128 t:4",
@@ -131,7 +131,7 @@ pub fn stocks(fetcher: &Fetcher, filter: &ScreenFilter, limit: usize) -> Result<
 
 /// Returns the convertible bonds that pass `filter`, sorted by `double_low` (the price plus the premium), lowest first.
 /// `wanted` is the code or the name of a bond or of its stock. If it is empty, every bond that has a price matches.
-pub fn bonds(fetcher: &Fetcher, wanted: &str, filter: &ScreenFilter, limit: usize) -> Result<Value, Fault> {
+pub fn bonds(fetcher: &JsonFetcher, wanted: &str, filter: &ScreenFilter, limit: usize) -> Result<Value, Fault> {
     let select = |row: &Value| {
         let [price, stock_price, conversion_price, value, call] =
             ["f2", "f229", "f235", "f236", "f240"].map(|field| nonzero(row[field].as_f64()));

@@ -12,6 +12,7 @@ use jineng_text::ErrorCode;
 
 use crate::address::without_credentials;
 use crate::error::Error;
+use crate::failpoint;
 use crate::limits::{MAX_BYTES, too_large};
 use crate::progress::ProgressCallback;
 use crate::scratch::ScratchFolder;
@@ -65,6 +66,7 @@ impl Repository {
                 "correct the part after `#`",
             ));
         }
+        failpoint::step("fetch from the repository").map_err(Error::io(self.folder.path()))?;
         let fetch = |depth: &str, refs: &[&str]| {
             self.run(&[&["fetch", "--progress", "--no-tags", depth, "--", &self.url], refs].concat(), progress)
         };

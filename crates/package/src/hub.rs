@@ -17,8 +17,6 @@ use crate::error::Error;
 use crate::package::Package;
 use crate::tree::sha256;
 
-pub use HubEntry as Offer; // OLD NAME
-
 /// The folder that holds the index, relative to the root of a site.
 pub const FOLDER: &str = ".well-known/agent-skills";
 const SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";

@@ -53,10 +53,3 @@ pub use package::{Candidate, Package, describe_request};
 pub use progress::ProgressCallback;
 pub use source::{PackageSource, Pin, SourceRequest};
 pub use tree::{Tree, TreeFile, sha256};
-
-pub use FileListing as Listing; // OLD NAME
-pub use PackageSource as Source; // OLD NAME
-pub use ProgressCallback as Progress; // OLD NAME
-pub use SourceRequest as Request; // OLD NAME
-pub use TreeFile as File; // OLD NAME
-pub use describe_request as in_words; // OLD NAME

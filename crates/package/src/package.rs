@@ -103,22 +103,22 @@ impl FileListing {
 impl Tree {
     /// Calls `work` with the files that define the skill. Diagnostics will show their paths as being in `folder`.
     /// Returns `None` if there is no SKILL.md.
-    pub fn with_source<T>(&self, folder: &Path, work: impl FnOnce(&jineng_skill::Source<'_>) -> T) -> Option<T> {
+    pub fn with_source<T>(&self, folder: &Path, work: impl FnOnce(&jineng_skill::SkillSource<'_>) -> T) -> Option<T> {
         let find = |wanted: &str| {
             self.0
                 .iter()
                 .find(|(name, _)| name.eq_ignore_ascii_case(wanted))
                 .map(|(name, file)| (folder.join(name), file))
         };
-        fn borrow_file<'a>((path, file): &'a (PathBuf, &TreeFile)) -> jineng_skill::File<'a> {
-            jineng_skill::File { path, bytes: &file.bytes }
+        fn borrow_file<'a>((path, file): &'a (PathBuf, &TreeFile)) -> jineng_skill::SourceFile<'a> {
+            jineng_skill::SourceFile { path, bytes: &file.bytes }
         }
         let entry = find("SKILL.md")?;
         let sidecars = [META_FILES.into_iter().find_map(find), find(CODEX_FILE)];
         let [meta, codex] = sidecars
             .each_ref()
             .map(|found| found.as_ref().map_or(Sidecar::Absent, |found| Sidecar::Present(borrow_file(found))));
-        Some(work(&jineng_skill::Source { entry: borrow_file(&entry), meta, codex }))
+        Some(work(&jineng_skill::SkillSource { entry: borrow_file(&entry), meta, codex }))
     }
 
     /// Parses the skill as if its files were in a folder of this name.

@@ -38,6 +38,3 @@ pub use query::AnalysedQuery;
 pub use rank::Ranking;
 pub use similar::{TermSet, near_duplicates};
 pub use terms::{fold, is_ideograph};
-
-pub use AnalysedQuery as Query; // OLD NAME
-pub use SearchDocument as Document; // OLD NAME

@@ -6,7 +6,7 @@ use std::path::Path;
 use jineng_core::config::Config;
 use jineng_core::{Finding, Health, Library};
 use jineng_execution::Executor;
-use jineng_sandbox::{Job, Obstacle, Program, bubblewrap_obstacle};
+use jineng_sandbox::{Obstacle, Program, SandboxJob, bubblewrap_obstacle};
 use jineng_text::counted;
 
 use crate::Runtime;
@@ -81,7 +81,7 @@ fn mcp_servers(executor: &Executor, config: &Config, progress: &dyn Fn(&str)) ->
 /// Runs `true` in the sandbox.
 fn sandbox(config: &Config) -> Finding {
     let result = tempfile::tempdir().map_err(Into::into).and_then(|skill| {
-        let job = Job {
+        let job = SandboxJob {
             program: Program::Command("true".into()),
             arguments: Vec::new(),
             skill: skill.path(),

@@ -29,7 +29,3 @@ pub use group::Group;
 pub use job::{Finished, Program, SandboxJob, WorkspaceAccess};
 pub use run::{bubblewrap_obstacle, run};
 pub use settings::{SandboxBackend, SandboxSettings};
-
-pub use SandboxJob as Job; // OLD NAME
-pub use SandboxSettings as Settings; // OLD NAME
-pub use WorkspaceAccess as Area; // OLD NAME

@@ -31,7 +31,7 @@ export async function libraryPage(scope) {
   const load = async (cursor = "") => {
     const own = ++turn;
     const list = await api(`skills?limit=60&cursor=${encodeURIComponent(cursor)}`);
-    const found = query && (await api("search", "POST", { query, limit: 30 })).matches.filter((/** @type {Json} */ match) => match.score > 0);
+    const found = query && relevant(await api("search", "POST", { query, limit: 30 }));
     if (own !== turn) return;
     fill(count, list.total);
     fill(tiles, cursor ? [...tiles.children] : [], (found || list.skills).map(tile));
@@ -60,7 +60,7 @@ export async function playgroundPage() {
   const verdicts = { activate: ["The first skill fits", "good"], shortlist: ["One of these may fit", "warning"], none: ["Probably no skill fits", "faint"] };
   const route = async (/** @type {Record<string, string>} */ { query }) => {
     const found = await api("search", "POST", { query, limit: 8 });
-    const matches = found.matches.filter((/** @type {Json} */ match) => match.score > 0);
+    const matches = relevant(found);
     const seen = el("div", {});
     const preview = async (/** @type {string[]} */ names) => {
       const context = await api("context", "POST", { query, active_skill_names: names, arguments: query });
@@ -76,4 +76,13 @@ export async function playgroundPage() {
   };
   const about = el("p.faint", {}, t("See which skill a request finds, why, and what a model would be shown."));
   return { nodes: [el("h1", {}, t("Playground")), about, form("Route", route, field("query", "A request", { required: "" })), result] };
+}
+
+/**
+ * Returns the matches of a search that have anything in common with the request.
+ * @param {Json} found
+ * @returns {Json[]}
+ */
+function relevant(found) {
+  return found.matches.filter((/** @type {Json} */ match) => match.score > 0);
 }

@@ -40,9 +40,3 @@ pub use parse::{ParsedSkill, parse};
 pub use render::{RenderContext, TooLarge, join_arguments, render};
 pub use source::{CODEX_FILE, META_FILES, Sidecar, SkillSource, SourceFile};
 pub use target::TargetDialect;
-
-pub use FallbackRule as Fallback; // OLD NAME
-pub use RenderContext as Context; // OLD NAME
-pub use SkillSource as Source; // OLD NAME
-pub use SourceFile as File; // OLD NAME
-pub use TargetDialect as Target; // OLD NAME

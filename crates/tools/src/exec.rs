@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jineng_action::{CallContext, Fault, Permission};
-use jineng_library::{Bundle, Hidden};
-use jineng_sandbox::{Area, Error, Job, Program};
+use jineng_library::{Bundle, HiddenPaths};
+use jineng_sandbox::{Error, Program, SandboxJob, WorkspaceAccess};
 use jineng_text::ErrorCode;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -54,7 +54,7 @@ impl TypedTool for ExecTool {
         // Only the sandbox can keep a program off the network.
         let unconfined = held.contains(&Permission::ExecUnconfined) && !arguments.offline;
         let hidden = context.hidden_folders();
-        let program = program(&arguments, &actor.folder, Hidden::folders(hidden.clone()))?;
+        let program = program(&arguments, &actor.folder, HiddenPaths::folders(hidden.clone()))?;
         let is_online = !arguments.offline && held.contains(&Permission::Network);
         if !(unconfined || is_online || arguments.offline)
             && held.iter().any(|held| matches!(held, Permission::Host(..)))
@@ -89,12 +89,12 @@ impl TypedTool for ExecTool {
             |path: &Path| workspace.is_hidden(path) && !is_readable_git_path(path) && !actor.folder.starts_with(path);
         let is_write_protected = |path: &Path| workspace.is_write_protected(path) || path.starts_with(&actor.folder);
         let root = (writable || held.contains(&Permission::FsRead)).then(|| self.workspace.root()).transpose()?;
-        let job = Job {
+        let job = SandboxJob {
             program,
             arguments: arguments.args,
             skill: &actor.folder,
             hidden: hidden.iter().map(|folder| actor.folder.join(folder)).filter(|folder| folder.is_dir()).collect(),
-            workspace: root.map(|folder| Area {
+            workspace: root.map(|folder| WorkspaceAccess {
                 folder,
                 writable,
                 is_read_protected: &is_hidden,
@@ -175,7 +175,7 @@ fn missing_permissions_hint(context: &CallContext, held: &[Permission]) -> Strin
 }
 
 /// Returns the command line or the bundled script that the arguments name.
-fn program(arguments: &ExecArguments, folder: &Path, hidden: Hidden) -> Result<Program, Fault> {
+fn program(arguments: &ExecArguments, folder: &Path, hidden: HiddenPaths) -> Result<Program, Fault> {
     let script = match (&arguments.script, &arguments.command) {
         (Some(script), None) => script,
         (None, Some(command)) => return Ok(Program::Command(command.clone())),

@@ -39,7 +39,7 @@ mod workspace;
 pub use files::replace_once;
 pub use jineng_action::Setting;
 pub use jineng_markets::MarketCache;
-pub use jineng_sandbox::Settings as SandboxSettings;
+pub use jineng_sandbox::SandboxSettings;
 pub use notify::channel::Channel;
 pub use settings::ToolSettings;
 pub use standard::standard_tools;

@@ -25,7 +25,7 @@ pub struct ToolSettings {
     /// An API key for CoinGecko's free plan.
     pub coingecko_key: Option<Setting>,
     /// The settings of the sandbox in which `exec` runs programs.
-    pub sandbox: jineng_sandbox::Settings,
+    pub sandbox: jineng_sandbox::SandboxSettings,
 }
 
 impl ToolSettings {

@@ -39,7 +39,7 @@ pub enum TargetFlag {
     Blockcell,
 }
 
-impl From<TargetFlag> for jineng_skill::Target {
+impl From<TargetFlag> for jineng_skill::TargetDialect {
     fn from(target: TargetFlag) -> Self {
         match target {
             TargetFlag::Spec => Self::Spec,

@@ -2,7 +2,7 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use jineng_authoring::{InstallReport, Installer, Maintenance};
-use jineng_package::install::{Action, Change};
+use jineng_package::install::{Change, ChangeKind};
 use jineng_text::one_line;
 use serde_json::json;
 
@@ -99,7 +99,7 @@ impl RemoveCommand {
         if !flags.dry_run {
             stored.delete(names)?;
         }
-        let removal = Change { action: Action::Remove, ends_grants: true, ends_state: true, ..Change::default() };
+        let removal = Change { action: ChangeKind::Remove, ends_grants: true, ends_state: true, ..Change::default() };
         let changes =
             uploads.into_iter().map(|upload| Change { name: upload.skill, source: upload.origin, ..removal.clone() });
         let report = InstallReport { applied: !flags.dry_run, skills: changes.collect(), is_blocked: false };

@@ -3,18 +3,18 @@
 use std::fs;
 use std::path::Path;
 
-use jineng_library::{Bundle, Entry, Hidden};
-use jineng_package::{File, MAX_BYTES, Tree};
+use jineng_library::{Bundle, HiddenPaths, SkillEntry};
+use jineng_package::{MAX_BYTES, Tree, TreeFile};
 use jineng_skill::{CODEX_FILE, META_FILES};
 
 /// Returns those files, byte for byte as they are stored.
-pub(super) fn definition_files(entry: &Entry) -> Tree {
+pub(super) fn definition_files(entry: &SkillEntry) -> Tree {
     let stored = if entry.is_verbatim { Some(entry.skill.text().into()) } else { fs::read(&entry.path).ok() };
     let entry_file =
-        entry.path.file_name().zip(stored).map(|(name, bytes)| (name.to_string_lossy().into(), File::plain(bytes)));
-    let bundle = entry.has_files.then(|| Bundle::open(&entry.folder, Hidden::default()).ok()).flatten();
+        entry.path.file_name().zip(stored).map(|(name, bytes)| (name.to_string_lossy().into(), TreeFile::plain(bytes)));
+    let bundle = entry.has_files.then(|| Bundle::open(&entry.folder, HiddenPaths::default()).ok()).flatten();
     let read =
-        |name: &str| Some((name.to_owned(), File::plain(bundle.as_ref()?.read(Path::new(name), MAX_BYTES).ok()?)));
+        |name: &str| Some((name.to_owned(), TreeFile::plain(bundle.as_ref()?.read(Path::new(name), MAX_BYTES).ok()?)));
     Tree(META_FILES.into_iter().chain([CODEX_FILE]).filter_map(read).chain(entry_file).collect())
 }
 

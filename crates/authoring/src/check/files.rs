@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use jineng_library::{Bundle, Entry, Hidden, catalog};
+use jineng_library::{Bundle, HiddenPaths, SkillEntry, catalog};
 use jineng_skill::{Diagnostic, lint};
 use jineng_text::tokens;
 use serde::Serialize;
@@ -28,7 +28,7 @@ pub struct TokenCost {
 
 impl TokenCost {
     /// Counts the tokens of a skill.
-    pub fn of(entry: &Entry) -> Self {
+    pub fn of(entry: &SkillEntry) -> Self {
         let mut files = 0;
         each_text(entry, |_, text| files += tokens::count(text));
         let catalog = tokens::count(&catalog::line(entry, jineng_skill::standard::MAX_DESCRIPTION));
@@ -36,7 +36,7 @@ impl TokenCost {
     }
 
     /// Returns a warning if the body is longer than the standard advises.
-    pub(super) fn length_warning(&self, entry: &Entry) -> Option<Diagnostic> {
+    pub(super) fn length_warning(&self, entry: &SkillEntry) -> Option<Diagnostic> {
         let message = format!(
             "the body has {} tokens, and {ADVISED_TOKENS} are advised; move detail to other files",
             self.instructions
@@ -46,7 +46,7 @@ impl TokenCost {
     }
 }
 
-pub(super) fn check(entry: &Entry) -> Vec<Diagnostic> {
+pub(super) fn check(entry: &SkillEntry) -> Vec<Diagnostic> {
     let mut found = lint::content(&entry.path, entry.skill.text());
     found.extend(dead_references(&entry.path, entry.skill.text(), &entry.folder, &entry.folder));
     if !entry.has_files {
@@ -94,8 +94,8 @@ fn dead_references<'a>(
 }
 
 /// Visits each bundled text file except SKILL.md files, since a nested skill is checked separately.
-fn each_text(entry: &Entry, mut visit: impl FnMut(&str, &str)) {
-    let Ok(bundle) = Bundle::open(&entry.folder, Hidden::default()) else { return };
+fn each_text(entry: &SkillEntry, mut visit: impl FnMut(&str, &str)) {
+    let Ok(bundle) = Bundle::open(&entry.folder, HiddenPaths::default()) else { return };
     for file in bundle.files().iter().filter(|file| !Path::new(&file.path.to_lowercase()).ends_with("skill.md")) {
         let text = bundle.read(Path::new(&file.path), MAX_READ).ok().and_then(|bytes| jineng_text::decode(&bytes).ok());
         if let Some(decoded) = text {

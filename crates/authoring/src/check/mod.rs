@@ -14,9 +14,9 @@ pub use fix::fix;
 use jineng_core::Error;
 use jineng_core::paths::{absolute, skills_folder};
 use jineng_execution::Toolkit;
-use jineng_library::{Bundle, Entry, Hidden, Scanner, Snapshot};
-use jineng_package::{Listing, MAX_BYTES};
-use jineng_skill::{Diagnostic, Target, name, standard};
+use jineng_library::{Bundle, HiddenPaths, Scanner, SkillEntry, Snapshot};
+use jineng_package::{FileListing, MAX_BYTES};
+use jineng_skill::{Diagnostic, TargetDialect, name, standard};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -45,7 +45,7 @@ impl CheckReport {
 
 /// Checks every skill at or below `paths`, each of which is a folder or an archive. Scripts are checked against the tools
 /// in `toolkit`.
-pub fn check(paths: &[impl AsRef<Path>], target: Target, toolkit: &Toolkit) -> Result<CheckReport, Error> {
+pub fn check(paths: &[impl AsRef<Path>], target: TargetDialect, toolkit: &Toolkit) -> Result<CheckReport, Error> {
     let (archives, folders): (Vec<&Path>, Vec<&Path>) =
         paths.iter().map(AsRef::as_ref).partition(|path| is_archive(path));
     let roots: Vec<PathBuf> = folders.into_iter().map(skills_folder).collect::<Result<_, _>>()?;
@@ -66,8 +66,12 @@ pub fn check(paths: &[impl AsRef<Path>], target: Target, toolkit: &Toolkit) -> R
 }
 
 /// Checks an archive in a temporary folder. The diagnostics name each file as if the archive were a folder.
-fn check_archive(archive: &Path, target: Target, toolkit: &Toolkit) -> Result<CheckReport, jineng_package::Error> {
-    let listing = Listing::open(archive)?;
+fn check_archive(
+    archive: &Path,
+    target: TargetDialect,
+    toolkit: &Toolkit,
+) -> Result<CheckReport, jineng_package::Error> {
+    let listing = FileListing::open(archive)?;
     let (tree, left_out) = listing.extract("")?;
     let scratch = tempfile::tempdir().map_err(jineng_package::Error::io(archive))?;
     // A skill at the top of the archive has no folder yet, so it gets the one that it would be installed in.
@@ -86,7 +90,7 @@ fn check_archive(archive: &Path, target: Target, toolkit: &Toolkit) -> Result<Ch
     Ok(report)
 }
 
-fn check_folders(roots: &[PathBuf], target: Target, toolkit: &Toolkit) -> CheckReport {
+fn check_folders(roots: &[PathBuf], target: TargetDialect, toolkit: &Toolkit) -> CheckReport {
     let snapshot = Snapshot::new(Scanner::default().scan(roots), &[]);
     let mut by_folder = HashMap::<Option<&Path>, Vec<Diagnostic>>::new();
     for diagnostic in snapshot.diagnostics() {
@@ -132,22 +136,27 @@ fn near_duplicates(snapshot: &Snapshot) -> Vec<Diagnostic> {
 }
 
 /// Checks one skill. `found` holds the diagnostics from loading it, which a stricter target may turn into errors.
-fn check_skill(entry: &Entry, target: Target, toolkit: &Toolkit, mut found: Vec<Diagnostic>) -> Vec<Diagnostic> {
-    if target == Target::Jineng {
+fn check_skill(
+    entry: &SkillEntry,
+    target: TargetDialect,
+    toolkit: &Toolkit,
+    mut found: Vec<Diagnostic>,
+) -> Vec<Diagnostic> {
+    if target == TargetDialect::Jineng {
         let unavailable = entry.unavailable().map(|reason| format!("on this machine the skill {reason}"));
         found.extend(unavailable.map(|message| Diagnostic::warning(&entry.path, 1, "unavailable", message)));
     } else {
         let folder = entry.path.parent().unwrap_or(&entry.folder);
         definition_files(entry).with_source(folder, |source| standard::check(&entry.skill, source, target, &mut found));
     }
-    if matches!(target, Target::Jineng | Target::Blockcell) {
+    if matches!(target, TargetDialect::Jineng | TargetDialect::Blockcell) {
         found.extend(script::check(entry, toolkit));
     }
     let size = || {
-        Bundle::open(&entry.folder, Hidden::default())
+        Bundle::open(&entry.folder, HiddenPaths::default())
             .map_or(0, |bundle| bundle.files().iter().map(|file| file.size).sum())
     };
-    if target == Target::DolphinX && size() > MAX_BYTES {
+    if target == TargetDialect::DolphinX && size() > MAX_BYTES {
         let message = "the skill has more than 30 MiB; leave out its largest files";
         found.push(Diagnostic::error(&entry.path, 1, "too-large", message));
     }

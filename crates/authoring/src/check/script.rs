@@ -2,10 +2,10 @@
 
 use jineng_action::{Actor, Permission, SCRIPT_FILE, Schema, Script};
 use jineng_execution::{Toolkit, read_script};
-use jineng_library::Entry;
+use jineng_library::SkillEntry;
 use jineng_skill::Diagnostic;
 
-pub(super) fn check(entry: &Entry, toolkit: &Toolkit) -> Vec<Diagnostic> {
+pub(super) fn check(entry: &SkillEntry, toolkit: &Toolkit) -> Vec<Diagnostic> {
     let script = match if entry.has_files { read_script(&entry.folder) } else { Ok(None) } {
         Ok(script) => script,
         Err(error) => {

@@ -5,7 +5,7 @@ use std::path::Path;
 use jineng_core::client::{Client, locate};
 use jineng_core::paths::{real_path, short_digest};
 use jineng_core::{Error, ErrorKind, Library};
-use jineng_package::install::Scope;
+use jineng_package::install::InstallLocation;
 use jineng_package::{import, lockfile};
 use jineng_text::ErrorCode;
 
@@ -25,7 +25,7 @@ pub enum Destination {
 
 impl Destination {
     /// Returns the folders and the lock file of this destination.
-    pub(super) fn location(self, library: &Library) -> Result<Scope, Error> {
+    pub(super) fn location(self, library: &Library) -> Result<InstallLocation, Error> {
         let paths = library.paths();
         let has_lock = |folder: &&Path| [lockfile::FILE, import::FILE].iter().any(|name| folder.join(name).exists());
         let project = real_path(paths.project_folders().find(has_lock).unwrap_or(&paths.project));
@@ -54,7 +54,7 @@ impl Destination {
             };
             Some((client.name, folder))
         };
-        Ok(Scope {
+        Ok(InstallLocation {
             lock: base.join(lockfile::FILE),
             root,
             clients: Client::all(&library.config()).into_iter().filter_map(client_folder).collect(),

@@ -7,8 +7,8 @@ use jineng_core::client::Client;
 use jineng_core::paths::absolute;
 use jineng_core::{Error, Library};
 use jineng_package::hub::Hub;
-use jineng_package::install::{Drift, Scope, Step};
-use jineng_package::{Candidate, Fetcher, Progress, Request, Source, import};
+use jineng_package::install::{Drift, InstallLocation, Step};
+use jineng_package::{Candidate, Fetcher, PackageSource, ProgressCallback, SourceRequest, import};
 
 use super::{Destination, InstallPlan};
 use crate::hubs;
@@ -42,14 +42,14 @@ pub enum Maintenance<'a> {
 /// Plans changes in one destination.
 pub struct Installer<'a> {
     library: &'a Library,
-    location: Scope,
+    location: InstallLocation,
     hubs: Vec<Hub>,
-    progress: Progress<'a>,
+    progress: ProgressCallback<'a>,
 }
 
 impl<'a> Installer<'a> {
     /// Creates an installer. `progress` is told what any long step is doing.
-    pub fn new(library: &'a Library, destination: Destination, progress: Progress<'a>) -> Result<Self, Error> {
+    pub fn new(library: &'a Library, destination: Destination, progress: ProgressCallback<'a>) -> Result<Self, Error> {
         let location = destination.location(library)?;
         Ok(Self { library, location, hubs: hubs::configured(&library.config()), progress })
     }
@@ -79,7 +79,7 @@ impl<'a> Installer<'a> {
 
     /// Plans to install a skill from the first configured hub that has it. The name is never read as a path or a URL.
     pub(crate) fn plan_add_from_hubs(&self, name: &str) -> Result<InstallPlan<'_>, Error> {
-        let fetched = self.fetcher().open(&Request::in_hubs(name))?;
+        let fetched = self.fetcher().open(&SourceRequest::in_hubs(name))?;
         let chosen = fetched.choose(&[name.into()])?;
         Ok(self.plan_of(self.location.plan_add(&self.fetcher(), &fetched, &chosen, &BTreeSet::new())?, true))
     }
@@ -108,11 +108,11 @@ impl<'a> Installer<'a> {
         InstallPlan { library: self.library, location: &self.location, steps, is_all_or_none, force: false }
     }
 
-    fn parse_source(&self, text: &str) -> Result<Request, Error> {
+    fn parse_source(&self, text: &str) -> Result<SourceRequest, Error> {
         let in_home = text.starts_with("~/").then(|| self.library.paths().expand(text.as_ref())).flatten();
         let text = in_home.map_or(text.into(), |path| path.display().to_string());
-        let mut request = Request::parse(&text, Path::exists)?;
-        if let Some(Source::Path { path }) = &mut request.source {
+        let mut request = SourceRequest::parse(&text, Path::exists)?;
+        if let Some(PackageSource::Path { path }) = &mut request.source {
             *path = absolute(path)?;
         }
         Ok(request)

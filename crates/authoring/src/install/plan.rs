@@ -2,7 +2,7 @@
 
 use jineng_core::paths::real_path;
 use jineng_core::{Error, Library};
-use jineng_package::install::{Action, Change, Scope, Step};
+use jineng_package::install::{Change, ChangeKind, InstallLocation, Step};
 use serde::Serialize;
 
 use super::vacate::StoredSkillState;
@@ -10,7 +10,7 @@ use super::vacate::StoredSkillState;
 /// The steps of a change, with everything that they need already fetched.
 pub struct InstallPlan<'a> {
     pub(super) library: &'a Library,
-    pub(super) location: &'a Scope,
+    pub(super) location: &'a InstallLocation,
     pub(crate) steps: Vec<Step>,
     /// Whether one step that is refused stops all of them.
     pub(super) is_all_or_none: bool,
@@ -63,7 +63,7 @@ impl InstallPlan<'_> {
 impl InstallReport {
     /// Returns whether any skill is changed, or would be.
     pub fn has_changes(&self) -> bool {
-        self.skills.iter().any(|change| change.action != Action::None && change.error.is_none())
+        self.skills.iter().any(|change| change.action != ChangeKind::None && change.error.is_none())
     }
 
     /// Returns why each step was refused or failed.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use jineng_library::{Bundle, Entry, Hidden};
+use jineng_library::{Bundle, HiddenPaths, SkillEntry};
 use jineng_text::parse_json;
 use serde::Serialize;
 use serde_json::Value;
@@ -33,11 +33,11 @@ impl TestResult {
 }
 
 /// Parses each `*.json` that is directly in one of a skill's folders, in order of name.
-pub(super) fn json_files(entry: &Entry, folder: &str) -> Vec<(PathBuf, Result<Value, String>)> {
+pub(super) fn json_files(entry: &SkillEntry, folder: &str) -> Vec<(PathBuf, Result<Value, String>)> {
     if !entry.folder.join(folder).is_dir() {
         return Vec::new();
     }
-    let Ok(bundle) = Bundle::open(&entry.folder, Hidden::default()) else { return Vec::new() };
+    let Ok(bundle) = Bundle::open(&entry.folder, HiddenPaths::default()) else { return Vec::new() };
     let is_wanted = |path: &PathBuf| {
         path.parent() == Some(Path::new(folder)) && path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json"))
     };

@@ -14,7 +14,7 @@ use jineng_action::{Actor, Fault, Outcome};
 use jineng_core::paths::skills_folder;
 use jineng_core::{Error, ShellOptions};
 use jineng_execution::{Executor, RunSession};
-use jineng_library::{Caller, Entry, Scan, Scanner, Snapshot};
+use jineng_library::{Caller, ScanResult, Scanner, SkillEntry, Snapshot};
 use jineng_text::ErrorCode;
 pub use save::save_test;
 use serde::Serialize;
@@ -40,7 +40,7 @@ pub fn run_tests(executor: &Executor, session: &RunSession, paths: &[PathBuf]) -
     let paths = executor.library().locate(paths);
     let is_everything = paths.is_empty();
     let scan = if is_everything {
-        Scan { entries: installed.active().to_vec(), diagnostics: installed.diagnostics().to_vec() }
+        ScanResult { entries: installed.active().to_vec(), diagnostics: installed.diagnostics().to_vec() }
     } else {
         Scanner::default().scan(&paths.iter().map(|path| skills_folder(path)).collect::<Result<Vec<_>, _>>()?)
     };
@@ -57,7 +57,7 @@ pub fn run_tests(executor: &Executor, session: &RunSession, paths: &[PathBuf]) -
     // The skills under test take precedence, and may call those that are installed.
     let others = installed.active().iter().filter(|_| !is_everything);
     let entries = scan.entries.iter().chain(others).cloned().collect();
-    let snapshot = Arc::new(Snapshot::new(Scan { entries, diagnostics: Vec::new() }, &[]));
+    let snapshot = Arc::new(Snapshot::new(ScanResult { entries, diagnostics: Vec::new() }, &[]));
     let mut session = session.clone();
     session.set_view(snapshot.clone());
     for entry in &scan.entries {
@@ -69,7 +69,7 @@ pub fn run_tests(executor: &Executor, session: &RunSession, paths: &[PathBuf]) -
     Ok(TestReport { passed, failed: tests.len() - passed, tests })
 }
 
-fn test_skill(executor: &Executor, session: &RunSession, entry: &Entry) -> Vec<TestResult> {
+fn test_skill(executor: &Executor, session: &RunSession, entry: &SkillEntry) -> Vec<TestResult> {
     let skill = &entry.skill.name;
     if !entry.folder.join(TESTS_FOLDER).is_dir() {
         return Vec::new();
@@ -113,7 +113,7 @@ fn parse_cases(content: Result<Value, String>, has_script: bool) -> Vec<Result<T
 }
 
 /// Loads the skill, runs a shell command or runs its script, whichever the test asks for.
-fn run_case(session: &RunSession, entry: &Entry, actor: &Arc<Actor>, case: &TestCase) -> Outcome {
+fn run_case(session: &RunSession, entry: &SkillEntry, actor: &Arc<Actor>, case: &TestCase) -> Outcome {
     let reader = || session.acting_as(if entry.is_open_to(Caller::User) { Caller::User } else { Caller::Model });
     let text = match (&case.load, &case.shell) {
         (Some(arguments), _) => {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use aho_corasick::AhoCorasick;
 use jineng_core::Library;
-use jineng_library::{Caller, Decision, Entry, Scan, Snapshot, fold};
+use jineng_library::{Caller, Decision, ScanResult, SkillEntry, Snapshot, fold};
 use jineng_text::one_line;
 use serde::Deserialize;
 use serde_json::Value;
@@ -33,7 +33,7 @@ pub(super) fn listed_in(file: &Value) -> Option<&Vec<Value>> {
 }
 
 /// Runs the trigger evals of the `tested` skills against `snapshot`.
-pub(super) fn run(library: &Library, tested: &[Arc<Entry>], snapshot: &Snapshot) -> Vec<TestResult> {
+pub(super) fn run(library: &Library, tested: &[Arc<SkillEntry>], snapshot: &Snapshot) -> Vec<TestResult> {
     let evals: Vec<_> = tested
         .iter()
         .flat_map(|entry| evals_of(entry).into_iter().map(move |(path, eval)| (entry, path, eval)))
@@ -56,7 +56,7 @@ pub(super) fn run(library: &Library, tested: &[Arc<Entry>], snapshot: &Snapshot)
 }
 
 /// Returns why the eval fails, if it does.
-fn failure(library: &Library, snapshot: &Snapshot, entry: &Entry, eval: &TriggerEval) -> Option<String> {
+fn failure(library: &Library, snapshot: &Snapshot, entry: &SkillEntry, eval: &TriggerEval) -> Option<String> {
     let caller = if entry.is_open_to(Caller::Model) { Caller::Model } else { Caller::User };
     let found = snapshot.search(library.query(snapshot, &eval.query), 20, caller);
     let matches = Vec::from_iter(found.relevant());
@@ -75,7 +75,7 @@ fn failure(library: &Library, snapshot: &Snapshot, entry: &Entry, eval: &Trigger
     }
 }
 
-fn evals_of(entry: &Entry) -> Vec<(PathBuf, Result<TriggerEval, String>)> {
+fn evals_of(entry: &SkillEntry) -> Vec<(PathBuf, Result<TriggerEval, String>)> {
     let parse = |item: &Value| {
         TriggerEval::deserialize(item).map_err(|error| format!("it is not a {{query, should_trigger}} object: {error}"))
     };
@@ -103,7 +103,7 @@ fn without_queries(snapshot: &Snapshot, queries: &[&str]) -> Snapshot {
         .ascii_case_insensitive(true)
         .build(queries.iter().filter(|query| !query.is_empty()))
         .ok();
-    let clean = |entry: &Arc<Entry>| {
+    let clean = |entry: &Arc<SkillEntry>| {
         let is_query = |example: &String| normalised.contains(&normalise(example));
         let finder = finder.as_ref().filter(|finder| finder.is_match(entry.skill.body()));
         if finder.is_none() && !entry.skill.examples.iter().any(is_query) {
@@ -114,7 +114,7 @@ fn without_queries(snapshot: &Snapshot, queries: &[&str]) -> Snapshot {
         if let Some(finder) = finder {
             skill.set_body(&finder.replace_all(entry.skill.body(), &vec![" "; finder.patterns_len()]));
         }
-        Entry::new(skill, entry.path.clone(), entry.folder.clone()).into()
+        SkillEntry::new(skill, entry.path.clone(), entry.folder.clone()).into()
     };
-    Snapshot::new(Scan { entries: snapshot.active().iter().map(clean).collect(), diagnostics: Vec::new() }, &[])
+    Snapshot::new(ScanResult { entries: snapshot.active().iter().map(clean).collect(), diagnostics: Vec::new() }, &[])
 }

@@ -3,7 +3,7 @@
 use jineng_action::{CallContext, CallNeeds, Fault, Permission};
 use jineng_core::Error;
 use jineng_execution::CallingSession;
-use jineng_package::install::Target;
+use jineng_package::install::DesiredState;
 use jineng_tools::TypedTool;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -65,7 +65,7 @@ impl TypedTool for CommunityHub {
         let installer = Installer::new(library, Destination::Library, &|_| {})?;
         let plan = installer.plan_add_from_hubs(&skill_name)?;
         let preview = plan.preview()?;
-        let (Some(change), Some(Ok(Target::Version(locked, tree)))) =
+        let (Some(change), Some(Ok(DesiredState::Version(locked, tree)))) =
             (preview.skills.first(), plan.steps.first().map(|step| &step.target))
         else {
             return Err(Fault::invalid("`skill_name` is missing", ""));
@@ -85,7 +85,7 @@ impl TypedTool for CommunityHub {
         if let Some(error) = preview.errors().next() {
             return Err(error.into());
         }
-        let asks: Vec<String> = change.asks.iter().map(|ask| jineng_package::in_words(ask)).collect();
+        let asks: Vec<String> = change.asks.iter().map(|ask| jineng_package::describe_request(ask)).collect();
         let asks = if asks.is_empty() { "nothing".into() } else { asks.join(", ") };
         let replaces = change.from.as_ref().map(|from| format!(", in place of {from}")).unwrap_or_default();
         context.confirm(&format!(

@@ -10,7 +10,7 @@ use jineng_core::Error;
 use jineng_core::paths::real_path;
 use jineng_execution::CallingSession;
 use jineng_package::Tree;
-use jineng_skill::{Diagnostic, Target, name};
+use jineng_skill::{Diagnostic, TargetDialect, name};
 use jineng_text::ErrorCode;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -101,7 +101,7 @@ impl<'a> Draft<'a> {
         let relative = |path: &Path| path.strip_prefix(&root).unwrap_or(path).display().to_string();
         let line = |found: &Diagnostic| format!("{}:{}: {}", relative(&found.path), found.line, found.message);
 
-        let report = check(&[&root], Target::Jineng, &calling.executor.tools().offline_toolkit())?;
+        let report = check(&[&root], TargetDialect::Jineng, &calling.executor.tools().offline_toolkit())?;
         if !report.passed() {
             return Err(rejected(report.diagnostics.iter().map(line).collect()));
         }

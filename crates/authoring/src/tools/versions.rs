@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use jineng_action::Fault;
 use jineng_core::Error;
 use jineng_core::paths::{Paths, short_digest};
-use jineng_package::{Listing, Tree, archive, replace_file};
+use jineng_package::{FileListing, Tree, archive, replace_file};
 use jineng_skill::name;
 
 /// How many versions of each skill are kept.
@@ -24,7 +24,7 @@ impl SavedVersions {
     pub fn latest(&self) -> Result<Tree, Fault> {
         let path = self.oldest_first().pop();
         let path = path.ok_or_else(|| Fault::failed("no earlier version of this skill was kept", ""))?;
-        Ok(Listing::open(&path).and_then(|listing| listing.extract("")).map_err(Error::from)?.0)
+        Ok(FileListing::open(&path).and_then(|listing| listing.extract("")).map_err(Error::from)?.0)
     }
 
     /// Saves a version, deletes the oldest if there are too many, and returns the path of the new file.

@@ -8,7 +8,7 @@ use jineng_action::{CallContext, Fault, Permission};
 use jineng_core::paths::real_path;
 use jineng_core::{Error, Purpose};
 use jineng_execution::CallingSession;
-use jineng_library::{Caller, Hidden};
+use jineng_library::{Caller, HiddenPaths};
 use jineng_package::Tree;
 use jineng_skill::name;
 use jineng_text::one_line;
@@ -122,13 +122,13 @@ fn proposal(
 impl SkillFolder {
     /// Finds where the named skill is written, and which of its paths are hidden from a model. A change to a built-in
     /// skill makes a copy in the user's library, which starts with no grants.
-    fn find(calling: CallingSession<'_>, name: &str) -> Result<(Self, Hidden), Fault> {
+    fn find(calling: CallingSession<'_>, name: &str) -> Result<(Self, HiddenPaths), Fault> {
         let library = calling.executor.library();
         let snapshot = calling.session.snapshot();
         let root = library.explicit_roots().first().cloned().unwrap_or_else(|| library.paths().home.join("skills"));
         let new = Self { path: root.join(name::folder(name)), exists: false, files: Tree::default() };
         if snapshot.get(name).is_none() {
-            return Ok((new, Hidden::default()));
+            return Ok((new, HiddenPaths::default()));
         }
         let entry = calling.session.resolve(&snapshot, name, Purpose::UseFiles)?;
         if library.is_uploaded(&entry) {

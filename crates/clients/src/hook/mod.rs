@@ -15,7 +15,7 @@ use jineng_core::client::Client;
 use jineng_core::learning::{LOCAL_USER, RequestTracker, Speaker};
 use jineng_core::paths::short_digest;
 use jineng_core::{Error, Library, ReadSession};
-use jineng_library::{Caller, Decision, Entry, Snapshot, is_telling};
+use jineng_library::{Caller, Decision, SkillEntry, Snapshot, is_informative};
 pub(crate) use notice::names_in;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -103,10 +103,10 @@ impl EventHandler<'_> {
     fn on_prompt(&mut self, prompt: &str) -> Result<Option<String>, Error> {
         let snapshot = self.snapshot;
         let roots = Client::named(self.event.dialect.client, &self.library.config())?.roots(self.library.paths());
-        let own_name = |entry: &Entry| name_in_client(entry, &roots, snapshot);
+        let own_name = |entry: &SkillEntry| name_in_client(entry, &roots, snapshot);
         // The name must match exactly, so that `$DEBUG` is a variable even if there is a skill named `debug`.
         let is_named =
-            |entry: &Entry, name: &str| own_name(entry).is_some_and(|own| own == name || entry.skill.name == name);
+            |entry: &SkillEntry, name: &str| own_name(entry).is_some_and(|own| own == name || entry.skill.name == name);
         let typed = typed_names(prompt, self.event.dialect.sigil)
             .filter(|name| snapshot.get(name).is_some_and(|(entry, _)| is_named(entry, name)));
         let typed = Vec::from_iter(typed.map(|name| Load::named(name, LoadMethod::Typed)));
@@ -126,7 +126,7 @@ impl EventHandler<'_> {
     }
 
     /// Searches for the prompt, and returns a notice about the matches that the model has not been told about.
-    fn suggest(&mut self, prompt: &str, own_name: impl Fn(&Entry) -> Option<String>) -> Option<String> {
+    fn suggest(&mut self, prompt: &str, own_name: impl Fn(&SkillEntry) -> Option<String>) -> Option<String> {
         let session = ReadSession::new(self.library, Caller::Model);
         let found = session.search(prompt, MAX_SUGGESTIONS);
         if found.decision == Decision::None {
@@ -137,7 +137,7 @@ impl EventHandler<'_> {
         }
         let is_sure = found.decision == Decision::Activate;
         // A prompt such as "go ahead" asks for nothing new, whichever skills have those words.
-        if !is_sure && !is_telling(prompt) {
+        if !is_sure && !is_informative(prompt) {
             return None;
         }
         let matches = found.matches.iter().take(if is_sure { MAX_SUGGESTIONS_IF_SURE } else { MAX_SUGGESTIONS });

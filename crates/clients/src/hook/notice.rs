@@ -1,6 +1,6 @@
 //! What the hook tells a model: the skills that fit, and how to load one in this client.
 
-use jineng_library::{Entry, catalog};
+use jineng_library::{SkillEntry, catalog};
 use jineng_text::{escape, one_line};
 
 use crate::dialect::HookDialect;
@@ -16,7 +16,7 @@ const SHORT_DESCRIPTION: usize = 80;
 
 /// A skill to suggest to the model.
 pub(super) struct Suggestion<'a> {
-    pub entry: &'a Entry,
+    pub entry: &'a SkillEntry,
     /// Its name for the client's own skill tool, if the client has the skill. That tool is preferred, because it supports
     /// frontmatter keys that jineng does not.
     pub own_name: Option<String>,

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use jineng_library::{Entry, Snapshot};
+use jineng_library::{SkillEntry, Snapshot};
 
 /// Returns the name by which the client knows the skill, if the skill is in one of the client's `roots` under its own name.
-pub(super) fn name_in_client(entry: &Entry, roots: &[PathBuf], snapshot: &Snapshot) -> Option<String> {
+pub(super) fn name_in_client(entry: &SkillEntry, roots: &[PathBuf], snapshot: &Snapshot) -> Option<String> {
     let folder = entry.path.parent()?.file_name()?.to_str()?;
     if jineng_skill::name::key(folder) != entry.own_key() {
         return None;

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
-use jineng_library::{Learned, Lesson, is_telling};
+use jineng_library::{Lesson, LessonIndex, is_informative};
 use jineng_store::{EVERYONE, Stamp, StoredRequest};
 use jineng_text::ErrorCode;
 
@@ -39,7 +39,7 @@ pub struct Lessons {
 struct CachedIndex {
     /// The versions of everyone's lessons and of the requester's own, from which the index was built.
     stamps: [Stamp; 2],
-    index: Arc<Learned>,
+    index: Arc<LessonIndex>,
 }
 
 impl Lessons {
@@ -81,7 +81,7 @@ impl Lessons {
         }
         let redactor = self.redactor();
         requests.iter_mut().for_each(|request| request.text = redactor.clean(&request.text));
-        requests.retain(|request| requester == EVERYONE || is_telling(&without_marks(&request.text)));
+        requests.retain(|request| requester == EVERYONE || is_informative(&without_marks(&request.text)));
         if !requests.is_empty() {
             self.database.write(async |store| store.keep_requests(requester, &requests).await)?;
             self.invalidate()?;
@@ -119,7 +119,7 @@ impl Lessons {
     }
 
     /// Returns the index of the lessons that count for a requester.
-    pub(crate) fn index_for(&self, requester: &str) -> Option<Arc<Learned>> {
+    pub(crate) fn index_for(&self, requester: &str) -> Option<Arc<LessonIndex>> {
         if !self.is_enabled() {
             return None;
         }
@@ -172,12 +172,12 @@ impl Lessons {
     }
 }
 
-fn build_index(requests: &[StoredRequest]) -> Learned {
+fn build_index(requests: &[StoredRequest]) -> LessonIndex {
     let answered = requests.iter().filter(|request| !request.skill.is_empty());
     let answered = Vec::from_iter(answered.map(|request| (without_marks(&request.text), request)));
     let lessons =
         answered.iter().map(|(text, request)| Lesson { text, skill: &request.skill, is_weak: request.is_weak });
-    Learned::new(&Vec::from_iter(lessons))
+    LessonIndex::new(&Vec::from_iter(lessons))
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use jineng_library::{Entry, Snapshot, Status};
+use jineng_library::{SkillEntry, Snapshot, Status};
 use jineng_skill::Diagnostic;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -108,7 +108,7 @@ impl Library {
 
     fn page(&self, snapshot: &Snapshot, all: bool, after: &str, limit: usize) -> Vec<SkillInfo> {
         let is_listed =
-            |(entry, status): &&(Arc<Entry>, Status)| (all || *status == Status::Active) && *entry.key > *after;
+            |(entry, status): &&(Arc<SkillEntry>, Status)| (all || *status == Status::Active) && *entry.key > *after;
         let mut listed: Vec<_> = snapshot.all().iter().filter(is_listed).collect();
         listed.sort_by(|(a, _), (b, _)| a.key.cmp(&b.key));
         listed
@@ -120,7 +120,7 @@ impl Library {
     }
 
     /// Describes one skill as a list does.
-    pub fn describe(&self, entry: &Entry, status: Status) -> SkillInfo {
+    pub fn describe(&self, entry: &SkillEntry, status: Status) -> SkillInfo {
         let skill = &entry.skill;
         SkillInfo {
             name: skill.name.clone(),

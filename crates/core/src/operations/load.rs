@@ -4,8 +4,8 @@ use std::fmt::Write;
 use std::path::Path;
 
 use jineng_action::SCRIPT_FILE;
-use jineng_library::{Caller, Entry, Snapshot};
-use jineng_skill::{Context, render};
+use jineng_library::{Caller, SkillEntry, Snapshot};
+use jineng_skill::{RenderContext, render};
 use jineng_text::{counted, escape, escape_attribute, neutralise, one_line, tokens};
 use serde::Serialize;
 
@@ -48,7 +48,7 @@ impl ReadSession {
     pub fn load_entry(
         &self,
         snapshot: &Snapshot,
-        entry: &Entry,
+        entry: &SkillEntry,
         arguments: &str,
         budget: Option<usize>,
         tools: Option<&str>,
@@ -80,12 +80,12 @@ impl ReadSession {
         Ok(Loaded { content: self.wrap(entry, &loaded, tools), ..loaded })
     }
 
-    fn render(&self, entry: &Entry, body: &str, arguments: &str) -> Result<String, Error> {
+    fn render(&self, entry: &SkillEntry, body: &str, arguments: &str) -> Result<String, Error> {
         let hint = "put long input in a file and pass its path";
         if arguments.chars().nth(MAX_ARGUMENTS).is_some() {
             return Err(Error::invalid(format!("the arguments are longer than {MAX_ARGUMENTS} characters"), hint));
         }
-        let context = Context {
+        let context = RenderContext {
             arguments,
             session_id: Some(&self.identity.session_id),
             agent_id: Some(&self.identity.agent_id),
@@ -98,7 +98,7 @@ impl ReadSession {
     }
 
     /// Builds the `<skill_content>` block.
-    fn wrap(&self, entry: &Entry, loaded: &Loaded, tools: Option<&str>) -> String {
+    fn wrap(&self, entry: &SkillEntry, loaded: &Loaded, tools: Option<&str>) -> String {
         let mut text = format!("<skill_content name=\"{}\">\n", escape_attribute(&loaded.name));
         if let Some(reason) = &loaded.unavailable {
             let _ = writeln!(text, "[Unavailable: this skill {}. Tell the user before going on.]\n", escape(reason));

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 use base64::Engine;
-use jineng_library::{Bundle, BundleError, Entry};
+use jineng_library::{Bundle, BundleError, SkillEntry};
 use jineng_text::{ErrorCode, clip, counted, decode, tokens};
 use serde::{Serialize, Serializer};
 
@@ -152,7 +152,7 @@ impl FileRead {
 
 struct FileReader<'a> {
     session: &'a ReadSession,
-    entry: &'a Entry,
+    entry: &'a SkillEntry,
     bundle: Bundle,
     lines: Lines,
 }

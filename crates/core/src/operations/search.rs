@@ -3,8 +3,8 @@
 use std::cell::LazyCell;
 use std::sync::Arc;
 
-use jineng_library::catalog::{Catalog, Format, Request};
-use jineng_library::{Entry, Found, Learned, Wish};
+use jineng_library::catalog::{Catalog, CatalogFormat, CatalogRequest};
+use jineng_library::{Found, LessonIndex, SearchQuery, SkillEntry};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -37,29 +37,30 @@ impl SearchRequest {
 impl ReadSession {
     /// Returns the standard's `<available_skills>` block, within `budget` tokens or the configured number.
     pub fn catalog(&self, query: Option<&str>, budget: Option<usize>) -> Catalog {
-        let format = Format::Standard(budget.unwrap_or(self.library.config().budget.catalog));
+        let format = CatalogFormat::Standard(budget.unwrap_or(self.library.config().budget.catalog));
         self.catalog_as(format, query, "Find them with `jineng search TEXT`.")
     }
 
     /// Returns the catalog in this format. If skills are left out, `hint` tells the reader how to find them.
-    pub fn catalog_as(&self, format: Format, query: Option<&str>, hint: &str) -> Catalog {
+    pub fn catalog_as(&self, format: CatalogFormat, query: Option<&str>, hint: &str) -> Catalog {
         let snapshot = self.snapshot();
         let of_client = self.client.as_ref().map(|client| client.own_skills(self.library.paths())).unwrap_or_default();
-        let include = &|entry: &Entry| !of_client.contains(&entry.folder);
+        let include = &|entry: &SkillEntry| !of_client.contains(&entry.folder);
         let lessons = query.and_then(|_| self.lessons());
-        let query = query.map(|text| Wish { learned: lessons.as_deref(), ..self.library.query(&snapshot, text) });
+        let query =
+            query.map(|text| SearchQuery { learned: lessons.as_deref(), ..self.library.query(&snapshot, text) });
         let recent = LazyCell::new(|| self.recent_uses());
-        let uses = &|entry: &Entry| (*recent).get(&entry.key).map_or(0, |uses| uses.count);
+        let uses = &|entry: &SkillEntry| (*recent).get(&entry.key).map_or(0, |uses| uses.count);
         // A session that is limited to a few skills was given them on purpose, so it should see all of them.
         let prefers_whole = self.has_view();
-        snapshot.catalog(&Request { format, query, way_out: hint, include, prefers_whole, uses })
+        snapshot.catalog(&CatalogRequest { format, query, way_out: hint, include, prefers_whole, uses })
     }
 
     /// Returns the best `limit` skills for a request, and records nothing.
     pub fn search(&self, request: &str, limit: usize) -> Found {
         let snapshot = self.snapshot();
         let lessons = self.lessons();
-        let query = Wish { learned: lessons.as_deref(), ..self.library.query(&snapshot, request) };
+        let query = SearchQuery { learned: lessons.as_deref(), ..self.library.query(&snapshot, request) };
         snapshot.search(query, limit, self.caller)
     }
 
@@ -71,7 +72,7 @@ impl ReadSession {
         found
     }
 
-    fn lessons(&self) -> Option<Arc<Learned>> {
+    fn lessons(&self) -> Option<Arc<LessonIndex>> {
         self.library.lessons().index_for(self.conversation.requester())
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
-use jineng_library::{Caller, Hidden, is_private};
+use jineng_library::{Caller, HiddenPaths, is_private};
 use jineng_shell::{Answer, Mount, Shell, ShellSettings};
 use jineng_text::ErrorCode;
 
@@ -51,11 +51,11 @@ impl ReadSession {
         let knowledge = options.applied_to(configured);
         // A user opens the shell to see what a model would see, so the same files are hidden from both.
         let in_skill =
-            knowledge.hide_in(&entry, Hidden::folders(snapshot.closed_within(&entry.folder, Caller::Model)))?;
+            knowledge.hide_in(&entry, HiddenPaths::folders(snapshot.closed_within(&entry.folder, Caller::Model)))?;
         let skill = open(&entry.folder)?;
         let documents = match &knowledge.path {
             Some(bound) => {
-                Some((open(bound)?, knowledge.hide_below(Path::new(""), Hidden::default())?, PathBuf::new()))
+                Some((open(bound)?, knowledge.hide_below(Path::new(""), HiddenPaths::default())?, PathBuf::new()))
             }
             // It is opened through the skill's handle, so that a symbolic link cannot point it at some other folder.
             None => (skill.open_dir(OWN_FOLDER).ok().zip(skill.canonicalize(OWN_FOLDER).ok()))
@@ -80,7 +80,7 @@ impl SkillShell {
     pub fn over_folder(folder: &Path, options: ShellOptions) -> Result<Self, Error> {
         let paths = Paths::discover(None, None, None)?;
         let knowledge = options.applied_to(KnowledgeConfig::default());
-        let hidden = knowledge.hide_below(Path::new(""), Hidden::default())?;
+        let hidden = knowledge.hide_below(Path::new(""), HiddenPaths::default())?;
         let mount = mount("knowledge", open(folder)?, hidden, PathBuf::new(), &knowledge)?;
         Ok(Self::new(vec![mount], &options, &Config::read(&paths)?, &paths))
     }
@@ -126,7 +126,7 @@ fn open(folder: &Path) -> Result<Dir, Error> {
 fn mount(
     name: &'static str,
     dir: Dir,
-    hidden: Hidden,
+    hidden: HiddenPaths,
     base: PathBuf,
     knowledge: &KnowledgeConfig,
 ) -> Result<Mount, Error> {

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use jineng_library::{Bundle, BundledFile, Caller, Entry, Snapshot};
-use jineng_skill::standard::Form;
+use jineng_library::{Bundle, BundledFile, Caller, SkillEntry, Snapshot};
+use jineng_skill::standard::StandardForm;
 use jineng_skill::{name, standard};
 
 use crate::ReadSession;
@@ -22,14 +22,14 @@ pub const ENTRY_FILE: &str = "SKILL.md";
 pub struct StandardLibrary {
     session: ReadSession,
     snapshot: Arc<Snapshot>,
-    skills: BTreeMap<String, Arc<Entry>>,
+    skills: BTreeMap<String, Arc<SkillEntry>>,
 }
 
 /// One skill in standard form.
 #[derive(Debug)]
 pub struct StandardSkill {
     /// Its SKILL.md, converted.
-    pub form: Form,
+    pub form: StandardForm,
     bundle: Bundle,
 }
 

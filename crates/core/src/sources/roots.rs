@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use jineng_library::{Namespace, Scan, Scanner, Selection, Snapshot};
+use jineng_library::{Namespace, ScanResult, Scanner, Selection, Snapshot};
 use tokio::sync::watch;
 
 use super::built_in::{BuiltIn, BuiltInCache};
@@ -20,7 +20,7 @@ pub(crate) struct SkillSources {
     pub explicit_roots: Vec<PathBuf>,
     pub built_in: Option<BuiltInCache>,
     /// The uploaded skills, which have been read already and are not watched.
-    pub uploads: watch::Sender<Scan>,
+    pub uploads: watch::Sender<ScanResult>,
 }
 
 impl SkillSources {

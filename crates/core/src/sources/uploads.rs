@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use jineng_library::{Entry, Scan, Scanner, Snapshot};
+use jineng_library::{ScanResult, Scanner, SkillEntry, Snapshot};
 use jineng_package::{Mirror, Tree, archive};
 use jineng_skill::{Diagnostic, name};
 use jineng_store::Upload;
@@ -35,7 +35,7 @@ pub struct UploadCache {
 #[derive(Debug)]
 struct ScannedUpload {
     /// The skill, or a diagnostic that says why there is none.
-    scan: Scan,
+    scan: ScanResult,
     retry_at: Option<Instant>,
 }
 
@@ -46,7 +46,7 @@ impl UploadCache {
 
     /// Unpacks these uploads and deletes all others. If the skills have changed, `publish` is called with them before
     /// anything is deleted. An upload that cannot be unpacked is left out, with a diagnostic.
-    pub(crate) fn update(&self, uploads: &[Upload], publish: impl FnOnce(Scan)) {
+    pub(crate) fn update(&self, uploads: &[Upload], publish: impl FnOnce(ScanResult)) {
         let mut revisions = self.revisions.lock().unwrap_or_else(PoisonError::into_inner);
         let folders: Vec<PathBuf> = uploads.iter().map(|upload| self.folder_of(upload)).collect();
         let wanted = HashSet::<&PathBuf>::from_iter(&folders);
@@ -63,7 +63,7 @@ impl UploadCache {
         }
         if has_changed {
             let scans = || folders.iter().filter_map(|folder| revisions.get(folder)).map(|scanned| &scanned.scan);
-            publish(Scan {
+            publish(ScanResult {
                 entries: scans().flat_map(|scan| scan.entries.clone()).collect(),
                 diagnostics: scans().flat_map(|scan| scan.diagnostics.clone()).collect(),
             });
@@ -80,7 +80,7 @@ impl UploadCache {
     }
 
     /// Unpacks the files that `source` returns and reads them, as every replica will. Fails unless they hold a skill.
-    pub fn unpack(&self, upload: &Upload, source: impl Fn() -> Result<Tree, Error>) -> Result<Scan, Error> {
+    pub fn unpack(&self, upload: &Upload, source: impl Fn() -> Result<Tree, Error>) -> Result<ScanResult, Error> {
         let folder = self.folder_of(upload);
         let read = || {
             let mirror = Mirror::open(&folder, &source)?;
@@ -117,14 +117,14 @@ impl UploadCache {
 
     /// Returns the origin of an uploaded skill, or `None` for any other skill. The origin is part of the skill's path,
     /// so it survives a reload.
-    pub fn origin(&self, entry: &Entry) -> Option<String> {
+    pub fn origin(&self, entry: &SkillEntry) -> Option<String> {
         let below = entry.path.strip_prefix(&self.folder).ok()?;
         Some(format!("upload:{}", below.iter().next()?.to_str()?))
     }
 
     /// Repairs the files of an uploaded skill, and keeps them on disk until the result is dropped. Returns `None` for
     /// any other skill. `current` is the library's latest snapshot.
-    pub(crate) fn hold(&self, entry: &Entry, current: &Snapshot) -> Result<Option<Mirror>, Error> {
+    pub(crate) fn hold(&self, entry: &SkillEntry, current: &Snapshot) -> Result<Option<Mirror>, Error> {
         let Ok(below) = entry.path.strip_prefix(&self.folder) else { return Ok(None) };
         // The path starts with ORIGIN/DIGEST/NAME, and a nested skill is further down.
         let folder = self.folder.join(PathBuf::from_iter(below.iter().take(3)));
@@ -149,7 +149,7 @@ impl UploadCache {
                 let diagnostic = Diagnostic::error(&folder.join("SKILL.md"), 1, "upload-unusable", message);
                 let is_permanent = matches!(error.error_code(), ErrorCode::PackageInvalid | ErrorCode::PackageTooLarge);
                 ScannedUpload {
-                    scan: Scan { entries: Vec::new(), diagnostics: vec![diagnostic] },
+                    scan: ScanResult { entries: Vec::new(), diagnostics: vec![diagnostic] },
                     retry_at: (!is_permanent).then(|| Instant::now() + RETRY_DELAY),
                 }
             }

@@ -1,6 +1,6 @@
 //! `load_skill`, whose description carries as much of the catalog as fits.
 
-use jineng_library::catalog::Format;
+use jineng_library::catalog::CatalogFormat;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -26,7 +26,7 @@ impl ModelTool for LoadSkill {
     const ALWAYS_SHOW: bool = true;
 
     fn description(session: &RunSession) -> String {
-        let format = Format::Compact(MAX_DESCRIPTION - INTRODUCTION.len());
+        let format = CatalogFormat::Compact(MAX_DESCRIPTION - INTRODUCTION.len());
         let catalog = session.catalog_as(format, None, "Find them with search_skills.");
         format!("{INTRODUCTION}{}", catalog.text).trim_end().to_owned()
     }

@@ -2,7 +2,7 @@
 
 use jineng_core::Error;
 use jineng_library::Caller;
-use jineng_library::catalog::Format;
+use jineng_library::catalog::CatalogFormat;
 use jineng_text::tokens;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -38,7 +38,7 @@ impl RunSession {
             let message = format!("more than {MAX_ACTIVE} skills are active");
             return Err(Error::invalid(message, "activate only those that the request needs"));
         }
-        let format = Format::Standard(budget.unwrap_or(self.executor.library().config().budget.catalog));
+        let format = CatalogFormat::Standard(budget.unwrap_or(self.executor.library().config().budget.catalog));
         let mut parts = vec![self.catalog_as(format, query, "Search to find them.").text];
         for name in active {
             let load = |caller| self.acting_as(caller).load(name, arguments, None);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jineng_core::learning::Speaker;
 use jineng_core::{Error, Loaded, Purpose};
-use jineng_library::{Caller, Decision, Entry};
+use jineng_library::{Caller, Decision, SkillEntry};
 
 use crate::RunSession;
 
@@ -58,7 +58,7 @@ impl RunSession {
         name: &str,
         arguments: &str,
         budget: Option<usize>,
-    ) -> Result<(Arc<Entry>, Loaded), Error> {
+    ) -> Result<(Arc<SkillEntry>, Loaded), Error> {
         let snapshot = self.snapshot();
         let entry = self.resolve(&snapshot, name, Purpose::Invoke)?;
         let tools = self.offered_tools(&self.executor.library().actor(&entry));

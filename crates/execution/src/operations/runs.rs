@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use jineng_core::{Error, MAX_FILE};
-use jineng_library::{Bundle, Hidden};
+use jineng_library::{Bundle, HiddenPaths};
 use jineng_text::ErrorCode;
 
 use crate::{RunRecord, RunSession};
@@ -50,7 +50,8 @@ impl RunSession {
         let run = self.recorded_run(id)?;
         let outputs = self.executor.library().paths().outputs();
         let path = run.calls.get(call).and_then(|call| Path::new(call["file"].as_str()?).strip_prefix(&outputs).ok());
-        let bytes = path.and_then(|path| Bundle::open(&outputs, Hidden::default()).ok()?.read(path, MAX_FILE).ok());
+        let bytes =
+            path.and_then(|path| Bundle::open(&outputs, HiddenPaths::default()).ok()?.read(path, MAX_FILE).ok());
         bytes.ok_or_else(|| {
             let hint = "old charts are deleted, and each replica has only its own";
             Error::not_found(ErrorCode::NoSuchFile, "that call has no file on this server", hint)

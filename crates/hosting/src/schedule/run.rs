@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use jineng_action::{Actor, Fault, Outcome, Task};
 use jineng_core::{Error, ErrorKind, Purpose};
 use jineng_execution::{ActOptions, Cancellation, RunRecord, RunSession, ScheduledTime};
-use jineng_library::{Caller, Entry, Scan, Scanner, Snapshot};
+use jineng_library::{Caller, ScanResult, Scanner, SkillEntry, Snapshot};
 use jineng_skill::name;
 use jineng_store::Store;
 use jineng_text::ErrorCode;
@@ -139,7 +139,7 @@ impl ScheduledRun {
             return Ok(session);
         }
         let key = name::key(&plan.skill);
-        let is_scheduled = |entry: &Arc<Entry>| entry.key == key && library.actor(entry).origin == *origin;
+        let is_scheduled = |entry: &Arc<SkillEntry>| entry.key == key && library.actor(entry).origin == *origin;
         let folder = Vec::from_iter(Path::new(origin).is_absolute().then(|| PathBuf::from(origin)));
         let shadowed = snapshot.all().iter().map(|(entry, _)| entry.clone()).find(is_scheduled);
         let scheduled = shadowed.or_else(|| Scanner::default().scan(&folder).entries.into_iter().find(is_scheduled));
@@ -148,7 +148,9 @@ impl ScheduledRun {
             Error::not_found(ErrorCode::UnknownSkill, message, "remove the schedule, and add it again")
         })?;
         let entries = [scheduled].into_iter().chain(snapshot.active().iter().cloned()).collect();
-        session.set_view(Snapshot::new(Scan { entries, diagnostics: Vec::new() }, &library.config().disabled).into());
+        session.set_view(
+            Snapshot::new(ScanResult { entries, diagnostics: Vec::new() }, &library.config().disabled).into(),
+        );
         Ok(session)
     }
 }

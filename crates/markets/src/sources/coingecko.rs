@@ -8,7 +8,7 @@ use jineng_text::{ErrorCode, clip};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::fetcher::Fetcher;
+use crate::fetcher::JsonFetcher;
 use crate::service::DataService;
 
 /// CoinGecko's host. Its free plan allows 30 requests a minute.
@@ -56,7 +56,7 @@ struct CoinMatch {
 }
 
 /// Returns the price and market figures of the coin that has this id, name or ticker.
-pub fn price(fetcher: &Fetcher, written: &str, currency: &str) -> Result<Value, Fault> {
+pub fn price(fetcher: &JsonFetcher, written: &str, currency: &str) -> Result<Value, Fault> {
     let id = resolve(fetcher, written)?;
     let coin = coins(fetcher, &[("vs_currency", currency), ("ids", &id)])?
         .into_iter()
@@ -71,7 +71,7 @@ pub fn price(fetcher: &Fetcher, written: &str, currency: &str) -> Result<Value, 
 }
 
 /// Returns the `limit` largest coins by market cap.
-pub fn markets(fetcher: &Fetcher, currency: &str, limit: usize) -> Result<Value, Fault> {
+pub fn markets(fetcher: &JsonFetcher, currency: &str, limit: usize) -> Result<Value, Fault> {
     let coins =
         coins(fetcher, &[("vs_currency", currency), ("order", "market_cap_desc"), ("per_page", &limit.to_string())])?;
     if coins.is_empty() {
@@ -81,7 +81,7 @@ pub fn markets(fetcher: &Fetcher, currency: &str, limit: usize) -> Result<Value,
 }
 
 /// Returns a coin's daily prices for the last `days` days.
-pub fn history(fetcher: &Fetcher, written: &str, currency: &str, days: u16) -> Result<Value, Fault> {
+pub fn history(fetcher: &JsonFetcher, written: &str, currency: &str, days: u16) -> Result<Value, Fault> {
     #[derive(Deserialize)]
     struct CoinHistory {
         prices: Vec<(f64, Option<f64>)>,
@@ -104,7 +104,7 @@ pub fn history(fetcher: &Fetcher, written: &str, currency: &str, days: u16) -> R
     Ok(json!({"id": id, "currency": currency.to_uppercase(), "prices": prices}))
 }
 
-fn coins(fetcher: &Fetcher, query: &[(&str, &str)]) -> Result<Vec<Coin>, Fault> {
+fn coins(fetcher: &JsonFetcher, query: &[(&str, &str)]) -> Result<Vec<Coin>, Fault> {
     let mut coins: Vec<Coin> = fetcher.json(&COINGECKO, "/api/v3/coins/markets", query)?;
     for coin in &mut coins {
         coin.market_cap = crate::stock::nonzero(coin.market_cap);
@@ -113,7 +113,7 @@ fn coins(fetcher: &Fetcher, query: &[(&str, &str)]) -> Result<Vec<Coin>, Fault> 
 }
 
 /// Returns the id of the coin that has this id, name or ticker.
-fn resolve(fetcher: &Fetcher, written: &str) -> Result<String, Fault> {
+fn resolve(fetcher: &JsonFetcher, written: &str) -> Result<String, Fault> {
     #[derive(Deserialize)]
     struct CoinSearch {
         coins: Vec<CoinMatch>,

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::fetcher::Fetcher;
+use crate::fetcher::JsonFetcher;
 use crate::service::DataService;
 
 /// The host for protocols and chains.
@@ -82,7 +82,7 @@ struct YieldPool {
 }
 
 /// Returns the matching protocols, largest first. A protocol's `tvl` is its total on all chains.
-pub fn protocols(fetcher: &Fetcher, query: &DefiQuery) -> Result<Value, Fault> {
+pub fn protocols(fetcher: &JsonFetcher, query: &DefiQuery) -> Result<Value, Fault> {
     let mut all =
         sorted_list(fetcher, &DEFILLAMA, "/protocols", |all: Vec<DefiProtocol>| all, |protocol| protocol.tvl)?;
     query.check_chain(all.iter().flat_map(|protocol| &protocol.chains))?;
@@ -96,7 +96,7 @@ pub fn protocols(fetcher: &Fetcher, query: &DefiQuery) -> Result<Value, Fault> {
 }
 
 /// Returns the matching chains, largest first.
-pub fn chains(fetcher: &Fetcher, query: &DefiQuery) -> Result<Value, Fault> {
+pub fn chains(fetcher: &JsonFetcher, query: &DefiQuery) -> Result<Value, Fault> {
     let mut all = sorted_list(fetcher, &DEFILLAMA, "/v2/chains", |all: Vec<DefiChain>| all, |chain| chain.tvl)?;
     query.check_chain(all.iter().map(|chain| &chain.name))?;
     all.retain(|chain| query.matches_name(&chain.name) && query.matches_chain(&chain.name));
@@ -104,7 +104,7 @@ pub fn chains(fetcher: &Fetcher, query: &DefiQuery) -> Result<Value, Fault> {
 }
 
 /// Returns the matching pools that hold at least `min_tvl` US dollars, highest yield first.
-pub fn yields(fetcher: &Fetcher, query: &DefiQuery, min_tvl: f64) -> Result<Value, Fault> {
+pub fn yields(fetcher: &JsonFetcher, query: &DefiQuery, min_tvl: f64) -> Result<Value, Fault> {
     #[derive(Deserialize)]
     struct PoolsResponse {
         data: Vec<YieldPool>,
@@ -121,7 +121,7 @@ pub fn yields(fetcher: &Fetcher, query: &DefiQuery, min_tvl: f64) -> Result<Valu
 
 /// Fetches a list and sorts it by `size`, largest first. Fails if no item has a size.
 fn sorted_list<A: DeserializeOwned, T>(
-    fetcher: &Fetcher,
+    fetcher: &JsonFetcher,
     service: &DataService,
     path: &str,
     items: impl FnOnce(A) -> Vec<T>,

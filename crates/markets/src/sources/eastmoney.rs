@@ -8,7 +8,7 @@ use jineng_action::Fault;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::fetcher::Fetcher;
+use crate::fetcher::JsonFetcher;
 use crate::service::DataService;
 use crate::stock::{Candle, Period, PriceHistory, Quote, no_price, nonzero, unknown_stock};
 use crate::symbol::{Market, Symbol};
@@ -40,7 +40,7 @@ pub struct ListedStock {
 
 /// Returns the `data` field of a response. It is null if the service does not know what was asked for.
 pub(crate) fn data(
-    fetcher: &Fetcher,
+    fetcher: &JsonFetcher,
     service: &DataService,
     path: &str,
     query: &[(&str, &str)],
@@ -55,7 +55,7 @@ pub(crate) fn data(
 
 /// Returns the `data` for one symbol, trying each exchange on which it may be listed.
 fn data_for_symbol(
-    fetcher: &Fetcher,
+    fetcher: &JsonFetcher,
     service: &DataService,
     path: &str,
     symbol: &Symbol,
@@ -78,7 +78,7 @@ fn data_for_symbol(
     Err(unknown_stock("eastmoney", &symbol.code))
 }
 
-pub(crate) fn quote(fetcher: &Fetcher, symbol: &Symbol) -> Result<Quote, Fault> {
+pub(crate) fn quote(fetcher: &JsonFetcher, symbol: &Symbol) -> Result<Quote, Fault> {
     let fields = [("fields", "f43,f44,f45,f46,f47,f48,f57,f58,f60,f86,f116,f162,f164,f167,f169,f170")];
     let data = data_for_symbol(fetcher, &QUOTES, "/api/qt/stock/get", symbol, &fields)?;
     let number = |field: &str| data[field].as_f64();
@@ -106,7 +106,7 @@ pub(crate) fn quote(fetcher: &Fetcher, symbol: &Symbol) -> Result<Quote, Fault> 
 }
 
 /// Returns daily candles. Earlier prices are adjusted for splits and dividends, and the last close is the real price.
-pub(crate) fn history(fetcher: &Fetcher, symbol: &Symbol, period: Period) -> Result<PriceHistory, Fault> {
+pub(crate) fn history(fetcher: &JsonFetcher, symbol: &Symbol, period: Period) -> Result<PriceHistory, Fault> {
     let days = period.span().1.to_string();
     let query = [
         ("fields1", "f1,f2,f3"),
@@ -138,7 +138,7 @@ pub(crate) fn history(fetcher: &Fetcher, symbol: &Symbol, period: Period) -> Res
 }
 
 /// Searches the listings of mainland China, Hong Kong and the US by name, code or pinyin.
-pub fn search(fetcher: &Fetcher, text: &str) -> Result<Vec<ListedStock>, Fault> {
+pub fn search(fetcher: &JsonFetcher, text: &str) -> Result<Vec<ListedStock>, Fault> {
     #[derive(Deserialize)]
     #[serde(rename_all = "PascalCase")]
     struct SearchResponse {
@@ -171,7 +171,7 @@ pub fn search(fetcher: &Fetcher, text: &str) -> Result<Vec<ListedStock>, Fault> 
 }
 
 /// Returns the id and the quote of each index in `ids` for which the service has a price.
-pub(crate) fn indexes(fetcher: &Fetcher, ids: &[&str]) -> Result<Vec<(String, Quote)>, Fault> {
+pub(crate) fn indexes(fetcher: &JsonFetcher, ids: &[&str]) -> Result<Vec<(String, Quote)>, Fault> {
     let query = [("secids", &*ids.join(",")), ("np", "1"), ("fields", "f2,f3,f4,f12,f13,f124")];
     let data = data(fetcher, &QUOTES, "/api/qt/ulist.np/get", &query)?;
     let read = |row: &Value| {

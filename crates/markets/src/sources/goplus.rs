@@ -11,7 +11,7 @@ use jineng_text::ErrorCode;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::fetcher::Fetcher;
+use crate::fetcher::JsonFetcher;
 use crate::service::DataService;
 
 /// GoPlus's host. Its free plan allows 30 requests a minute.
@@ -106,7 +106,7 @@ impl ChainAddress {
 }
 
 /// Returns the known risks of a token contract, with its taxes and a verdict.
-pub fn token(fetcher: &Fetcher, ChainAddress { chain, address }: &ChainAddress) -> Result<Value, Fault> {
+pub fn token(fetcher: &JsonFetcher, ChainAddress { chain, address }: &ChainAddress) -> Result<Value, Fault> {
     let result = fetch_result(fetcher, &format!("/api/v1/token_security/{chain}"), &[("contract_addresses", address)])?;
     let token = result.get(address).filter(|token| token.is_object()).ok_or_else(|| {
         Fault::new(
@@ -137,7 +137,7 @@ pub fn token(fetcher: &Fetcher, ChainAddress { chain, address }: &ChainAddress) 
 }
 
 /// Returns the known risks of an address, with a verdict.
-pub fn wallet(fetcher: &Fetcher, ChainAddress { chain, address }: &ChainAddress) -> Result<Value, Fault> {
+pub fn wallet(fetcher: &JsonFetcher, ChainAddress { chain, address }: &ChainAddress) -> Result<Value, Fault> {
     let result = fetch_result(fetcher, &format!("/api/v1/address_security/{address}"), &[("chain_id", chain)])?;
     let mut checks = RiskChecks::of(&result, &ADDRESS_DANGERS, &ADDRESS_CAUTIONS);
     for (name, is_danger) in ADDRESS_EXTRAS {
@@ -147,7 +147,7 @@ pub fn wallet(fetcher: &Fetcher, ChainAddress { chain, address }: &ChainAddress)
 }
 
 /// Returns the contracts that may spend the wallet's tokens, with the risky ones first.
-pub fn approvals(fetcher: &Fetcher, ChainAddress { chain, address }: &ChainAddress) -> Result<Value, Fault> {
+pub fn approvals(fetcher: &JsonFetcher, ChainAddress { chain, address }: &ChainAddress) -> Result<Value, Fault> {
     #[derive(Deserialize)]
     struct ApprovedToken {
         token_symbol: Option<String>,
@@ -180,7 +180,7 @@ pub fn approvals(fetcher: &Fetcher, ChainAddress { chain, address }: &ChainAddre
 }
 
 /// Returns the `result` of a request. GoPlus reports errors in `code`, with HTTP status 200.
-fn fetch_result(fetcher: &Fetcher, path: &str, query: &[(&str, &str)]) -> Result<Value, Fault> {
+fn fetch_result(fetcher: &JsonFetcher, path: &str, query: &[(&str, &str)]) -> Result<Value, Fault> {
     #[derive(Deserialize)]
     struct GoPlusResponse {
         code: i64,

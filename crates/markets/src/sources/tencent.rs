@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::civil::DateTime;
 use jineng_action::Fault;
 
-use crate::fetcher::Fetcher;
+use crate::fetcher::JsonFetcher;
 use crate::service::DataService;
 use crate::stock::{Quote, no_price, nonzero, rounded, unknown_stock};
 use crate::symbol::{Market, Symbol};
@@ -18,7 +18,7 @@ pub const TENCENT: DataService = DataService {
     cache_time: Duration::from_secs(5),
 };
 
-pub(crate) fn quote(fetcher: &Fetcher, symbol: &Symbol) -> Result<Quote, Fault> {
+pub(crate) fn quote(fetcher: &JsonFetcher, symbol: &Symbol) -> Result<Quote, Fault> {
     let prefix = match symbol.market {
         Market::Shanghai => "sh",
         Market::Shenzhen => "sz",

@@ -9,7 +9,7 @@ use jiff::tz::Offset;
 use jineng_action::Fault;
 use serde::Deserialize;
 
-use crate::fetcher::Fetcher;
+use crate::fetcher::JsonFetcher;
 use crate::service::DataService;
 use crate::stock::{Candle, Period, PriceHistory, Quote, no_price, nonzero, rounded, unknown_stock};
 use crate::symbol::{Market, Symbol};
@@ -77,12 +77,12 @@ pub(crate) fn ticker(symbol: &Symbol) -> String {
     }
 }
 
-pub(crate) fn history(fetcher: &Fetcher, ticker: &str, period: Period) -> Result<PriceHistory, Fault> {
+pub(crate) fn history(fetcher: &JsonFetcher, ticker: &str, period: Period) -> Result<PriceHistory, Fault> {
     let chart = chart(fetcher, ticker, period)?;
     Ok(PriceHistory { klines: chart.candles(), name: chart.meta.short_name })
 }
 
-pub(crate) fn quote(fetcher: &Fetcher, ticker: &str) -> Result<Quote, Fault> {
+pub(crate) fn quote(fetcher: &JsonFetcher, ticker: &str) -> Result<Quote, Fault> {
     let chart = chart(fetcher, ticker, Period::Month)?;
     let meta = &chart.meta;
     let candles = chart.candles();
@@ -106,7 +106,7 @@ pub(crate) fn quote(fetcher: &Fetcher, ticker: &str) -> Result<Quote, Fault> {
     })
 }
 
-fn chart(fetcher: &Fetcher, ticker: &str, period: Period) -> Result<YahooChart, Fault> {
+fn chart(fetcher: &JsonFetcher, ticker: &str, period: Period) -> Result<YahooChart, Fault> {
     let query = [("interval", "1d"), ("range", period.span().0)];
     fetcher.get(&YAHOO, &format!("/v8/finance/chart/{}", ticker.replace('^', "%5E")), &query, |response| {
         if response.status == 404 && response.text().contains("No data found") {

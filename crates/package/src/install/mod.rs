@@ -31,7 +31,3 @@ pub use commit::SkillState;
 pub use disk::Drift;
 pub use location::InstallLocation;
 pub use step::{DesiredState, Step};
-
-pub use ChangeKind as Action; // OLD NAME
-pub use DesiredState as Target; // OLD NAME
-pub use InstallLocation as Scope; // OLD NAME

@@ -4,7 +4,7 @@
 use std::io::Write;
 
 use jineng_documents::Document;
-use jineng_route::{Index, Query};
+use jineng_route::{AnalysedQuery, Index};
 use jineng_text::clip;
 use rayon::prelude::*;
 
@@ -45,7 +45,7 @@ pub(super) fn run(call: &mut CommandCall) -> CommandResult {
     let sections: Vec<SearchSection<'_>> =
         documents.iter().flat_map(|(display_name, document)| split_sections(display_name, document)).collect();
     let analysed: Vec<_> = sections.par_iter().map(SearchSection::to_index_document).collect();
-    let query = Query::new(&words.join(" "));
+    let query = AnalysedQuery::new(&words.join(" "));
     let mut best = Index::new(&Vec::from_iter(&analysed)).rank(&query).top(limit, |_| true);
     best.retain(|&(_, score)| score > 0.0);
     for &(at, _) in &best {
@@ -107,10 +107,10 @@ impl SearchSection<'_> {
             .filter(move |(number, line)| Some(*number) != heading && !line.trim().is_empty())
     }
 
-    fn to_index_document(&self) -> jineng_route::Document {
+    fn to_index_document(&self) -> jineng_route::SearchDocument {
         let title = format!("{} {}", self.display_name, self.document.heading_path(self.first_line));
         let text: Vec<&str> = self.content().map(|(_, line)| line).collect();
-        jineng_route::Document::new(
+        jineng_route::SearchDocument::new(
             &title,
             &text.join("\n"),
             self.document.headings.first().map_or("", |first| &first.title),
@@ -119,7 +119,7 @@ impl SearchSection<'_> {
 
     /// Prints where the section is, followed by its best lines. If one of them is in a table, the header is printed
     /// too.
-    fn print(&self, query: &Query, out: &mut impl Write) -> std::io::Result<()> {
+    fn print(&self, query: &AnalysedQuery, out: &mut impl Write) -> std::io::Result<()> {
         let last_line = self.content().last().map_or(self.first_line, |(number, _)| number);
         writeln!(
             out,
@@ -129,7 +129,7 @@ impl SearchSection<'_> {
             self.document.heading_path(self.first_line)
         )?;
         let content: Vec<_> = self.content().collect();
-        let lines: Vec<_> = content.iter().map(|(_, line)| jineng_route::Document::new("", line, "")).collect();
+        let lines: Vec<_> = content.iter().map(|(_, line)| jineng_route::SearchDocument::new("", line, "")).collect();
         let mut best = Index::new(&Vec::from_iter(&lines)).rank(query).top(LINES_SHOWN, |_| true);
         best.truncate(best.iter().filter(|(_, score)| *score >= 0.5).count().max(1));
         let mut numbers: Vec<usize> = best.iter().map(|&(at, _)| content[at].0).collect();

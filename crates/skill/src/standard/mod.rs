@@ -9,5 +9,3 @@ pub use form::{StandardForm, form};
 pub use rules::check;
 
 pub use crate::limits::MAX_DESCRIPTION;
-
-pub use StandardForm as Form; // OLD NAME
