@@ -1,4 +1,4 @@
-//! The `jineng` binary, run as a user runs it, in a home folder of its own.
+//! The `jineng` binary, run as a user runs it, in a home folder of its own. `library` tests the public Rust API.
 #![allow(clippy::unwrap_used)]
 
 mod agent;
@@ -15,6 +15,7 @@ mod gate;
 mod hook;
 mod hubs;
 mod installs;
+mod library;
 #[cfg(unix)]
 mod manual;
 mod markets;
