@@ -128,7 +128,7 @@ impl Conversation {
                 if !self.history.fit(room) {
                     return Err(error);
                 }
-                // A reported context is not remembered here. The client checks every request against it, and its error says
+                // A reported context is not remembered here. `ModelClient` checks every request against it, and its error says
                 // how to raise it.
                 if reported.is_none() {
                     self.room = room;

@@ -5,7 +5,8 @@
 pub(super) struct HookDialect {
     pub client: &'static str,
     pub layout: HookLayout,
-    /// The events that jineng listens to, each with its matcher. The first is the prompt.
+    /// The events that jineng listens to, each with a pattern that limits it to certain tools or causes. The first
+    /// is the event that the client sends when the user submits a prompt.
     pub events: &'static [(&'static str, Option<&'static str>)],
     /// How long the client waits for the hook, in the client's own unit. The hook ends itself well before that.
     pub timeout: u32,
@@ -45,7 +46,7 @@ const CLAUDE_CODE: HookDialect = HookDialect {
     sigil: '/',
 };
 
-/// These two clients do not list an MCP server's tools to the model.
+/// Codex and Qwen Code do not list an MCP server's tools to the model.
 const UNLISTED: &str = "the mcp__jineng__load_skill tool, whose argument is `skill` (tool_search finds it)";
 
 const ALL: &[HookDialect] = &[

@@ -31,6 +31,7 @@ const WRITE_PROTECTED_NAMES: [&str; 15] = [
 /// Returns the workspace with the protections that the current config and these skills need.
 pub(crate) fn protected_workspace(library: &Library, snapshot: &Snapshot) -> Workspace {
     let clients = Client::all(&library.config());
+    // The first component of a client's skill folder, such as `.claude`, also holds its settings.
     let client_folders = clients.iter().filter_map(|client| client.config.project.as_ref()?.iter().next()?.to_str());
     Workspace {
         folder: library.workspace().into(),

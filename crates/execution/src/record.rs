@@ -11,8 +11,10 @@ use serde_json::{Value, json};
 const MAX_OUTPUT: usize = 8_000;
 /// The most characters of one call's arguments, one error or one log line that are stored.
 const MAX_FIELD: usize = 1_000;
-/// Every call is stored, but only this many with their arguments. This many lines from the end of the log are stored.
+/// Every call is stored, but only this many with their arguments.
 const MAX_DETAILED: usize = 100;
+/// How many lines from the end of the log are stored.
+const MAX_LOG_LINES: usize = 100;
 
 /// One run. This is a stored format: fields may be added, with a default, and never changed.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, schemars::JsonSchema)]
@@ -51,7 +53,7 @@ pub struct RunRecord {
     pub logs: Vec<Value>,
 }
 
-/// The occasion for which a scheduled run is started.
+/// Which schedule started a run, and when it was due.
 #[derive(Debug, Clone, Copy)]
 pub struct ScheduledTime {
     /// The schedule's id.
@@ -96,7 +98,7 @@ impl RunRecord {
             }
             stored
         });
-        let logs = outcome.logs.iter().skip(outcome.logs.len().saturating_sub(MAX_DETAILED));
+        let logs = outcome.logs.iter().skip(outcome.logs.len().saturating_sub(MAX_LOG_LINES));
         Self {
             ok: outcome.ok,
             duration_ms: Timestamp::now().duration_since(self.started_at).as_millis().max(0) as u64,

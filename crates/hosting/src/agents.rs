@@ -52,7 +52,7 @@ impl Agents {
     /// Deletes an agent and its tokens.
     pub fn remove(&self, name: &str) -> Result<(), Error> {
         let name = self.get(name)?.name;
-        // The tokens' queued requests are stored first, so that they are deleted with the tokens.
+        // The tokens' searches that wait to be stored for learning are stored first, so that they are deleted too.
         self.replica.library.lessons().flush()?;
         self.replica.database().write(async |store| store.delete_agent(&name).await)?;
         self.replica.catch_up()

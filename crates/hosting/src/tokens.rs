@@ -46,7 +46,7 @@ impl Tokens {
     /// Revokes a token.
     pub fn revoke(&self, name: &str) -> Result<(), Error> {
         let name = name::normalise(name)?;
-        // The token's queued requests are stored first, so that they are deleted with it.
+        // The token's searches that wait to be stored for learning are stored first, so that they are deleted with it.
         self.replica.library.lessons().flush()?;
         if !self.replica.database().write(async |store| store.delete_token(&name).await)? {
             let message = format!("no token is named `{name}`");

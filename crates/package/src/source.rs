@@ -176,11 +176,13 @@ fn parse_web_url(mut url: Url) -> Option<SourceRequest> {
         return Some(PackageSource::Hub { url: url.into() }.into());
     }
     // GitLab has nested groups, and marks the end of the project's path with `-`.
-    let marked =
+    let length_by_dash =
         parts.iter().position(|part| *part == "-").filter(|at| matches!(parts.get(at + 1), Some(&"tree" | &"blob")));
-    let dotted = parts.iter().position(|part| part.ends_with(".git")).map(|at| at + 1);
-    let by_forge = forge.map(|host| if host == "gitlab.com" { parts.len() } else { 2 });
-    let Some(length) = marked.or(dotted).or(by_forge).filter(|_| !archive::is_named_like_one(&path)) else {
+    let length_by_git_suffix = parts.iter().position(|part| part.ends_with(".git")).map(|at| at + 1);
+    let length_by_host = forge.map(|host| if host == "gitlab.com" { parts.len() } else { 2 });
+    let Some(length) =
+        length_by_dash.or(length_by_git_suffix).or(length_by_host).filter(|_| !archive::is_named_like_one(&path))
+    else {
         return Some(PackageSource::Url { url: url.into() }.into());
     };
     let (repository, rest) = parts.split_at_checked(length).filter(|_| length >= 2 || forge.is_none())?;
@@ -198,7 +200,7 @@ fn parse_web_url(mut url: Url) -> Option<SourceRequest> {
     } else {
         rest
     };
-    let ending = if dotted.is_none() && forge.is_some() { ".git" } else { "" };
+    let ending = if length_by_git_suffix.is_none() && forge.is_some() { ".git" } else { "" };
     url.set_path(&(repository.join("/") + ending));
     url.set_query(None);
     Some(SourceRequest {
@@ -216,7 +218,7 @@ impl PackageSource {
         self
     }
 
-    /// Returns whether both sources belong to the same publisher. The git ref is ignored.
+    /// Returns whether both are the same source apart from the git ref, and so have the same publisher.
     pub(crate) fn is_same_place(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Git { url: a, .. }, Self::Git { url: b, .. }) => {

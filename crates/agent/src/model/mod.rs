@@ -114,7 +114,9 @@ impl ModelClient {
         let is_ollama = Arc::new(OnceLock::new());
         let options = wire::options(&self.server, reasoning).with_raw_frame_fn({
             let is_ollama = is_ollama.clone();
-            move |_, first| _ = is_ollama.get_or_init(|| first.json().is_some_and(|chunk| ollama::wrote(&chunk)))
+            move |_, first| {
+                _ = is_ollama.get_or_init(|| first.json().is_some_and(|chunk| ollama::is_from_ollama(&chunk)))
+            }
         });
         let started = self.client.exec_chat_stream(wire::target(&self.server), request, Some(&options));
         let mut stream = wait_for(started, cancel).await?.map_err(|error| AttemptError::of(&error, host))?.stream;

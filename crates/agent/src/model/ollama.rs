@@ -25,7 +25,7 @@ struct LoadedModel {
 }
 
 /// Returns whether Ollama wrote this chunk of a reply.
-pub(super) fn wrote(chunk: &Value) -> bool {
+pub(super) fn is_from_ollama(chunk: &Value) -> bool {
     chunk["system_fingerprint"] == "fp_ollama"
 }
 

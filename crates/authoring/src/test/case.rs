@@ -1,4 +1,4 @@
-//! One test of a skill. The format is blockcell's, extended with mocked results and stricter expectations.
+//! One test of a skill. The format is that of blockcell, another agent runtime, extended with mocked results and stricter expectations.
 
 use jineng_action::{Call, CallStatus, MockReply, Mocks, Outcome, REDACTED, canonical_name, contains};
 use jineng_text::clip;
@@ -16,6 +16,7 @@ pub struct TestCase {
     /// Either the user's words, which the script sees as `user_input`, or an object of arguments.
     #[serde(skip_serializing_if = "Value::is_null")]
     input: Value,
+    /// The arguments of the script.
     #[serde(alias = "args", alias = "params")]
     context: Map<String, Value>,
     /// Instead of running the script, render the instructions with these arguments.
@@ -27,14 +28,18 @@ pub struct TestCase {
     /// What `timestamp()` returns.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) now: Option<i64>,
+    /// One result for each tool, which answers every call of it.
     #[serde(skip_serializing_if = "Map::is_empty")]
     mocks: Map<String, Value>,
+    /// Results that each answer one call, in order.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     replies: Vec<MockReply>,
     #[serde(skip_serializing_if = "Value::is_null")]
     expected_output: Value,
+    /// Tools that must be called at least once, in any order.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     expected_tools: Vec<String>,
+    /// Exactly the calls that must be made, in order.
     #[serde(skip_serializing_if = "Option::is_none")]
     expected_calls: Option<Vec<ExpectedCall>>,
     /// The failure's code, or part of its message.

@@ -1,4 +1,4 @@
-//! `load`, the second stage of disclosure: one skill's instructions, and the names of its files.
+//! `load`: one skill's instructions, and the names of its files.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -14,7 +14,7 @@ use crate::{Error, ReadSession};
 
 /// The most characters that the arguments may have.
 const MAX_ARGUMENTS: usize = 100_000;
-/// One copy of the arguments is not charged to the budget, and neither are this many tokens for its label.
+/// The arguments may be appended after an `ARGUMENTS:` label. They and this many tokens for the label are outside the budget.
 const ARGUMENTS_LABEL: usize = 8;
 /// How many tokens the list of files may take, which is enough for about a hundred.
 const FILE_LIST_BUDGET: usize = 1_500;
@@ -116,7 +116,8 @@ impl ReadSession {
                 writeln!(text, "Its scripts run in a sandbox with {}.", self.for_reader("`jineng exec`", "run_script"));
         }
         let _ = writeln!(text, "Skill folder: {}", escape(&entry.folder.to_string_lossy()));
-        // Documents are explored in the shell and not listed. Once the user binds a folder, the skill's own are only samples.
+        // Documents are explored in the shell, so they are not listed. If the config names another folder of documents, the
+        // skill's own `knowledge/` is not used at all.
         let (documents, files): (Vec<_>, Vec<_>) =
             loaded.files.iter().partition(|path| Path::new(path).starts_with(OWN_FOLDER));
         let is_bound = self.library.knowledge(entry).path.is_some();

@@ -1,4 +1,4 @@
-//! `catalog` and `search`, the first stage of disclosure: the names and descriptions of skills.
+//! `catalog` and `search`, which give the names and descriptions of skills.
 
 use std::cell::LazyCell;
 use std::sync::Arc;

@@ -70,7 +70,7 @@ impl Route {
     }
 
     /// Makes a successful response a 201.
-    pub fn creating(self) -> Self {
+    pub fn with_status_created(self) -> Self {
         Self { status: StatusCode::CREATED, ..self }
     }
 

@@ -56,7 +56,7 @@ pub(super) fn add(api: &mut Api) {
         Ok(Json(ScheduleList { schedules: call.visitor.schedules()? }))
     });
     api.add_admin(
-        Route::new(Method::POST, "/v1/schedules", Admin, "Adds a schedule").creating(),
+        Route::new(Method::POST, "/v1/schedules", Admin, "Adds a schedule").with_status_created(),
         |hosting, call, Json(plan): Json<SchedulePlan>| hosting.schedules.add(call.session(), plan).map(Json),
     );
     api.add_admin(

@@ -66,7 +66,7 @@ struct IssuedToken {
 pub(super) fn add(api: &mut Api) {
     let admin = |method, path, summary| Route::new(method, path, TokenScope::Admin, summary);
     let upload = admin(Method::POST, "/v1/skills", "Stores the skills of an archive; a known name gets a new revision");
-    api.add_admin(upload.creating().with_workload(Workload::Heavy), |hosting, _, ArchiveBody(bytes)| {
+    api.add_admin(upload.with_status_created().with_workload(Workload::Heavy), |hosting, _, ArchiveBody(bytes)| {
         Ok(Json(StoredRevisions { skills: hosting.uploads.add(&bytes)? }))
     });
     api.add_admin(
@@ -106,7 +106,7 @@ pub(super) fn add(api: &mut Api) {
         Ok(Json(TokenList { tokens: hosting.tokens.list()? }))
     });
     api.add_admin(
-        admin(Method::POST, "/v1/tokens", "Issues a token").creating(),
+        admin(Method::POST, "/v1/tokens", "Issues a token").with_status_created(),
         |hosting, _, Json(new): Json<NewToken>| {
             let (about, token) = hosting.tokens.add(&new.name, new.scope, new.agent.as_deref())?;
             Ok(Json(IssuedToken { about, token }))
