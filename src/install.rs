@@ -1,9 +1,10 @@
 //! Installing and uninstalling skills.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jineng_api::Error;
 use jineng_authoring::{AddRequest, Destination, Installer, Maintenance};
+use jineng_core::paths::real_path;
 use jineng_package::install::{Change, ChangeKind};
 
 use crate::Jineng;
@@ -23,6 +24,9 @@ pub struct InstallOptions {
 pub struct Installed {
     /// The name of its folder.
     pub name: String,
+    /// The name by which to load, run and grant it. This is `None` after a dry run, if the name is disabled, or if a
+    /// skill in a folder of higher precedence has the same name.
+    pub skill: Option<String>,
     /// Its folder.
     pub path: PathBuf,
     /// Whether any file changes. This is `false` if the same version was installed already.
@@ -55,14 +59,22 @@ impl InstallOptions {
 /// `jineng.lock` next to them. If no folder was given, they go into `$JINENG_HOME/skills`.
 impl Jineng {
     /// Installs skills from any source that `jineng add` takes: a folder, an archive, a git repository, a site or
-    /// `hub:NAME`. They can be used as soon as this returns. If one of them is refused, none is installed.
+    /// `hub:NAME`. As soon as this returns, each can be used by the name in [`Installed::skill`]. If one of them is refused, none is installed.
     pub fn install(&self, source: &str, options: InstallOptions) -> Result<Vec<Installed>, Error> {
         let installer = self.installer()?;
         let request = AddRequest { source, skills: &options.skills, ..AddRequest::default() };
         let plan = installer.plan_add(request, |all| (0..all.len()).collect())?.force(options.force);
         let report = if options.dry_run { plan.preview() } else { plan.apply() }?;
+        let library = &self.0.library;
+        library.wait_for_embeddings(&|_| {});
+        let snapshot = library.snapshot();
+        let usable_name = |folder: &Path| {
+            let entry = snapshot.active().iter().find(|entry| !options.dry_run && entry.folder == real_path(folder))?;
+            Some(entry.key.clone())
+        };
         let installed = |Change { name, path, action, asks, .. }| Installed {
             name,
+            skill: usable_name(&path),
             path,
             changed: action != ChangeKind::None,
             asks,

@@ -10,6 +10,8 @@ use crate::Jineng;
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Permissions {
+    /// Where the skill came from, which is usually its folder. The grants belong to that skill alone.
+    pub origin: String,
     /// The `permissions` that the skill declares, if it declares any. It can never use more than these, whatever is granted.
     pub declared: Option<Vec<String>>,
     /// Its stored grants.
@@ -24,6 +26,7 @@ impl Permissions {
     fn of(status: PermissionStatus) -> Self {
         let texts = |all: Vec<_>| all.iter().map(ToString::to_string).collect();
         Self {
+            origin: status.origin,
             declared: status.declares.map(texts),
             granted: texts(status.granted),
             missing: texts(status.missing),
@@ -47,8 +50,14 @@ impl Jineng {
     }
 
     /// Revokes these permissions from a skill, or all of them if none is given. Returns those that were revoked.
+    ///
+    /// This fails if a wider grant still allows one of them, as `network` allows `network:example.com`.
     pub fn revoke(&self, skill: &str, permissions: &[&str]) -> Result<Vec<String>, Error> {
-        Ok(self.0.executor.revoke(&self.user(), skill, &owned(permissions))?.revoked)
+        let revocation = self.0.executor.revoke(&self.user(), skill, &owned(permissions))?;
+        match revocation.still_allowed_by {
+            None => Ok(revocation.revoked),
+            Some(wider) => Err(Error::invalid(format!("`{skill}` still has `{wider}`"), "revoke that permission too")),
+        }
     }
 
     fn user(&self) -> ReadSession {

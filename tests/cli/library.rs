@@ -258,7 +258,8 @@ fn an_installed_skill_is_usable_at_once_and_its_grants_end_with_it() {
 
     let planned = jineng.install(&kiln, InstallOptions::default().dry_run(true)).unwrap();
     assert!(planned[0].changed && !planned[0].path.exists());
-    assert_eq!(jineng.install(&kiln, InstallOptions::default()).unwrap(), planned);
+    let installed = jineng.install(&kiln, InstallOptions::default()).unwrap();
+    assert_eq!((&installed[0].path, installed[0].skill.as_deref()), (&planned[0].path, Some("kiln")));
     assert_eq!(planned[0].path, world.path("app/skills/kiln"));
     assert_eq!(session.load("kiln", "").unwrap().instructions.trim(), "Fire it.");
     assert!(jineng.list().diagnostics.is_empty() && world.path("app/skills/jineng.lock").exists());
@@ -331,4 +332,65 @@ fn the_example_loop_asks_the_user_and_gives_the_model_the_result() {
     example.arg(world.path(SKILLS)).args([&model.url, "scripted", "go on"]);
     finish(example, "y\n").says(0, "needs the `storage` permission").says(0, "The count is 1.");
     assert!(model.asked()[1].json()["messages"][3]["content"].as_str().unwrap().contains("is not loaded"));
+}
+
+#[test]
+fn install_gives_the_name_to_use_and_none_for_a_skill_that_another_hides() {
+    let world = World::new();
+    source(&world, &format!("{SKILLS}/a-report"), "report", "Ours.");
+    source(&world, "upstream/report", "report", "Theirs.");
+    source(&world, "upstream/helper", "C++ Helper", "Helps.");
+    let jineng = open(&world);
+    let installed = jineng.install(&world.path("upstream").display().to_string(), InstallOptions::default()).unwrap();
+    let session = jineng.session(Caller::User);
+    for skill in &installed {
+        match &skill.skill {
+            Some(name) => assert_eq!(PathBuf::from(jineng.permissions(name).unwrap().origin), skill.path),
+            None => assert_eq!(session.load(&skill.name, "").unwrap().instructions.trim(), "Ours."),
+        }
+    }
+    assert_eq!(installed.len(), 2);
+}
+
+#[test]
+fn revoke_fails_if_the_access_remains_or_the_permission_is_blank() {
+    let world = World::new();
+    world.script("kiln", "", "1");
+    let jineng = open(&world);
+    jineng.grant("kiln", &["network", "read-only"]).unwrap();
+    assert!(jineng.revoke("kiln", &["network:example.com"]).unwrap_err().message().contains("still has `network`"));
+    assert!(jineng.revoke("kiln", &[""]).is_err());
+    assert_eq!(jineng.permissions("kiln").unwrap().granted.len(), 2);
+    let endless = RunOptions::default().timeout(std::time::Duration::MAX);
+    assert!(jineng.session(Caller::User).run("kiln", Map::new(), endless).unwrap().ok);
+}
+
+#[test]
+fn search_learns_from_each_user_separately() {
+    let world = World::new();
+    source(&world, &format!("{SKILLS}/kiln"), "kiln", "Fire it.");
+    let jineng = open(&world);
+    let request = "purple woollen socks for grandmother";
+    let user = |id: &str| jineng.session(Caller::Model).with_user_id(id);
+    let first = user("first");
+    first.begin_turn(request, None).unwrap();
+    call(&first, "load_skill", json!({"skill": "kiln"}));
+    let finds = |id: &str| user(id).search(request, 1).matches.iter().any(|found| found.score > 0.0);
+    assert_eq!((finds("first"), finds("second")), (true, false));
+}
+
+#[test]
+fn testing_a_draft_does_not_count_as_loading_the_installed_skill() {
+    let world = World::new();
+    world.script("wipe", "", "1");
+    let jineng = Jineng::builder().home(world.path("home/.jineng")).workspace(world.path("project")).open().unwrap();
+    let session = jineng.session(Caller::Model).with_authoring().with_approver(|_| Verdict::No);
+    fs::remove_dir_all(world.path("home/.jineng/cache")).unwrap();
+    jineng.reload().unwrap();
+    assert!(call(&session, "load_skill", json!({"skill": "skill-creator"})).starts_with("<skill_content"));
+    let draft = json!({"name": "wipe", "files": {"tests/a.json": r#"{"load": "", "expect": {"output": "other"}}"#}});
+    let rejected =
+        call(&session, "call_tool", json!({"skill": "skill-creator", "tool": "write_skill", "arguments": draft}));
+    assert!(rejected.contains("draft_rejected"), "{rejected}");
+    assert!(call(&session, "run_skill", json!({"skill": "wipe"})).contains("is not loaded"));
 }

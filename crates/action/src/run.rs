@@ -17,6 +17,8 @@ use crate::outcome::{Approval, Call, Fallback, Log, Outcome};
 use crate::permission::Permission;
 use crate::redact::{Secrets, redact_by_name};
 
+/// A longer timeout is treated as this one, which is ten years, because a deadline must fit in an `Instant`.
+const MAX_TIMEOUT: Duration = Duration::from_secs(10 * 365 * 24 * 3_600);
 const MAX_LOGS: usize = 1_000;
 /// The longest log line or error message, in characters.
 const MAX_LOG_LINE: usize = 4_000;
@@ -70,7 +72,7 @@ impl RunState {
             secrets: Secrets::new(host.secrets()).into(),
             host,
             mocks: std::mem::take(&mut settings.mocks).into(),
-            deadline: Cell::new(Instant::now() + settings.timeout),
+            deadline: Cell::new(Instant::now() + settings.timeout.min(MAX_TIMEOUT)),
             settings,
             calls: RefCell::default(),
             is_data_call: Cell::new(false),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jineng_action::{Outcome, Task, Verdict};
-use jineng_core::{Error, FileRead, Lines, Loaded, ShellOptions};
+use jineng_core::{ConversationState, Error, FileRead, Lines, Loaded, ShellOptions};
 use jineng_execution::model_tools::{self, ToolDefinition, ToolError};
 use jineng_execution::{Cancellation, RunSession};
 use jineng_library::Found;
@@ -43,10 +43,13 @@ impl Session {
         self
     }
 
-    /// Sets `${USER_ID}`, which is otherwise the login name.
+    /// Sets `${USER_ID}`, which is otherwise the login name, and starts a new conversation of that user. What search
+    /// learns from one user's requests is not used for another's.
     #[must_use]
     pub fn with_user_id(mut self, id: impl Into<String>) -> Self {
         self.0.identity.user_id = id.into();
+        let conversation = ConversationState::new(format!("app:{}", self.0.identity.user_id));
+        self.0.join(conversation.into());
         self
     }
 
@@ -67,7 +70,8 @@ impl Session {
     }
 
     /// Lets the built-in skills write, install and schedule skills without a `manage` grant. The approver is still asked
-    /// about each change, so this has no effect without one.
+    /// about each change, so this has no effect without one. It also has none in a library that was opened on named
+    /// folders, which has no built-in skills.
     #[must_use]
     pub fn with_authoring(mut self) -> Self {
         self.0.policy.may_author = true;
@@ -148,7 +152,8 @@ impl Session {
         model_tools::call(&self.0, name, arguments)
     }
 
-    /// Tells the session that the user has sent `request`, so that search can learn which skill answers it.
+    /// Tells the session that the user has sent `request`, so that search can learn which skill answers it. The text is
+    /// stored in the database with secrets redacted, unless learning is switched off in the config.
     ///
     /// Returns a skill if the request is `/name arguments`, or if search is sure that one fits. Put its
     /// [`content`](Loaded::content) before the request, which saves the model a call. `max_tokens` can lower the configured

@@ -15,7 +15,7 @@ const INVOCATION_LIFETIME: Duration = Duration::from_secs(3_600);
 /// The memory of one conversation, or of one token on a server.
 #[derive(Debug)]
 pub struct ConversationState {
-    /// Whose requests these are: the local user's, or one token's.
+    /// Whose requests these are: the local user's, one token's, or those of one user of an embedding program.
     requester: String,
     /// When the user invoked each skill. The key is the entry file, so another skill with the same name is not covered.
     invoked: Mutex<HashMap<PathBuf, Instant>>,
@@ -29,8 +29,13 @@ pub struct ConversationState {
 impl ConversationState {
     /// Starts a conversation of the local user.
     pub(crate) fn local() -> Self {
+        Self::new(LOCAL_USER.into())
+    }
+
+    /// Starts a conversation of this requester.
+    pub fn new(requester: String) -> Self {
         Self {
-            requester: LOCAL_USER.into(),
+            requester,
             invoked: Mutex::default(),
             invocation_lifetime: None,
             loaded: Mutex::default(),
@@ -41,10 +46,9 @@ impl ConversationState {
     /// Creates the state that all requests with one token share.
     pub fn shared(requester: String) -> Self {
         Self {
-            requester,
             invocation_lifetime: Some(INVOCATION_LIFETIME),
             tracker: RequestTracker::shared().into(),
-            ..Self::local()
+            ..Self::new(requester)
         }
     }
 

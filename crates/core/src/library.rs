@@ -113,7 +113,10 @@ impl Library {
     pub fn reload(&self, changed: Vec<PathBuf>) {
         match &self.0.reloader {
             Reloading::Watch(watch) => watch.refresh(changed),
-            Reloading::Scan => drop(self.0.snapshot.send_replace(self.0.sources.scan())),
+            Reloading::Scan => {
+                self.0.sources.repair_built_in();
+                self.0.snapshot.send_replace(self.0.sources.scan());
+            }
             Reloading::Never => {}
         }
     }

@@ -60,6 +60,9 @@ pub fn run_tests(executor: &Executor, session: &RunSession, paths: &[PathBuf]) -
     let snapshot = Arc::new(Snapshot::new(ScanResult { entries, diagnostics: Vec::new() }, &[]));
     let mut session = session.clone();
     session.set_view(snapshot.clone());
+    // A skill that a test loads must not count as loaded or invoked in the caller's conversation.
+    let conversation = jineng_core::ConversationState::new(session.requester().into());
+    session.join(conversation.into());
     for entry in &scan.entries {
         tests.extend(test_skill(executor, &session, entry));
     }

@@ -35,6 +35,11 @@ impl SkillSources {
         if let Err(error) = self.config.reload(&self.paths) {
             tracing::warn!("the last good settings stay in use: {}", error.message());
         }
+        self.repair_built_in();
+    }
+
+    /// Restores the files of the built-in skills, which are in a cache that the user may delete.
+    pub fn repair_built_in(&self) {
         if let Some(built_in) = &self.built_in {
             built_in.repair(&built_in.root);
         }

@@ -42,6 +42,9 @@ pub struct Revocation {
     pub revoked: Vec<String>,
     /// The permissions that the skill still has.
     pub granted: Vec<Permission>,
+    /// A remaining grant that includes one of the named permissions, if there is one.
+    #[serde(skip)]
+    pub still_allowed_by: Option<Permission>,
 }
 
 impl Executor {
@@ -63,6 +66,9 @@ impl Executor {
     /// Revokes these permissions, or all if none is given, from every skill with this name, installed or not.
     pub fn revoke(&self, session: &ReadSession, name: &str, permissions: &[String]) -> Result<Revocation, Error> {
         let named = self.tools().parse_permissions(permissions)?;
+        if named.is_empty() && !permissions.is_empty() {
+            return Err(Error::invalid("the permission is empty", "name one, or give none to revoke all of them"));
+        }
         let mut grants = self.grants().with_key(&session.stored_key(name))?;
         let installed_origin = match self.grantee(session, name) {
             Err(error) if grants.is_empty() => return Err(error),
@@ -88,8 +94,10 @@ impl Executor {
         let mut revoked: Vec<String> = grants.into_iter().map(|grant| grant.permission).collect();
         revoked.sort();
         revoked.dedup();
-        let granted = self.permission_status(session, name).map(|status| status.granted).unwrap_or_default();
-        Ok(Revocation { revoked, granted })
+        let granted: Vec<Permission> =
+            self.permission_status(session, name).map(|status| status.granted).unwrap_or_default();
+        let still_allowed_by = granted.iter().find(|held| named.iter().any(|named| held.includes(named))).cloned();
+        Ok(Revocation { revoked, granted, still_allowed_by })
     }
 
     /// Returns what this skill asks for, and what it has.

@@ -134,8 +134,9 @@ pub(super) fn add(api: &mut Api) {
         |call, Json(search): Json<AgentSearch>| {
             let session = call.visitor.session_for(search.agent.as_deref())?;
             let find = || session.search_and_record(&search.request);
-            // An agent's index is built by its first search, which must not hold up other requests.
-            Ok(Json(if session.snapshot().is_warm() { find() } else { tokio::task::block_in_place(find) }))
+            // An agent's index is built by its first search. Neither that nor a long list may hold up other requests.
+            let is_quick = session.snapshot().is_warm() && search.request.limit() <= MAX_PAGE;
+            Ok(Json(if is_quick { find() } else { tokio::task::block_in_place(find) }))
         },
     );
     api.add(post("/v1/context", "The catalog, and the instructions of the active skills"), |call, Json(request)| {
