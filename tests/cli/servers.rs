@@ -111,12 +111,12 @@ mod misbehaving {
 }
 
 #[test]
-fn a_server_that_wants_a_sign_in_is_said_to_need_a_token() {
+fn a_server_that_answers_401_is_said_to_need_a_login() {
     for challenge in [Some("Bearer realm=\"x\""), None] {
         let refusal =
             move || challenge.iter().fold(Reply::new(401, "no"), |reply, text| reply.header("WWW-Authenticate", text));
         let (world, server) = (World::new(), StandIn::start(move |_| refusal()));
         world.config(format!("[mcpServers.remote]\nurl = '{}/mcp'", server.url));
-        world.run(&["tools", "remote"]).says(1, "401").says(1, "cannot sign in with OAuth");
+        world.run(&["tools", "remote"]).says(1, "401").says(1, "`jineng login remote`");
     }
 }

@@ -65,6 +65,11 @@ impl Paths {
         self.home.join("mcp.json")
     }
 
+    /// Returns the folder that holds the tokens for MCP servers.
+    pub fn logins(&self) -> PathBuf {
+        self.home.join("logins")
+    }
+
     /// Returns the cache folder, which can be deleted at any time.
     pub fn cache(&self) -> PathBuf {
         self.home.join("cache")

@@ -7,7 +7,7 @@ use jineng_core::config::Config;
 use jineng_core::{Error, Library, did_you_mean};
 use jineng_library::Snapshot;
 use jineng_text::{ErrorCode, clip};
-use jineng_tools::mcp::ServerPool;
+use jineng_tools::mcp::{LoginStore, McpServerConfig, ServerPool};
 use jineng_tools::{MarketCache, StorageBackend, Workspace};
 
 use crate::Toolkit;
@@ -44,7 +44,7 @@ impl ToolRegistry {
             extensions,
             storage: Arc::new(SkillStorage::new(library)),
             traffic: Arc::default(),
-            servers: ServerPool::default(),
+            servers: ServerPool::new(LoginStore::new(library.paths().logins())),
             current: Mutex::default(),
         }
     }
@@ -83,14 +83,18 @@ impl ToolRegistry {
         name: &str,
         may_continue: &dyn Fn() -> Result<(), Fault>,
     ) -> Result<Vec<Arc<dyn GatedTool>>, Fault> {
+        self.servers.tools(name, &self.server_config(name)?, may_continue)
+    }
+
+    /// Returns an MCP server's entry in the config.
+    pub(crate) fn server_config(&self, name: &str) -> Result<McpServerConfig, Fault> {
         let config = self.library.config();
-        let server = config.servers.get(name).ok_or_else(|| {
+        config.servers.get(name).cloned().ok_or_else(|| {
             let shown = clip(name, 100);
             let hint = did_you_mean(name, config.servers.keys().map(String::as_str))
                 .unwrap_or_else(|| format!("the user can add it as [mcpServers.{shown}] in config.toml"));
             Fault::new(ErrorCode::UnknownTool, format!("no MCP server named `{shown}` is configured"), hint)
-        })?;
-        self.servers.tools(name, server, may_continue)
+        })
     }
 
     /// Describes the tools of an MCP server, outside any run.

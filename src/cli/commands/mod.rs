@@ -20,6 +20,7 @@ mod hub;
 mod learn;
 mod list;
 mod load;
+mod login;
 mod maintain;
 #[cfg(feature = "server")]
 mod mcp;
@@ -64,6 +65,8 @@ pub(super) enum AnyCommand {
     Schedule(schedule::ScheduleCommand),
     Runs(runs::RunsCommand),
     Tools(tools::ToolsCommand),
+    Login(login::LoginCommand),
+    Logout(login::LogoutCommand),
     #[command(alias = "install")]
     Add(add::AddCommand),
     #[command(alias = "uninstall")]
@@ -122,6 +125,8 @@ impl AnyCommand {
             Self::Schedule(command) => command.run(global),
             Self::Runs(command) => command.run(global),
             Self::Tools(command) => command.run(global),
+            Self::Login(command) => command.run(global),
+            Self::Logout(command) => command.run(global),
             Self::Add(command) => command.run(global),
             Self::Remove(command) => command.run(global),
             Self::Update(command) => command.run(global),

@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use jineng_action::Setting;
+use jineng_action::{Fault, Setting};
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde::Deserialize;
+
+use super::oauth::settings::OAuthSettings;
 
 /// How to start or connect to an MCP server. Keys that only other clients know are ignored.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
@@ -17,6 +20,8 @@ pub struct McpServerConfig {
     #[serde(alias = "serverUrl", alias = "httpUrl")]
     pub(super) url: Option<Setting>,
     pub(super) headers: BTreeMap<String, Setting>,
+    #[serde(deserialize_with = "OAuthSettings::lenient")]
+    pub(super) oauth: OAuthSettings,
     #[serde(rename = "type")]
     pub(super) transport: Option<String>,
     /// Whether the server is switched off. If so, it is never started.
@@ -36,12 +41,32 @@ impl McpServerConfig {
         }
     }
 
+    /// Returns the URL, unless the server is a program that jineng starts.
+    pub(super) fn remote_url(&self) -> Option<&Setting> {
+        self.url.as_ref().filter(|_| self.command.is_none())
+    }
+
+    /// Returns whether the entry has its own `Authorization` header. If so, no login is used.
+    pub(super) fn has_authorization(&self) -> bool {
+        self.headers.keys().any(|name| name.eq_ignore_ascii_case("authorization"))
+    }
+
+    /// Returns the headers with their variables expanded.
+    pub(super) fn header_map(&self) -> Result<HeaderMap, Fault> {
+        let header = |(name, value): (&String, &Setting)| {
+            let pair = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value.get()?).ok());
+            pair.ok_or_else(|| Fault::failed(format!("its header `{name}` is not valid"), ""))
+        };
+        self.headers.iter().map(header).collect()
+    }
+
     /// Returns the values that must never be shown: those whose name suggests a credential, and passwords in URLs.
     pub fn secrets(&self) -> Vec<String> {
         let settings = || self.env.values().chain(self.headers.values()).chain(&self.args).chain(&self.url);
         let expanded = |(name, value): (&String, &Setting)| Some((name.clone(), value.get().ok()?));
         let mut named: Vec<(String, String)> = self.env.iter().chain(&self.headers).filter_map(expanded).collect();
         named.extend(settings().flat_map(Setting::variables));
+        named.extend(self.oauth.client_secret.iter().filter_map(|secret| Some(("secret".into(), secret.get().ok()?))));
         let words: Vec<String> = self.args.iter().filter_map(|word| word.get().ok()).collect();
         for (at, word) in words.iter().enumerate() {
             let next = words.get(at + 1).filter(|next| word.starts_with("--") && !next.starts_with('-'));
@@ -67,9 +92,10 @@ fn a_credential_is_found_in_arguments_urls_headers_and_variables() {
         "args": ["${PWD:-.}", "--token-limit", "4096", "--auth", "none",
             "--api-key", "one", "--token=two", "postgres://ann:three@db/a", "--header", "Authorization: Bearer four"],
         "env": {"AUTHOR": "ann", "USE_AUTH": "true", "PGPASSWORD": "five"},
+        "oauth": {"clientId": "app", "clientSecret": "six"},
     });
     let mut secrets =
         serde_json::from_value::<McpServerConfig>(server).map(|server| server.secrets()).unwrap_or_default();
     secrets.sort();
-    assert_eq!(secrets, ["five", "four", "one", "three", "two"]);
+    assert_eq!(secrets, ["five", "four", "one", "six", "three", "two"]);
 }

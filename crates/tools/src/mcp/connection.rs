@@ -4,19 +4,23 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use jineng_action::{Fault, Permission, Schema, Setting, ToolSpec};
+use jineng_action::{Fault, Permission, Schema, Setting, ToolSpec, redact};
 use jineng_text::clip;
-use reqwest::header::{HeaderName, HeaderValue};
 use rmcp::model::{CallToolRequestParams, CallToolResult, ClientConfig, Implementation, ProtocolVersion};
 use rmcp::service::{
     ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext, RunningService,
 };
-use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
-use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
+use rmcp::transport::StreamableHttpClientTransport;
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::{ClientHandler, RoleClient, ServiceError};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::config::McpServerConfig;
+use super::failure::{FailedServer, ServerFailure, root_cause};
+use super::oauth::client::BearerClient;
+use super::oauth::tokens::TokenSource;
 use super::stdio::{MAX_MESSAGE_SIZE, ServerProcess};
 
 /// How often to check whether the caller still wants to wait.
@@ -28,6 +32,7 @@ pub(super) struct McpConnection {
     server: McpServerConfig,
     service: RunningService<RoleClient, ToolListListener>,
     process: Option<ServerProcess>,
+    tokens: Option<Arc<TokenSource>>,
     /// Whether the connection has failed. If so, the next call gets a new one.
     is_stale: AtomicBool,
     /// Whether the server has announced a change to its tools since they were last listed.
@@ -64,28 +69,27 @@ pub(super) fn wait_cancellably<T>(
 }
 
 impl McpConnection {
-    pub async fn open(name: &str, server: &McpServerConfig) -> Result<Self, Fault> {
+    pub async fn open(name: &str, server: &McpServerConfig, tokens: Option<Arc<TokenSource>>) -> Result<Self, Fault> {
         let has_changed = Arc::<AtomicBool>::default();
         let mut process = None;
         let start = async {
             // Most servers still expect `initialize`, and some exit on a method that they do not know.
-            let service = match handshake(server, ClientLifecycleMode::Initialize, &has_changed, &mut process).await {
-                Err(HandshakeError::Answered(cause)) => {
-                    let mode =
-                        ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::V_2026_07_28] };
-                    handshake(server, mode, &has_changed, &mut process).await.map_err(|_| cause)
-                }
-                Err(HandshakeError::Unreachable(cause)) => Err(cause),
-                Ok(service) => Ok(service),
-            }?;
-            let tools = service.list_all_tools().await.map_err(|error| root_cause(&error))?;
-            Ok((service, tools))
+            let service =
+                match handshake(server, &tokens, ClientLifecycleMode::Initialize, &has_changed, &mut process).await {
+                    Err(HandshakeError::Answered(cause @ ServerFailure::Other(_))) => {
+                        let mode =
+                            ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::V_2026_07_28] };
+                        handshake(server, &tokens, mode, &has_changed, &mut process).await.map_err(|_| cause)
+                    }
+                    Err(HandshakeError::Answered(about_login)) => Err(about_login),
+                    Err(HandshakeError::Unreachable(cause)) => Err(ServerFailure::Other(cause)),
+                    Ok(service) => Ok(service),
+                }?;
+            let tools = service.list_all_tools().await?;
+            Ok((service, without_tokens(tools, tokens.as_deref())?))
         };
         let time = server.timeout();
-        match tokio::time::timeout(time, start)
-            .await
-            .unwrap_or_else(|_| Err(format!("it did not answer within {time:?}")))
-        {
+        match tokio::time::timeout(time, start).await.unwrap_or_else(|_| Err(no_answer(time))) {
             Ok((service, tools)) => {
                 let specs = Mutex::new(tools.into_iter().map(|tool| tool_spec(name, server, tool)).collect());
                 Ok(Self {
@@ -94,14 +98,14 @@ impl McpConnection {
                     server: server.clone(),
                     service,
                     process,
+                    tokens,
                     is_stale: false.into(),
                     has_changed,
                 })
             }
             Err(cause) => {
-                let cause = explain(process.as_ref(), cause).await;
-                let hint = if cause == UNAUTHORIZED { NO_OAUTH } else { "check its entry under `mcpServers`" };
-                Err(Fault::failed(format!("the MCP server `{name}` did not start: {cause}"), hint))
+                let server = FailedServer { name, process: process.as_ref(), tokens: tokens.as_deref() };
+                Err(cause.into_fault(server, "did not start", "check its entry under `mcpServers`").await)
             }
         }
     }
@@ -111,7 +115,8 @@ impl McpConnection {
     pub async fn specs(&self) -> Vec<ToolSpec> {
         let specs = || self.specs.lock().unwrap_or_else(PoisonError::into_inner);
         if self.has_changed.swap(false, Ordering::Relaxed) {
-            match tokio::time::timeout(self.server.timeout(), self.service.list_all_tools()).await {
+            let list = async { without_tokens(self.service.list_all_tools().await?, self.tokens.as_deref()) };
+            match tokio::time::timeout(self.server.timeout(), list).await {
                 Ok(Ok(tools)) => {
                     *specs() = tools.into_iter().map(|tool| tool_spec(&self.name, &self.server, tool)).collect()
                 }
@@ -121,9 +126,12 @@ impl McpConnection {
         specs().clone()
     }
 
-    /// Returns whether the connection still works and was opened with this config.
+    /// Returns whether the connection still works and was opened with this config and the current login.
     pub fn is_usable_for(&self, server: &McpServerConfig) -> bool {
-        self.server == *server && !self.is_stale.load(Ordering::Relaxed) && !self.service.is_transport_closed()
+        self.server == *server
+            && !self.is_stale.load(Ordering::Relaxed)
+            && !self.service.is_transport_closed()
+            && self.tokens.as_deref().is_none_or(TokenSource::is_current)
     }
 
     /// Calls a tool. A failed call is never retried, because it may already have had its effect.
@@ -139,12 +147,14 @@ impl McpConnection {
         let mut guard = StaleOnDrop(Some(&self.is_stale));
         let time = self.server.timeout();
         let request = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments);
+        let tokens = self.tokens.as_deref();
         let answer = match tokio::time::timeout(time, self.service.call_tool(request)).await {
-            Ok(Ok(result)) => Ok(Ok(result)),
-            Ok(Err(ServiceError::McpError(error))) => Ok(Err(Fault::failed(clip(&error.message, 3_000), ""))),
-            Ok(Err(ServiceError::TransportSend(error))) => Err(transport_cause(error)),
-            Ok(Err(error)) => Err(root_cause(&error)),
-            Err(_) => Err(format!("it did not answer within {time:?}")),
+            Ok(Ok(result)) => without_tokens(result, tokens).map(Ok),
+            Ok(Err(ServiceError::McpError(error))) => {
+                without_tokens(error.message, tokens).map(|message| Err(Fault::failed(clip(&message, 3_000), "")))
+            }
+            Ok(Err(error)) => Err(error.into()),
+            Err(_) => Err(no_answer(time)),
         };
         match answer {
             Ok(answer) => {
@@ -152,17 +162,26 @@ impl McpConnection {
                 answer
             }
             Err(cause) => {
-                let cause = explain(self.process.as_ref(), cause).await;
-                let hint = if cause == UNAUTHORIZED { NO_OAUTH } else { "the next call starts it again" };
-                Err(Fault::failed(format!("the MCP server `{}` failed: {cause}", self.name), hint))
+                let server = FailedServer { name: &self.name, process: self.process.as_ref(), tokens };
+                Err(cause.into_fault(server, "failed", "the next call starts it again").await)
             }
         }
     }
 }
 
-const UNAUTHORIZED: &str = "it answered 401 Unauthorized";
-const NO_OAUTH: &str = "jineng cannot sign in with OAuth; give a token as `Authorization` under the server's `headers`, \
-    or start it through a bridge that can, such as `npx mcp-remote URL`";
+fn no_answer(time: Duration) -> ServerFailure {
+    ServerFailure::Other(format!("it did not answer within {time:?}"))
+}
+
+/// Removes the login's tokens from what the server sent, so that not even a skill's script sees them.
+fn without_tokens<T: Serialize + DeserializeOwned>(sent: T, tokens: Option<&TokenSource>) -> Result<T, ServerFailure> {
+    let secrets = tokens.map(TokenSource::secrets).unwrap_or_default();
+    if secrets.is_empty() {
+        return Ok(sent);
+    }
+    let cleaned = serde_json::to_string(&sent).and_then(|text| serde_json::from_str(&redact(&text, &secrets)));
+    cleaned.map_err(|_| ServerFailure::Other("its answer repeats a token that cannot be removed".into()))
+}
 
 /// Describes a tool that a server listed.
 fn tool_spec(server_name: &str, server: &McpServerConfig, tool: rmcp::model::Tool) -> ToolSpec {
@@ -178,8 +197,9 @@ fn tool_spec(server_name: &str, server: &McpServerConfig, tool: rmcp::model::Too
 }
 
 enum HandshakeError {
-    /// The server may speak another revision of MCP, so another kind of handshake is worth trying.
-    Answered(String),
+    /// Unless this is about the login, the server may speak another revision of MCP, so another kind of handshake is worth
+    /// trying.
+    Answered(ServerFailure),
     /// The server cannot be started or did not answer, so there is no point in trying again.
     Unreachable(String),
 }
@@ -187,6 +207,7 @@ enum HandshakeError {
 /// Connects to the server and performs one kind of handshake. If that starts a process, it is stored in `process`.
 async fn handshake(
     server: &McpServerConfig,
+    tokens: &Option<Arc<TokenSource>>,
     mode: ClientLifecycleMode,
     has_changed: &Arc<AtomicBool>,
     process: &mut Option<ServerProcess>,
@@ -205,56 +226,30 @@ async fn handshake(
             *process = Some(started);
             listener.serve_with_lifecycle(streams, mode).await
         }
-        (None, Some(url)) => listener.serve_with_lifecycle(http_transport(url, server).map_err(unusable)?, mode).await,
+        (None, Some(url)) => {
+            listener.serve_with_lifecycle(http_transport(url, server, tokens.clone()).map_err(unusable)?, mode).await
+        }
         (None, None) => return Err(HandshakeError::Unreachable("it has neither `command` nor `url`".into())),
     };
     served.map_err(|error| match error {
-        ClientInitializeError::JsonRpcError(_) => HandshakeError::Answered(root_cause(&error)),
+        ClientInitializeError::JsonRpcError(_) => HandshakeError::Answered(ServerFailure::Other(root_cause(&error))),
         _ if server.command.is_some() => HandshakeError::Unreachable(root_cause(&error)),
-        ClientInitializeError::TransportError { error, .. } => HandshakeError::Answered(transport_cause(error)),
-        _ => HandshakeError::Answered(root_cause(&error)),
+        ClientInitializeError::TransportError { error, .. } => HandshakeError::Answered(error.into()),
+        _ => HandshakeError::Answered(ServerFailure::Other(root_cause(&error))),
     })
-}
-
-/// Describes a transport error. rmcp's own message is not used, because it contains Rust type names and the whole URL.
-fn transport_cause(error: DynamicTransportError) -> String {
-    match error.error.downcast::<StreamableHttpError<reqwest::Error>>().map(|error| *error) {
-        Ok(StreamableHttpError::AuthRequired(_)) => UNAUTHORIZED.into(),
-        Ok(StreamableHttpError::UnexpectedServerResponse(text)) if text.starts_with("HTTP 401") => UNAUTHORIZED.into(),
-        Ok(StreamableHttpError::Client(error)) => jineng_net::describe(error),
-        Ok(other) => root_cause(&other),
-        Err(other) => root_cause(&*other),
-    }
 }
 
 fn http_transport(
     url: &Setting,
     server: &McpServerConfig,
-) -> Result<StreamableHttpClientTransport<reqwest::Client>, Fault> {
+    tokens: Option<Arc<TokenSource>>,
+) -> Result<StreamableHttpClientTransport<BearerClient>, Fault> {
     let url = url.url("")?;
-    let header = |(name, value): (&String, &Setting)| {
-        let pair = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value.get()?).ok());
-        pair.ok_or_else(|| Fault::failed(format!("its header `{name}` is not valid"), ""))
-    };
-    let builder =
-        jineng_net::client_for(&url).default_headers(server.headers.iter().map(header).collect::<Result<_, _>>()?);
-
-    let client = builder.build().map_err(|error| Fault::failed(jineng_net::describe(error), ""))?;
+    let builder = jineng_net::client_for(&url).default_headers(server.header_map()?);
+    let http = builder.build().map_err(|error| Fault::failed(jineng_net::describe(error), ""))?;
     let config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
     Ok(StreamableHttpClientTransport::with_client(
-        client,
+        BearerClient { http, tokens },
         config.max_sse_event_size(MAX_MESSAGE_SIZE).max_json_response_size(MAX_MESSAGE_SIZE),
     ))
-}
-
-fn root_cause(error: &dyn std::error::Error) -> String {
-    let causes = std::iter::successors(Some(error), |error| error.source());
-    clip(&causes.last().map(ToString::to_string).unwrap_or_default(), 300).into_owned()
-}
-
-async fn explain(process: Option<&ServerProcess>, cause: String) -> String {
-    match process {
-        Some(process) => process.explain(cause).await,
-        None => cause,
-    }
 }
