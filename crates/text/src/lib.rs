@@ -12,6 +12,7 @@
 mod credential;
 mod decode;
 mod error_code;
+mod file_list;
 mod markup;
 mod phrase;
 pub mod tokens;
@@ -19,5 +20,6 @@ pub mod tokens;
 pub use credential::names_credential;
 pub use decode::{Binary, Decoded, decode, parse_json};
 pub use error_code::ErrorCode;
+pub use file_list::{FileSummary, summarise_files};
 pub use markup::{escape, escape_attribute, neutralise};
 pub use phrase::{clip, counted, nearest, one_line};
