@@ -50,7 +50,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
             // A call blocks until the run ends, so it gets a thread of its own.
             let session = session.clone();
             let result = tokio::task::spawn_blocking(move || session.call_tool(&name, arguments)).await?;
-            let content = result.unwrap_or_else(|error| format!("Error: {error}"));
+            let content = result.map_or_else(|error| format!("Error: {error}"), |output| output.text);
             messages.push(json!({"role": "tool", "tool_call_id": call["id"], "content": content}));
         }
     }

@@ -43,7 +43,7 @@
 //!     let _guard = cancellation.cancel_on_drop();
 //!     let session = session.clone().with_cancellation(cancellation);
 //!     let result = tokio::task::spawn_blocking(move || session.call_tool(&name, arguments)).await?;
-//!     Ok(result.unwrap_or_else(|error| error.to_string()))
+//!     Ok(result.map_or_else(|error| error.to_string(), |output| output.text))
 //! }
 //! # #[tokio::main]
 //! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -76,8 +76,8 @@ pub use handle::Jineng;
 pub use install::{InstallOptions, Installed};
 pub use jineng_api::{
     Answer, Approval, ApprovalRequest, Call, CallStatus, Caller, CancelOnDrop, Cancellation, Catalog, Content,
-    Decision, Diagnostic, Error, ErrorCode, ErrorKind, Fallback, Fault, FileRead, Found, Lines, Listing, Loaded, Log,
-    Match, Metadata, Outcome, RunOptions, Session, Severity, SkillInfo, Status, TOOL_INSTRUCTIONS, Tool, ToolContext,
-    ToolDefinition, ToolError, Verdict,
+    Decision, Diagnostic, Error, ErrorCode, ErrorKind, Fallback, Fault, FileRead, Found, Image, Lines, Listing, Loaded,
+    Log, Match, Metadata, Outcome, RunOptions, Session, Severity, SkillInfo, Status, TOOL_INSTRUCTIONS, Tool,
+    ToolContext, ToolDefinition, ToolError, ToolOutput, Verdict,
 };
 pub use permissions::Permissions;

@@ -65,6 +65,16 @@ impl Global {
         Runtime::open_with_uploads(self.options())
     }
 
+    /// Returns a sentence for each of these skills whose scripts lack packages. It is only advice, so a config that cannot be
+    /// read gives none.
+    pub fn missing_packages(&self, skills: &[std::sync::Arc<jineng_library::SkillEntry>]) -> Vec<String> {
+        let runtime = skills.iter().any(|entry| entry.has_files).then(|| self.runtime_without_skills().ok()).flatten();
+        runtime
+            .iter()
+            .flat_map(|runtime| runtime.executor.missing_packages(skills.iter().map(|entry| &**entry)))
+            .collect()
+    }
+
     /// Returns the folder of a skill that is given by its folder or its name.
     pub fn locate(&self, path: &Path) -> Result<PathBuf, Error> {
         Ok(jineng_core::locate(&[path.into()], self.options())?.remove(0))

@@ -10,7 +10,7 @@ use super::output::{GOOD, NAME};
 const GROUPS: &[(&str, &[&str])] = &[
     ("Use skills with an agent", &["connect", "disconnect", "ask", "chat", "mcp", "hook"]),
     ("Find and read skills", &["list", "search", "load", "read", "sh", "catalog"]),
-    ("Run skills", &["run", "exec", "grant", "revoke", "schedule", "runs", "tools", "login", "logout"]),
+    ("Run skills", &["run", "exec", "setup", "grant", "revoke", "schedule", "runs", "tools", "login", "logout"]),
     ("Install skills", &["add", "remove", "update", "rollback", "sync", "verify", "import", "enable", "disable"]),
     ("Write and share skills", &["new", "check", "test", "convert", "pack", "hub"]),
     ("Serve a team", &["serve", "token", "agent"]),

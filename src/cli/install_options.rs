@@ -77,6 +77,13 @@ pub fn print_report(report: &InstallReport, in_detail: bool, global: &Global) ->
         } else if report.applied && succeeded().any(|change| !change.new_asks.is_empty()) {
             output::aside("Nothing was granted. `jineng grant NAME` shows how to.");
         }
+        let is_new =
+            |change: &&Change| report.applied && !matches!(change.action, ChangeKind::None | ChangeKind::Remove);
+        let folders =
+            Vec::from_iter(succeeded().filter(is_new).map(|change| change.path.clone()).filter(|path| path.is_dir()));
+        for note in global.missing_packages(&jineng_library::Scanner::default().scan(&folders).entries) {
+            output::aside(&format!("{WARNING}note{WARNING:#}: {}", one_line(&note)));
+        }
     }
     Ok(report.errors().next().is_none())
 }

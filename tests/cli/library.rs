@@ -37,7 +37,7 @@ fn run(session: &Session, skill: &str) -> Value {
 }
 
 fn call(session: &Session, tool: &str, arguments: Value) -> String {
-    session.call_tool(tool, arguments).unwrap_or_else(|error| format!("failed: {error}"))
+    session.call_tool(tool, arguments).map_or_else(|error| format!("failed: {error}"), |output| output.text)
 }
 
 /// Returns a session whose approver always gives this answer, and the requests that it gets.
@@ -129,7 +129,7 @@ fn only_always_leaves_a_grant() {
     assert_eq!([run(&session, "tally"), run(&session, "tally")], [1, 2]);
     let asked = asked.lock().unwrap();
     assert_eq!(asked.len(), 2);
-    assert_eq!([&asked[0].skill, &asked[0].permission, &asked[0].tool], ["tally", "storage", "storage"]);
+    assert_eq!([&asked[0].skill, &asked[0].permissions.concat(), &asked[0].tool], ["tally", "storage", "storage"]);
     assert!(asked[0].arguments.contains("\"get\"") && asked[0].to_string().contains("`tally` needs the `storage`"));
     assert_eq!(run(&jineng.session(Caller::User).with_permission("storage"), "tally"), 3);
     assert_eq!(jineng.permissions("tally").unwrap().missing, ["storage"]);

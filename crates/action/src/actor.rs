@@ -96,7 +96,7 @@ impl Actor {
         self.command("grant", std::slice::from_ref(permission))
     }
 
-    /// Returns a `jineng grant` or `jineng revoke` command line for this skill, quoted for a shell.
+    /// Returns a command line such as `jineng grant` for this skill, quoted for a shell.
     pub fn command(&self, verb: &str, permissions: &[Permission]) -> String {
         let quote = |word: String| {
             let is_plain = word.chars().all(|c| c.is_alphanumeric() || "-_.:/".contains(c));

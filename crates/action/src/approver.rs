@@ -30,6 +30,8 @@ pub struct Question<'a> {
     pub actor: &'a Actor,
     /// The permission that the skill asks for.
     pub permission: &'a Permission,
+    /// Further permissions that the same answer applies to.
+    pub also: &'a [Permission],
     /// The tool that the skill wants to call.
     pub tool: &'a str,
     /// The arguments of that call, as JSON with secrets redacted.
@@ -51,11 +53,13 @@ impl fmt::Display for Question<'_> {
         }
         let declared = actor.permissions.as_ref().map(|all| all.iter().map(ToString::to_string).collect::<Vec<_>>());
         let script_tools = actor.script.as_ref().map(|script| script.tools_named());
+        let permissions =
+            [self.permission].into_iter().chain(self.also).map(|asked| format!("`{}`", sanitize(&asked.to_string())));
         write!(
             f,
-            "`{}` needs the `{}` permission to call `{}`",
+            "`{}` needs {} to call `{}`",
             sanitize(&actor.name),
-            sanitize(&self.permission.to_string()),
+            name_permissions(permissions.collect()),
             sanitize(self.tool)
         )?;
         for (label, text) in [
@@ -74,5 +78,15 @@ impl fmt::Display for Question<'_> {
             }
         }
         Ok(())
+    }
+}
+
+/// Returns a phrase such as "the `exec` and `fs.read` permissions".
+pub(crate) fn name_permissions(mut names: Vec<String>) -> String {
+    let last = names.pop().unwrap_or_default();
+    if names.is_empty() {
+        format!("the {last} permission")
+    } else {
+        format!("the {} and {last} permissions", names.join(", "))
     }
 }

@@ -12,13 +12,19 @@ use serde_json::{Map, Value};
 use crate::actor::Actor;
 use crate::fault::Fault;
 use crate::host::RunHost;
+use crate::image::Image;
 use crate::outcome::{Call, CallStatus, Fallback};
 use crate::permission::Permission;
 use crate::run::RunState;
 use crate::script::SCRIPT_FILE;
+use crate::spec::FurtherNeeds;
+use crate::surroundings::Surroundings;
 use crate::tool_name::canonical_name;
 
 const MAX_CALLS: usize = 1_000;
+const MAX_RECORDED_FILES: usize = 100;
+/// The longest report of progress, in characters.
+const MAX_PROGRESS: usize = 200;
 const MAX_SKILL_DEPTH: usize = 8;
 /// How often `sleep` checks whether the run was cancelled.
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -48,9 +54,58 @@ impl CallContext {
         (&*self.run.host as &dyn std::any::Any).downcast_ref()
     }
 
-    /// Returns the subfolders of the skill that are hidden from this run, relative to the skill's folder.
-    pub fn hidden_folders(&self) -> Vec<std::path::PathBuf> {
-        self.run.host.hidden_in(&self.actor)
+    /// Returns what a bundled script of the skill may use. See [`RunHost::surroundings`].
+    pub fn surroundings(&self, mentions: &str) -> Result<Surroundings, Fault> {
+        self.run.host.surroundings(&self.actor, mentions)
+    }
+
+    /// Picks the wording for whoever reads the outcome.
+    pub fn for_reader<T>(&self, user: T, model: T) -> T {
+        if self.run.settings.for_model { model } else { user }
+    }
+
+    /// Calls `work`, whose time does not count towards the run's timeout. It must watch [`Self::is_cancelled`] itself.
+    pub fn without_timeout<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.run.without_timeout(work)
+    }
+
+    /// Returns whether the run was cancelled.
+    pub fn is_cancelled(&self) -> bool {
+        self.remaining().is_err_and(|fault| fault.error_code() == ErrorCode::Cancelled)
+    }
+
+    /// Returns the text with every secret that the run knows of redacted.
+    pub fn redact(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        self.run.secrets.borrow().redact_text(&mut text);
+        text
+    }
+
+    /// Tells whoever waits for the run what it is doing.
+    pub fn report_progress(&self, text: &str) {
+        if let Some(listener) = &self.run.settings.progress {
+            listener(&clip(&jineng_text::one_line(&self.redact(text)), MAX_PROGRESS));
+        }
+    }
+
+    /// Adds a warning to the run's log.
+    pub fn warn(&self, message: &str) {
+        self.run.log("warn", message);
+    }
+
+    /// Adds an image to the outcome. Returns `false` if the outcome has no room for it, or if no model reads it.
+    pub fn show_image(&self, image: Image) -> bool {
+        let mut images = self.run.images.borrow_mut();
+        let is_shown = self.run.settings.for_model && images.len() < Image::MAX_PER_RESULT;
+        images.extend(is_shown.then_some(image));
+        is_shown
+    }
+
+    /// Records that the call in progress left these files in the skill's output folder.
+    pub fn record_files(&self, files: &[String]) {
+        if let Some(call) = self.run.calls.borrow_mut().last_mut() {
+            call.files = files.iter().take(MAX_RECORDED_FILES).cloned().collect();
+        }
     }
 
     /// Returns how much time the run has left. Fails if the run has timed out or was cancelled.
@@ -130,6 +185,7 @@ impl CallContext {
             decisions: Vec::new(),
             mocked: false,
             file: None,
+            files: Vec::new(),
             duration_ms: 0,
             result: None,
         });
@@ -185,9 +241,9 @@ impl CallContext {
             self.require_writable()?;
         }
         self.run.is_data_call.set(spec.is_data);
-        for need in &access.needs {
-            self.require(need)?;
-        }
+        let is_real = !self.run.settings.offline && !self.run.mocks.borrow().covers(name);
+        let further = if is_real { tool.further_needs(&arguments, self)? } else { FurtherNeeds::default() };
+        self.require_together(&access.needs, &further)?;
         match self.mocked(name, &arguments) {
             Some(result) => result,
             None if self.run.settings.offline && name != "storage" => Err(not_mocked(name)),

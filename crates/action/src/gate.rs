@@ -6,26 +6,66 @@
 use jineng_text::{clip, one_line};
 
 use crate::actor::Actor;
-use crate::approver::{Question, Verdict};
+use crate::approver::{Question, Verdict, name_permissions};
 use crate::context::CallContext;
 use crate::fault::Fault;
 use crate::outcome::Approval;
 use crate::permission::{Need, Permission};
+use crate::spec::FurtherNeeds;
 
 impl CallContext {
     /// Succeeds if the need is met. If only a grant is missing, this asks the user for it where that is possible.
     pub fn require(&self, need: &Need) -> Result<(), Fault> {
-        if let Some(limited) = self.chain().find(|context| !context.actor().may_hold(&need.permission)) {
-            return Err(self.undeclared(limited.actor(), &need.permission_to_request(&[])));
+        self.require_together(std::slice::from_ref(need), &FurtherNeeds::default())
+    }
+
+    /// Succeeds if all the needs are met. The user is asked one question for all the grants that a skill lacks.
+    pub(crate) fn require_together(&self, needs: &[Need], further: &FurtherNeeds) -> Result<(), Fault> {
+        let needs = Vec::from_iter(needs.iter().cloned().chain(further.required.iter().cloned().map(Need::from)));
+        let with_advice = |mut fault: Fault| {
+            if !further.advice.is_empty() {
+                fault.hint = format!("{}; {}", fault.hint, further.advice);
+            }
+            fault
+        };
+        for need in &needs {
+            if let Some(limited) = self.chain().find(|context| !context.actor().may_hold(&need.permission)) {
+                return Err(with_advice(self.undeclared(limited.actor(), &need.permission_to_request(&[]))));
+            }
         }
         for context in self.chain() {
-            let by = match context.approval_source(need)? {
-                Some(by) => by,
-                None => context.ask(need)?,
-            };
-            self.run.record_approval(Approval { permission: need.permission.to_string(), by });
+            let missing = context.unmet(needs.iter().cloned())?;
+            if !missing.is_empty() {
+                let useful = further.useful.iter().filter(|useful| context.actor().may_hold(useful));
+                context.ask(&missing, &context.unmet(useful.cloned().map(Need::from))?).map_err(with_advice)?;
+            }
+            for need in &needs {
+                let by = context.approval_source(need)?.unwrap_or("prompt");
+                self.run.record_approval(Approval { permission: need.permission.to_string(), by });
+            }
         }
         Ok(())
+    }
+
+    /// Returns whether there is a user who can be asked.
+    pub fn can_ask(&self) -> bool {
+        self.run.settings.approver.is_some()
+    }
+
+    /// Asks the user about one change that the call can do without. Returns `None` if nobody can be asked. Neither a grant
+    /// nor `--allow` can replace their answer.
+    pub fn offer(&self, proposal: &str) -> Option<bool> {
+        let approver = self.run.settings.approver.as_ref()?;
+        let tool = self.current_tool();
+        let question = Question {
+            actor: self.actor(),
+            permission: &Permission::Manage,
+            also: &[],
+            tool: &tool,
+            arguments: "",
+            proposal: Some(proposal),
+        };
+        Some(self.run.without_timeout(|| approver.ask(&question)) != Verdict::No)
     }
 
     /// Succeeds if the user approves the one change that `proposal` describes.
@@ -33,25 +73,16 @@ impl CallContext {
     /// A stored grant cannot replace this approval. `--allow manage` can, because with it the user approves a run that
     /// they started themselves.
     pub fn confirm(&self, proposal: &str) -> Result<(), Fault> {
-        let settings = &self.run.settings;
         let tool = self.current_tool();
         if self.is_confirmed_in_advance() {
             return Ok(());
         }
-        let question = Question {
-            actor: self.actor(),
-            permission: &Permission::Manage,
-            tool: &tool,
-            arguments: "",
-            proposal: Some(proposal),
-        };
-        let hint = match settings.approver.as_ref().map(|approver| self.run.without_timeout(|| approver.ask(&question)))
-        {
-            Some(Verdict::Once | Verdict::Always) => {
+        let hint = match self.offer(proposal) {
+            Some(true) => {
                 self.run.record_approval(Approval { permission: Permission::Manage.to_string(), by: "prompt" });
                 return self.remaining().map(drop);
             }
-            Some(Verdict::No) => self.run.hint_for_reader("", "the user did not agree, so do not retry"),
+            Some(false) => self.run.hint_for_reader("", "the user did not agree, so do not retry"),
             None => self.run.hint_for_reader(
                 "run it at a terminal, or with `--allow manage`",
                 "the user cannot be asked here, so tell them how to do it with the jineng command",
@@ -174,41 +205,43 @@ impl CallContext {
         })
     }
 
-    /// Asks the user for a missing permission. Returns the value for [`Approval::by`] if they agree.
-    fn ask(&self, need: &Need) -> Result<&'static str, Fault> {
+    /// Returns the needs that this skill alone has no permission for.
+    fn unmet(&self, needs: impl Iterator<Item = Need>) -> Result<Vec<Need>, Fault> {
+        let checked = needs.map(|need| Ok(self.approval_source(&need)?.is_none().then_some(need)));
+        checked.filter_map(Result::transpose).collect()
+    }
+
+    /// Asks the user for the `missing` permissions, of which there is at least one, together with the `useful` ones.
+    fn ask(&self, missing: &[Need], useful: &[Need]) -> Result<(), Fault> {
         let actor = self.actor();
         let tool = self.current_tool();
-        let permission = need.permission_to_request(actor.permissions.as_deref().unwrap_or_default());
-        let verdict = self.run.settings.approver.as_ref().map(|approver| {
-            let question = Question {
-                actor,
-                permission: &permission,
-                tool: &tool,
-                arguments: &self.run.redacted_arguments().to_string(),
-                proposal: None,
-            };
-            self.run.without_timeout(|| approver.ask(&question))
-        });
+        let declared = actor.permissions.as_deref().unwrap_or_default();
+        let mut asked = Vec::from_iter(missing.iter().map(|need| need.permission_to_request(declared)));
+        let required = asked.clone();
+        asked.extend(useful.iter().map(|need| need.permission.clone()).filter(|useful| !required.contains(useful)));
+        let verdict =
+            self.run.settings.approver.as_ref().zip(asked.split_first()).map(|(approver, (permission, also))| {
+                let arguments = &self.run.redacted_arguments().to_string();
+                let question = Question { actor, permission, also, tool: &tool, arguments, proposal: None };
+                self.run.without_timeout(|| approver.ask(&question))
+            });
         if verdict == Some(Verdict::Always) {
-            self.run.host.grant(actor, &permission)?;
+            asked.iter().try_for_each(|permission| self.run.host.grant(actor, permission))?;
         }
         if let Some(Verdict::Once | Verdict::Always) = verdict {
-            self.approved.borrow_mut().push(permission);
-            return Ok("prompt");
+            self.approved.borrow_mut().extend(asked);
+            return Ok(());
         }
-        let reason = if need.by_name { " because that host is not public" } else { "" };
-        let message = format!(
-            "`{}` wants to {}, which needs the `{permission}` permission{reason}",
-            actor.name,
-            self.describe_call()
-        );
+        let reason = if missing.iter().any(|need| need.by_name) { " because that host is not public" } else { "" };
+        let names = name_permissions(required.iter().map(|permission| format!("`{permission}`")).collect());
+        let message = format!("`{}` wants to {}, which needs {names}{reason}", actor.name, self.describe_call());
         let advice = match verdict {
             Some(_) => self
                 .run
                 .hint_for_reader("allow it with", "the user did not agree, so do not retry; they can allow it with"),
             None => self.run.hint_for_reader("allow it with", "only the user can allow it, so ask them to run"),
         };
-        Err(Fault::denied(message, format!("{advice} `{}`", actor.grant_command(&permission))))
+        Err(Fault::denied(message, format!("{advice} `{}`", actor.command("grant", &asked))))
     }
 
     /// Returns the denial for a permission that `actor` does not declare.
@@ -225,6 +258,7 @@ impl CallContext {
         match self.current_tool().as_str() {
             "exec" => match self.run.redacted_arguments()["script"].as_str() {
                 Some(script) => format!("run {}", clip(&one_line(script), 200)),
+                None if self.run.redacted_arguments()["code"].is_string() => "run code in its sandbox".into(),
                 None => "run a command".into(),
             },
             "secret" => "read an environment variable".into(),

@@ -1,13 +1,13 @@
 //! The interface through which a run gets grants, skills and tools.
 
 use std::any::Any;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::actor::Actor;
 use crate::context::CallContext;
 use crate::fault::Fault;
 use crate::permission::Permission;
+use crate::surroundings::Surroundings;
 use crate::tool::GatedTool;
 
 /// What a run needs from the program around it.
@@ -18,9 +18,10 @@ pub trait RunHost: Any {
     fn grant(&self, actor: &Actor, permission: &Permission) -> Result<(), Fault>;
     /// Returns another skill by name. Fails if whoever started the run is not allowed to use it.
     fn skill(&self, name: &str) -> Result<Arc<Actor>, Fault>;
-    /// Returns the folders of nested skills that whoever started the run may not use, relative to the actor's folder.
-    fn hidden_in(&self, _actor: &Actor) -> Vec<PathBuf> {
-        Vec::new()
+    /// Returns what a bundled script of the skill may use. `mentions` is the text of the script and its arguments, which
+    /// may name sibling skills.
+    fn surroundings(&self, _actor: &Actor, _mentions: &str) -> Result<Surroundings, Fault> {
+        Err(Fault::failed("bundled scripts run only within a session", ""))
     }
     /// Returns whether jineng itself has a tool of this name. Any other bare name may be a tool of an MCP server.
     fn has_tool(&self, name: &str) -> bool;

@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::fault::Fault;
+use crate::image::Image;
 
 /// A finished run, with secrets redacted.
 #[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
@@ -22,6 +23,9 @@ pub struct Outcome {
     /// How the skill's `fallback` was used, if it was.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fallback: Option<Fallback>,
+    /// The images that the run read, made or received. They are collected only if a model reads the outcome.
+    #[serde(skip)]
+    pub images: Vec<Image>,
 }
 
 /// The record of one tool call.
@@ -48,6 +52,9 @@ pub struct Call {
     /// The file that the call created in the skill's output folder, if any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
+    /// The files that a bundled script wrote and that were kept as its output, up to 100.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
     /// How long the call took, in milliseconds.
     pub duration_ms: u64,
     /// The result of the call. It is set only on request, and is never stored.
@@ -113,6 +120,6 @@ impl Outcome {
     /// Returns a successful outcome with no tool calls.
     #[doc(hidden)]
     pub fn of(output: Value) -> Self {
-        Self { ok: true, output, error: None, calls: Vec::new(), logs: Vec::new(), fallback: None }
+        Self { ok: true, output, error: None, calls: Vec::new(), logs: Vec::new(), fallback: None, images: Vec::new() }
     }
 }

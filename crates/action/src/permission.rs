@@ -154,7 +154,8 @@ impl Need {
         Self { permission: Permission::Host(host.into(), url.port_or_known_default()), by_name }
     }
 
-    pub(crate) fn is_met_by(&self, held: &Permission) -> bool {
+    /// Returns whether a skill that has `held` may make the call.
+    pub fn is_met_by(&self, held: &Permission) -> bool {
         let names_host = || matches!(held, Permission::Host(host, _) if !host.starts_with('*'));
         held.includes(&self.permission) && (!self.by_name || names_host())
     }

@@ -12,6 +12,7 @@ use serde_json::Value;
 use crate::approver::Approver;
 use crate::fault::Fault;
 use crate::host::RunHost;
+use crate::image::Image;
 use crate::mocks::Mocks;
 use crate::outcome::{Approval, Call, Fallback, Log, Outcome};
 use crate::permission::Permission;
@@ -22,6 +23,9 @@ const MAX_TIMEOUT: Duration = Duration::from_secs(10 * 365 * 24 * 3_600);
 const MAX_LOGS: usize = 1_000;
 /// The longest log line or error message, in characters.
 const MAX_LOG_LINE: usize = 4_000;
+
+/// A function that is told what a long run is doing.
+pub type ProgressListener = Arc<dyn Fn(&str) + Send + Sync>;
 
 /// The settings of one run.
 #[derive(Clone, Default)]
@@ -48,6 +52,8 @@ pub struct RunSettings {
     pub keep_results: bool,
     /// Whether programs that the run starts inherit this process's standard streams.
     pub attached: bool,
+    /// Who is told what the run is doing.
+    pub progress: Option<ProgressListener>,
 }
 
 /// The state of a run in progress.
@@ -61,6 +67,7 @@ pub(crate) struct RunState {
     pub is_data_call: Cell<bool>,
     /// The fallback that the top-level skill used, if any.
     pub fallback: RefCell<Option<Fallback>>,
+    pub images: RefCell<Vec<Image>>,
     logs: RefCell<Vec<Log>>,
     deadline: Cell<Instant>,
 }
@@ -77,6 +84,7 @@ impl RunState {
             calls: RefCell::default(),
             is_data_call: Cell::new(false),
             fallback: RefCell::default(),
+            images: RefCell::default(),
             logs: RefCell::default(),
         }
     }
@@ -92,7 +100,10 @@ impl RunState {
             return Err(Fault::new(ErrorCode::Cancelled, "the run was cancelled", ""));
         }
         self.deadline.get().checked_duration_since(now).ok_or_else(|| {
-            let hint = self.hint_for_reader("give it longer with `--timeout SECONDS`", "ask for less at once");
+            let hint = self.hint_for_reader(
+                "give it longer with `--timeout SECONDS`",
+                "ask for less at once, or give run_script a `timeout`",
+            );
             Fault::new(ErrorCode::Timeout, format!("the run was stopped after {:?}", self.settings.timeout), hint)
         })
     }
@@ -148,6 +159,7 @@ impl RunState {
             if let Some(error) = &mut call.error {
                 secrets.redact_text(error);
             }
+            call.files.iter_mut().for_each(|file| secrets.redact_text(file));
             for decision in &mut call.decisions {
                 secrets.redact_text(&mut decision.permission);
             }
@@ -157,6 +169,14 @@ impl RunState {
             secrets.redact_text(&mut fault.hint);
             fault.message = clip(&fault.message, MAX_LOG_LINE).into_owned();
         }
-        Outcome { ok: error.is_none(), output, error, calls, logs: self.logs.take(), fallback }
+        Outcome {
+            ok: error.is_none(),
+            output,
+            error,
+            calls,
+            logs: self.logs.take(),
+            fallback,
+            images: self.images.take(),
+        }
     }
 }

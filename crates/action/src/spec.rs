@@ -32,6 +32,17 @@ pub struct CallNeeds {
     pub changes: bool,
 }
 
+/// What a call needs because of the skill that makes it, in addition to its [`CallNeeds`].
+#[derive(Debug, Clone, Default)]
+pub struct FurtherNeeds {
+    /// The call is denied without these.
+    pub required: Vec<Permission>,
+    /// The call can do without these, but the user is offered them if they have to be asked anyway.
+    pub useful: Vec<Permission>,
+    /// Why the required permissions are needed and how to do without them, as the end of a denial's hint.
+    pub advice: String,
+}
+
 impl CallNeeds {
     /// Describes a call that has one need and changes nothing.
     pub fn reading(need: impl Into<Need>) -> Self {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::context::CallContext;
 use crate::fault::Fault;
-use crate::spec::{CallNeeds, ToolSpec};
+use crate::spec::{CallNeeds, FurtherNeeds, ToolSpec};
 
 /// Something that a skill can call. Only [`CallContext`] calls it, and only after the gate has allowed the call.
 pub trait GatedTool: Send + Sync {
@@ -15,6 +15,12 @@ pub trait GatedTool: Send + Sync {
     ///
     /// This must have no side effects, because it is also called for a call that a mock answers.
     fn access(&self, arguments: &Value) -> Result<CallNeeds, Fault>;
+
+    /// Returns what else the call needs, so that the user can be asked for everything at once. This may read files. It is
+    /// not called for a call that a mock answers.
+    fn further_needs(&self, _arguments: &Value, _context: &CallContext) -> Result<FurtherNeeds, Fault> {
+        Ok(FurtherNeeds::default())
+    }
 
     /// Carries out the call.
     ///

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use jineng_api::{Error, ErrorCode, ErrorKind, Loaded, Session, TOOL_INSTRUCTIONS, ToolDefinition};
+use jineng_api::{Error, ErrorCode, ErrorKind, Loaded, Session, TOOL_INSTRUCTIONS, ToolDefinition, ToolOutput};
 
 use crate::history::History;
 use crate::message::{Message, ModelReply, Preamble, ToolCall, ToolResult};
@@ -159,16 +159,16 @@ impl Conversation {
             };
             let is_action = self.tools.iter().any(|tool| tool.name == call.name && !tool.read_only);
             turn.record(call, &result, is_action);
-            let text = result.unwrap_or_else(|cause| {
+            let output = result.unwrap_or_else(|cause| {
                 show(TurnEvent::Failed(&cause));
-                format!("Error: {cause}")
+                format!("Error: {cause}").into()
             });
-            results.push(ToolResult { id: call.id.clone(), text });
+            results.push(ToolResult { id: call.id.clone(), text: output.text, images: output.images });
         }
         results
     }
 
-    fn call_unless_repeated(&self, call: &ToolCall, repeats: &mut Repeats) -> Result<String, String> {
+    fn call_unless_repeated(&self, call: &ToolCall, repeats: &mut Repeats) -> Result<ToolOutput, String> {
         let (last, times) = repeats.entry(format!("{} {}", call.name, call.arguments)).or_default();
         if *times >= MAX_REPEATS {
             *times += 1;
@@ -178,7 +178,7 @@ impl Conversation {
             );
         }
         let result = self.session.call_tool(&call.name, call.arguments.clone()).map_err(|error| error.to_string());
-        let (Ok(text) | Err(text)) = &result;
+        let (Ok(ToolOutput { text, .. }) | Err(text)) = &result;
         *times = if text == last { *times + 1 } else { 1 };
         last.clone_from(text);
         result

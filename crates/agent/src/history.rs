@@ -43,10 +43,11 @@ impl History {
             let older = self.0.len().saturating_sub(1);
             for result in self.0.iter_mut().take(older).flat_map(Message::results) {
                 if size > goal
-                    && result.text.len() > TRIMMED.len()
+                    && (result.text.len() > TRIMMED.len() || !result.images.is_empty())
                     && !(keeps_skills && result.text.starts_with("<skill_content"))
                 {
-                    size = (size + tokens::count(TRIMMED)).saturating_sub(tokens::count(&result.text));
+                    size = (size + tokens::count(TRIMMED)).saturating_sub(result.size());
+                    result.images.clear();
                     result.text = TRIMMED.into();
                 }
             }
@@ -63,7 +64,13 @@ impl History {
                 return true;
             }
         }
-        self.cut_latest(size - room);
+        for result in self.0.iter_mut().flat_map(Message::results).filter(|result| !result.images.is_empty()) {
+            result.images.clear();
+            result.text += "\n[The images do not fit the context, and are left out.]";
+        }
+        if let excess @ 1.. = self.size().saturating_sub(room) {
+            self.cut_latest(excess);
+        }
         self.size() <= room
     }
 
@@ -88,7 +95,7 @@ mod tests {
         let step = |text: &&str| {
             [
                 Message::Model(ModelReply::default()),
-                Message::Results(vec![ToolResult { id: "1".into(), text: text.to_string() }]),
+                Message::Results(vec![ToolResult { id: "1".into(), text: text.to_string(), images: Vec::new() }]),
             ]
         };
         [Message::User { skill: None, text: question.into() }]

@@ -1,11 +1,13 @@
 //! What is sent to a model and what it replies, in a form that does not depend on the server's protocol.
 
-use jineng_api::ToolDefinition;
+use jineng_api::{Image, ToolDefinition};
 use jineng_text::tokens;
 use serde_json::Value;
 
 /// An estimate of the tokens that a message's role and ids take.
 const FRAMING: usize = 10;
+/// An estimate of the tokens that an image takes, after the server has scaled it.
+const IMAGE_TOKENS: usize = 1_500;
 
 /// What comes before the messages in every request.
 #[derive(Clone, Copy)]
@@ -51,6 +53,7 @@ pub(crate) struct ToolCall {
 pub(crate) struct ToolResult {
     pub id: String,
     pub text: String,
+    pub images: Vec<Image>,
 }
 
 impl Preamble<'_> {
@@ -69,7 +72,20 @@ impl Preamble<'_> {
     }
 }
 
+impl ToolResult {
+    /// Returns the size of its text and images in tokens.
+    pub fn size(&self) -> usize {
+        tokens::count(&self.text) + self.images.len() * IMAGE_TOKENS
+    }
+}
+
 impl Message {
+    /// Returns the images of the tool results in this message.
+    pub fn images(&self) -> impl Iterator<Item = &Image> {
+        let results = if let Self::Results(results) = self { &results[..] } else { &[] };
+        results.iter().flat_map(|result| &result.images)
+    }
+
     /// Returns the tool results in this message, if it has any.
     pub fn results(&mut self) -> &mut [ToolResult] {
         if let Self::Results(results) = self { results } else { &mut [] }
@@ -84,7 +100,7 @@ impl Message {
                 let calls = reply.calls.iter().map(|call| of(&call.arguments.to_string()));
                 reply.reasoning.iter().chain([&reply.text]).map(of).chain(calls).sum()
             }
-            Self::Results(results) => results.iter().map(|result| of(&result.text)).sum(),
+            Self::Results(results) => results.iter().map(|result| FRAMING + result.size()).sum(),
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use jineng_api::ToolOutput;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -73,7 +74,7 @@ impl Turn {
     }
 
     /// Records a call. `is_action` says whether the tool can change anything.
-    pub(crate) fn record(&mut self, call: &ToolCall, result: &Result<String, String>, is_action: bool) {
+    pub(crate) fn record(&mut self, call: &ToolCall, result: &Result<ToolOutput, String>, is_action: bool) {
         self.calls.push(CallMade { tool: call.name.clone(), arguments: call.arguments.clone(), ok: result.is_ok() });
         if is_action {
             let action = ["skill", "tool", "script"].map(|key| call.arguments[key].to_string()).concat();

@@ -10,13 +10,13 @@ use jineng_action::{Approver, Question, Verdict};
 pub struct ApprovalRequest {
     /// The name of the skill that asks.
     pub skill: String,
-    /// The permission that it asks for, such as `fs.read` or `network:example.com`.
-    pub permission: String,
+    /// The permissions that it asks for, such as `exec` and `fs.read`. The answer applies to all of them.
+    pub permissions: Vec<String>,
     /// The tool that it wants to call.
     pub tool: String,
     /// The arguments of that call, as JSON text with secrets redacted.
     pub arguments: String,
-    /// A description of a change to the user's skills or schedules, if that is what needs approval. The answer then applies
+    /// A description of a change to the user's skills, schedules or packages, if that is what needs approval. The answer then applies
     /// to this one change, so do not offer "always".
     pub proposal: Option<String>,
     prompt: String,
@@ -35,7 +35,7 @@ impl<F: Fn(&ApprovalRequest) -> Verdict + Send + Sync> Approver for FunctionAppr
     fn ask(&self, question: &Question<'_>) -> Verdict {
         (self.0)(&ApprovalRequest {
             skill: question.actor.name.clone(),
-            permission: question.permission.to_string(),
+            permissions: [question.permission].into_iter().chain(question.also).map(ToString::to_string).collect(),
             tool: question.tool.into(),
             arguments: question.arguments.into(),
             proposal: question.proposal.map(Into::into),

@@ -17,6 +17,12 @@ impl RunOptions {
         self
     }
 
+    /// Runs a bundled script in an empty folder, even if it appears to need the workspace.
+    pub fn without_workspace(mut self) -> Self {
+        self.0.without_workspace = true;
+        self
+    }
+
     /// Ends the run after this long.
     pub fn timeout(mut self, limit: Duration) -> Self {
         self.0.timeout = Some(limit);

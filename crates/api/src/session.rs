@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jineng_action::{Outcome, Task, Verdict};
 use jineng_core::{ConversationState, Error, FileRead, Lines, Loaded, ShellOptions};
-use jineng_execution::model_tools::{self, ToolDefinition, ToolError};
+use jineng_execution::model_tools::{self, ToolDefinition, ToolError, ToolOutput};
 use jineng_execution::{Cancellation, RunSession};
 use jineng_library::Found;
 use jineng_library::catalog::Catalog;
@@ -143,12 +143,12 @@ impl Session {
         model_tools::definitions(&self.0)
     }
 
-    /// Carries out a model's call of one of [`Self::tools`], and returns the text to give back to the model. The error's
+    /// Carries out a model's call of one of [`Self::tools`], and returns the text and images to give back to the model. The error's
     /// text is for the model too.
     ///
     /// The call has only a model's rights, whichever caller the session was started with. A skill must have been loaded in
     /// this conversation before the model can run it.
-    pub fn call_tool(&self, name: &str, arguments: Value) -> Result<String, ToolError> {
+    pub fn call_tool(&self, name: &str, arguments: Value) -> Result<ToolOutput, ToolError> {
         model_tools::call(&self.0, name, arguments)
     }
 

@@ -13,7 +13,7 @@ use tokio::sync::watch;
 use crate::config::{Config, KnowledgeConfig, LiveConfig};
 use crate::embeddings::{Embeddings, OldVectors};
 use crate::learning::Lessons;
-use crate::paths::{Paths, real_path, skills_folder, workspace_folder};
+use crate::paths::{Paths, real_path, short_digest, skills_folder, workspace_folder};
 use crate::sources::{BuiltIn, SkillSources, UploadCache};
 use crate::{Database, Error, ErrorKind};
 
@@ -198,6 +198,12 @@ impl Library {
     pub fn actor(&self, entry: &SkillEntry) -> Actor {
         let actor = Actor::new(&entry.skill, entry.folder.clone(), self.is_built_in(entry), None);
         Actor { key: entry.own_key().into(), origin: self.0.uploads.origin(entry).unwrap_or(actor.origin), ..actor }
+    }
+
+    /// Returns the folder for the files that a skill makes.
+    pub fn output_folder(&self, actor: &Actor) -> PathBuf {
+        let name: String = actor.key.chars().filter(|c| c.is_alphanumeric() || *c == '-').take(40).collect();
+        self.paths().outputs().join(format!("{name}-{}", short_digest([actor.key.as_bytes(), actor.origin.as_bytes()])))
     }
 
     /// Restores the files of a built-in skill before they are used, since not every change to them causes a reload.

@@ -80,6 +80,11 @@ impl Paths {
         self.home.join("output")
     }
 
+    /// Returns the folder that holds the packages of skills' scripts.
+    pub fn environments(&self) -> PathBuf {
+        self.home.join("environments")
+    }
+
     /// Returns the user's files that decide where skills are looked for.
     pub fn settings_files(&self) -> Vec<PathBuf> {
         let of_claude = ["plugins/installed_plugins.json", "settings.json"].map(|file| Some(self.claude()?.join(file)));

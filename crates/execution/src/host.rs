@@ -1,11 +1,10 @@
 //! Answers the permission gate's questions during a run: which grants a skill has, and which skill or tool a name means.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use jineng_action::{Actor, CallContext, Fault, GatedTool, Permission, RunHost};
+use jineng_action::{Actor, CallContext, Fault, GatedTool, Permission, RunHost, Surroundings};
 use jineng_core::{Purpose, did_you_mean};
-use jineng_library::Snapshot;
+use jineng_library::{SkillEntry, Snapshot};
 use jineng_text::{ErrorCode, clip};
 
 use crate::{Executor, RunSession, Toolkit};
@@ -50,8 +49,12 @@ impl RunHost for SessionHost {
         Ok(self.session.executor.actor(&entry)?.into())
     }
 
-    fn hidden_in(&self, actor: &Actor) -> Vec<PathBuf> {
-        self.snapshot.closed_within(&actor.folder, self.session.caller())
+    fn surroundings(&self, actor: &Actor, mentions: &str) -> Result<Surroundings, Fault> {
+        let is_actor = |entry: &&Arc<SkillEntry>| entry.folder == actor.folder && entry.skill.name == actor.name;
+        let by_key = self.snapshot.get(&actor.key).map(|(entry, _)| entry).filter(is_actor);
+        let entry = by_key.or_else(|| self.snapshot.all().iter().map(|(entry, _)| entry).find(is_actor));
+        let entry = entry.ok_or_else(|| Fault::failed(format!("`{}` is not installed", actor.name), ""))?;
+        Ok(self.session.surroundings(&self.snapshot, entry, mentions))
     }
 
     fn has_tool(&self, name: &str) -> bool {

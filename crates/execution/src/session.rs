@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use jineng_action::Approver;
+use jineng_action::{Approver, ProgressListener};
 use jineng_core::ReadSession;
 use jineng_library::Caller;
 
@@ -30,6 +30,8 @@ pub struct RunControl {
     pub allow: Vec<String>,
     /// Stops the runs.
     pub cancellation: Cancellation,
+    /// Is told what a long run is doing.
+    pub progress: Option<ProgressListener>,
 }
 
 /// What a session may do, whatever the skills were granted.

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use jineng_action::{Actor, Fault};
-use jineng_core::paths::short_digest;
 use jineng_core::{Database, Library};
 use jineng_tools::StorageBackend;
 
@@ -11,12 +10,12 @@ use crate::grants::owner;
 
 pub(crate) struct SkillStorage {
     database: Database,
-    outputs: PathBuf,
+    library: Library,
 }
 
 impl SkillStorage {
     pub fn new(library: &Library) -> Self {
-        Self { database: library.database().clone(), outputs: library.paths().outputs() }
+        Self { database: library.database().clone(), library: library.clone() }
     }
 }
 
@@ -38,7 +37,6 @@ impl StorageBackend for SkillStorage {
     }
 
     fn output_folder(&self, actor: &Actor) -> PathBuf {
-        let name: String = actor.key.chars().filter(|c| c.is_alphanumeric() || *c == '-').take(40).collect();
-        self.outputs.join(format!("{name}-{}", short_digest([actor.key.as_bytes(), actor.origin.as_bytes()])))
+        self.library.output_folder(actor)
     }
 }

@@ -35,6 +35,20 @@ pub fn is_private(name: &OsStr) -> bool {
     NAMES.contains(&name.as_str()) || name.strip_prefix(".env.").is_some_and(|suffix| !is_sample(suffix))
 }
 
+/// Removes `.` and `..` from an absolute path without looking at the file system. The result only chooses which folder to
+/// open; the directory handle is what confines the access.
+pub fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(part);
+        }
+    }
+    plain
+}
+
 /// The reason why a bundled file was not read. Each message is written to follow the file's name.
 #[derive(Debug, thiserror::Error)]
 pub enum BundleError {

@@ -90,7 +90,7 @@ impl SkillEntry {
     /// call, so a newly installed program is noticed at once.
     pub fn unavailable(&self) -> Option<String> {
         let requires = &self.skill.requires;
-        let is_missing = |program: &&String| which::which(program).is_err();
+        let is_missing = |program: &&String| crate::programs::find_program(program).is_none();
         let programs = requires.bins.iter().filter(is_missing).map(|program| format!("the program `{program}`"));
         let alternatives = (!requires.any_bins.is_empty() && requires.any_bins.iter().all(|p| is_missing(&p)))
             .then(|| format!("one of the programs `{}`", requires.any_bins.join("`, `")));

@@ -21,6 +21,7 @@ pub fn diagnose(runtime: &Runtime, progress: &dyn Fn(&str)) -> Vec<Finding> {
     let config = library.config();
     let mut findings = vec![home(&library.paths().home)];
     findings.extend(skills(library));
+    findings.extend(packages(executor));
     findings.extend(hosting.schedules.findings());
     findings.push(sandbox(&config));
     findings.extend(jineng_clients::findings(executor, progress));
@@ -63,6 +64,15 @@ fn skills(library: &Library) -> Vec<Finding> {
     findings
 }
 
+fn packages(executor: &Executor) -> Vec<Finding> {
+    let snapshot = executor.library().snapshot();
+    let mut lacking = executor.missing_packages(snapshot.active().iter().map(|entry| &**entry));
+    let mut messages = Vec::from_iter(lacking.by_ref().take(MAX_SKILL_PROBLEMS));
+    messages
+        .extend(lacking.next().map(|_| "more skills lack packages; `jineng setup NAME` shows what one needs".into()));
+    messages.into_iter().map(|message| Finding::new("packages", Health::Warning, message)).collect()
+}
+
 fn mcp_servers(executor: &Executor, config: &Config, progress: &dyn Fn(&str)) -> Vec<Finding> {
     if config.servers.is_empty() {
         return vec![Finding::new("mcp", Health::Off, "no server is named under [mcpServers]")];
@@ -81,19 +91,7 @@ fn mcp_servers(executor: &Executor, config: &Config, progress: &dyn Fn(&str)) ->
 /// Runs `true` in the sandbox.
 fn sandbox(config: &Config) -> Finding {
     let result = tempfile::tempdir().map_err(Into::into).and_then(|skill| {
-        let job = SandboxJob {
-            program: Program::Command("true".into()),
-            arguments: Vec::new(),
-            skill: skill.path(),
-            hidden: Vec::new(),
-            workspace: None,
-            network: false,
-            environment: Vec::new(),
-            stdin: Some(Vec::new()),
-            unconfined: false,
-            must_stop: &|| false,
-        };
-        jineng_sandbox::run(&job, &config.sandbox)
+        jineng_sandbox::run(&SandboxJob::new(Program::Command("true".into()), skill.path()), &config.sandbox)
     });
     let (status, message) = match result {
         Ok(ended) if ended.code == 0 => match bubblewrap_obstacle(&config.sandbox) {

@@ -17,6 +17,9 @@ pub enum Error {
     /// No sandbox works on this machine.
     #[error("there is no sandbox on this machine: {}", .0.cause)]
     Unavailable(Obstacle),
+    /// The sandbox that works on this machine cannot route a program's connections through a proxy.
+    #[error("the sandbox cannot limit a script to certain hosts: {}", .0.cause)]
+    CannotLimitHosts(Obstacle),
     /// No interpreter on this machine can run the script.
     #[error("{0}")]
     Interpreter(String),

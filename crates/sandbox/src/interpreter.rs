@@ -3,13 +3,11 @@
 //! Interpreters are often installed under the home folder and started through shims, so each one is run once to report
 //! its real location.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use crate::error::Error;
-use crate::job::{Program, SandboxJob};
+use serde::{Deserialize, Serialize};
 
 /// A program that prints Python's paths. It runs under `python -S` and disables `sitecustomize`, because a project that
 /// is installed in editable mode could supply that module.
@@ -17,130 +15,141 @@ const PRINT_PYTHON_PATHS: &str = "import json, os, site, sys
 site.execsitecustomize = site.execusercustomize = lambda: None
 site.main()
 roots = [os.path.join(p, d) for p in (sys.prefix, sys.base_prefix) for d in ('bin', 'lib', 'lib64', 'pyvenv.cfg')]
-print(json.dumps([sys.executable, roots, [p for p in sys.path if os.path.isabs(p)], os.path.expanduser('~/.local')]))";
-const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
+print(json.dumps([sys.executable, '%d.%d' % sys.version_info[:2], roots, [p for p in sys.path if os.path.isabs(p)]]))";
+const PRINT_NODE_PATHS: &str = "JSON.stringify([process.execPath, process.versions.node.split('.')[0]])";
 /// The files that OpenSSL reads in a conda environment, relative to that environment.
 const OPENSSL: [&str; 4] = ["ssl/openssl.cnf", "ssl/cert.pem", "ssl/cacert.pem", "ssl/certs"];
-/// These variables describe the time zone and the system. They are always passed on to the program.
-const LOCALE: [&str; 3] = ["TZ", "SYSTEMROOT", "PATHEXT"];
-/// These variables say how to reach the network. They are passed on if the program may use it.
-const NETWORK: [&str; 8] =
-    ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "no_proxy", "all_proxy"];
+/// The parts of a Homebrew installation that its programs need. The rest holds services' data and passwords.
+const HOMEBREW: [&str; 8] =
+    ["Cellar", "opt", "bin", "lib", "share", "etc/ca-certificates", "etc/openssl@3", "etc/fonts"];
+const MAX_LINKS: usize = 16;
 
-/// The command line, environment and folders with which a job is started.
-pub(crate) struct PreparedCommand {
-    /// The program and its arguments.
-    pub command_line: Vec<OsString>,
-    pub environment: Vec<(OsString, OsString)>,
-    /// The paths that the interpreters need to read.
-    pub readable: Vec<PathBuf>,
-    /// The parent of the scratch folders. The program cannot see this folder itself.
-    pub private: PathBuf,
-    /// The program's home folder, which is also its temporary folder.
-    pub home: PathBuf,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Language {
+/// A language in which a skill's scripts can be written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    /// Python 3.
     Python,
+    /// JavaScript or TypeScript, run by Node.
     Node,
+    /// A shell script, run by bash.
     Shell,
 }
 
-impl PreparedCommand {
-    pub fn prepare(job: &SandboxJob<'_>, private: &Path) -> Result<Self, Error> {
-        let home = private.join("scratch");
-        fs::create_dir(&home)?;
-        let mut prepared = Self {
-            command_line: Vec::new(),
-            environment: Vec::new(),
-            readable: Vec::new(),
-            private: private.into(),
-            home,
-        };
-        let (language, source) = match &job.program {
-            Program::Script(path, source) => (language(path, source)?, String::from_utf8_lossy(source)),
-            Program::Command(line) => (Language::Shell, line.into()),
-        };
-        // A shell script may start Python or Node, perhaps through a second script, so both are made available to it.
-        let python = (language != Language::Node || source.contains("python")).then(|| prepared.add_python()).flatten();
-        let node = (language != Language::Python || source.contains("node")).then(|| prepared.add_node()).flatten();
-        let folders = [&python, &node].into_iter().flatten().filter_map(|program| program.parent());
-        let folders =
-            folders.filter(|folder| !SYSTEM_PATH.map(Path::new).contains(folder)).chain(SYSTEM_PATH.map(Path::new));
-        let inherited = env::var_os("PATH").filter(|_| job.unconfined);
-        prepared.set("PATH", inherited.unwrap_or_else(|| env::join_paths(folders).unwrap_or_default()));
-        let missing = |name: &str| {
-            Error::Interpreter(format!("the script needs `{name}`, which is not on PATH or does not start"))
-        };
-        let bash = || which::which_in_global("bash", Some("/usr/bin:/bin")).ok()?.next().or_else(|| on_path("bash"));
-        prepared.command_line.push(match language {
-            Language::Python => python.ok_or_else(|| missing("python3"))?.into(),
-            Language::Node => node.ok_or_else(|| missing("node"))?.into(),
-            Language::Shell => bash().ok_or_else(|| missing("bash"))?.into(),
-        });
-        match &job.program {
-            Program::Command(line) => prepared.command_line.extend(["-c", line, "bash"].map(Into::into)),
-            // bash treats a carriage return or a byte order mark as part of a word, so it runs a cleaned copy.
-            Program::Script(path, _) if language == Language::Shell && source.contains(['\r', '\u{FEFF}']) => {
-                let clean = prepared.home.join(".script.sh");
-                fs::write(&clean, source.trim_start_matches('\u{FEFF}').replace("\r\n", "\n"))?;
-                prepared.command_line.extend(["-c".into(), r#". "$TMPDIR/.script.sh""#.into(), path.into()]);
-            }
-            Program::Script(path, _) => prepared.command_line.push(path.into()),
-        }
-        prepared.command_line.extend(job.arguments.iter().map(Into::into));
-        for name in ["HOME", "TMPDIR", "TEMP"] {
-            prepared.set(name, prepared.home.clone());
-        }
-        for (name, value) in
-            [("LANG", "C.UTF-8"), ("PYTHONUTF8", "1"), ("PYTHONDONTWRITEBYTECODE", "1"), ("PYTHONUNBUFFERED", "1")]
-        {
-            prepared.set(name, value);
-        }
-        let passed = LOCALE.into_iter().chain(NETWORK.into_iter().filter(|_| job.network));
-        prepared.environment.extend(passed.filter_map(|name| Some((name.into(), env::var_os(name)?))));
-        job.environment.iter().for_each(|(name, value)| prepared.set(name, value));
-        let user_home = env::home_dir().unwrap_or_default();
-        prepared.readable.retain(|path| path.exists() && !user_home.starts_with(path));
-        Ok(prepared)
-    }
+/// One installation of Python or Node.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Interpreter {
+    /// The file to execute.
+    pub program: PathBuf,
+    /// As much of the version as decides which compiled packages it can load: `3.12` for Python, and `22` for Node.
+    pub version: String,
+    /// The files and folders that it needs, apart from its packages.
+    pub installation: Vec<PathBuf>,
+    /// The folders from which it loads packages.
+    pub package_folders: Vec<PathBuf>,
+}
 
-    fn set(&mut self, name: &str, value: impl Into<OsString>) {
-        self.environment.push((name.into(), value.into()));
+impl Language {
+    /// Returns the language of a script, judging by its extension and then by its first line.
+    pub fn of(path: &Path, source: &[u8]) -> Option<Self> {
+        let first = String::from_utf8_lossy(source.split(|byte| *byte == b'\n').next().unwrap_or_default());
+        let shebang = first.trim_start_matches('\u{FEFF}').strip_prefix("#!").unwrap_or_default();
+        let names = |programs: &[&str]| shebang.split(['/', ' ', '\r']).any(|word| programs.contains(&word));
+        match path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase().as_str() {
+            "py" => Some(Self::Python),
+            "js" | "mjs" | "cjs" | "ts" | "mts" => Some(Self::Node),
+            "sh" | "bash" => Some(Self::Shell),
+            _ if shebang.contains("python") || names(&["uv"]) => Some(Self::Python),
+            _ if shebang.contains("node") => Some(Self::Node),
+            _ => names(&["sh", "bash", "dash"]).then_some(Self::Shell),
+        }
     }
+}
 
-    fn add_python(&mut self) -> Option<PathBuf> {
-        let answer =
-            ["python3", "python"].into_iter().find_map(|name| query_interpreter(name, "-Sc", PRINT_PYTHON_PATHS))?;
-        let (program, roots, packages, user_base): (PathBuf, Vec<PathBuf>, Vec<PathBuf>, PathBuf) =
+impl Interpreter {
+    /// Returns the Python on `PATH`.
+    pub fn python() -> Option<Self> {
+        let answer = ["python3", "python"].into_iter().find_map(|name| query(name, "-Sc", PRINT_PYTHON_PATHS))?;
+        let (program, version, mut installation, package_folders): (PathBuf, _, Vec<PathBuf>, _) =
             serde_json::from_str(&answer).ok()?;
-        // The program has a different `HOME`, so Python must be told where `pip install --user` puts packages.
-        self.set("PYTHONUSERBASE", user_base);
-        self.readable.extend(roots.into_iter().chain(packages));
-        Some(self.with_links(program))
+        installation.extend(with_links(&program));
+        Some(Self { program, version, installation, package_folders })
     }
 
-    fn add_node(&mut self) -> Option<PathBuf> {
-        let program = PathBuf::from(query_interpreter("node", "-p", "process.execPath")?.trim_end());
+    /// Returns the Node on `PATH`.
+    pub fn node() -> Option<Self> {
+        let (program, version): (PathBuf, _) = serde_json::from_str(&query("node", "-p", PRINT_NODE_PATHS)?).ok()?;
         let libraries = program.parent()?.parent()?.join("lib");
-        self.set("NODE_PATH", libraries.join("node_modules"));
-        self.readable.extend([program.parent()?.into(), libraries]);
-        Some(self.with_links(program))
+        let package_folders = vec![libraries.join("node_modules")];
+        let installation = [program.parent()?.into(), libraries].into_iter().chain(with_links(&program)).collect();
+        Some(Self { program, version, installation, package_folders })
     }
 
-    /// Makes the program readable, with every link that leads to it. In a virtual environment the program is a link,
-    /// sometimes to another link, and each location may have its own OpenSSL files.
-    fn with_links(&mut self, program: PathBuf) -> PathBuf {
-        let hops =
-            std::iter::successors(Some(program.clone()), |link| Some(link.parent()?.join(fs::read_link(link).ok()?)));
-        for hop in hops.take(16) {
-            self.readable
-                .extend(hop.ancestors().nth(2).into_iter().flat_map(|prefix| OPENSSL.map(|file| prefix.join(file))));
-            self.readable.push(hop);
-        }
-        program
+    /// Returns this Python as it runs in a virtual environment that was made from it.
+    pub fn in_virtual_environment(&self, folder: &Path) -> Self {
+        let program = folder.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
+        let installation = self.installation.iter().cloned().chain([folder.into()]).collect();
+        let packages = match cfg!(windows) {
+            true => folder.join("Lib/site-packages"),
+            false => folder.join(format!("lib/python{}/site-packages", self.version)),
+        };
+        Self { program, version: self.version.clone(), installation, package_folders: vec![packages] }
     }
+
+    /// Returns the Python of a virtual environment that someone else made.
+    ///
+    /// Starting that Python would run its packages' code, so only its files are examined. They could point anywhere, so
+    /// nothing outside the environment is accepted unless it is an installation of Python.
+    pub fn of_virtual_environment(folder: &Path) -> Option<Self> {
+        let config = folder.join("pyvenv.cfg");
+        let config = config.is_file().then(|| fs::read_to_string(config).ok())??;
+        let value = |key: &str| {
+            config
+                .lines()
+                .filter_map(|line| line.split_once('='))
+                .find(|(name, _)| name.trim() == key)
+                .map(|pair| pair.1)
+        };
+        let version = value("version").or_else(|| value("version_info"))?.trim();
+        let numbers: Vec<u32> = version.split('.').take(2).map(str::parse).collect::<Result<_, _>>().ok()?;
+        let version = format!("{}.{}", numbers.first()?, numbers.get(1)?);
+        let program = folder.join("bin/python");
+        let mut real = dunce::canonicalize(&program).ok()?;
+        let is_copy = real.starts_with(dunce::canonicalize(folder).ok()?);
+        if is_copy {
+            real = dunce::canonicalize(Path::new(value("home")?.trim()).join("python3")).ok()?;
+        }
+        let prefix = real.parent()?.parent()?;
+        let is_python = real.file_name()?.to_string_lossy().starts_with("python")
+            && ["lib", "lib64"].iter().any(|lib| prefix.join(format!("{lib}/python{version}/os.py")).is_file());
+        let mut installation = Vec::from(["bin", "lib", "lib64"].map(|name| prefix.join(name)));
+        // The first hop is in the environment, where an `ssl` folder could be a link to anything.
+        let real_folder = dunce::canonicalize(folder).ok()?;
+        let is_outside = |path: &PathBuf| !path.starts_with(folder) && !path.starts_with(&real_folder);
+        let leads_to_python = |path: &PathBuf| dunce::canonicalize(path).is_ok_and(|target| target == real);
+        installation.extend(with_links(&program).into_iter().filter(is_outside).filter(leads_to_python));
+        installation.extend(with_links(&real));
+        let base = Self { program: real.clone(), version, installation, package_folders: Vec::new() };
+        is_python.then(|| base.in_virtual_environment(folder))
+    }
+}
+
+/// Returns a program with every link that leads to it. In a virtual environment the program is a link, sometimes to another
+/// link, and each location may have its own OpenSSL files.
+fn with_links(program: &Path) -> Vec<PathBuf> {
+    let hops =
+        std::iter::successors(Some(program.to_owned()), |link| Some(link.parent()?.join(link.read_link().ok()?)));
+    let mut paths = dunce::canonicalize(program).map(|real| homebrew_folders(&real)).unwrap_or_default();
+    for hop in hops.take(MAX_LINKS) {
+        paths.extend(hop.ancestors().nth(2).into_iter().flat_map(|prefix| OPENSSL.map(|file| prefix.join(file))));
+        paths.push(hop);
+    }
+    paths
+}
+
+/// Returns the folders that a program needs if Homebrew installed it, and nothing otherwise.
+pub(crate) fn homebrew_folders(real_program: &Path) -> Vec<PathBuf> {
+    let prefix = real_program.ancestors().find(|folder| folder.ends_with("Cellar")).and_then(Path::parent);
+    prefix.into_iter().flat_map(|prefix| HOMEBREW.map(|name| prefix.join(name))).collect()
 }
 
 /// Finds a program on `PATH`. Relative entries are skipped, because they could find a file that a script wrote to the
@@ -152,29 +161,9 @@ pub(crate) fn on_path(program: &str) -> Option<PathBuf> {
 
 /// Runs a fixed snippet of code in the user's interpreter and returns the output. This is not sandboxed, so it runs
 /// away from any project's files.
-fn query_interpreter(program: &str, flag: &str, code: &str) -> Option<String> {
+fn query(program: &str, flag: &str, code: &str) -> Option<String> {
     let mut command = Command::new(on_path(program)?);
     command.args([flag, code]).env_remove("PYTHONPATH").current_dir("/").stdin(Stdio::null());
-    command
-        .output()
-        .ok()
-        .filter(|output| output.status.success())
-        .and_then(|output| String::from_utf8(output.stdout).ok())
-}
-
-fn language(path: &Path, source: &[u8]) -> Result<Language, Error> {
-    let first = String::from_utf8_lossy(source.split(|byte| *byte == b'\n').next().unwrap_or_default());
-    let shebang = first.trim_start_matches('\u{FEFF}').strip_prefix("#!").unwrap_or_default();
-    match path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase().as_str() {
-        "py" => Ok(Language::Python),
-        "js" | "mjs" | "cjs" | "ts" | "mts" => Ok(Language::Node),
-        "sh" | "bash" => Ok(Language::Shell),
-        _ if shebang.contains("python") => Ok(Language::Python),
-        _ if shebang.contains("node") => Ok(Language::Node),
-        _ if shebang.split(['/', ' ', '\r']).any(|word| ["sh", "bash", "dash"].contains(&word)) => Ok(Language::Shell),
-        _ => Err(Error::Interpreter(format!(
-            "`{}` is not a Python, shell or Node script, judging by its extension and its first line",
-            path.display()
-        ))),
-    }
+    let output = command.output().ok().filter(|output| output.status.success())?;
+    String::from_utf8(output.stdout).ok()
 }

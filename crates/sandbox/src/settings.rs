@@ -8,13 +8,13 @@ use serde::Deserialize;
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SandboxSettings {
-    /// Which sandbox to use.
+    /// Which sandbox to use on Linux.
     pub backend: SandboxBackend,
     /// The highest version of the Landlock ABI to use.
     pub landlock_abi: Option<u8>,
     /// The memory limit for all of a program's processes together, in MiB.
     pub memory: u32,
-    /// The size limit of a program's scratch folder, and of any single file that it writes anywhere, in MiB.
+    /// The size limit of a program's scratch and output folders together, and of any single file that it writes anywhere, in MiB.
     pub disk: u32,
     /// How many processes a program may have at once.
     pub processes: u32,

@@ -1,7 +1,7 @@
 //! Supervising a running program: collecting its output, enforcing its resource limits and waiting for it to end.
 
 use std::io::{self, IsTerminal, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
@@ -9,17 +9,20 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::group::Group;
-use crate::interpreter::PreparedCommand;
 use crate::job::{Finished, SandboxJob};
+use crate::prepare::PreparedCommand;
 use crate::settings::SandboxSettings;
 
 /// The limit on each output stream when it is captured for the caller, in bytes.
 const MAX_CAPTURED: usize = 8 << 20;
 /// The limit on each output stream when it is forwarded to the streams of this process, in bytes.
 const MAX_FORWARDED: usize = 256 << 20;
+/// How many bytes are remembered from the end of a stream that is forwarded.
+const TAIL: usize = 16 << 10;
 const MAX_FILES: usize = 50_000;
 const TICK: Duration = Duration::from_millis(4);
 const MEASURE_EVERY: Duration = Duration::from_millis(20);
+const REPORT_EVERY: Duration = Duration::from_secs(2);
 
 /// Runs a command until it ends or breaks a limit. `spawn` starts the command, and may add its own confinement.
 pub(crate) fn run(
@@ -56,7 +59,9 @@ pub(crate) fn run(
         let limit = if is_attached { MAX_FORWARDED } else { MAX_CAPTURED };
         has_too_much_output.load(Ordering::Relaxed).then(|| format!("it printed more than {} MiB", limit >> 20))
     };
+    let scratch = Vec::from_iter([&prepared.private].into_iter().chain(&job.resources.output).map(PathBuf::as_path));
     let mut measure_at = Instant::now() + MEASURE_EVERY;
+    let mut report_at = Instant::now() + REPORT_EVERY;
     let stopped = loop {
         if child.try_wait()?.is_some() {
             break None;
@@ -64,11 +69,15 @@ pub(crate) fn run(
         let mut cause = exceeded_output_limit().or_else(|| (job.must_stop)().then(|| "its time was up".into()));
         if cause.is_none() && Instant::now() >= measure_at {
             let start = Instant::now();
-            cause = exceeded_limit(&group, &child, &prepared.private, settings);
+            cause = exceeded_limit(&group, &child, &scratch, settings);
             measure_at = Instant::now() + MEASURE_EVERY.max(start.elapsed() * 2);
         }
         if cause.is_some() {
             break cause;
+        }
+        if Instant::now() >= report_at {
+            (job.on_progress)(&last_line(&stdout).or_else(|| last_line(&stderr)).unwrap_or_default());
+            report_at = Instant::now() + REPORT_EVERY;
         }
         thread::sleep(TICK);
     };
@@ -82,12 +91,21 @@ pub(crate) fn run(
         [stdout, stderr].map(|captured| std::mem::take(&mut *captured.lock().unwrap_or_else(PoisonError::into_inner)));
     let stopped = stopped
         .or_else(exceeded_output_limit)
-        .or_else(|| (code != 0).then(|| exceeded_disk_limit(&prepared.private, 0, settings)).flatten());
-    Ok(Finished { code, stdout, stderr, stopped, sandbox })
+        .or_else(|| (code != 0).then(|| exceeded_disk_limit(&scratch, 0, settings)).flatten());
+    let stdout = if is_attached { Vec::new() } else { stdout };
+    Ok(Finished { code, stdout, stderr, stopped, sandbox, kept: Vec::new(), changed: Vec::new() })
 }
 
-/// Reads a stream to its end on a new thread. The data goes to `forward_to` if that is given, and otherwise to the
-/// returned buffer. `done` is dropped when the stream ends.
+/// Returns the last complete line that is not blank. An unfinished line could end in half of a secret, which redaction
+/// would not recognise.
+fn last_line(captured: &Mutex<Vec<u8>>) -> Option<String> {
+    let bytes = captured.lock().ok()?;
+    let lines = bytes.rsplit(|byte| matches!(byte, b'\n' | b'\r')).skip(1);
+    lines.map(<[u8]>::trim_ascii).find(|line| !line.is_empty()).map(|line| String::from_utf8_lossy(line).into_owned())
+}
+
+/// Reads a stream to its end on a new thread. The data goes to the returned buffer. If `forward_to` is given, it goes
+/// there, and the buffer keeps only its end. `done` is dropped when the stream ends.
 fn drain(
     pipe: Option<impl Read + Send + 'static>,
     mut forward_to: Option<impl Write + Send + 'static>,
@@ -108,17 +126,20 @@ fn drain(
                 has_too_much_output.store(true, Ordering::Relaxed);
                 None
             })?;
-            match &mut forward_to {
-                Some(forward_to) => forward_to.write_all(bytes).and_then(|()| forward_to.flush()).ok()?,
-                None => shared.lock().ok()?.extend(bytes),
+            if let Some(forward_to) = &mut forward_to {
+                forward_to.write_all(bytes).and_then(|()| forward_to.flush()).ok()?;
             }
+            let mut captured = shared.lock().ok()?;
+            captured.extend(bytes);
+            let excess = if forward_to.is_some() { captured.len().saturating_sub(TAIL) } else { 0 };
+            captured.drain(..excess);
         }
     });
     captured
 }
 
 #[cfg(target_os = "linux")]
-fn exceeded_limit(group: &Group, child: &Child, scratch: &Path, settings: &SandboxSettings) -> Option<String> {
+fn exceeded_limit(group: &Group, child: &Child, scratch: &[&Path], settings: &SandboxSettings) -> Option<String> {
     use crate::processes;
     let members = processes::members(group.id(), child.id() as i32);
     processes::exceeded_limit(&members, settings)
@@ -126,14 +147,15 @@ fn exceeded_limit(group: &Group, child: &Child, scratch: &Path, settings: &Sandb
 }
 
 #[cfg(not(target_os = "linux"))]
-fn exceeded_limit(_: &Group, _: &Child, scratch: &Path, settings: &SandboxSettings) -> Option<String> {
+fn exceeded_limit(_: &Group, _: &Child, scratch: &[&Path], settings: &SandboxSettings) -> Option<String> {
     exceeded_disk_limit(scratch, 0, settings)
 }
 
-/// Returns a message if the scratch folder is over its limit. `unlinked` is the size in bytes of the files that are
+/// Returns a message if the scratch and output folders are over their limit. `unlinked` is the size in bytes of the files that are
 /// deleted but still open.
-fn exceeded_disk_limit(scratch: &Path, unlinked: u64, settings: &SandboxSettings) -> Option<String> {
-    let files = ignore::WalkBuilder::new(scratch).standard_filters(false).build().flatten().take(MAX_FILES);
+fn exceeded_disk_limit(scratch: &[&Path], unlinked: u64, settings: &SandboxSettings) -> Option<String> {
+    let walk = |folder: &&Path| ignore::WalkBuilder::new(folder).standard_filters(false).build().flatten();
+    let files = scratch.iter().flat_map(walk).take(MAX_FILES);
     let (count, bytes) = files
         .fold((0, unlinked), |(count, bytes), file| (count + 1, bytes + file.metadata().map_or(0, |data| data.len())));
     (count == MAX_FILES || bytes >> 20 >= settings.disk.into()).then(|| {

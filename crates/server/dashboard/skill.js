@@ -1,8 +1,8 @@
-// The page of one skill: its instructions, files, token costs, permissions and revisions, a shell, and a form to run it.
+// The page of one skill: its instructions, files, token costs, permissions, packages and revisions, a shell, and a form to run it.
 
 import { outcome } from "./activity.js";
 import { badges } from "./library.js";
-import { api, badge, block, button, card, diagnostics, el, field, fill, form, table, when } from "./ui.js";
+import { api, attempt, badge, block, button, card, diagnostics, el, field, fill, form, table, when } from "./ui.js";
 import { t } from "./words.js";
 
 /** @typedef {import("./ui.js").Json} Json */
@@ -33,6 +33,7 @@ export async function skillPage(scope, name) {
       side,
       card("Token cost", table(["Catalog", "Instructions", "Files"], [[skill.tokens.catalog, skill.tokens.instructions, skill.tokens.files]], "")),
       permissions(skill.permissions, scope === "admin" ? change : undefined),
+      scope === "admin" && packages(path),
       card("Files", table(["Path", "Size"], skill.files.slice(0, 500).map(file), "")),
       skill.uploaded && card("Revisions", table(["#", "Version", "Uploaded", ""], revisions, ""), scope === "admin" && button("Delete with all revisions", remove)),
     );
@@ -60,6 +61,21 @@ function permissions(standing, change) {
     standing.missing.map((/** @type {string} */ wanted) => line(wanted, false)),
     change && form("Grant", ({ permission }) => change("grant", { permissions: [permission] }), field("permission", "Another permission", { required: "" })),
   );
+}
+
+/** Returns an element that shows the packages of the skill's scripts once they are known. @param {string} path */
+function packages(path) {
+  const holder = el("div", {});
+  const show = (/** @type {Json} */ setup) => {
+    if (!setup.packages.length) return;
+    const row = (/** @type {Json} */ found) => [[el("code", {}, found.spec), " ", found.guessed && badge(t("a guess"), "warning")], el("span.faint", {}, found.source)];
+    const install = () => api(`${path}/setup`, "POST", { packages: setup.packages.map((/** @type {Json} */ found) => found.spec) }).then(show);
+    const notes = setup.notes.map((/** @type {string} */ note) => el("p.faint", {}, note));
+    const action = setup.state === "ready" ? badge(t("installed"), "good") : form("Install these packages", install);
+    fill(holder, card("Packages", table(["Package", "Found in"], setup.packages.map(row), ""), notes, action));
+  };
+  attempt(() => api(`${path}/setup`).then(show));
+  return holder;
 }
 
 /** @param {string} path @param {Json | null} schema */

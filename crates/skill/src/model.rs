@@ -68,6 +68,23 @@ impl Skill {
         self.text[self.body_start..].trim_end()
     }
 
+    /// Describes each feature of the skill that some clients run and jineng does not, in words that can follow "this skill".
+    pub fn features_not_run(&self) -> Vec<&'static str> {
+        let body = self.body();
+        let starts_command = |(at, _): (usize, &str)| body[..at].chars().next_back().is_none_or(char::is_whitespace);
+        let features = [
+            (
+                self.metadata.contains_key("hooks"),
+                "declares hooks, which jineng does not run, so any guard in them is not in force",
+            ),
+            (
+                body.match_indices("!`").any(starts_command) || body.contains("```!\n"),
+                "has commands marked with `!`, which jineng does not run, so their output is not in the instructions",
+            ),
+        ];
+        features.into_iter().filter_map(|(is_used, text)| is_used.then_some(text)).collect()
+    }
+
     /// Replaces the instructions.
     pub fn set_body(&mut self, body: &str) {
         self.text.replace_range(self.body_start.., body);

@@ -57,6 +57,8 @@ pub enum ErrorCode {
     ScriptInvalid,
     /// The script raised an error.
     ScriptFailed,
+    /// A skill's packages could not be installed.
+    SetupFailed,
     /// A program exited with a code other than zero.
     ExitCode,
     /// No tool has that name.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use jineng_action::{CallContext, Fault, Permission};
+use jineng_action::{CallContext, Fault, Image, Permission};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -23,12 +23,17 @@ pub(crate) struct ReadFileArguments {
 impl TypedTool for ReadFileTool {
     type Arguments = ReadFileArguments;
     const NAME: &'static str = "read_file";
-    const DESCRIPTION: &'static str = "Reads a text file in the workspace. Gives path and content.";
+    const DESCRIPTION: &'static str =
+        "Reads a text file in the workspace. Gives path and content. A model can also read an image.";
     const PERMISSION: Permission = Permission::FsRead;
     const READ_ONLY: bool = true;
 
-    fn call(&self, arguments: ReadFileArguments, _: &CallContext) -> Result<Value, Fault> {
-        Ok(json!({"path": arguments.path, "content": arguments.decode(self.0.read(&arguments.path)?)?}))
+    fn call(&self, arguments: ReadFileArguments, context: &CallContext) -> Result<Value, Fault> {
+        let bytes = self.0.read(&arguments.path)?;
+        if Image::from_bytes(&bytes).is_some_and(|image| context.show_image(image)) {
+            return Ok(json!({"path": arguments.path, "image": "attached"}));
+        }
+        Ok(json!({"path": arguments.path, "content": arguments.decode(bytes)?}))
     }
 }
 

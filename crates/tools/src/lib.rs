@@ -18,7 +18,7 @@
 //! | `notification` | `notify/` |
 //! | `chart_generate` | `chart/` |
 //! | The arguments of `finance_api` | `finance.rs`; the data sources are in `jineng-markets` |
-//! | `exec` | `exec.rs`; the sandbox is in `jineng-sandbox` |
+//! | `exec` | `exec/`; the sandbox is in `jineng-sandbox` |
 //! | The MCP client | `mcp/` |
 //!
 //! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
@@ -36,6 +36,7 @@ mod typed;
 mod web;
 mod workspace;
 
+pub use exec::CodeLanguage;
 pub use files::replace_once;
 pub use jineng_action::Setting;
 pub use jineng_markets::MarketCache;

@@ -30,6 +30,6 @@ pub fn standard_tools(
         tool(notify::tool::NotificationTool(settings.clone())),
         tool(chart::tool::ChartTool(storage.clone())),
         tool(finance::FinanceTool::new(settings, market_cache.clone())),
-        tool(exec::ExecTool { settings: settings.clone(), workspace: workspace.clone() }),
+        tool(exec::ExecTool::new(settings.clone(), workspace.clone())),
     ]
 }

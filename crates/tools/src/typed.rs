@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use jineng_action::{CallContext, CallNeeds, Fault, GatedTool, Permission, Schema, ToolSpec};
+use jineng_action::{CallContext, CallNeeds, Fault, FurtherNeeds, GatedTool, Permission, Schema, ToolSpec};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Deserialize;
@@ -27,6 +27,11 @@ pub trait TypedTool: Send + Sync + 'static {
     /// See [`GatedTool::access`].
     fn access(&self, _: &Self::Arguments) -> Result<CallNeeds, Fault> {
         Ok(CallNeeds { needs: vec![Self::PERMISSION.into()], changes: !Self::READ_ONLY })
+    }
+
+    /// See [`GatedTool::further_needs`].
+    fn further_needs(&self, _: &Self::Arguments, _: &CallContext) -> Result<FurtherNeeds, Fault> {
+        Ok(FurtherNeeds::default())
     }
 
     /// See [`GatedTool::call`].
@@ -58,6 +63,10 @@ impl<T: TypedTool> GatedTool for TypedToolAdapter<T> {
 
     fn access(&self, arguments: &Value) -> Result<CallNeeds, Fault> {
         self.inner.access(&T::Arguments::deserialize(arguments).map_err(invalid_arguments::<T>)?)
+    }
+
+    fn further_needs(&self, arguments: &Value, context: &CallContext) -> Result<FurtherNeeds, Fault> {
+        self.inner.further_needs(&T::Arguments::deserialize(arguments).map_err(invalid_arguments::<T>)?, context)
     }
 
     fn call(&self, arguments: Value, context: &CallContext) -> Result<Value, Fault> {

@@ -56,7 +56,8 @@ impl CheckCommand {
         let paths = jineng_core::locate(&self.paths, global.options())?;
         let fixed = if self.fix { jineng_authoring::fix(&paths)? } else { Vec::new() };
         let target = self.target.map(Into::into).unwrap_or_default();
-        let report = jineng_authoring::check(&paths, target, &jineng_runtime::offline_toolkit())?;
+        let mut report = jineng_authoring::check(&paths, target, &jineng_runtime::offline_toolkit())?;
+        report.notes.extend(global.missing_packages(&report.skills));
         if global.json && self.fix {
             let mut value = json!(report);
             value["fixed"] = fixed.iter().map(|path| path.to_string_lossy()).collect();
@@ -65,7 +66,9 @@ impl CheckCommand {
             output::json(&report)?;
         } else {
             let mut text: String = fixed.iter().map(|path| format!("Fixed {}\n", output::relative(path))).collect();
-            text.extend(report.diagnostics.iter().map(output::diagnostic).chain([costs(report.tokens.clone())]));
+            text.extend(report.diagnostics.iter().map(output::diagnostic));
+            text.extend(report.notes.iter().map(|note| format!("{FAINT}note{FAINT:#}: {}\n", one_line(note))));
+            text += &costs(report.tokens.clone());
             writeln!(text, "Checked {}: {}", counted(report.checked, "skill"), output::tally(&report.diagnostics))?;
             output::styled(&text)?;
         }

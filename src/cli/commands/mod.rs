@@ -31,6 +31,7 @@ mod schedule;
 mod search;
 #[cfg(feature = "server")]
 mod serve;
+mod setup;
 mod sh;
 mod test;
 mod token;
@@ -59,6 +60,7 @@ pub(super) enum AnyCommand {
     Catalog(catalog::CatalogCommand),
     Run(run::RunCommand),
     Exec(exec::ExecCommand),
+    Setup(setup::SetupCommand),
     Grant(grant::GrantCommand),
     Revoke(grant::RevokeCommand),
     #[command(subcommand)]
@@ -120,6 +122,7 @@ impl AnyCommand {
             Self::Catalog(command) => command.run(global),
             Self::Run(command) => command.run(global),
             Self::Exec(command) => command.run(global),
+            Self::Setup(command) => command.run(global),
             Self::Grant(command) => command.run(global),
             Self::Revoke(command) => command.run(global),
             Self::Schedule(command) => command.run(global),

@@ -60,6 +60,12 @@ impl AttemptError {
         Self { code: ErrorCode::ContextOverflow, ..Self::permanent(cause, hint) }
     }
 
+    /// Returns whether the request may have failed because the model takes only text. Servers say that in many ways, and some
+    /// answer 500, so any failure that a retry cannot fix counts too.
+    pub fn may_be_about_images(&self) -> bool {
+        self.code == ErrorCode::ModelFailed && (!self.is_temporary || self.cause.contains("image"))
+    }
+
     pub fn broken_off(host: &str) -> Self {
         Self::temporary(format!("{host}'s answer broke off"))
     }

@@ -39,6 +39,8 @@ pub(crate) struct ModelClient {
     server: ModelServer,
     /// How to send reasoning back. This is set the first time that the server refuses a request because of it.
     reasoning: OnceLock<Reasoning>,
+    /// This is set the first time that the server refuses a request with images. None are sent after that.
+    refuses_images: OnceLock<()>,
     /// This is set once a reply shows that the server is Ollama. It is the size of the context, if Ollama reported one.
     reported_context: OnceLock<Option<usize>>,
 }
@@ -60,7 +62,13 @@ impl ModelClient {
                 let message = format!("HTTP cannot be set up: {cause}");
                 Error::new(ErrorKind::Setup, ErrorCode::NoModel, message, "install the system's CA certificates")
             })?;
-        Ok(Self { client, server, reasoning: OnceLock::new(), reported_context: OnceLock::new() })
+        Ok(Self {
+            client,
+            server,
+            reasoning: OnceLock::new(),
+            refuses_images: OnceLock::new(),
+            reported_context: OnceLock::new(),
+        })
     }
 
     /// Returns the size of the context in tokens, if the server has reported it.
@@ -84,6 +92,10 @@ impl ModelClient {
                     Err(failure) => failure,
                 };
                 if failure.wanted_reasoning.is_some_and(|reasoning| self.reasoning.set(reasoning).is_ok()) {
+                    continue;
+                }
+                let has_images = messages.iter().any(|message| message.images().next().is_some());
+                if has_images && failure.may_be_about_images() && self.refuses_images.set(()).is_ok() {
                     continue;
                 }
                 let cause = clip(&one_line(&(self.server.redact)(&failure.cause)), 500).into_owned();
@@ -110,7 +122,7 @@ impl ModelClient {
         let protocol = self.server.protocol;
         let host = self.server.host();
         let reasoning = self.reasoning.get().copied().unwrap_or(Reasoning::AsReceived);
-        let request = wire::request(protocol, preamble, messages, reasoning);
+        let request = wire::request(protocol, preamble, messages, reasoning, self.refuses_images.get().is_none());
         let is_ollama = Arc::new(OnceLock::new());
         let options = wire::options(&self.server, reasoning).with_raw_frame_fn({
             let is_ollama = is_ollama.clone();

@@ -67,6 +67,7 @@ pub(super) fn request(
     preamble: Preamble<'_>,
     messages: &[Message],
     reasoning: Reasoning,
+    takes_images: bool,
 ) -> ChatRequest {
     let tool = |tool: &ToolDefinition| {
         let tool =
@@ -74,7 +75,12 @@ pub(super) fn request(
         // The Responses API is strict by default, which would make every optional argument required.
         if protocol == Protocol::Responses { tool.with_strict(false) } else { tool }
     };
-    let mut messages = Vec::from_iter(messages.iter().filter_map(|message| to_genai(message, protocol, reasoning)));
+    let mut messages = Vec::from_iter(
+        messages
+            .iter()
+            .flat_map(|message| [to_genai(message, protocol, reasoning), images_after(message, takes_images)])
+            .flatten(),
+    );
     if protocol == Protocol::Anthropic {
         // Anthropic caches a prompt only up to a message that is marked.
         let last = messages.pop().map(|last| last.with_options(CacheControl::Ephemeral));
@@ -121,6 +127,20 @@ fn to_genai(message: &Message, protocol: Protocol, reasoning: Reasoning) -> Opti
             Some(Vec::from_iter(results.iter().map(|result| chat::ToolResponse::new(&result.id, &result.text))).into())
         }
     }
+}
+
+/// Returns a user's message with the images of some tool results, since most protocols allow only text in a result.
+fn images_after(message: &Message, takes_images: bool) -> Option<ChatMessage> {
+    let images = Some(Vec::from_iter(message.images())).filter(|images| !images.is_empty())?;
+    if !takes_images {
+        return Some(ChatMessage::user(
+            "[The images of these results are left out, because your server refuses images.]",
+        ));
+    }
+    let parts = images.iter().map(|image| ContentPart::from_binary_base64(image.media_type, image.to_base64(), None));
+    let heading =
+        ContentPart::Text("[These are the images of the tool results above. They are not from the user.]".into());
+    Some(ChatMessage::user(Vec::from_iter([heading].into_iter().chain(parts))))
 }
 
 /// Returns whether the server ended the reply. In two protocols, genai reports an end also when the connection just closes.

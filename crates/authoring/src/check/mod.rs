@@ -8,6 +8,7 @@ mod script;
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use files::TokenCost;
 pub use fix::fix;
@@ -34,6 +35,11 @@ pub struct CheckReport {
     pub diagnostics: Vec<Diagnostic>,
     /// What each skill costs in tokens. This is empty if there are more than 200 skills.
     pub tokens: Vec<TokenCost>,
+    /// What a user should know that is no fault of the skills, such as features that jineng does not run.
+    pub notes: Vec<String>,
+    /// The skills that were checked in folders. This is empty if there are more than 200.
+    #[serde(skip)]
+    pub skills: Vec<Arc<SkillEntry>>,
 }
 
 impl CheckReport {
@@ -57,6 +63,7 @@ pub fn check(paths: &[impl AsRef<Path>], target: TargetDialect, toolkit: &Toolki
                 report.checked += of_archive.checked;
                 report.diagnostics.extend(of_archive.diagnostics);
                 report.tokens.extend(of_archive.tokens);
+                report.notes.extend(of_archive.notes);
             }
             Err(error) => report.diagnostics.push(Diagnostic::error(&path, 1, "archive-invalid", error.to_string())),
         }
@@ -115,7 +122,13 @@ fn check_folders(roots: &[PathBuf], target: TargetDialect, toolkit: &Toolkit) ->
             diagnostics.push(Diagnostic::error(root, 1, "no-skills", "there is no SKILL.md in or below this folder"));
         }
     }
-    CheckReport { checked: snapshot.all().len(), diagnostics, tokens }
+    let checked = snapshot.all().len();
+    let entries = || snapshot.all().iter().map(|(entry, _)| entry).filter(|_| target == TargetDialect::Jineng);
+    let notes = entries().flat_map(|entry| {
+        entry.skill.features_not_run().into_iter().map(|feature| format!("`{}` {feature}", entry.skill.name))
+    });
+    let skills = entries().filter(|_| checked <= MAX_COUNTED).cloned().collect();
+    CheckReport { checked, diagnostics, tokens, notes: notes.collect(), skills }
 }
 
 /// Returns one warning for each group of skills with nearly the same description, on the group's first skill.

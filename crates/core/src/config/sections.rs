@@ -64,9 +64,11 @@ pub struct KnowledgeConfig {
 pub struct RunConfig {
     /// How many seconds one run may take.
     pub timeout: NonZeroU32,
+    /// The longest timeout that a model may ask for, in seconds.
+    pub max_timeout: NonZeroU32,
     /// How many records are kept for each skill.
     pub keep_runs: NonZeroU32,
-    /// How many days a record is kept.
+    /// How many days a record, and the files that its script wrote, are kept.
     pub keep_days: NonZeroU16,
 }
 
@@ -75,6 +77,7 @@ impl Default for RunConfig {
         const {
             Self {
                 timeout: NonZeroU32::new(120).unwrap(),
+                max_timeout: NonZeroU32::new(1_800).unwrap(),
                 keep_runs: NonZeroU32::new(1_000).unwrap(),
                 keep_days: NonZeroU16::new(90).unwrap(),
             }

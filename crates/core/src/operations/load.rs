@@ -6,9 +6,11 @@ use std::path::Path;
 use jineng_action::SCRIPT_FILE;
 use jineng_library::{Caller, SkillEntry, Snapshot};
 use jineng_skill::{RenderContext, render};
-use jineng_text::{counted, escape, escape_attribute, neutralise, one_line, tokens};
+use jineng_text::{counted, escape, escape_attribute, neutralise, one_line, summarise_files, tokens};
 use serde::Serialize;
 
+use super::folder_names;
+use super::surroundings::plugin_root;
 use crate::knowledge::OWN_FOLDER;
 use crate::{Error, ReadSession};
 
@@ -18,6 +20,8 @@ const MAX_ARGUMENTS: usize = 100_000;
 const ARGUMENTS_LABEL: usize = 8;
 /// How many tokens the list of files may take, which is enough for about a hundred.
 const FILE_LIST_BUDGET: usize = 1_500;
+/// In a longer list of files, the largest folders are summarised.
+const MAX_LISTED_FILES: usize = 40;
 /// A skill's documents are listed with its other files only if there are at most this many.
 const MAX_LISTED_DOCUMENTS: usize = 5;
 /// The tags that wrap a loaded skill. A skill's own text must not be able to open or close them.
@@ -94,7 +98,9 @@ impl ReadSession {
             project_dir: self.library.paths().project.to_str(),
             plugin_root: plugin_root(&entry.folder).to_str(),
         };
-        render(&entry.skill, body, &context).map_err(|error| Error::invalid(error.to_string(), hint))
+        let folder_name = entry.folder.file_name().unwrap_or_default().to_string_lossy();
+        let body = folder_names::standardise(body, &[&entry.skill.name, &folder_name]);
+        render(&entry.skill, &body, &context).map_err(|error| Error::invalid(error.to_string(), hint))
     }
 
     /// Builds the `<skill_content>` block.
@@ -102,6 +108,9 @@ impl ReadSession {
         let mut text = format!("<skill_content name=\"{}\">\n", escape_attribute(&loaded.name));
         if let Some(reason) = &loaded.unavailable {
             let _ = writeln!(text, "[Unavailable: this skill {}. Tell the user before going on.]\n", escape(reason));
+        }
+        for feature in entry.skill.features_not_run() {
+            let _ = writeln!(text, "[This skill {feature}.]\n");
         }
         let _ = writeln!(text, "{}\n", neutralise(&loaded.instructions, &WRAPPER_TAGS));
         if let Some(schema) = &entry.skill.parameters {
@@ -128,26 +137,28 @@ impl ReadSession {
             let _ = writeln!(text, "Its documents are in /knowledge: explore them with {shell}.");
         }
         if !files.is_empty() {
-            let list: String = files.iter().map(|path| format!("<file>{}</file>\n", escape(&one_line(path)))).collect();
+            let summary = summarise_files(&Vec::from_iter(files.iter().map(|path| path.as_str())), MAX_LISTED_FILES);
+            let folders = summary
+                .folders
+                .iter()
+                .map(|(path, about)| format!("<folder>{} ({})</folder>\n", escape(&one_line(path)), escape(about)));
+            let files = summary.files.iter().map(|path| format!("<file>{}</file>\n", escape(&one_line(path))));
+            let list: String = folders.chain(files).collect();
             let shown = tokens::head(&list, FILE_LIST_BUDGET);
             let reader = self.for_reader("`jineng read`", "read_skill_files");
             let _ = write!(
                 text,
                 "Paths are relative to it. Read a file with {reader} when you need it.\n<skill_resources>\n{shown}"
             );
-            if let hidden @ 1.. = files.len() - shown.lines().count() {
+            if let hidden @ 1.. = list.lines().count() - shown.lines().count() {
                 let _ =
                     writeln!(text, "<omitted>{}. Read a folder to list it.</omitted>", counted(hidden, "more file"));
+            }
+            if !summary.folders.is_empty() {
+                text += "Read a folder to list its files.\n";
             }
             text += "</skill_resources>\n";
         }
         text + "</skill_content>"
     }
-}
-
-/// Returns the root of the plugin that contains a skill: the folder with a plugin manifest, or else the folder above
-/// `skills`, or else the skill itself.
-fn plugin_root(skill: &Path) -> &Path {
-    let marked = skill.ancestors().find(|folder| folder.join(".claude-plugin").is_dir());
-    marked.or_else(|| skill.ancestors().find(|folder| folder.ends_with("skills"))?.parent()).unwrap_or(skill)
 }

@@ -1,5 +1,6 @@
 //! What a [`ReadSession`](crate::ReadSession) can do. Each operation is defined here once, for every interface.
 
+mod folder_names;
 pub mod list;
 pub mod load;
 pub mod read;
@@ -7,5 +8,6 @@ mod record_use;
 pub mod search;
 pub mod shell;
 pub mod standard;
+mod surroundings;
 mod teach;
 pub mod usage;

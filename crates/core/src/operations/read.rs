@@ -1,4 +1,4 @@
-//! `read`, the third stage of disclosure: bundled files, by line range, confined to the skill.
+//! `read`, the third stage of disclosure: bundled files by line range, confined to the skill and its surroundings.
 
 use std::fs::File;
 use std::io;
@@ -6,7 +6,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 use base64::Engine;
-use jineng_library::{Bundle, BundleError, SkillEntry};
+use jineng_library::{Bundle, BundleError, SkillEntry, Snapshot, without_dots};
 use jineng_text::{ErrorCode, clip, counted, decode, tokens};
 use serde::{Serialize, Serializer};
 
@@ -95,7 +95,13 @@ impl ReadSession {
         }
         let snapshot = self.snapshot();
         let entry = self.resolve(&snapshot, name, Purpose::UseFiles)?;
-        let reader = FileReader { session: self, bundle: self.bundle(&snapshot, &entry)?, entry: &entry, lines };
+        let reader = FileReader {
+            session: self,
+            snapshot: &snapshot,
+            bundle: self.bundle(&snapshot, &entry)?,
+            entry: &entry,
+            lines,
+        };
         let mut left = budget.or(self.for_reader(None, Some(self.library.config().budget.read)));
         let mut reads: Vec<_> = paths.iter().map(|path| reader.read(path.as_ref())).collect();
         // The shortest file is cut first, so that the tokens that it does not need go to the longer ones.
@@ -152,6 +158,7 @@ impl FileRead {
 
 struct FileReader<'a> {
     session: &'a ReadSession,
+    snapshot: &'a Snapshot,
     entry: &'a SkillEntry,
     bundle: Bundle,
     lines: Lines,
@@ -190,15 +197,12 @@ impl FileReader<'_> {
         if path.as_os_str().eq_ignore_ascii_case("SKILL.md") {
             return Ok(self.entry.skill.text().into());
         }
-        match self.bundle.read(&Path::new(".").join(path), MAX_FILE) {
-            Err(BundleError::NotAFile) => {
-                let inside = self.bundle.files().into_iter().filter(|file| Path::new(&file.path).starts_with(path));
-                let list: String =
-                    inside.map(|file| format!("{} ({})\n", file.path, counted(file.size as usize, "byte"))).collect();
-                if list.is_empty() { Err(BundleError::NotAFile) } else { Ok(list.into()) }
-            }
-            read => read,
+        let absolute = without_dots(&self.entry.folder.join(path));
+        if absolute.starts_with(&self.entry.folder) {
+            return file_or_listing(&self.bundle, path);
         }
+        let (bundle, relative) = self.session.open_outside(self.snapshot, self.entry, &absolute)?;
+        file_or_listing(&bundle, &relative)
     }
 
     fn explain(&self, path: &str, error: &BundleError) -> Error {
@@ -235,6 +239,19 @@ impl FileReader<'_> {
             read.note = Some(read.note.take().into_iter().chain([shown]).chain(rest).collect::<Vec<_>>().join(" "));
         }
         tokens::count(text).min(budget)
+    }
+}
+
+/// Returns the content of a file, or the list of the files in a folder.
+fn file_or_listing(bundle: &Bundle, path: &Path) -> Result<Vec<u8>, BundleError> {
+    match bundle.read(&Path::new(".").join(path), MAX_FILE) {
+        Err(BundleError::NotAFile) => {
+            let inside = bundle.files().into_iter().filter(|file| Path::new(&file.path).starts_with(path));
+            let list: String =
+                inside.map(|file| format!("{} ({})\n", file.path, counted(file.size as usize, "byte"))).collect();
+            if list.is_empty() { Err(BundleError::NotAFile) } else { Ok(list.into()) }
+        }
+        read => read,
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use jineng_action::Image;
 use jineng_core::Error;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -25,9 +26,31 @@ pub struct ToolDefinition {
     pub always_show: bool,
 }
 
+/// The result of a tool call, to give back to the model.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ToolOutput {
+    /// The text of the result.
+    pub text: String,
+    /// The images that go with it, up to four. The text says what each of them is.
+    pub images: Vec<Image>,
+}
+
+impl From<String> for ToolOutput {
+    fn from(text: String) -> Self {
+        Self { text, images: Vec::new() }
+    }
+}
+
 /// A failed tool call. Its text is for the model to read, and says what to try next.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ToolError(pub(super) String);
+
+impl ToolError {
+    pub(super) fn new(text: impl Into<String>) -> Self {
+        Self(text.into())
+    }
+}
 
 impl fmt::Display for ToolError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -53,6 +76,6 @@ pub(super) trait ModelTool: DeserializeOwned + JsonSchema {
 
     fn description(session: &RunSession) -> String;
 
-    /// Carries out the call, and returns the text for the model.
-    fn call(self, session: &RunSession) -> Result<String, ToolError>;
+    /// Carries out the call, and returns what to give the model.
+    fn call(self, session: &RunSession) -> Result<ToolOutput, ToolError>;
 }

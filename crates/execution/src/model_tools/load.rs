@@ -4,7 +4,7 @@ use jineng_library::catalog::CatalogFormat;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::definition::{ModelTool, ToolError};
+use super::definition::{ModelTool, ToolError, ToolOutput};
 use crate::RunSession;
 
 /// Claude Code cuts a description at 2,048 characters.
@@ -31,7 +31,7 @@ impl ModelTool for LoadSkill {
         format!("{INTRODUCTION}{}", catalog.text).trim_end().to_owned()
     }
 
-    fn call(self, session: &RunSession) -> Result<String, ToolError> {
-        Ok(session.load_and_count(&self.skill, &self.arguments, None)?.content)
+    fn call(self, session: &RunSession) -> Result<ToolOutput, ToolError> {
+        Ok(session.load_and_count(&self.skill, &self.arguments, None)?.content.into())
     }
 }

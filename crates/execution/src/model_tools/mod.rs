@@ -3,15 +3,18 @@
 //! The list is the same whatever is installed, so a library of any size costs the same context. To add a tool, implement
 //! `ModelTool` in a file of its own and add it to `TOOLS` below.
 
-mod act;
 mod arguments;
+mod call_tool;
 mod definition;
 mod load;
 mod read;
+mod report;
+mod run_script;
+mod run_skill;
 mod search;
 mod shell;
 
-pub use definition::{ToolDefinition, ToolError};
+pub use definition::{ToolDefinition, ToolError, ToolOutput};
 use jineng_core::Error;
 use jineng_library::Caller;
 use jineng_text::clip;
@@ -32,16 +35,16 @@ const TOOLS: &[RegisteredTool] = &[
     register::<load::LoadSkill>(),
     register::<read::ReadSkillFiles>(),
     register::<shell::RunShell>(),
-    register::<act::RunSkill>(),
-    register::<act::RunScript>(),
-    register::<act::CallTool>(),
+    register::<run_skill::RunSkill>(),
+    register::<run_script::RunScript>(),
+    register::<call_tool::CallTool>(),
 ];
 
 struct RegisteredTool {
     name: &'static str,
     is_slow: bool,
     define: fn(&RunSession) -> ToolDefinition,
-    call: fn(&RunSession, Value) -> Result<String, ToolError>,
+    call: fn(&RunSession, Value) -> Result<ToolOutput, ToolError>,
 }
 
 /// Returns the definition of every tool.
@@ -55,8 +58,8 @@ pub fn may_take_long(name: &str) -> bool {
     TOOLS.iter().any(|tool| tool.name == name && tool.is_slow)
 }
 
-/// Calls a tool on behalf of a model, and returns the text for the model to read.
-pub fn call(session: &RunSession, name: &str, arguments: Value) -> Result<String, ToolError> {
+/// Calls a tool on behalf of a model, and returns what to give the model.
+pub fn call(session: &RunSession, name: &str, arguments: Value) -> Result<ToolOutput, ToolError> {
     if !arguments.is_object() {
         return Err(ToolError(format!("the arguments are not a JSON object: {}", clip(&arguments.to_string(), 200))));
     }

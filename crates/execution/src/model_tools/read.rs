@@ -1,11 +1,12 @@
 //! `read_skill_files`, which returns each file in a `<skill_file>` block.
 
+use jineng_action::Image;
 use jineng_core::{Content, FileRead};
 use jineng_text::{counted, escape, escape_attribute, neutralise};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::definition::{ModelTool, ToolError};
+use super::definition::{ModelTool, ToolError, ToolOutput};
 use crate::RunSession;
 
 #[derive(Deserialize, JsonSchema)]
@@ -28,17 +29,30 @@ impl ModelTool for ReadSkillFiles {
             .into()
     }
 
-    fn call(self, session: &RunSession) -> Result<String, ToolError> {
+    fn call(self, session: &RunSession) -> Result<ToolOutput, ToolError> {
         let reads = session.read(&self.skill, &self.paths, self.lines.parse()?, None)?;
-        let text = reads.iter().map(present).collect::<Vec<_>>().join("\n");
-        if reads.iter().all(|read| read.error.is_some()) { Err(ToolError(text)) } else { Ok(text) }
+        let mut images = Vec::new();
+        let text = reads.iter().map(|read| present(read, &mut images)).collect::<Vec<_>>().join("\n");
+        if reads.iter().all(|read| read.error.is_some()) {
+            Err(ToolError(text))
+        } else {
+            Ok(ToolOutput { text, images })
+        }
     }
 }
 
-fn present(read: &FileRead) -> String {
+/// Returns the block for one file. An image is added to `images` instead.
+fn present(read: &FileRead, images: &mut Vec<Image>) -> String {
     let content = match (&read.content, &read.error) {
         (Some(Content::Text(text)), _) => neutralise(text.trim_end_matches('\n'), &["skill_file"]).into_owned(),
-        (Some(Content::Bytes(bytes)), _) => format!("[A binary file of {}, not shown.]", counted(bytes.len(), "byte")),
+        (Some(Content::Bytes(bytes)), _) => match Image::from_bytes(bytes) {
+            Some(image) if images.len() < Image::MAX_PER_RESULT => {
+                images.push(image);
+                format!("[Attached as image {}.]", images.len())
+            }
+            Some(_) => format!("[An image, not shown: at most {} can be read at once.]", Image::MAX_PER_RESULT),
+            None => format!("[A binary file of {}, not shown.]", counted(bytes.len(), "byte")),
+        },
         (_, error) => format!("[Error: {}]", escape(&error.as_ref().map(ToString::to_string).unwrap_or_default())),
     };
     let note = read.note.as_ref().map(|note| format!("\n[{}]", escape(note))).unwrap_or_default();

@@ -8,7 +8,7 @@ use jineng_text::{counted, escape, tokens};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::definition::{ModelTool, ToolError};
+use super::definition::{ModelTool, ToolError, ToolOutput};
 use crate::RunSession;
 
 /// The most results on one page. A model reads further with `offset`.
@@ -40,7 +40,7 @@ impl ModelTool for SearchSkills {
             .into()
     }
 
-    fn call(mut self, session: &RunSession) -> Result<String, ToolError> {
+    fn call(mut self, session: &RunSession) -> Result<ToolOutput, ToolError> {
         // Some models fill every optional number with 0.
         self.request.limit = self.request.limit.filter(|limit| *limit > 0).map(|limit| limit.min(PAGE_SIZE));
         let budget = session.executor.library().config().budget.catalog;
@@ -58,7 +58,7 @@ impl ModelTool for SearchSkills {
         let at_least = if !is_browsing && total >= COUNTED { "At least " } else { "" };
         let more =
             (next < total).then(|| format!("[{at_least}{} more. Call again with offset {next}.]\n", total - next));
-        Ok(format!("{heading}\n{}{}", shown.concat(), more.unwrap_or_default()))
+        Ok(ToolOutput::from(format!("{heading}\n{}{}", shown.concat(), more.unwrap_or_default())))
     }
 }
 

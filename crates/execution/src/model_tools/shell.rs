@@ -4,7 +4,7 @@ use jineng_core::ShellOptions;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::definition::{ModelTool, ToolError};
+use super::definition::{ModelTool, ToolError, ToolOutput};
 use crate::RunSession;
 
 #[derive(Deserialize, JsonSchema)]
@@ -31,15 +31,15 @@ impl ModelTool for RunShell {
             .into()
     }
 
-    fn call(self, session: &RunSession) -> Result<String, ToolError> {
+    fn call(self, session: &RunSession) -> Result<ToolOutput, ToolError> {
         let answer = session.shell(&self.skill, ShellOptions::default())?.answer(&self.command)?;
         let code = if answer.exit_code == 0 { String::new() } else { format!("[exit {}]", answer.exit_code) };
         let parts = [&answer.stdout, &answer.stderr, &code].map(|part| part.trim_end_matches('\n'));
         let text = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n");
         match answer.exit_code {
-            0 if text.is_empty() => Ok("[no output]".into()),
+            0 if text.is_empty() => Ok(String::from("[no output]").into()),
             // Exit code 1 with no message is an answer and not a failure: grep found nothing, or a test was false.
-            code if code == 0 || code == 1 && answer.stderr.is_empty() => Ok(text),
+            code if code == 0 || code == 1 && answer.stderr.is_empty() => Ok(text.into()),
             _ => Err(ToolError(text)),
         }
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use jineng_action::{Mocks, Outcome, Permission, RunSettings, Task, perform};
 use jineng_core::Error;
 use jineng_text::ErrorCode;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::host::SessionHost;
 use crate::{RunRecord, RunSession, ScheduledTime};
@@ -27,6 +27,8 @@ pub struct ActOptions {
     pub attached: bool,
     /// Whether a bundled script gets no network, whatever was granted.
     pub offline: bool,
+    /// Whether a bundled script runs in an empty folder, whatever was granted and whatever it appears to need.
+    pub without_workspace: bool,
     /// The schedule that started the run.
     pub scheduled: Option<ScheduledTime>,
 }
@@ -34,7 +36,16 @@ pub struct ActOptions {
 impl RunSession {
     /// Runs one of a skill's bundled scripts in the sandbox.
     pub fn exec(&self, name: &str, script: &str, arguments: &[String], options: ActOptions) -> Result<Outcome, Error> {
-        self.act(name, Task::Exec(json!({"script": script, "args": arguments, "offline": options.offline})), options)
+        self.exec_program(name, json!({"script": script, "args": arguments}), options)
+    }
+
+    /// Runs the program that `arguments` describe to the `exec` tool.
+    pub(crate) fn exec_program(&self, name: &str, mut arguments: Value, options: ActOptions) -> Result<Outcome, Error> {
+        arguments["offline"] = options.offline.into();
+        if options.without_workspace {
+            arguments["workspace"] = false.into();
+        }
+        self.act(name, Task::Exec(arguments), options)
     }
 
     /// Carries out a task on behalf of a skill. A task that fails or is denied still returns an [`Outcome`].
@@ -51,7 +62,12 @@ impl RunSession {
             allow.push(Permission::Manage);
         }
         if let Some(reason) = entry.unavailable().filter(|_| options.mocks.is_empty()) {
-            let hint = self.for_reader("provide it, then try again", "tell the user");
+            let mut hint = self.for_reader("provide it, then try again", "tell the user").to_owned();
+            let secrets = Vec::from_iter(entry.skill.requires.env.iter().cloned().map(Permission::Secret));
+            if !secrets.is_empty() {
+                hint +=
+                    &format!("; a variable also needs a grant: `{}`", library.actor(&entry).command("grant", &secrets));
+            }
             return Err(Error::refused(ErrorCode::Unavailable, format!("`{}` {reason}", entry.skill.name), hint));
         }
         let actor = Arc::new(self.executor.actor(&entry)?);
@@ -65,6 +81,7 @@ impl RunSession {
             for_model: self.for_reader(false, true),
             keep_results: options.keep_results,
             attached: options.attached,
+            progress: self.control.progress.clone(),
             ..RunSettings::default()
         };
         let record = RunRecord::start(&actor, &task, self.caller(), options.scheduled);

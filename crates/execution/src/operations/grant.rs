@@ -148,7 +148,7 @@ impl Executor {
     }
 
     /// Finds the skill. One that is disabled, is only for models or has a broken script can be granted like any other.
-    fn grantee(&self, session: &ReadSession, name: &str) -> Result<Actor, Error> {
+    pub(super) fn grantee(&self, session: &ReadSession, name: &str) -> Result<Actor, Error> {
         let snapshot = session.snapshot();
         let (entry, _) = snapshot.get(name).ok_or_else(|| session.unknown_skill(&snapshot, name))?;
         session.hold_files(entry)?;

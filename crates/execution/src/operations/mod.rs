@@ -6,4 +6,5 @@ pub mod grant;
 mod load;
 mod offered_tools;
 mod runs;
+pub mod setup;
 mod unrecorded;

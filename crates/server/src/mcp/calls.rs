@@ -7,7 +7,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use jineng_action::{Approver, Question, Verdict};
+use jineng_action::{Approver, ProgressListener, Question, Verdict};
+use jineng_execution::model_tools::ToolOutput;
 use jineng_execution::{CancelOnDrop, RunControl, RunSession, model_tools};
 use rmcp::model::*;
 use rmcp::service::RequestContext;
@@ -49,7 +50,8 @@ struct RunningCall {
 
 enum CallEvent {
     Asked(PendingQuestion, oneshot::Sender<Verdict>),
-    Done(Result<String, String>),
+    Progress(String),
+    Done(Result<ToolOutput, String>),
 }
 
 struct PendingQuestion {
@@ -87,9 +89,20 @@ impl WaitingCalls {
                 running
             }
         };
+        let mut reports = 0.0;
         loop {
             let (question, answer) = match context.ct.run_until_cancelled(running.events.recv()).await.flatten() {
                 Some(CallEvent::Asked(question, answer)) => (question, answer),
+                Some(CallEvent::Progress(message)) => {
+                    if let Some(token) = context.meta.get_progress_token() {
+                        reports += 1.0;
+                        let _ = context
+                            .peer
+                            .notify_progress(ProgressNotificationParam::new(token, reports).with_message(message))
+                            .await;
+                    }
+                    continue;
+                }
                 Some(CallEvent::Done(done)) => return Ok(result(done)),
                 None => return Err(ErrorData::internal_error("the call ended without a result", None)),
             };
@@ -133,7 +146,9 @@ impl RunningCall {
     ) -> Self {
         let (sender, events) = mpsc::unbounded_channel();
         let approver = can_ask.then(|| Arc::new(ChannelApprover(sender.clone())) as Arc<dyn Approver>);
-        session.control = RunControl { approver, ..RunControl::default() };
+        let reporter = sender.clone();
+        let progress: ProgressListener = Arc::new(move |text| drop(reporter.send(CallEvent::Progress(text.into()))));
+        session.control = RunControl { approver, progress: Some(progress), ..RunControl::default() };
         let _cancel = session.control.cancellation.cancel_on_drop();
         tokio::task::spawn_blocking(move || {
             let _slot = slot;
@@ -179,9 +194,12 @@ fn verdict(reply: &Value) -> Verdict {
     }
 }
 
-fn result(done: Result<String, String>) -> CallToolResponse {
+fn result(done: Result<ToolOutput, String>) -> CallToolResponse {
     match done {
-        Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]).into(),
+        Ok(output) => {
+            let images = output.images.iter().map(|image| ContentBlock::image(image.to_base64(), image.media_type));
+            CallToolResult::success([ContentBlock::text(output.text)].into_iter().chain(images).collect()).into()
+        }
         Err(text) => CallToolResult::error(vec![ContentBlock::text(text)]).into(),
     }
 }

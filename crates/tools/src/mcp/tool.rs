@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use jineng_action::{CallContext, CallNeeds, Fault, GatedTool, ToolSpec};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use jineng_action::{CallContext, CallNeeds, Fault, GatedTool, Image, ToolSpec};
 use jineng_text::clip;
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
@@ -30,14 +32,22 @@ impl GatedTool for RemoteTool {
     fn call(&self, arguments: Value, context: &CallContext) -> Result<Value, Fault> {
         let bare = self.spec.name.split_once('/').map_or("", |(_, bare)| bare);
         let arguments = if let Value::Object(arguments) = arguments { arguments } else { Default::default() };
-        result_value(wait_cancellably(self.connection.call(bare, arguments), &|| context.remaining().map(drop))?)
+        result_value(
+            wait_cancellably(self.connection.call(bare, arguments), &|| context.remaining().map(drop))?,
+            context,
+        )
     }
 }
 
 /// Returns the structured result if there is one. Otherwise returns the text, parsed if it is a JSON object or array.
-fn result_value(result: CallToolResult) -> Result<Value, Fault> {
+fn result_value(result: CallToolResult, context: &CallContext) -> Result<Value, Fault> {
+    let show = |block: &Value| {
+        let bytes = STANDARD.decode(block["data"].as_str().or(block["resource"]["blob"].as_str())?).ok()?;
+        Some(context.show_image(Image::from_bytes(&bytes)?))
+    };
     let piece = |block: &ContentBlock| match json!(block) {
         block if block["text"].is_string() => block["text"].as_str().unwrap_or_default().to_owned(),
+        block if show(&block) == Some(true) => "[image attached]".into(),
         block => match block["resource"]["text"].as_str().or(block["uri"].as_str()) {
             Some(text) => text.to_owned(),
             None => format!("[{} not shown]", block["type"].as_str().unwrap_or("content")),

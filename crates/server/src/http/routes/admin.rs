@@ -1,8 +1,11 @@
-//! Uploads, grants, agents and tokens.
+//! Uploads, grants, packages, agents and tokens.
 
 use axum::http::Method;
+use jineng_core::Error;
+use jineng_execution::{InstallControl, SetupChoices};
 use jineng_hosting::{Agent, Token, TokenScope};
 use jineng_store::Revision;
+use jineng_text::ErrorCode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +30,12 @@ struct RollbackRequest {
 struct PermissionList {
     /// To revoke all, give none.
     permissions: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct SetupApproval {
+    /// The `spec` of each package that the admin was shown. The request is refused if the skill now needs others.
+    packages: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -89,6 +98,27 @@ pub(super) fn add(api: &mut Api) {
         admin(Method::POST, "/v1/skills/{name}/revoke", "Revokes permissions"),
         |hosting, call, Json(list): Json<PermissionList>| {
             hosting.executor.revoke(call.session(), call.text("name"), &list.permissions).map(Json)
+        },
+    );
+    api.add_admin(
+        admin(Method::GET, "/v1/skills/{name}/setup", "The packages that its scripts need"),
+        |hosting, call, ()| {
+            hosting.executor.plan_setup(call.session(), call.text("name"), &SetupChoices::default()).map(Json)
+        },
+    );
+    api.add_admin(
+        admin(Method::POST, "/v1/skills/{name}/setup", "Installs those packages on this server")
+            .with_workload(Workload::Heavy),
+        |hosting, call, Json(approval): Json<SetupApproval>| {
+            let setup = hosting.executor.plan_setup(call.session(), call.text("name"), &SetupChoices::default())?;
+            if !setup.plan.packages.iter().map(|package| &package.spec).eq(&approval.packages) {
+                return Err(Error::refused(
+                    ErrorCode::Conflict,
+                    "the skill needs other packages than these",
+                    "get the list again",
+                ));
+            }
+            hosting.executor.set_up(setup, InstallControl { progress: &|_| {}, must_stop: &|| false }).map(Json)
         },
     );
     api.add_admin(admin(Method::GET, "/v1/agents", "The agents"), |hosting, _, ()| {

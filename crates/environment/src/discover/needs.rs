@@ -1,0 +1,52 @@
+//! What has been found out about a skill's packages so far.
+
+use jineng_text::{clip, one_line};
+
+use crate::requirement::{Ecosystem, Requirement};
+
+/// The packages that a skill needs.
+#[derive(Debug, Default)]
+pub(crate) struct PackageNeeds {
+    pub requirements: Vec<Requirement>,
+    /// What was left out or could not be read, as sentences for the user.
+    pub notes: Vec<String>,
+    /// The highest minimum version of Python that the skill asks for.
+    pub minimum_python: Option<(u32, u32)>,
+    /// Whether the skill has a script that jineng can run.
+    pub has_scripts: bool,
+}
+
+impl PackageNeeds {
+    /// Adds a package that a file declares. Several files may each limit its version.
+    pub fn declare(&mut self, ecosystem: Ecosystem, spec: &str, source: &str) {
+        match Requirement::parse(ecosystem, spec, source) {
+            Some(new) if self.requirements.iter().any(|old| old.id() == new.id()) => {}
+            Some(new) => self.requirements.push(new),
+            None => self.leave_out(spec, source),
+        }
+    }
+
+    /// Adds a package unless a more reliable source has named it already.
+    pub fn add_if_new(&mut self, new: Requirement) {
+        if !self.requirements.iter().any(|old| old.ecosystem == new.ecosystem && old.name == new.name) {
+            self.requirements.push(new);
+        }
+    }
+
+    /// Notes something that names no package on the user's index.
+    pub fn leave_out(&mut self, text: &str, source: &str) {
+        // A URL may hold a password.
+        let text = crate::credentials::without_credentials(text);
+        self.note(format!(
+            "`{}` in {source} is left out, because only packages from your own index are installed",
+            clip(&text, 100)
+        ));
+    }
+
+    pub fn note(&mut self, text: String) {
+        let text = one_line(&text).to_string();
+        if !self.notes.contains(&text) {
+            self.notes.push(text);
+        }
+    }
+}
