@@ -33,6 +33,8 @@ pub struct Lessons {
     is_in_background: AtomicBool,
     /// The requests that wait for that thread, each with its requester.
     queued: Mutex<Vec<(String, StoredRequest)>>,
+    /// Held while the queue is being stored, so that a second flush waits for what the first has taken.
+    flushing: Mutex<()>,
 }
 
 #[derive(Debug, Clone)]
@@ -51,6 +53,7 @@ impl Lessons {
             refreshed_at: Mutex::default(),
             is_in_background: AtomicBool::new(false),
             queued: Mutex::default(),
+            flushing: Mutex::default(),
         }
     }
 
@@ -103,6 +106,7 @@ impl Lessons {
 
     /// Stores the queued requests.
     pub fn flush(&self) -> Result<(), Error> {
+        let _flushing = lock(&self.flushing);
         let mut by_requester = HashMap::<String, Vec<StoredRequest>>::new();
         for (requester, request) in std::mem::take(&mut *lock(&self.queued)) {
             by_requester.entry(requester).or_default().push(request);
