@@ -223,12 +223,12 @@ fn a_schedule_runs_instructions_through_the_agent_and_fails_with_a_denied_call()
 #[test]
 fn an_image_goes_to_the_model_and_is_left_out_once_its_server_refuses_it() {
     let world = World::new();
-    world.script("kiln", "", "1").file("home/.jineng/skills/kiln/a.png", b"\x89PNG....");
+    world.script("kiln", "", "1").file("home/.jineng/skills/kiln/a.png", b"\x89PNG\0...");
     let read = calls("read_skill_files", json!({"skill": "kiln", "paths": ["a.png"]}));
     let refusal = Reply::new(400, "unknown variant `image_url`");
     let model = Model::start(&world, vec![read, refusal, says("Done.")]);
     assert_eq!(world.run(&["ask", "look"]).out.trim(), "Done.");
     let has_image =
-        Vec::from_iter(model.0.asked().iter().map(|asked| asked.body.contains("data:image/png;base64,iVBORy4uLi4=")));
+        Vec::from_iter(model.0.asked().iter().map(|asked| asked.body.contains("data:image/png;base64,iVBORwAuLi4=")));
     assert_eq!(has_image, [false, true, false]);
 }

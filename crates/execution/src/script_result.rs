@@ -4,7 +4,7 @@ use jineng_text::{one_line, summarise_files};
 use serde_json::Value;
 
 /// In a longer list of files, the largest folders are summarised.
-const MAX_LISTED: usize = 20;
+const MAX_LISTED: usize = 10;
 
 /// Returns a paragraph for the kept files, one for the changed files and one for each note in a result of the `exec` tool.
 /// `who_reads` ends the sentence about the kept files, and may be empty.
@@ -22,5 +22,5 @@ pub fn describe_script_result(result: &Value, who_reads: &str) -> Vec<String> {
         let lines = summary.files.iter().map(ToString::to_string).chain(folders);
         Some(lines.fold(heading, |text, line| format!("{text}\n  {}", one_line(&line))))
     };
-    lists.into_iter().filter_map(describe).chain(texts("notes").into_iter().map(|note| one_line(note).into())).collect()
+    lists.into_iter().filter_map(describe).chain(texts("notes").into_iter().map(one_line)).collect()
 }

@@ -21,9 +21,19 @@ const CERTIFICATES: [&str; 5] =
     ["SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"];
 /// The folders under `$HOME` in which scripts expect to find their own skill.
 const SKILL_HOMES: [&str; 4] = [".claude/skills", ".agents/skills", ".codex/skills", ".openclaw/skills"];
+/// The start of a `sitecustomize` module that lets scripts import from the top of their skill. On `PYTHONPATH`, a file of the
+/// skill's such as `email.py` would hide the standard library's. It first runs the installation's own module of that name.
+const PYTHON_STARTUP: &str = "import os, sys
+sys.path[:] = [folder for folder in sys.path if folder != os.path.dirname(__file__)]
+this = sys.modules.pop('sitecustomize')
+try:
+    import sitecustomize
+except Exception:
+    sys.modules['sitecustomize'] = this";
 /// Runs a module as `python -m` does, but looks in the skill first. `-m` itself would look in the workspace.
 const RUN_MODULE: &str = "import runpy, sys
-sys.path[:1] = sys.argv.pop(1), sys.argv.pop(1)
+sys.path[0] = sys.argv.pop(1)
+sys.path.append(sys.argv.pop(1))
 runpy.run_module(sys.argv.pop(1), run_name='__main__', alter_sys=True)";
 
 /// The command line, environment and folders with which a job is started.
@@ -122,7 +132,11 @@ impl PreparedCommand {
             // The program has a different `HOME`, so Python must be told where `pip install --user` puts packages.
             self.set("PYTHONUSERBASE", env::home_dir().unwrap_or_default().join(".local"));
             if !matches!(job.program, Program::Executable(_)) {
-                self.set("PYTHONPATH", job.skill);
+                let folder = self.given.join("python-startup");
+                let skill = serde_json::Value::from(job.skill.to_string_lossy());
+                fs::create_dir(&folder)?;
+                fs::write(folder.join("sitecustomize.py"), format!("{PYTHON_STARTUP}\nsys.path.append({skill})\n"))?;
+                self.set("PYTHONPATH", folder);
             }
             // Debian and macOS have no `python`, which many skills call.
             if !python.program.with_file_name("python").exists() {

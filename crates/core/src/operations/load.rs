@@ -22,6 +22,8 @@ const ARGUMENTS_LABEL: usize = 8;
 const FILE_LIST_BUDGET: usize = 1_500;
 /// In a longer list of files, the largest folders are summarised.
 const MAX_LISTED_FILES: usize = 40;
+/// How many lines such a list is shortened to.
+const SUMMARY_LINES: usize = 25;
 /// A skill's documents are listed with its other files only if there are at most this many.
 const MAX_LISTED_DOCUMENTS: usize = 5;
 /// The tags that wrap a loaded skill. A skill's own text must not be able to open or close them.
@@ -137,7 +139,8 @@ impl ReadSession {
             let _ = writeln!(text, "Its documents are in /knowledge: explore them with {shell}.");
         }
         if !files.is_empty() {
-            let summary = summarise_files(&Vec::from_iter(files.iter().map(|path| path.as_str())), MAX_LISTED_FILES);
+            let limit = if files.len() > MAX_LISTED_FILES { SUMMARY_LINES } else { MAX_LISTED_FILES };
+            let summary = summarise_files(&Vec::from_iter(files.iter().map(|path| path.as_str())), limit);
             let folders = summary
                 .folders
                 .iter()

@@ -31,6 +31,7 @@ impl ReadSession {
             let forms = [format!("/{name}/"), format!("/{name}\""), format!("\"{name}\""), format!("'{name}'")];
             forms.iter().any(|form| mentions.contains(form) || entry.skill.text().contains(form))
         };
+        let mut permitted = Vec::new();
         for other in self.neighbours(entry).iter().filter(|other| !entry.folder.starts_with(&other.folder)) {
             let is_in_plugin = plugin.is_some_and(|root| other.folder.starts_with(root));
             let is_wanted = is_in_plugin || shared.len() < MAX_SIBLINGS && is_mentioned(other);
@@ -41,13 +42,16 @@ impl ReadSession {
                 hidden.extend(
                     snapshot.closed_within(&other.folder, self.caller).iter().map(|folder| other.folder.join(folder)),
                 );
-            } else if is_in_plugin {
-                hidden.push(other.folder.clone());
+                permitted.push(other.folder.clone());
             }
         }
-        hidden.extend(
-            shared.iter().flat_map(|folder| credential_files(folder)).filter(|path| !path.starts_with(&entry.folder)),
-        );
+        let of_plugin = plugin.into_iter().flat_map(skill_folders);
+        hidden.extend(of_plugin.filter(|folder| {
+            !permitted.contains(folder) && !entry.folder.starts_with(folder) && !folder.starts_with(&entry.folder)
+        }));
+        let credentials =
+            shared.iter().flat_map(|folder| entries(folder)).filter(|path| path.file_name().is_some_and(is_private));
+        hidden.extend(credentials.filter(|path| !path.starts_with(&entry.folder)));
         hidden.retain(|path| path.exists());
         let requires = &entry.skill.requires;
         // A path could name any of the user's executable files, so only a program's name counts.
@@ -84,8 +88,7 @@ impl ReadSession {
             return Ok((bundle.ok_or(BundleError::Outside)?, within(&owner.folder)?));
         }
         let root = self.shared_plugin_root(entry).ok_or(BundleError::Outside)?;
-        let skills = neighbours.iter().map(|other| &other.folder).chain([&entry.folder]);
-        let skills = skills.filter_map(|folder| Some(folder.strip_prefix(root).ok()?.into()));
+        let skills = skill_folders(root).filter_map(|folder| Some(folder.strip_prefix(root).ok()?.into()));
         Ok((Bundle::open(root, HiddenPaths::folders(skills.collect()))?, within(root)?))
     }
 
@@ -129,7 +132,12 @@ impl ReadSession {
             below.iter().next().is_some() && !below.iter().any(|name| name.as_encoded_bytes().starts_with(b"."));
         let holds_settings =
             paths.user_home.iter().chain([&paths.home]).any(|folder| real_path(folder).starts_with(root));
-        (is_part && !holds_settings && (is_installed || root.join(".claude-plugin").is_dir())).then_some(root)
+        // A plugin that the user is working on is part of the workspace, which needs a grant. The home folder never is one.
+        let workspace = self.library.workspace();
+        let can_be_workspace = !paths.user_home.as_ref().is_some_and(|home| real_path(home).starts_with(workspace));
+        let is_in_workspace = workspace.starts_with(root) || can_be_workspace && root.starts_with(workspace);
+        let has_manifest = root.join(".claude-plugin").is_dir();
+        (is_part && !holds_settings && (is_installed || has_manifest && !is_in_workspace)).then_some(root)
     }
 }
 
@@ -140,11 +148,19 @@ pub(super) fn plugin_root(skill: &Path) -> &Path {
     marked.or_else(|| skill.ancestors().find(|folder| folder.ends_with("skills"))?.parent()).unwrap_or(skill)
 }
 
-fn credential_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
+/// Returns the folders of the skills in a plugin, whether or not they are in the library.
+fn skill_folders(plugin: &Path) -> impl Iterator<Item = PathBuf> {
+    let files =
+        entries(plugin).filter(|path| path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md")));
+    files.filter_map(move |file| file.parent().filter(|folder| *folder != plugin).map(PathBuf::from))
+}
+
+/// Returns everything below a folder, without entering generated folders and those that hold credentials.
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let is_searched = |entry: &ignore::DirEntry| {
         !["node_modules", ".venv", "target"].iter().any(|name| entry.file_name() == *name)
             && (entry.depth() == 1 || !entry.path().parent().and_then(Path::file_name).is_some_and(is_private))
     };
     let walk = ignore::WalkBuilder::new(folder).standard_filters(false).filter_entry(is_searched).build();
-    walk.flatten().filter(|entry| entry.depth() > 0 && is_private(entry.file_name())).map(ignore::DirEntry::into_path)
+    walk.flatten().filter(|entry| entry.depth() > 0).map(ignore::DirEntry::into_path)
 }

@@ -70,7 +70,8 @@ impl IndexSettings {
         for (pip_name, uv_name) in PIP_SETTINGS {
             let Some(value) = of_pip.get(pip_name) else { continue };
             settings.set(pip_name, value);
-            if !uv_name.is_empty() && !(uv_has_index && uv_name.contains("INDEX")) {
+            let is_overridden = uv_has_index && uv_name.contains("INDEX");
+            if !uv_name.is_empty() && !is_overridden {
                 let separator = if uv_name == "UV_FIND_LINKS" { "," } else { " " };
                 // pip ignores a folder of wheels that does not exist, and uv would fail.
                 let items = Vec::from_iter(

@@ -4,7 +4,7 @@ use jineng_library::find_program;
 use jineng_sandbox::Interpreter;
 
 use super::index::{Credentials, IndexSettings};
-use super::step::{StepRunner, installer_failed, is_connection_failure, make_executable};
+use super::step::{StepRunner, installer_failed, is_missing_package, make_executable};
 use crate::error::Error;
 use crate::requirement::Requirement;
 
@@ -24,24 +24,25 @@ pub(super) fn install(
         runner.run(&npm, arguments, Some(index))
     };
     // npm builds a dependency that comes from git even with `--ignore-scripts`, so it is given no git.
-    let install = ["install", "--ignore-scripts", "--git=false"];
+    // A package's address, which the lock file would record, may contain the user's password.
+    let install = ["install", "--ignore-scripts", "--git=false", "--omit-lockfile-registry-resolved"];
     let index = IndexSettings::node(Credentials::Included)?;
     let mut packages = wanted.to_vec();
 
     (runner.control.progress)("installing Node packages");
     let mut result = run(&install, &packages, &index)?;
-    if result.as_ref().is_err_and(|output| !is_connection_failure(output)) {
+    if result.as_ref().is_err_and(|output| is_missing_package(output)) {
         let dry_run = [&install[..], &["--dry-run"]].concat();
         runner.drop_wrong_guesses(&mut packages, not_found, &|guess| run(&dry_run, &[guess], &index))?;
         if packages.len() < wanted.len() {
-            result = if packages.is_empty() { Ok(()) } else { run(&install, &packages, &index)? };
+            result = run(&install, &packages, &index)?;
         }
     }
     result.map_err(|output| installer_failed(&output))?;
 
     let modules = runner.folder.join("node_modules");
     make_executable(&modules.join(".bin"), runner.folder);
-    if runner.is_confined && !packages.is_empty() {
+    if runner.is_confined {
         (runner.control.progress)("running the Node packages' build steps");
         run(&["rebuild"], &[], &IndexSettings::node(Credentials::Removed)?)?
             .map_err(|output| installer_failed(&output))?;

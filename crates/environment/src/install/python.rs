@@ -6,7 +6,9 @@ use jineng_library::find_program;
 use jineng_sandbox::Interpreter;
 
 use super::index::{Credentials, IndexSettings};
-use super::step::{StepResult, StepRunner, installer_failed, is_connection_failure, make_executable};
+use super::step::{
+    StepResult, StepRunner, installer_failed, is_connection_failure, is_missing_package, make_executable,
+};
 use crate::error::Error;
 use crate::requirement::Requirement;
 
@@ -77,16 +79,13 @@ impl PythonInstaller<'_> {
         let index = IndexSettings::python(Credentials::Included)?;
         (self.runner.control.progress)("installing Python packages");
         let Err(mut output) = self.run(&[ONLY_WHEELS], &packages, &index)? else { return Ok(()) };
-        if is_connection_failure(&output) {
+        if !is_missing_package(&output) {
             return Err(installer_failed(&output));
         }
         let count = packages.len();
         self.runner.drop_wrong_guesses(&mut packages, not_found, &|guess| {
             self.run(&[ONLY_WHEELS, "--dry-run"], &[guess], &index)
         })?;
-        if packages.is_empty() {
-            return Ok(());
-        }
         if packages.len() < count {
             let Err(again) = self.run(&[ONLY_WHEELS], &packages, &index)? else { return Ok(()) };
             output = again;

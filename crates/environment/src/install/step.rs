@@ -85,10 +85,15 @@ impl<'a> StepRunner<'a> {
         arguments: Vec<String>,
         index: Option<&IndexSettings>,
     ) -> Result<StepResult, Error> {
+        // An earlier step's caches and logs may hold the user's credentials.
+        fs::remove_dir_all(self.temporary_folder()).and_then(|()| fs::create_dir(self.temporary_folder()))?;
         let deadline = Instant::now() + TIMEOUT;
         let must_stop = || (self.control.must_stop)() || Instant::now() > deadline;
-        let on_progress =
-            |line: &str| (!line.is_empty()).then(|| (self.control.progress)(&without_credentials(line))).unwrap_or(());
+        let on_progress = |line: &str| {
+            if !line.is_empty() {
+                (self.control.progress)(&without_credentials(line));
+            }
+        };
         // A program that is not in the environment is started by its name, from the links that the sandbox puts on `PATH`.
         let is_tool = program != self.interpreter.program && !program.starts_with(self.folder);
         let name = if is_tool && cfg!(unix) { program.file_name().unwrap_or_default() } else { program.as_os_str() };
@@ -146,7 +151,9 @@ impl<'a> StepRunner<'a> {
             (self.control.progress)(&format!("looking for {}", guess.name));
             match exists(guess)? {
                 Ok(()) => {}
-                Err(output) if is_connection_failure(&output) => return Err(installer_failed(&output)),
+                Err(output) if !is_missing_package(&output) => return Err(installer_failed(&output)),
+                // pip says the same when the index refuses its password, so one package must be found for this to be believed.
+                Err(output) if packages.len() == 1 => return Err(installer_failed(&output)),
                 Err(_) => {
                     packages.retain(|package| *package != guess);
                     not_found.push(guess.name.clone());
@@ -155,6 +162,13 @@ impl<'a> StepRunner<'a> {
         }
         Ok(())
     }
+}
+
+/// Returns whether an installer failed because the index has no usable version of a package.
+pub(super) fn is_missing_package(output: &str) -> bool {
+    const SIGNS: [&str; 6] =
+        ["No matching distribution", "ResolutionImpossible", "No solution found", "E404", "ETARGET", "ENOVERSIONS"];
+    SIGNS.iter().any(|sign| output.contains(sign)) && !is_connection_failure(output)
 }
 
 /// Returns whether an installer failed because it could not use the index at all. pip then also says that it found no
@@ -187,7 +201,10 @@ pub(super) fn is_connection_failure(output: &str) -> bool {
 pub(super) fn installer_failed(output: &str) -> Error {
     let hint = match is_connection_failure(output) {
         true => "check the network, and the index that pip, uv or npm is set to use",
-        false => "leave a package out with `--skip NAME`, or choose another version with `--with NAME==VERSION`",
+        false => {
+            "leave a package out with `--skip NAME`, or choose another version with `--with NAME==VERSION`; if the \
+            package exists, check your index's address and password"
+        }
     };
     Error::new(format!("the packages cannot be installed:\n{output}"), hint)
 }

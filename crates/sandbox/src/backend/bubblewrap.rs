@@ -92,7 +92,9 @@ pub(super) fn run(
         Ok(child)
     };
     let finished = supervise::run(command, spawn, job, prepared, settings, "bubblewrap");
-    for placeholder in placeholders {
+    // A link is not a mount point, so the program may have replaced it with a file, which is then part of its output.
+    let is_replaced = |path: &PathBuf| path.symlink_metadata().is_ok_and(|data| data.is_file() && data.len() > 0);
+    for placeholder in placeholders.into_iter().filter(|path| !is_replaced(path)) {
         let _ = fs::remove_dir(&placeholder).or_else(|_| fs::remove_file(&placeholder));
     }
     finished

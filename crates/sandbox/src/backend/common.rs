@@ -10,7 +10,7 @@ use crate::settings::SandboxSettings;
 const SYSTEM: [&str; 7] = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"];
 /// The parts of `/etc` that programs need. The rest is not readable, because it holds other services' passwords.
 const ETC: &str = "alternatives ld.so.cache ld.so.conf ld.so.conf.d localtime timezone passwd group nsswitch.conf hosts \
-    resolv.conf gai.conf services protocols mime.types os-release fonts ssl/certs ssl/cert.pem ssl/openssl.cnf \
+    resolv.conf gai.conf services protocols mime.types os-release debian_version fonts ssl/certs ssl/cert.pem ssl/openssl.cnf \
     ca-certificates pki/tls/certs pki/ca-trust crypto-policies libreoffice ImageMagick-6 ImageMagick-7";
 
 /// Returns every path that a job may read, apart from its workspace.

@@ -128,7 +128,7 @@ fn profile(
         protected.read_protected.iter().chain(&job.resources.hidden),
     )?;
     if let Some(port) = proxy_port {
-        let _ = write!(text, "{CERTIFICATES}(allow network-outbound (remote tcp \"localhost:{port}\"))\n");
+        let _ = writeln!(text, "{CERTIFICATES}(allow network-outbound (remote tcp \"localhost:{port}\"))");
     } else if job.has_full_network() {
         text.extend([CERTIFICATES, FULL_NETWORK]);
     }

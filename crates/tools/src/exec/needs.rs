@@ -83,9 +83,9 @@ pub(super) fn of_script(
     }
     let allowed = permissions.into_iter().find(|permission| actor.may_hold(permission));
     let given = Vec::from_iter(surroundings.shared.iter().chain([&actor.folder, &surroundings.outputs]).cloned());
-    let reason = if let Some(path) = named_in_workspace(arguments, program, workspace, &given) {
+    let reason = if let Some(path) = named_in_workspace(arguments, program, workspace, &given, allowed.is_some()) {
         format!("`{}` is in the workspace", clip(&one_line(path), 100))
-    } else if allowed.is_some() && searches_working_directory(program) {
+    } else if allowed.is_some() && searches_working_directory(program) && !names_given_folder(arguments, &given) {
         "the script looks at the files in its working directory".into()
     } else if declared.contains(&Permission::FsRead) && arguments.script.is_some() {
         "the skill declares that it reads the workspace".into()
@@ -123,22 +123,35 @@ fn named_in_workspace<'a>(
     program: &Program,
     workspace: &Path,
     given: &[PathBuf],
+    may_be_granted: bool,
 ) -> Option<&'a str> {
     let values = arguments
         .args
         .iter()
         .map(|word| word.split_once('=').filter(|_| word.starts_with('-')).map_or(&**word, |pair| pair.1));
     let literals = arguments.code.iter().flat_map(|code| code.split(['"', '\'', '\n']));
-    let lists_folders = || LISTING.iter().any(|call| program.source().contains(call));
+    let source = program.source();
+    // A bare word such as `build` may be a subcommand and not the folder of that name. The script then has the word in it.
+    let is_folder_name = |word: &str| {
+        let is_subcommand = ['"', '\''].iter().any(|quote| source.contains(&format!("{quote}{word}{quote}")));
+        may_be_granted && !is_subcommand && LISTING.iter().any(|call| source.contains(call))
+    };
     values.chain(literals.filter(|text| text.contains(char::is_alphanumeric))).find(|text| {
         let path = jineng_library::without_dots(&workspace.join(text));
-        // A bare word such as `build` is more often a subcommand than the folder of that name.
         !text.is_empty()
             && path.starts_with(workspace)
             && !given.iter().any(|folder| Path::new(text).starts_with(folder))
-            && (path.is_file()
-                || path.is_dir() && (text.contains(['/', '.']) || arguments.code.is_none() && lists_folders()))
+            && (path.is_file() || path.is_dir() && (text.contains(['/', '.']) || is_folder_name(text)))
     })
+}
+
+/// Returns whether an argument is a folder that the script can see, and so is what it will search.
+fn names_given_folder(arguments: &ExecArguments, given: &[PathBuf]) -> bool {
+    arguments
+        .args
+        .iter()
+        .map(Path::new)
+        .any(|path| given.iter().any(|folder| path.starts_with(folder)) && path.is_dir())
 }
 
 fn searches_working_directory(program: &Program) -> bool {

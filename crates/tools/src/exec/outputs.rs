@@ -58,9 +58,16 @@ impl RunOutput {
         for file in
             ended.kept.iter().filter(|file| had_secrets && file.metadata().is_ok_and(|data| data.len() <= MAX_SEARCHED))
         {
-            let Ok(text) = fs::read_to_string(file) else { continue };
-            let redacted = context.redact(&text);
-            if redacted != text && fs::write(file, redacted).or_else(|_| fs::remove_file(file)).is_ok() {
+            let Ok(bytes) = fs::read(file) else { continue };
+            // A log in GBK is not UTF-8 as a whole, but a key in it is.
+            let text = String::from_utf8_lossy(&bytes);
+            if context.redact(&text) == text {
+                continue;
+            }
+            let pieces =
+                bytes.utf8_chunks().map(|piece| [context.redact(piece.valid()).as_bytes(), piece.invalid()].concat());
+            let redacted = Vec::from_iter(pieces.flatten());
+            if fs::write(file, redacted).or_else(|_| fs::remove_file(file)).is_ok() {
                 notes.push(format!("A secret was redacted in {}.", file.display()));
             }
         }
