@@ -13,8 +13,10 @@ const PYTHON_STANDARD_LIBRARY: &str = include_str!("python_standard_library.txt"
 const NODE_STANDARD_LIBRARY: &str = "assert async_hooks buffer bun child_process cluster console constants crypto dgram \
     diagnostics_channel dns domain events fs http http2 https inspector module net os path perf_hooks process punycode \
     querystring readline repl stream string_decoder timers tls tty url util v8 vm worker_threads zlib";
-/// Many packages share these top-level modules, so the name alone says nothing.
-const NAMESPACES: [&str; 3] = ["google", "azure", "src"];
+/// These modules say nothing about a package. Many packages share them, the user's project has them, or an application such as
+/// LibreOffice or Blender supplies them.
+const NOT_GUESSED: [&str; 12] =
+    ["app", "azure", "bpy", "com", "config", "google", "lib", "mathutils", "scripts", "src", "uno", "utils"];
 
 /// The package of each well-known module.
 static WELL_KNOWN: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
@@ -91,7 +93,7 @@ impl<'a> ImportGuesser<'a> {
         let two_levels = Vec::from_iter(dotted.split('.').take(2)).join(".");
         let package = match WELL_KNOWN.get(two_levels.as_str()).or_else(|| WELL_KNOWN.get(top)) {
             Some(package) => package,
-            None if only_well_known || NAMESPACES.contains(&top) => return,
+            None if only_well_known || NOT_GUESSED.contains(&top) => return,
             None => top,
         };
         // A listed `python-foo` or `opencv-python` provides what would be guessed as `foo` or `opencv-python-headless`.
@@ -100,7 +102,7 @@ impl<'a> ImportGuesser<'a> {
             let is_variant =
                 ["-headless", "-binary"].iter().any(|end| package_name.strip_suffix(end) == Some(&listed.name));
             let names_module =
-                !WELL_KNOWN.contains_key(top) && !NAMESPACES.contains(&top) && listed.name.contains(&module_word);
+                !WELL_KNOWN.contains_key(top) && !NOT_GUESSED.contains(&top) && listed.name.contains(&module_word);
             listed.ecosystem == Ecosystem::Python && !listed.guessed && (is_variant || names_module)
         };
         if !needs.requirements.iter().any(provides) {

@@ -22,9 +22,9 @@ const OPTIONS_WITH_VALUE: &str = "-c -e -f -i -p -t -w --cache --constraint --ed
 const PROSE: &str = "a after all also and any are as at before but by can command commands dependencies do does error \
     failed fails first for from if in inside instead into is it needed not of on only or package packages required so \
     step that the them then this to via was when which will with without";
-/// These stand for a package in an example, or are the installer's own tools.
-const NOT_PACKAGES: &str =
-    "package package-name packagename name pkg xxx your-package my-package pip uv pipx npm pnpm yarn";
+/// These stand for a package in an example, or come with the interpreter or the installer.
+const NOT_PACKAGES: &str = "bar baz foo my-package name package package-name package1 package2 packagename pkg xxx \
+    your-package npm pip pipx pnpm sqlite3 uv yarn";
 
 /// Adds the packages that the commands in `text` install. An npm command without `-g` usually sets up the user's own
 /// project, so it counts only if the skill has Node scripts.
@@ -59,7 +59,7 @@ pub(super) fn find(
                 let spec = word.trim_end_matches(['.', ',', ':', '*']);
                 let spec = if word.ends_with(".*") { word } else { spec };
                 let Some(found) = Requirement::parse(ecosystem, spec, &source) else { break };
-                if !is_in(NOT_PACKAGES, &found.name) {
+                if !is_in(NOT_PACKAGES, &found.name) && found.name.contains(char::is_alphabetic) {
                     needs.add_if_new(found);
                 }
                 if spec != word {
