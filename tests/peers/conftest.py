@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 
+from package_index import LOGIN, Index
+
 REPOSITORY = Path(__file__).resolve().parents[2]
 FILES = {
     "annealing/SKILL.md": "---\nname: annealing\ndescription: Plans how to cool glass.\n---\nCool $ARGUMENTS slowly.\n",
@@ -78,6 +80,22 @@ class World:
 @pytest.fixture
 def world(jineng, tmp_path):
     return World(jineng, tmp_path)
+
+
+@pytest.fixture
+def index(world, monkeypatch):
+    """Makes a loopback index the only one, through the user's config files. It has two versions of `tidecalc`."""
+    for name in [name for name in os.environ if name.upper().startswith(("PIP_", "UV_", "NPM_CONFIG_", "XDG_"))]:
+        monkeypatch.delenv(name)
+    index = Index()
+    index.wheel("tidecalc", "1.0")
+    index.wheel("tidecalc", "2.0")
+    world.write("home/.config/pip/pip.conf", f"[global]\nindex-url = http://{LOGIN}@{index.address}/simple/\n")
+    world.write("home/.npmrc", f"registry=http://{index.address}/\n//{index.address}/:_authToken={LOGIN}\n")
+    yield index
+    index.may_download.set()
+    index.shutdown()
+    index.server_close()
 
 
 class Server:

@@ -21,7 +21,7 @@ CHART = (
 
 
 @pytest.fixture
-def page(world, serve):
+def page(world, serve, index):
     world.skill("chart", {"SKILL.rhai": CHART})
     server, problems = serve(), []
     with sync_playwright() as playwright:
@@ -97,3 +97,13 @@ def test_the_playground_and_the_shell_in_chinese_and_in_the_dark(page):
     click(page, "执行")
     expect(page.locator("#screen")).to_contain_text("健康险")
     shoot(page, "skill")
+
+
+def test_an_admin_installs_a_skills_packages(page, world):
+    world.skill("tides", {"go.py": "import tidecalc; print(tidecalc.VERSION)"})
+    click(page, "tides")
+    expect(page.get_by_text("go.py imports tidecalc")).to_be_visible()
+    shoot(page, "packages")
+    click(page, "Install these packages")
+    expect(page.get_by_text("installed", exact=True)).to_be_visible()
+    assert world.run("exec", "tides", "go.py", "--allow", "exec").stdout == "2.0\n"

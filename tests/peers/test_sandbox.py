@@ -17,6 +17,9 @@ BACKENDS = {
     "landlock-1": "backend = 'landlock'\nlandlock_abi = 1",
     "landlock-4": "backend = 'landlock'\nlandlock_abi = 4",
 }
+if sys.platform == "darwin":
+    BACKENDS = {"seatbelt": ""}
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it needs /proc, or a sandbox that only Linux has")
 ATTEMPTS = """
 import json, os, socket, sys
 def could(code):
@@ -139,7 +142,8 @@ def test_offline_is_confined_whatever_was_granted(boxed):
     assert execute(boxed, "a.sh", ":", "--offline", allow="exec.unconfined")["output"]["sandbox"] != "none"
 
 
-def test_the_network_is_all_or_nothing(boxed):
+@linux_only
+def test_sockets_reach_outside_only_with_the_whole_network(boxed):
     with (
         socket.create_server(("127.0.0.1", 0)) as tcp,
         socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as udp,
@@ -158,7 +162,10 @@ def test_the_network_is_all_or_nothing(boxed):
         with pytest.raises(BlockingIOError):
             udp.recv(1)
         assert possible(boxed, attempts, "exec,network") == ["tcp"]
-    assert "cannot limit" in execute(boxed, "a.sh", ":", allow="exec,network:example.com")["error"]["message"]
+        if "landlock" in (boxed.root / "home/.jineng/config.toml").read_text():
+            assert "cannot limit" in execute(boxed, "a.sh", ":", allow="exec,network:example.com")["error"]["message"]
+        else:
+            assert possible(boxed, attempts, "exec,network:example.com") == []
     assert execute(boxed, "a.sh", ":", "--offline", allow="exec,network:example.com")["ok"]
 
 
@@ -175,6 +182,7 @@ def test_only_a_granted_variable_is_passed_and_no_other_process_is_reached(boxed
             other.kill()
 
 
+@linux_only
 @pytest.mark.parametrize(
     ("name", "source", "words"),
     [
@@ -201,6 +209,7 @@ def test_the_whole_tree_ends_with_the_script(boxed, ending):
     pytest.fail("a process outlived its script")
 
 
+@linux_only
 def test_with_no_sandbox_it_refuses_and_names_the_way_out(world):
     world.config("[sandbox]\nbackend = 'landlock'\nlandlock_abi = 0")
     assert "exec.unconfined" in execute(world, "a.sh", "echo ran")["error"]["hint"]
@@ -214,6 +223,7 @@ def test_rhai_runs_a_command_in_the_same_sandbox(boxed):
     assert boxed.json("run", "s", "--allow", "system.exec")["output"] == ["窑\n", True]
 
 
+@linux_only
 def test_temporary_files_with_no_name_count_towards_the_scratch_limit(boxed):
     source = """
 import tempfile, time
@@ -247,6 +257,7 @@ def test_a_model_reaches_no_hidden_skill_through_a_script(boxed):
         )
 
 
+@linux_only
 def test_a_bubblewrap_whose_namespaces_are_blocked_is_named_as_the_cause(world, monkeypatch):
     world.write("bin/bwrap", "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2\nexit 1\n")
     (world.root / "bin/bwrap").chmod(0o755)
