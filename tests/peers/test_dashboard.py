@@ -101,7 +101,7 @@ def test_the_playground_and_the_shell_in_chinese_and_in_the_dark(page):
 
 def test_an_admin_installs_a_skills_packages(page, world):
     world.skill("tides", {"go.py": "import tidecalc; print(tidecalc.VERSION)"})
-    click(page, "tides")
+    page.get_by_text("tides", exact=True).first.click()
     expect(page.get_by_text("go.py imports tidecalc")).to_be_visible()
     shoot(page, "packages")
     click(page, "Install these packages")
