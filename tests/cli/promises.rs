@@ -106,7 +106,7 @@ fn the_json_of_each_command() {
         enable odd; agent set a kiln; agent list; token add t --agent a; token list; token revoke t; agent remove a; ask hello; doctor; \
         new pot; test pot; check ../home/.jineng/skills; convert ../home/.jineng/skills/kiln --target spec -o out; \
         pack out/kiln -o kiln.zip; hub build out -o site; add ./kiln.zip; verify; sync; update; remove kiln; connect cursor; \
-        disconnect cursor; search zebra stripes; usage; learn --forget";
+        disconnect cursor; search zebra stripes; usage; learn --forget; setup kiln --prune";
     for command in commands.split("; ") {
         let mut lines = BTreeSet::new();
         shape(&world.json_of_library(&Vec::from_iter(command.split(' '))), "", &mut lines);

@@ -267,3 +267,11 @@ def test_a_file_at_the_top_of_a_skill_is_importable_and_does_not_hide_the_standa
     source = "import urllib.request, shared; print(shared.OK)"
     world.skill("s", {"email.py": "", "shared.py": "OK = 'ok'", "scripts/a.py": source})
     assert execute(world, "scripts/a.py")["output"]["stdout"] == "ok\n"
+
+
+async def test_the_files_of_a_rhai_scripts_command_are_named_too(world):
+    world.skill("s", {"SKILL.rhai": 'exec("echo 1 > made.txt"); "done"'})
+    world.json("grant", "s", "exec")
+    assert "/made.txt" in world.run("run", "s").stderr
+    async with connect(world) as client:
+        assert "/made.txt" in await text(client, "run_skill")

@@ -47,7 +47,7 @@ pub use operations::setup::SkillSetup;
 pub use record::{RunRecord, ScheduledTime};
 pub use registry::ToolRegistry;
 pub use run_log::{RunLog, cut_short};
-pub use script_result::describe_script_result;
+pub use script_result::{describe_kept_files, describe_script_result};
 pub use scripts::read_script;
 pub use session::{RunControl, RunSession, SessionPolicy};
 pub use toolkit::Toolkit;

@@ -1,7 +1,8 @@
 //! Describes what a bundled script left behind, for a person or a model.
 
+use jineng_action::Outcome;
 use jineng_text::{one_line, summarise_files};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// In a longer list of files, the largest folders are summarised.
 const MAX_LISTED: usize = 10;
@@ -23,4 +24,10 @@ pub fn describe_script_result(result: &Value, who_reads: &str) -> Vec<String> {
         Some(lines.fold(heading, |text, line| format!("{text}\n  {}", one_line(&line))))
     };
     lists.into_iter().filter_map(describe).chain(texts("notes").into_iter().map(one_line)).collect()
+}
+
+/// Describes the files that the programs of a SKILL.rhai left behind, since its own output need not mention them.
+pub fn describe_kept_files(outcome: &Outcome, who_reads: &str) -> Vec<String> {
+    let files = Vec::from_iter(outcome.calls.iter().flat_map(|call| &call.files));
+    describe_script_result(&json!({"files": files}), who_reads)
 }

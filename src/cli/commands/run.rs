@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use jineng_action::{Mocks, Task};
 use jineng_authoring::{TestCase, save_test};
-use jineng_execution::{ActOptions, RunSession};
+use jineng_execution::{ActOptions, RunSession, describe_kept_files};
 use jineng_text::parse_json;
 use serde_json::{Map, Value};
 
@@ -57,6 +57,7 @@ impl RunCommand {
                 output::aside(&output::harmless(&format!("`{other}` ran instead, because {}", cause.message)));
             }
             output::raw(output::value(&outcome.output))?;
+            describe_kept_files(&outcome, "").iter().for_each(|remark| output::aside(remark));
             outcome.error.iter().for_each(output::fault);
         }
         match self.record.filter(|_| has_started) {

@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 
 use super::definition::{ModelTool, ToolError, ToolOutput};
 use super::report::{report, require_loaded, text};
+use crate::script_result::describe_kept_files;
 use crate::{ActOptions, RunSession};
 
 #[derive(Deserialize, JsonSchema)]
@@ -37,6 +38,12 @@ impl ModelTool for RunSkill {
         {
             log_text += &format!("[`{other}` ran instead, because {}]", cause.message);
         }
-        report(session, &outcome, &text(&outcome.output), &log_text, &[])
+        report(
+            session,
+            &outcome,
+            &text(&outcome.output),
+            &log_text,
+            &describe_kept_files(&outcome, "read_skill_files can read"),
+        )
     }
 }

@@ -89,8 +89,10 @@ impl RunOutput {
                 .and_then(|bytes| Image::from_bytes(&bytes))
                 .is_some_and(|image| context.show_image(image))
         };
-        let images =
-            ended.kept.iter().chain(&ended.changed).filter(is_image).take(context.for_reader(0, Image::MAX_PER_RESULT));
+        // A model gets a failure as text alone.
+        let room =
+            if ended.code == 0 && ended.stopped.is_none() { context.for_reader(0, Image::MAX_PER_RESULT) } else { 0 };
+        let images = ended.kept.iter().chain(&ended.changed).filter(is_image).take(room);
         let shown =
             Vec::from_iter(images.filter(show).map(|file| file.file_name().unwrap_or_default().to_string_lossy()));
         if !shown.is_empty() {

@@ -43,7 +43,7 @@ impl GatedTool for RemoteTool {
 fn result_value(result: CallToolResult, context: &CallContext) -> Result<Value, Fault> {
     let show = |block: &Value| {
         let bytes = STANDARD.decode(block["data"].as_str().or(block["resource"]["blob"].as_str())?).ok()?;
-        Some(context.show_image(Image::from_bytes(&bytes)?))
+        Some(result.is_error != Some(true) && context.show_image(Image::from_bytes(&bytes)?))
     };
     let piece = |block: &ContentBlock| match json!(block) {
         block if block["text"].is_string() => block["text"].as_str().unwrap_or_default().to_owned(),
