@@ -3,6 +3,7 @@
 //!
 //! Another skill's files are always reached under that skill's own rules, whichever path leads to them.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -26,13 +27,12 @@ impl ReadSession {
         let mut hidden = Vec::from_iter(
             snapshot.closed_within(&entry.folder, self.caller).iter().map(|folder| entry.folder.join(folder)),
         );
-        let is_mentioned = |other: &SkillEntry| {
-            let name = other.folder.file_name().unwrap_or_default().to_string_lossy();
-            let forms = [format!("/{name}/"), format!("/{name}\""), format!("\"{name}\""), format!("'{name}'")];
-            forms.iter().any(|form| mentions.contains(form) || entry.skill.text().contains(form))
-        };
+        let mentioned: HashSet<&str> =
+            [mentions, entry.skill.text()].into_iter().flat_map(possible_folder_names).collect();
+        let is_mentioned =
+            |other: &SkillEntry| mentioned.contains(&*other.folder.file_name().unwrap_or_default().to_string_lossy());
         let mut permitted = Vec::new();
-        for other in self.neighbours(entry).iter().filter(|other| !entry.folder.starts_with(&other.folder)) {
+        for other in self.neighbours(entry, plugin).iter().filter(|other| !entry.folder.starts_with(&other.folder)) {
             let is_in_plugin = plugin.is_some_and(|root| other.folder.starts_with(root));
             let is_wanted = is_in_plugin || shared.len() < MAX_SIBLINGS && is_mentioned(other);
             if is_wanted && self.may_use_files_of(snapshot, other) {
@@ -81,13 +81,14 @@ impl ReadSession {
         if let Ok(relative) = within(&outputs) {
             return Ok((Bundle::open(&outputs, HiddenPaths::default())?, relative));
         }
-        let neighbours = self.neighbours(entry);
+        let plugin = self.shared_plugin_root(entry);
+        let neighbours = self.neighbours(entry, plugin);
         let owners = neighbours.iter().filter(|other| path.starts_with(&other.folder));
         if let Some(owner) = owners.max_by_key(|other| other.folder.as_os_str().len()) {
             let bundle = self.may_use_files_of(snapshot, owner).then(|| self.bundle(snapshot, owner).ok()).flatten();
             return Ok((bundle.ok_or(BundleError::Outside)?, within(&owner.folder)?));
         }
-        let root = self.shared_plugin_root(entry).ok_or(BundleError::Outside)?;
+        let root = plugin.ok_or(BundleError::Outside)?;
         let skills = skill_folders(root).filter_map(|folder| Some(folder.strip_prefix(root).ok()?.into()));
         Ok((Bundle::open(root, HiddenPaths::folders(skills.collect()))?, within(root)?))
     }
@@ -102,8 +103,7 @@ impl ReadSession {
     }
 
     /// Returns the other skills in the same folder or plugin, including those that this session cannot see.
-    fn neighbours(&self, entry: &SkillEntry) -> Vec<Arc<SkillEntry>> {
-        let plugin = self.shared_plugin_root(entry);
+    fn neighbours(&self, entry: &SkillEntry, plugin: Option<&Path>) -> Vec<Arc<SkillEntry>> {
         let is_near = |folder: &Path| {
             folder.parent() == entry.folder.parent() || plugin.is_some_and(|root| folder.starts_with(root))
         };
@@ -148,6 +148,14 @@ pub(super) fn plugin_root(skill: &Path) -> &Path {
     marked.or_else(|| skill.ancestors().find(|folder| folder.ends_with("skills"))?.parent()).unwrap_or(skill)
 }
 
+/// Returns each NAME that appears in the text as `/NAME/`, `/NAME"`, `"NAME"` or `'NAME'`.
+fn possible_folder_names(text: &str) -> impl Iterator<Item = &str> {
+    let before_each = |mark: char| text.rsplit(mark).skip(1);
+    let between = |mark: char| text.split(mark).skip(1).take(before_each(mark).count().saturating_sub(1));
+    let ends_of_paths = before_each('"').filter_map(|piece| Some(piece.rsplit_once('/')?.1));
+    between('/').chain(between('"')).chain(between('\'')).chain(ends_of_paths)
+}
+
 /// Returns the folders of the skills in a plugin, whether or not they are in the library.
 fn skill_folders(plugin: &Path) -> impl Iterator<Item = PathBuf> {
     let files =
@@ -163,4 +171,16 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> {
     };
     let walk = ignore::WalkBuilder::new(folder).standard_filters(false).filter_entry(is_searched).build();
     walk.flatten().filter(|entry| entry.depth() > 0).map(ignore::DirEntry::into_path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_counts_only_in_a_path_or_in_quotes() {
+        let names = |text: &str| possible_folder_names(text).any(|name| name == "表单");
+        assert!(["../表单/a.py", "cd \"../表单\"", "root / \"表单\"", "join(root, '表单')"].into_iter().all(names));
+        assert!(!["表单", "表单/a/b", "a/b/表单", "\"a\" \"表单", "表单\" \"a\"", "/表单s/"].into_iter().any(names));
+    }
 }
