@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::cell::NumberFormat;
-use crate::table::{Table, TableRow, split_tables};
+use crate::table::{Table, TableCell, TableRow, split_tables};
 
 /// The separators to try. If two fit equally well, the later one wins. The comma is first because it is the most likely
 /// to be part of a value.
@@ -19,8 +19,13 @@ pub(super) fn tables(text: &str) -> Vec<Table> {
     // whole table. With other separators that would be wrong, because a cell such as `1,2` may be a list.
     if separator == Some(b';') {
         for table in &mut tables {
-            let cells = table.rows.iter().flat_map(|row| &row.cells).filter(|cell| cell.contains(['.', ',']));
-            table.default_format = NumberFormat::detect(cells.map(String::as_str), NumberFormat::DecimalPoint);
+            let detect = |default: NumberFormat| {
+                let cells = table.rows.iter().flat_map(TableRow::texts).filter(|cell| cell.contains(['.', ',']));
+                NumberFormat::detect(cells, default)
+            };
+            let format = detect(NumberFormat::DecimalPoint);
+            table.is_format_uncertain = format != detect(NumberFormat::DecimalComma);
+            table.default_format = format;
         }
     }
     tables
@@ -47,6 +52,7 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = TableRow> {
         // The reader reports the position before any empty lines that it skipped, so those are added.
         let (line, byte) = record.position().map_or((1, 0), |position| (position.line(), position.byte() as usize));
         let skipped = text.bytes().skip(byte).take_while(|&byte| byte == b'\n').count();
-        TableRow { line: line as usize + skipped, cells: record.iter().map(|cell| cell.trim().to_owned()).collect() }
+        let row = TableRow::new(line as usize + skipped, record.iter().map(TableCell::new).collect());
+        TableRow { follows_gap: skipped > 0, ..row }
     })
 }

@@ -2,14 +2,14 @@
 //! any other table.
 
 use crate::cell::NumberFormat;
-use crate::convert::FileFormat;
-use crate::table::Table;
+use crate::convert::convert_all_sheets;
+use crate::table::{Table, TableCell};
 use crate::{delimited, markdown};
 
 /// A row that is not empty. A table's header is returned as an ordinary row.
 #[derive(Debug, Clone, PartialEq)]
 pub struct GridRow {
-    /// The text of each cell as it is written, including any leading zeros.
+    /// The text of each cell as it is written, including any leading zeros. For a workbook it is the stored value.
     pub cells: Vec<String>,
     /// The numeric value of each cell, or `None` for a cell that is not a number.
     pub numbers: Vec<Option<f64>>,
@@ -22,8 +22,8 @@ pub fn rows_of_text(text: &str) -> Vec<GridRow> {
 
 /// Returns the rows of every sheet of an xlsx file, or the reason why the file cannot be read.
 pub fn rows_of_workbook(bytes: Vec<u8>) -> Result<Vec<GridRow>, String> {
-    let text = FileFormat::Xlsx.to_markdown(&bytes, None)?;
-    Ok(rows_of_markdown(&text))
+    let (_, tables) = convert_all_sheets(&bytes)?.structure();
+    Ok(tables.into_iter().flat_map(rows).collect())
 }
 
 /// Returns the rows of every table in a Markdown text.
@@ -34,11 +34,9 @@ pub fn rows_of_markdown(text: &str) -> Vec<GridRow> {
 
 fn rows(table: Table) -> Vec<GridRow> {
     // Stock brokers export a code as the formula ="000001", so that Excel keeps its leading zeros.
-    let unwrap_formula = |cell: String| {
-        cell.strip_prefix("=\"")
-            .and_then(|rest| rest.strip_suffix('"'))
-            .map(|inner| inner.trim().to_owned())
-            .unwrap_or(cell)
+    let unwrap_formula = |cell: TableCell| {
+        let inner = cell.value().strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"'));
+        inner.map_or(cell.value(), str::trim).to_owned()
     };
     let grid: Vec<Vec<String>> = [table.header]
         .into_iter()

@@ -12,3 +12,16 @@ pub struct Heading {
     /// The number of the last line of the section, including its subsections.
     pub end: usize,
 }
+
+/// Sets where each heading's section ends, in a text of `lines` lines.
+pub(crate) fn end_sections(headings: &mut [Heading], lines: usize) {
+    // These are the indices of the headings whose sections have not ended yet.
+    let mut open = Vec::<usize>::new();
+    for at in 0..headings.len() {
+        while let Some(closed) = open.pop_if(|&mut index| headings[index].level >= headings[at].level) {
+            headings[closed].end = headings[at].line - 1;
+        }
+        headings[at].end = lines;
+        open.push(at);
+    }
+}

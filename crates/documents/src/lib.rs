@@ -3,7 +3,8 @@
 //! The crate works on bytes and strings that the caller has read. The only files that it opens are those of its cache.
 //! Data moves through it in three steps, and a caller can start at any of them:
 //!
-//! 1. [`FileFormat::to_markdown`] converts an xlsx, docx or PDF file to Markdown, within limits on size.
+//! 1. [`FileFormat::convert`] converts a workbook, Word document, slide deck, web page or PDF to Markdown, and says
+//!    what it could not read.
 //! 2. [`Document::parse`] finds the [`Heading`]s and [`Table`]s in Markdown or CSV, with their line numbers.
 //! 3. [`NumberFormat`] reads cells as numbers in the ways that people write them, such as `1,234.5` or `(12)`.
 //!
@@ -13,13 +14,15 @@
 //! | To change | Open |
 //! |---|---|
 //! | Which file formats are converted | `convert/format.rs`, and one module beside it for each format |
+//! | How a converted file is written as Markdown | `convert/writer.rs` |
 //! | How headings and tables are found | `markdown.rs` and `delimited.rs` |
-//! | How titles, headers and stacked tables are told apart | `table.rs` |
+//! | How titles, headers and stacked tables are told apart | `table/` |
 //! | What counts as a number or a blank | `cell.rs` |
 //!
 //! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
 
 mod cell;
+mod clause;
 mod convert;
 mod delimited;
 mod document;
@@ -28,9 +31,10 @@ mod heading;
 mod markdown;
 mod table;
 
-pub use cell::{NumberFormat, is_blank, unit_of};
-pub use convert::{FileFormat, THREAD_NAME};
+pub use cell::{NumberFormat, is_blank, is_error, round_as_spreadsheet, unit_of};
+pub use clause::list_marker;
+pub use convert::{CODE_VERSION, Conversion, ConvertOptions, FileFormat, Place, THREAD_NAME};
 pub use document::{Document, Syntax};
 pub use grid::{GridRow, rows_of_markdown, rows_of_text, rows_of_workbook};
 pub use heading::Heading;
-pub use table::{Table, TableRow};
+pub use table::{Table, TableCell, TableRow, total_rows};

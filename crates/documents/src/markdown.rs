@@ -2,11 +2,11 @@
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-use crate::heading::Heading;
-use crate::table::{Table, TableRow, split_tables};
+use crate::heading::{Heading, end_sections};
+use crate::table::{Table, TableCell, TableRow, split_tables};
 
 /// The longest paragraph that counts as the caption of the table below it, in characters.
-const MAX_CAPTION: usize = 60;
+pub(crate) const MAX_CAPTION: usize = 60;
 
 /// Returns the headings and the tables in `text`, each in the order in which they appear.
 pub(super) fn parse(text: &str) -> (Vec<Heading>, Vec<Table>) {
@@ -19,20 +19,16 @@ pub(super) fn parse(text: &str) -> (Vec<Heading>, Vec<Table>) {
     let mut inline_text = String::new();
     let mut caption = String::new();
     let mut rows = Vec::<TableRow>::new();
-    // These are the indices of the headings whose sections have not ended yet.
-    let mut open_sections = Vec::<usize>::new();
     let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
     for (event, range) in Parser::new_ext(&text, options).into_offset_iter() {
         match event {
             Event::Text(text) | Event::Code(text) => inline_text += &text,
             Event::SoftBreak | Event::HardBreak | Event::InlineHtml(_) => inline_text.push(' '),
             Event::Start(Tag::Heading { .. } | Tag::Paragraph | Tag::TableCell) => inline_text.clear(),
-            Event::Start(Tag::TableHead | Tag::TableRow) => {
-                rows.push(TableRow { line: line_at(range.start), cells: Vec::new() })
-            }
+            Event::Start(Tag::TableHead | Tag::TableRow) => rows.push(TableRow::new(line_at(range.start), Vec::new())),
             Event::End(TagEnd::TableCell) => {
                 if let Some(row) = rows.last_mut() {
-                    row.cells.push(inline_text.trim().to_owned());
+                    row.cells.push(TableCell::new(&inline_text));
                 }
             }
             Event::End(TagEnd::Paragraph) => {
@@ -48,18 +44,14 @@ pub(super) fn parse(text: &str) -> (Vec<Heading>, Vec<Table>) {
                 tables.extend(found.into_iter().map(|table| Table { caption: caption.clone(), ..table }));
             }
             Event::End(TagEnd::Heading(level)) => {
-                let level = level as usize;
-                let line = line_at(range.start);
-                while let Some(closed) = open_sections.pop_if(|&mut index| headings[index].level >= level) {
-                    headings[closed].end = line - 1;
-                }
-                open_sections.push(headings.len());
-                headings.push(Heading { level, title: inline_text.trim().to_owned(), line, end: line_ends.len() });
+                let title = inline_text.trim().to_owned();
+                headings.push(Heading { level: level as usize, title, line: line_at(range.start), end: 0 });
                 caption.clear();
             }
             _ => {}
         }
     }
+    end_sections(&mut headings, line_ends.len());
     (headings, tables)
 }
 

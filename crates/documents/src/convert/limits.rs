@@ -1,9 +1,12 @@
-//! The size limit and the error type that all converters share.
+//! The size limits and the error type that all converters share.
 
 use std::io::{self, Cursor, Read};
 
 /// The most that a file may unpack or convert to, in bytes.
 pub(super) const MAX_UNPACKED: usize = 256 << 20;
+
+/// The most cells that one sheet or table may have, including empty cells.
+const MAX_CELLS: usize = 5_000_000;
 
 /// The reason why a file cannot be converted. Its message is shown after the name of the file.
 pub(super) type ConvertError = Box<dyn std::error::Error>;
@@ -24,4 +27,12 @@ pub(super) fn check_archive(bytes: &[u8]) -> Result<(), ConvertError> {
 
 pub(super) fn too_large() -> ConvertError {
     format!("it unpacks to more than {} MiB", MAX_UNPACKED >> 20).into()
+}
+
+/// Fails if a grid of this size is over the limit. `what` names the grid in the message.
+pub(super) fn check_grid(what: &str, rows: usize, columns: usize) -> Result<(), ConvertError> {
+    match rows.saturating_mul(columns) > MAX_CELLS {
+        true => Err(format!("{what} has more than {MAX_CELLS} cells").into()),
+        false => Ok(()),
+    }
 }
