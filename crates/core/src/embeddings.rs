@@ -22,7 +22,7 @@ pub(crate) struct Embeddings {
     name: String,
     source: ModelSource,
     cache_folder: PathBuf,
-    model: OnceLock<EmbeddingModel>,
+    model: OnceLock<Arc<EmbeddingModel>>,
     /// The vectors on disk. The lock is held while vectors are computed.
     cache: Mutex<Option<VectorCache>>,
     /// The vectors by the skill's key. After an edit, the old vector is used until the new one is ready.
@@ -73,6 +73,20 @@ impl Embeddings {
         }))
     }
 
+    /// Returns the model, and loads it the first time.
+    fn model(&self, progress: ProgressCallback<'_>) -> Result<&Arc<EmbeddingModel>, jineng_embed::Error> {
+        if let Some(model) = self.model.get() {
+            return Ok(model);
+        }
+        let opened = EmbeddingModel::open(&self.source, &self.cache_folder, progress)?;
+        Ok(self.model.get_or_init(|| opened.into()))
+    }
+
+    /// Returns the function with which the knowledge shell gets the model.
+    pub fn embedder(self: Arc<Self>) -> jineng_shell::EmbedderFn {
+        Arc::new(move || self.model(&|_| {}).cloned().map_err(|cause| cause.to_string()))
+    }
+
     /// Computes a vector for every active skill. Returns `false` if the model failed, or `keep_going` returned `false`.
     pub fn compute(
         &self,
@@ -83,13 +97,7 @@ impl Embeddings {
     ) -> bool {
         let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
         let mut compute = || {
-            let model = match self.model.get() {
-                Some(model) => model,
-                None => {
-                    let opened = EmbeddingModel::open(&self.source, &self.cache_folder, progress)?;
-                    self.model.get_or_init(|| opened)
-                }
-            };
+            let model = self.model(progress)?;
             let texts = Vec::from_iter(snapshot.active().iter().map(|entry| entry.summary()));
             cache.get_or_insert_with(|| VectorCache::open(model, &self.cache_folder)).of(model, &texts, &|done, all| {
                 progress(&format!("embedding skills: {done} of {all}"));

@@ -15,7 +15,11 @@ pub(crate) const OWN_FOLDER: &str = "knowledge";
 impl KnowledgeConfig {
     /// Returns the user's settings for this skill's documents, with `path` made absolute.
     pub(crate) fn of(entry: &SkillEntry, config: &Config, paths: &Paths) -> Self {
-        let found = config.knowledge.iter().find(|(skill, _)| name::key(skill) == entry.key);
+        Self::by_key(&entry.key, config, paths)
+    }
+
+    pub(crate) fn by_key(key: &str, config: &Config, paths: &Paths) -> Self {
+        let found = config.knowledge.iter().find(|(skill, _)| name::key(skill) == key);
         let knowledge = found.map(|(_, knowledge)| knowledge.clone()).unwrap_or_default();
         Self { path: knowledge.path.as_deref().and_then(|path| paths.expand(path)), ..knowledge }
     }

@@ -217,6 +217,15 @@ impl Library {
         KnowledgeConfig::of(entry, &self.config(), self.paths())
     }
 
+    /// Returns the folder of documents that the user's config binds to the skill with this name.
+    pub fn bound_documents(&self, skill: &str) -> Option<PathBuf> {
+        KnowledgeConfig::by_key(&jineng_skill::name::key(skill), &self.config(), self.paths()).path
+    }
+
+    pub(crate) fn embeddings(&self) -> Option<Arc<Embeddings>> {
+        self.0.embeddings.clone()
+    }
+
     /// Returns whether an embedding model is configured, in which case a search may have to wait for it.
     pub fn has_embeddings(&self) -> bool {
         self.0.embeddings.is_some()

@@ -47,6 +47,16 @@ impl VectorCache {
         Self { file, known }
     }
 
+    /// Returns the key under which a text's vector is cached.
+    pub fn key(text: &str) -> u64 {
+        xxh3_64(text.as_bytes())
+    }
+
+    /// Returns the vector with this key, if it has been computed.
+    pub fn get(&self, key: u64) -> Option<&Vector> {
+        self.known.get(&key)
+    }
+
     /// Returns the vector of each text, and computes those that are not cached.
     ///
     /// Before each batch, `should_continue` receives the number of new texts that are done and their total number. If
@@ -57,7 +67,7 @@ impl VectorCache {
         texts: &[String],
         should_continue: &dyn Fn(usize, usize) -> bool,
     ) -> Result<Option<Vec<Vector>>, Error> {
-        let key = |text: &str| xxh3_64(text.as_bytes());
+        let key = Self::key;
         let mut missing: Vec<&str> =
             texts.iter().map(String::as_str).filter(|text| !self.known.contains_key(&key(text))).collect();
         missing.sort_unstable();

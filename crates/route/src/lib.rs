@@ -8,7 +8,7 @@
 //! To search, `query` splits the request in the same way, adds synonyms, and drops the words that `filler` marks as
 //! meaningless. `rank` scores every document, and uses `typo` for words that no document contains. `history` adjusts
 //! the scores from earlier requests, and `confidence` estimates how likely the best match is to be right. Separately,
-//! `similar` finds texts that are near-duplicates.
+//! `similar` finds texts that are near-duplicates, and `passage` analyses text for the knowledge shell's own index.
 //!
 //! Callers identify a document by its *position* in the list that they indexed. Internally, documents are ordered by
 //! segment and language, and a place in that order is called a *slot*.
@@ -22,6 +22,7 @@ mod glossary;
 mod history;
 mod index;
 mod negation;
+mod passage;
 mod query;
 mod rank;
 mod segment;
@@ -34,6 +35,7 @@ pub use document::SearchDocument;
 pub use history::{HistoryMatch, RequestHistory};
 pub use index::{Corpus, Index, SegmentCache};
 pub use negation::split_negated;
+pub use passage::{SoughtTerm, passage_analysis_version, passage_terms, sought_terms};
 pub use query::AnalysedQuery;
 pub use rank::Ranking;
 pub use similar::{TermSet, near_duplicates};

@@ -24,7 +24,7 @@ const SHELL_BUILTINS: &str = ". : [ alias bash break builtin cd command continue
     false getopts let local mapfile popd printf pushd pwd read readarray readonly return set sh shift shopt source \
     test trap true type typeset unalias unset wait";
 /// The utilities of bashkit that are kept, because they only read.
-const UTILITIES: &str = "base64 basename cksum cmp column comm cut date diff dirname du env expand expr file find \
+const UTILITIES: &str = "base64 basename cksum cmp comm cut date diff dirname du env expand expr file find \
     fmt fold hexdump iconv join jq md5sum nl numfmt od paste printenv readlink realpath rev rg sed sha1sum sha256sum \
     shuf sleep sort stat strings tac tail tee timeout tr tree unexpand uniq wc which xxd";
 /// The commands that are refused with a message that the shell is read-only.

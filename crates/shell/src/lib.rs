@@ -12,11 +12,15 @@
 //! 5. [`Shell::stream`] passes the output on unchanged. [`Shell::answer`] gives it to `output`, which labels table
 //!    rows and cuts the text to a token budget.
 //!
+//! `search` and `sql` do not read every file each time. They keep an `index` and the `tables` in a cache folder, and
+//! update them for the files that have changed.
+//!
 //! To add a command, write a module in `commands` and list it in `commands/mod.rs`.
 //!
 //! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
 
 mod commands;
+mod index;
 mod interpreter;
 mod invocation;
 mod limits;
@@ -25,8 +29,10 @@ mod output;
 mod pattern;
 mod resources;
 mod shell;
+mod tables;
 mod vfs;
 mod worker;
 
+pub use resources::EmbedderFn;
 pub use shell::{Answer, Shell, ShellSettings, THREAD_NAME};
 pub use vfs::mount::{HiddenFilter, Mount, UnknownEncoding};

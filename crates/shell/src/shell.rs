@@ -1,6 +1,7 @@
 //! Runs a command line on the worker thread, with a time limit. The output so far is kept even if the command line
 //! fails or is stopped.
 
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -13,10 +14,11 @@ use crate::interpreter::interpreter_builder;
 use crate::limits::{MAX_OUTPUT, find_limit_message};
 use crate::output::budget::{fit_stderr, fit_stdout};
 use crate::output::capture::OutputCapture;
-use crate::resources::ShellResources;
+use crate::resources::{EmbedderFn, ShellResources};
 use crate::vfs::filesystem::Vfs;
 use crate::vfs::journal::JournalRecord;
 use crate::vfs::mount::Mount;
+use crate::vfs::path::join;
 use crate::worker::{WorkerEvent, WorkerJob, spawn_worker};
 
 /// The name of the threads that run commands. A panic on such a thread is caught, and is reported as a failure of the
@@ -24,13 +26,11 @@ use crate::worker::{WorkerEvent, WorkerJob, spawn_worker};
 pub const THREAD_NAME: &str = jineng_documents::THREAD_NAME;
 /// How long to wait after the timeout for a command to stop by itself. After that, its thread is abandoned.
 const GRACE_PERIOD: Duration = Duration::from_millis(500);
-/// The most notes from the journal that are printed for one command line.
-const MAX_NOTES: usize = 3;
 const EXIT_TIMED_OUT: i32 = 124;
 const EXIT_OVER_LIMIT: i32 = 125;
 
 /// The settings of a [`Shell`].
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct ShellSettings {
     /// How long one command line may run.
     pub timeout: Duration,
@@ -38,6 +38,11 @@ pub struct ShellSettings {
     pub exact: bool,
     /// The folder in which converted documents are cached. It can be deleted at any time.
     pub cache: Option<PathBuf>,
+    /// The folder for the search index and the tables. It can be deleted at any time. Shells that mount other folders or
+    /// hide other files should each have their own, next to this one.
+    pub index_folder: Option<PathBuf>,
+    /// The embedding model with which `search` also goes by meaning.
+    pub embedder: Option<EmbedderFn>,
 }
 
 /// What a command line printed, made to fit a budget.
@@ -64,15 +69,23 @@ pub struct Shell {
 impl Shell {
     /// Creates a shell that starts in the first mount.
     pub fn new(mounts: Vec<Mount>, settings: ShellSettings) -> Self {
-        let vfs = Arc::new(Vfs::new(mounts, !settings.exact, settings.cache));
+        let ShellSettings { timeout, exact, cache, index_folder, embedder } = settings;
+        let vfs = Arc::new(Vfs::new(mounts, !exact, cache));
         let folder = vfs.start_folder();
-        let resources = Arc::new(ShellResources { vfs, timeout: settings.timeout, interpreter_builder });
+        let resources = Arc::new(ShellResources { vfs, timeout, index_folder, embedder, interpreter_builder });
         Self { resources, worker: None, folder }
     }
 
     /// Returns the folder that the next command line starts in.
     pub fn folder(&self) -> &str {
         &self.folder
+    }
+
+    /// Opens a file as it is stored, with no conversion. `path` is absolute, or relative to the current folder. A file
+    /// that commands cannot see is not found here either.
+    pub fn open_original(&self, path: &str) -> io::Result<File> {
+        let vfs = &self.resources.vfs;
+        vfs.open_original(&vfs.find(&join(&self.folder, path))?).map(|(file, _)| file.into_std())
     }
 
     /// Runs a command line, writes its output as it arrives, and returns its exit code.
@@ -99,14 +112,12 @@ impl Shell {
 
     /// Runs a command line. Afterwards it prints the journal's notes, and the reason if the command line was stopped.
     fn run(&mut self, command: &str, out: &mut dyn Write, err: &mut dyn Write) -> io::Result<(i32, JournalRecord)> {
+        self.resources.vfs.journal.record().started = Some(Instant::now());
         let events = self.submit(command)?;
         let ending = self.forward_output(&events, out, err)?;
         let record = self.resources.vfs.journal.take();
-        for note in record.notes.iter().take(MAX_NOTES) {
-            writeln!(err, "jineng: {note}")?;
-        }
-        if let Some(more @ 1..) = record.notes.len().checked_sub(MAX_NOTES) {
-            writeln!(err, "jineng: and {more} more similar notes")?;
+        for message in record.messages() {
+            writeln!(err, "jineng: {message}")?;
         }
         let (code, message) = match (ending, &record.limit) {
             (Err(stopped), _) => stopped,
@@ -125,7 +136,7 @@ impl Shell {
             Some(worker) => worker,
             None => spawn_worker(self.resources.clone(), self.folder.clone())?,
         };
-        let (sender, events) = mpsc::sync_channel(64);
+        let (sender, events) = mpsc::sync_channel(16);
         worker.send((command.to_owned(), sender)).map_err(io::Error::other)?;
         self.worker = Some(worker);
         Ok(events)

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::sync::mpsc::{self, Sender, SyncSender};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use bashkit::Error;
 use jineng_documents::THREAD_NAME;
@@ -14,6 +14,10 @@ use crate::resources::{InterpreterOptions, ShellResources};
 /// The stack size of the shell's threads. It is large because the parsers recurse, and unused stack costs no memory.
 const STACK_SIZE: usize = 64 << 20;
 
+/// The most bytes that bashkit passes on at a time, and the most that are collected into one event.
+const PIPE_BYTES: usize = 4 << 10;
+const BATCH_BYTES: usize = 128 << 10;
+
 /// A command line, and the channel on which its events are sent.
 pub(crate) type WorkerJob = (String, SyncSender<WorkerEvent>);
 
@@ -23,6 +27,36 @@ pub(crate) enum WorkerEvent {
     Err(Vec<u8>),
     /// The command line has ended. This holds its exit code, and the shell's current folder.
     Done(bashkit::Result<i32>, String),
+}
+
+/// Collects standard output while it comes as fast as bashkit can pass it on, so that the receiver wakes less often.
+struct OutputBatch<'a> {
+    events: &'a SyncSender<WorkerEvent>,
+    pending: Vec<u8>,
+}
+
+impl OutputBatch<'_> {
+    fn add_stdout(&mut self, bytes: &[u8]) -> bashkit::Result<()> {
+        let is_more_coming = bytes.len() == PIPE_BYTES;
+        if is_more_coming && self.pending.is_empty() {
+            self.pending.reserve(BATCH_BYTES);
+        }
+        self.pending.extend(bytes);
+        if is_more_coming && self.pending.len() < BATCH_BYTES { Ok(()) } else { self.flush() }
+    }
+
+    /// Sends an event, after the output that came before it.
+    fn send(&mut self, event: WorkerEvent) -> bashkit::Result<()> {
+        self.flush()?;
+        self.events.send(event).map_err(|_| Error::Cancelled)
+    }
+
+    fn flush(&mut self) -> bashkit::Result<()> {
+        if self.pending.is_empty() {
+            return Ok(());
+        }
+        self.events.send(WorkerEvent::Out(std::mem::take(&mut self.pending))).map_err(|_| Error::Cancelled)
+    }
 }
 
 /// Starts a worker whose interpreter begins in `folder`. The worker ends when the returned sender is dropped.
@@ -52,17 +86,18 @@ pub(crate) fn spawn_worker(resources: Arc<ShellResources>, mut folder: String) -
                 concurrent_pipes = false;
                 bash.restore_shell_state(&state);
             }
-            let send = |event: WorkerEvent| std::future::ready(events.send(event).map_err(|_| Error::Cancelled));
+            let output = Mutex::new(OutputBatch { events: &events, pending: Vec::new() });
+            let batch = || output.lock().unwrap_or_else(PoisonError::into_inner);
             let execution = bash
                 .execute(&command)
-                .stdout_fn(|bytes| send(WorkerEvent::Out(bytes)))
-                .stderr_fn(|bytes| send(WorkerEvent::Err(bytes)));
+                .stdout_fn(|bytes| std::future::ready(batch().add_stdout(&bytes)))
+                .stderr_fn(|bytes| std::future::ready(batch().send(WorkerEvent::Err(bytes))));
             let result = executor.block_on(execution.into_future());
             if result.as_ref().is_ok_and(|result| result.stdout_truncated) {
                 resources.vfs.journal.report_limit("output size");
             }
             folder = bash.shell_state_view().cwd.to_string_lossy().into_owned();
-            let _ = events.send(WorkerEvent::Done(result.map(|result| result.exit_code), folder.clone()));
+            let _ = batch().send(WorkerEvent::Done(result.map(|result| result.exit_code), folder.clone()));
         }
         executor.shutdown_background();
     })?;

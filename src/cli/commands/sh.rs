@@ -10,13 +10,13 @@ use crate::cli::exit::CommandResult;
 use crate::cli::global::{Global, Role};
 use crate::cli::output;
 
-const WELCOME: &str = "A read-only bash. Try `tree`, `search WORDS`, `outline FILE`, `section FILE HEADING` or `sql`. \
-                       Ctrl-D leaves.";
+const WELCOME: &str = "A read-only bash. Try `tree`, `inventory`, `search WORDS`, `outline FILE`, \
+                       `section FILE HEADING` or `sql`. Ctrl-D leaves.";
 
 /// Explore a skill's documents in a confined, read-only bash
 ///
 /// The skill is at /skill and its documents at /knowledge. Besides the usual text tools there are `search`,
-/// `outline`, `section` and `sql`; each has `--help`. The exit code is the command's.
+/// `outline`, `section`, `sql` and `inventory`; each has `--help`. The exit code is the command's.
 #[derive(clap::Args)]
 pub struct ShCommand {
     /// The skill
@@ -59,7 +59,7 @@ impl ShCommand {
             as_shipped: false,
         };
         let mut shell = match (&self.root, &self.name) {
-            (Some(folder), _) => SkillShell::over_folder(folder, options)?,
+            (Some(folder), _) => SkillShell::over_folder(folder, global.options().embed.as_deref(), options)?,
             (None, name) => global.session(self.role)?.shell(name.as_deref().unwrap_or_default(), options)?,
         };
         let code = match &self.command {

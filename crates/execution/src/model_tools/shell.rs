@@ -22,12 +22,13 @@ impl ModelTool for RunShell {
     fn description(_: &RunSession) -> String {
         "After search_skills and load_skill, explores a skill's documents in a read-only bash. Each call starts in \
          /knowledge (the skill is at /skill). Has pipes, loops, ls, tree, find, cat, head, grep, rg, sed, awk, jq, \
-         sort, bc. xlsx, docx and pdf read as text. Output is capped, so prefer these to cat:\n\
+         sort, bc. Office, HTML and PDF files read as text. Output is capped, so prefer these to cat:\n\
          - grep: a table row comes with its heading and header\n\
-         - search WORDS [DIR/]: the best sections\n\
+         - search WORDS [DIR/]: the best sections, with page or clause\n\
          - outline FILE, then section FILE HEADING...\n\
-         - sql: lists the tables in md, csv and xlsx. sql \"select file, [10 years] from t where age=58 and heading='Men'\" \
-         queries them all (SQLite; 11,964 is a number)"
+         - sql: lists all tables. sql \"select file, [10 years] from t where age=58 and heading='Men'\" \
+         queries them all (SQLite; 11,964 is a number)\n\
+         - inventory: what could not be read"
             .into()
     }
 

@@ -6,6 +6,9 @@ use crate::invocation::call::CommandCall;
 use crate::invocation::error::CommandResult;
 use crate::invocation::streams::read_line;
 
+/// How many bytes are passed on at a time.
+const COPY_BYTES: usize = 256 << 10;
+
 /// Print files
 #[derive(clap::Parser)]
 #[command(args_override_self = true)]
@@ -48,7 +51,7 @@ pub(super) fn run(call: &mut CommandCall) -> CommandResult {
     let mut code = 0;
     let mut lines = LineFormatter::default();
     for operand in &options.files {
-        let mut reader = match call.open(operand) {
+        let reader = match call.open(operand) {
             Ok(content) => content.reader(),
             Err(error) => {
                 call.print_io_error(operand, &error);
@@ -57,7 +60,7 @@ pub(super) fn run(call: &mut CommandCall) -> CommandResult {
             }
         };
         let size = if is_plain {
-            io::copy(&mut reader, call.out.get_mut())
+            io::copy(&mut BufReader::with_capacity(COPY_BYTES, reader), call.out.get_mut())
         } else {
             lines.copy(reader, &options, &mut call.out)
         }?;

@@ -7,10 +7,12 @@
 mod awk;
 mod bc;
 mod cat;
+mod column;
 mod generate;
 mod grep;
 mod guarded;
 mod head;
+mod inventory;
 mod ls;
 mod outline;
 mod search;
@@ -22,15 +24,17 @@ use crate::resources::GUARDED_COMMANDS;
 
 /// Returns the name and function of each command. `with_guards` adds the commands that only wrap one of bashkit's.
 pub(crate) fn all(with_guards: bool) -> impl Iterator<Item = (&'static str, CommandFn)> {
-    let own: [(&str, CommandFn); 16] = [
+    let own: [(&str, CommandFn); 18] = [
         ("awk", awk::run),
         ("gawk", awk::run),
         ("bc", bc::run),
         ("cat", cat::run),
+        ("column", column::run),
         ("grep", grep::run),
         ("egrep", grep::run),
         ("fgrep", grep::run),
         ("head", head::run),
+        ("inventory", inventory::run),
         ("ls", ls::run),
         ("outline", outline::outline),
         ("search", search::run),

@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use bashkit::{CommandInput, ExecOptions, FileSystem};
 use tokio::runtime::Handle;
@@ -13,7 +14,7 @@ use super::error::CommandError;
 use super::streams::{CommandWriter, StdinReader, to_io_error};
 use crate::limits::{MAX_OUTPUT, find_limit_message};
 use crate::resources::{GUARDED_COMMANDS, InterpreterOptions, ShellResources};
-use crate::vfs::content::FileContent;
+use crate::vfs::content::{FileContent, unread_cause};
 use crate::vfs::error::unix_message;
 use crate::vfs::filesystem::Vfs;
 use crate::vfs::node::{NodeKind, VfsNode};
@@ -50,6 +51,16 @@ pub(crate) struct NestedOutput {
 impl CommandCall {
     pub fn vfs(&self) -> &Arc<Vfs> {
         &self.resources.vfs
+    }
+
+    pub fn resources(&self) -> &Arc<ShellResources> {
+        &self.resources
+    }
+
+    /// Returns the moment at which `share` of the command line's remaining time will have passed.
+    pub fn deadline(&self, share: f32) -> Instant {
+        let elapsed = self.vfs().journal.record().started.map_or(Duration::ZERO, |started| started.elapsed());
+        Instant::now() + self.resources.timeout.saturating_sub(elapsed).mul_f32(share)
     }
 
     /// Parses the command's arguments.
@@ -137,7 +148,8 @@ impl CommandCall {
     }
 
     /// Returns every file at or below the operands, each with the name to display for it. If there are no operands, the
-    /// current folder is used. Inside a folder, names that start with `.` or `~` are skipped.
+    /// current folder is used. Inside a folder, names that start with `.` or `~` are skipped, and so is the folder of
+    /// scripts and pictures that a browser saves beside a page.
     pub fn files_below(&self, operands: &[String]) -> Result<Vec<(String, VfsNode)>, CommandError> {
         let current_folder = [".".to_owned()];
         let mut pending = Vec::new();
@@ -154,8 +166,20 @@ impl CommandCall {
                 NodeKind::File => files.push((display_name.trim_start_matches("./").to_owned(), node)),
                 NodeKind::LinkToFolder => {}
                 NodeKind::Folder => {
-                    let children =
-                        self.vfs().list(&node)?.into_iter().rev().filter(|child| !child.name().starts_with(['.', '~']));
+                    let mut bad_links = Vec::new();
+                    let mut children = self.vfs().list_with_bad_links(&node, &mut bad_links).unwrap_or_else(|error| {
+                        self.vfs().journal.add_unread(&node.path, &unread_cause(&error));
+                        Vec::new()
+                    });
+                    for link in bad_links {
+                        self.vfs()
+                            .journal
+                            .add_unread(&link, "cannot be read: it is a link that leads out of the folder");
+                    }
+                    let page_folders = page_folders(&children);
+                    children
+                        .retain(|child| !child.name().starts_with(['.', '~']) && !page_folders.contains(&child.path));
+                    let children = children.into_iter().rev();
                     pending.extend(
                         children
                             .map(|child| (format!("{}/{}", display_name.trim_end_matches('/'), child.name()), child)),
@@ -164,6 +188,14 @@ impl CommandCall {
             }
         }
         Ok(files)
+    }
+
+    /// Returns the absolute path of each folder among the operands, with a slash at its end.
+    pub fn folders_among(&self, operands: &[String]) -> Vec<String> {
+        let operands = operands.iter().map(String::as_str).chain(operands.is_empty().then_some("."));
+        let folders =
+            operands.filter_map(|operand| self.find(operand).ok()).filter(|node| node.kind == NodeKind::Folder);
+        folders.map(|folder| format!("{}/", folder.path.trim_end_matches('/'))).collect()
     }
 
     /// Runs a command line in a new interpreter over the same mounts.
@@ -203,4 +235,17 @@ impl CommandCall {
             code: result.exit_code,
         })
     }
+}
+
+/// Returns the paths of the folders that a browser made for the pages among `siblings`, such as `Fees_files`.
+fn page_folders(siblings: &[VfsNode]) -> Vec<String> {
+    let has_page = |stem: &str| {
+        [".html", ".htm"]
+            .iter()
+            .any(|extension| siblings.binary_search_by(|node| node.path.cmp(&format!("{stem}{extension}"))).is_ok())
+    };
+    let folders = siblings
+        .iter()
+        .filter(|node| node.kind == NodeKind::Folder && node.path.strip_suffix("_files").is_some_and(has_page));
+    folders.map(|folder| folder.path.clone()).collect()
 }

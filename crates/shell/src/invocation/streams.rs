@@ -15,7 +15,11 @@ pub(crate) struct CommandWriter {
 
 impl Write for CommandWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.handle.block_on(self.output.write_all(bytes)).map(|()| bytes.len()).map_err(to_io_error)
+        // bashkit's pipes hold 4 KiB. They are filled on the thread that empties them, because switching threads that
+        // often would take most of the time.
+        let (output, owned) = (self.output.clone(), bytes.to_vec());
+        let written = self.handle.block_on(self.handle.spawn(async move { output.write_all(&owned).await }));
+        written.unwrap_or(Err(bashkit::Error::Cancelled)).map(|()| bytes.len()).map_err(to_io_error)
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -21,6 +21,7 @@ pub(super) fn label_lines(vfs: &Vfs, text: &str, paths: &BTreeSet<String>) -> Ve
         file: None,
         heading: None,
         header: None,
+        place: None,
         start_prefix: vfs.start_folder() + "/",
     };
     let mut pieces: Vec<String> = traced.iter().map(|line| labeller.label_line(line, paths.len() > 1)).collect();
@@ -37,6 +38,7 @@ struct Labeller<'a> {
     file: Option<usize>,
     heading: Option<LineLocation>,
     header: Option<LineLocation>,
+    place: Option<(usize, &'a str)>,
     /// The shell's start folder with a trailing slash. It is removed from the paths in labels.
     start_prefix: String,
 }
@@ -69,7 +71,18 @@ impl<'a> Labeller<'a> {
                     .map(|&location| self.table_labels(location, has_several_files && line.name.is_none())),
             ),
         }
+        piece.extend(line.location.and_then(|location| self.place_label(location, line.rest)));
         piece + line.rest + "\n"
+    }
+
+    /// Returns the label that says which page, sheet or slide a line is on, if that has changed since the last line.
+    fn place_label(&mut self, (file, line): LineLocation, text: &str) -> Option<String> {
+        let place = self.files[file].document.place_at(line).filter(|_| !text.trim().is_empty())?;
+        let is_new = self.place.replace((file, place)) != Some((file, place));
+        // A sheet and a slide are named by their headings, which a table's labels include.
+        let is_named = text.contains("<!-- page")
+            || !place.starts_with("page") && (self.header.is_some() || self.heading == Some((file, line)));
+        (is_new && !is_named).then(|| format!("[{place}]\n"))
     }
 
     /// Returns the labels to print above a line. They are empty if the line is not in a table, or if the table's labels
@@ -101,10 +114,9 @@ impl<'a> Labeller<'a> {
             labels += &format!("{} {title}\n", "#".repeat(heading.map_or(1, |heading| heading.level)));
         }
         if line != table.header.line {
-            let header_text = document.text.lines().nth(table.header.line - 1).unwrap_or_default();
-            labels.extend(
-                [&table.caption, header_text].into_iter().filter(|text| !text.is_empty()).flat_map(|text| [text, "\n"]),
-            );
+            let header_lines = document.text.lines().take(table.header_end.min(line - 1)).skip(table.header.line - 1);
+            let texts = [table.caption.as_str()].into_iter().chain(header_lines.filter(|text| !is_delimiter_row(text)));
+            labels.extend(texts.filter(|text| !text.is_empty()).flat_map(|text| [text, "\n"]));
         }
         self.file = Some(file);
         self.heading = section;
@@ -123,4 +135,9 @@ impl<'a> Labeller<'a> {
         };
         locations.iter().any(|location| table(location) != table(&locations[0]))
     }
+}
+
+/// Returns true for the line of dashes under the first row of a Markdown table.
+fn is_delimiter_row(line: &str) -> bool {
+    line.contains('-') && line.chars().all(|c| "|-: ".contains(c))
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use jineng_documents::Document;
 use rustc_hash::FxHashMap;
 
+use crate::vfs::document::LoadedDocument;
 use crate::vfs::filesystem::Vfs;
 use crate::vfs::path::join;
 
@@ -132,8 +133,8 @@ impl<'a> LineTracer<'a> {
             return *known;
         }
         let document =
-            self.vfs.find(path).and_then(|file| self.vfs.read_document(&file, MAX_REREAD_BYTES.min(self.bytes_left)));
-        let position = document.ok().map(|document| {
+            self.vfs.find(path).and_then(|file| self.vfs.load_document(&file, MAX_REREAD_BYTES.min(self.bytes_left)));
+        let position = document.ok().map(|LoadedDocument { document, .. }| {
             self.bytes_left = self.bytes_left.saturating_sub(document.text.len());
             let mut lines_by_text = FxHashMap::<String, Vec<usize>>::default();
             document

@@ -54,6 +54,11 @@ impl Vfs {
 
     /// Returns the entries of a folder, sorted by name. Links that point outside their mount are left out.
     pub fn list(&self, folder: &VfsNode) -> io::Result<Vec<VfsNode>> {
+        self.list_with_bad_links(folder, &mut Vec::new())
+    }
+
+    /// Like [`Self::list`], but adds the path of each link that cannot be followed to `bad_links`.
+    pub fn list_with_bad_links(&self, folder: &VfsNode, bad_links: &mut Vec<String>) -> io::Result<Vec<VfsNode>> {
         if folder.kind == NodeKind::File {
             return Err(ErrorKind::NotADirectory.into());
         }
@@ -72,7 +77,12 @@ impl Vfs {
             if name.to_str().is_none() {
                 self.journal.add_note(format!("{path} is left out, because its name is not UTF-8; rename it"));
             } else if kind.is_symlink() {
-                nodes.extend(self.find(&path).ok().and_then(|target| listed_link(target, folder)));
+                let is_shown = || [false, true].into_iter().all(|is_folder| !(mount.hidden_filter)(&real, is_folder));
+                match self.find(&path) {
+                    Ok(target) => nodes.extend(listed_link(target, folder)),
+                    Err(error) if error.kind() == ErrorKind::PermissionDenied && is_shown() => bad_links.push(path),
+                    Err(_) => {}
+                }
             } else if (kind.is_file() || kind.is_dir()) && !(mount.hidden_filter)(&real, kind.is_dir()) {
                 nodes.push(VfsNode {
                     path,

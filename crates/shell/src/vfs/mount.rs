@@ -19,6 +19,8 @@ pub struct Mount {
     pub(super) dir: Dir,
     pub(super) hidden_filter: HiddenFilter,
     pub(super) legacy_encoding: Option<&'static Encoding>,
+    /// Whether HTML files are shown as Markdown. Otherwise they are source code, such as a skill's templates.
+    pub(super) converts_web_pages: bool,
 }
 
 /// The error for a label that is not the name of any text encoding.
@@ -37,7 +39,13 @@ impl Mount {
         let encoding_for = |label: &str| {
             Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| UnknownEncoding(label.into()))
         };
-        Ok(Self { name, dir, hidden_filter, legacy_encoding: legacy_encoding.map(encoding_for).transpose()? })
+        let legacy_encoding = legacy_encoding.map(encoding_for).transpose()?;
+        Ok(Self { name, dir, hidden_filter, legacy_encoding, converts_web_pages: false })
+    }
+
+    /// Shows the mount's HTML files as Markdown, like its other documents.
+    pub fn with_web_pages_converted(self) -> Self {
+        Self { converts_web_pages: true, ..self }
     }
 
     /// Resolves the links in `path`, and returns the real path and its metadata.

@@ -4,10 +4,12 @@
 mod confinement;
 mod documents;
 mod output;
+mod search;
+mod sql_notes;
 mod tables;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -35,8 +37,32 @@ impl TestFolder {
         let dir = cap_std::fs::Dir::open_ambient_dir(self.0.path().join("kb"), cap_std::ambient_authority()).unwrap();
         let mount =
             Mount::new("knowledge", dir, Arc::new(|path: &Path, _| path.ends_with("hidden")), encoding).unwrap();
-        let cache = Some(self.0.path().join("cache"));
-        Shell::new(vec![mount], ShellSettings { timeout: Duration::from_secs(seconds), exact: false, cache })
+        let settings = ShellSettings {
+            timeout: Duration::from_secs(seconds),
+            exact: false,
+            cache: Some(self.0.path().join("cache")),
+            index_folder: Some(self.0.path().join("indexes/kb")),
+            embedder: None,
+        };
+        Shell::new(vec![mount.with_web_pages_converted()], settings)
+    }
+
+    fn path(&self, file: &str) -> PathBuf {
+        self.0.path().join("kb").join(file)
+    }
+
+    /// Waits until the files are old enough for their times to be trusted, so that what is indexed from them is kept.
+    fn settled(self) -> Self {
+        std::thread::sleep(Duration::from_millis(50));
+        self
+    }
+
+    /// Returns the files in which the search index and the tables are kept.
+    fn index_files(&self) -> Vec<PathBuf> {
+        let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+        let mut files = Vec::from_iter(entries(&self.0.path().join("indexes/kb")).flat_map(|folder| entries(&folder)));
+        files.sort();
+        files
     }
 
     fn run(&self, command: &str) -> Answer {

@@ -85,8 +85,8 @@ fn a_section_is_found_by_part_of_its_heading_and_includes_its_subsections() {
 #[test]
 fn search_ranks_sections_and_shows_their_best_lines() {
     let text = "# 条款\n## 告知\n请如实填写。\n患高血压的须人工核保。\n## 退保\n退还现金价值。\n";
-    let folder = TestFolder::with(&[("t.md", text.as_bytes()), ("a/fees.md", RATES.as_bytes()), ("x.png", b"\0")]);
+    let folder = TestFolder::with(&[("t.md", text.as_bytes()), ("a/fees.md", RATES.as_bytes())]);
     assert_eq!(folder.stdout("search 我有高血压"), "t.md:2-4 告知\n  患高血压的须人工核保。\n");
-    assert!(folder.stdout("search guest shelves a/").starts_with("a/fees.md:10-17 Guests\n"));
+    assert!(folder.stdout("search guest shelf a/").starts_with("a/fees.md:10-17 Guests\n"));
     assert_eq!(folder.run("search 高血压 a/").exit_code, 1);
 }

@@ -1,0 +1,198 @@
+//! Brings the index up to date for some files.
+
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Sender};
+use std::time::{Duration, Instant};
+
+use jineng_documents::CODE_VERSION;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::shard::{IndexedFile, Shard, ShardBuilder, ShardLocation, SplitFile};
+use super::{folder, passage};
+use crate::limits::MAX_DOCUMENT;
+use crate::resources::ShellResources;
+use crate::vfs::content::unread_cause;
+use crate::vfs::filesystem::Vfs;
+use crate::vfs::node::VfsNode;
+
+/// A shard is written when it has this many bytes of text, or has taken this long. The work is then safe, even if the
+/// command runs out of time.
+const SHARD_SIZE: usize = 6 << 20;
+const SHARD_TIME: Duration = Duration::from_millis(1_500);
+const SMALL_SHARD_TIME: Duration = Duration::from_millis(100);
+/// With more small shards than this, they are made again as one.
+const MAX_SMALL_SHARDS: usize = 8;
+/// How many files, and how many of their bytes, are read at the same time.
+const WAVE_FILES: usize = 64;
+const WAVE_BYTES: u64 = 2 << 20;
+const EXTENSION: &str = "shard";
+
+/// The shards that hold a list of files.
+pub(crate) struct PassageIndex {
+    pub shards: Vec<SelectedShard>,
+    /// The positions in the list of the files that there was no time to index.
+    pub pending: Vec<usize>,
+}
+
+pub(crate) struct SelectedShard {
+    pub shard: Shard,
+    /// For each of the shard's files, its position in the list. It is `None` for a file that is not in the list, or has
+    /// changed since.
+    pub files: Vec<Option<usize>>,
+}
+
+impl SelectedShard {
+    /// Returns each selected file's number in the shard, its position in the list, and its part of `positions`.
+    pub(super) fn selected<'a>(&'a self, positions: &'a [u32]) -> impl Iterator<Item = (usize, usize, &'a [u32])> {
+        let mut rest = positions;
+        let parts = self.shard.summary.files.iter().map(move |file| rest.split_off(..file.length).unwrap_or_default());
+        parts.zip(&self.files).enumerate().filter_map(|(number, (part, listed))| Some((number, (*listed)?, part)))
+    }
+
+    /// Counts how often each distinct passage occurs in the selected files.
+    pub(super) fn uses(&self, positions: &[u32]) -> Vec<u32> {
+        let mut uses = vec![0; self.shard.summary.passages];
+        self.selected(positions).flat_map(|(.., part)| part).for_each(|&passage| uses[passage as usize] += 1);
+        uses
+    }
+}
+
+/// Returns the index of `files`, after indexing as many of the new ones as it can before `deadline`.
+///
+/// `folders` are the folders that `files` lists completely. Any other file that was indexed below them is gone.
+pub(crate) fn update(
+    resources: &Arc<ShellResources>,
+    files: &[&VfsNode],
+    folders: &[String],
+    deadline: Instant,
+) -> io::Result<PassageIndex> {
+    let analysis = jineng_route::passage_analysis_version().to_string();
+    let sources =
+        [include_str!("chunks.rs"), include_str!("passage.rs"), include_str!("shard.rs"), include_str!("update.rs")];
+    let version = [&[CODE_VERSION, &analysis][..], &sources].concat();
+    let cache = resources.index_folder.as_ref().and_then(|root| folder::prepare(root, "search", &version).ok());
+    let (versions, stored) =
+        rayon::join(|| resources.vfs.versions(files), || cache.as_deref().map(open_shards).unwrap_or_default());
+    let mut missing: FxHashMap<u64, usize> = versions.iter().copied().zip(0..).collect();
+    let is_crowded = stored.iter().filter(|shard| shard.summary.is_small).count() > MAX_SMALL_SHARDS;
+    let mut shards = Vec::new();
+    for shard in stored {
+        let is_gone = |file: &&IndexedFile| {
+            !missing.contains_key(&file.version) && folders.iter().any(|folder| file.path.starts_with(folder))
+        };
+        let gone = shard.summary.files.iter().filter(is_gone).count();
+        match gone * 3 > shard.summary.files.len() || is_crowded && shard.summary.is_small {
+            true => shard.discard(),
+            false => shards.extend(select(shard, &mut missing)),
+        }
+    }
+    if !missing.is_empty() {
+        let work: Vec<(VfsNode, u64)> = missing.iter().map(|(&version, &at)| (files[at].clone(), version)).collect();
+        let (sender, finished) = mpsc::channel();
+        let vfs = resources.vfs.clone();
+        // The work has a thread of its own, so that one slow file cannot keep the command from answering.
+        std::thread::Builder::new().spawn(move || index_files(&vfs, work, cache.as_deref(), deadline, &sender))?;
+        while let Ok(shard) = finished.recv_timeout(deadline.saturating_duration_since(Instant::now()) + SHARD_TIME / 3)
+        {
+            shards.extend(select(shard, &mut missing));
+        }
+    }
+    let failed = &resources.vfs.journal.record().unread;
+    let mut pending: Vec<usize> = missing.into_values().filter(|&at| !failed.contains_key(&files[at].path)).collect();
+    pending.sort_unstable();
+    Ok(PassageIndex { shards, pending })
+}
+
+/// Takes a shard's files out of `missing`. Returns `None` if the shard has none of them.
+fn select(shard: Shard, missing: &mut FxHashMap<u64, usize>) -> Option<SelectedShard> {
+    let files: Vec<Option<usize>> = shard.summary.files.iter().map(|file| missing.remove(&file.version)).collect();
+    files.iter().any(Option::is_some).then_some(SelectedShard { shard, files })
+}
+
+/// Opens the shards in a folder, the largest first. Those that are damaged are removed.
+fn open_shards(folder: &Path) -> Vec<Shard> {
+    let paths: Vec<PathBuf> =
+        std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let open = |path: PathBuf| Shard::open(path.clone()).inspect_err(|_| drop(std::fs::remove_file(path))).ok();
+    let mut shards: Vec<Shard> = paths
+        .into_par_iter()
+        .filter(|path| path.extension().is_some_and(|found| found == EXTENSION))
+        .filter_map(open)
+        .collect();
+    shards.sort_by_key(|shard| std::cmp::Reverse(shard.summary.files.len()));
+    shards
+}
+
+/// Indexes files into new shards and sends those, until the deadline. Small files come first.
+fn index_files(
+    vfs: &Vfs,
+    work: Vec<(VfsNode, u64)>,
+    cache: Option<&Path>,
+    deadline: Instant,
+    finished: &Sender<Shard>,
+) {
+    let size = |(file, version): (VfsNode, u64)| (vfs.stat(&file).map_or(0, |stat| stat.size), file, version);
+    let mut work: Vec<(u64, VfsNode, u64)> = work.into_par_iter().map(size).collect();
+    // Files of about the same size stay in the order of their paths, so that one folder fills few shards.
+    work.sort_unstable_by(|a, b| (a.0 / WAVE_BYTES, &a.1.path).cmp(&(b.0 / WAVE_BYTES, &b.1.path)));
+    let mut rest = &work[..];
+    while !rest.is_empty() && Instant::now() < deadline {
+        let started = Instant::now();
+        let mut builder = ShardBuilder::default();
+        while !rest.is_empty() && builder.size < SHARD_SIZE && Instant::now() < deadline.min(started + SHARD_TIME) {
+            let mut bytes = 0;
+            let fits = |(size, ..): &&(u64, VfsNode, u64)| {
+                bytes += size;
+                bytes <= WAVE_BYTES
+            };
+            let (wave, later) = rest.split_at(rest.iter().take(WAVE_FILES).take_while(fits).count().max(1));
+            if wave[0].0 > WAVE_BYTES && !builder.is_empty() && started.elapsed() > SMALL_SHARD_TIME {
+                break;
+            }
+            builder.add(wave.par_iter().map(|(_, file, version)| split_file(vfs, file, *version)).collect());
+            rest = later;
+        }
+        let (summary, bytes) = builder.finish(started.elapsed() < SMALL_SHARD_TIME);
+        let stored = cache.and_then(|folder| store(folder, &bytes).ok());
+        if finished
+            .send(Shard::new(summary, stored.map_or_else(|| ShardLocation::Memory(bytes.into()), ShardLocation::Disk)))
+            .is_err()
+        {
+            return;
+        }
+    }
+}
+
+fn split_file(vfs: &Vfs, node: &VfsNode, mut version: u64) -> SplitFile {
+    let (title, passages, unread) = match vfs.load_document(node, MAX_DOCUMENT) {
+        Ok(loaded) => {
+            let title = loaded.document.headings.first().map_or("", |first| &first.title);
+            let inside_mount = node.path.splitn(3, '/').last().unwrap_or_default();
+            (format!("{inside_mount} {title}"), passage::split(&loaded.document), loaded.gap)
+        }
+        Err(error) => {
+            // A failure of the system may pass, so the file must not count as indexed the next time.
+            if ![ErrorKind::InvalidData, ErrorKind::FileTooLarge].contains(&error.kind()) {
+                vfs.journal.add_unread(&node.path, &unread_cause(&error));
+                version = !version;
+            }
+            (String::new(), Vec::new(), Some(unread_cause(&error)))
+        }
+    };
+    SplitFile {
+        file: IndexedFile { path: node.path.clone(), version, length: passages.len(), unread },
+        title,
+        passages,
+    }
+}
+
+fn store(folder: &Path, bytes: &[u8]) -> io::Result<PathBuf> {
+    let mut temporary = tempfile::NamedTempFile::new_in(folder)?;
+    temporary.write_all(bytes)?;
+    let path = folder.join(format!("{:016x}.{EXTENSION}", xxhash_rust::xxh3::xxh3_64(bytes)));
+    temporary.persist(&path).map_err(|failed| failed.error)?;
+    Ok(path)
+}
