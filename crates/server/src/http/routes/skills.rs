@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use axum::http::Method;
+use axum::http::header::CONTENT_DISPOSITION;
+use axum::http::{HeaderValue, Method};
 use jineng_action::Task;
 use jineng_core::{Error, FileRead, Lines, Listing, SearchRequest, ShellOptions};
 use jineng_execution::{ActOptions, SystemPrompt};
@@ -121,6 +122,15 @@ pub(super) fn add(api: &mut Api) {
     api.add(get("/v1/skills/{name}/files/{*path}", "The bytes of a bundled file"), |call, ()| {
         call.session().with_file(call.text("name"), call.text("path"), body::stream)
     });
+    api.add(
+        get("/v1/skills/{name}/knowledge/{*path}", "The original of a document that the shell cites"),
+        |call, ()| {
+            let mut response = call.session().with_document(call.text("name"), call.text("path"), body::stream)?;
+            // A browser saves the file under the last part of the URL, and never shows it as a page of this server.
+            response.headers_mut().insert(CONTENT_DISPOSITION, HeaderValue::from_static("attachment"));
+            Ok(response)
+        },
+    );
     api.add(
         post("/v1/skills/{name}/batch-get", "Several files, each as text or base64").with_workload(Workload::Heavy),
         |call, Json(mut wanted): Json<BatchGet>| {
