@@ -1,6 +1,8 @@
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::mcp::{Client, LIBRARY};
+use crate::serve::Server;
+use crate::stand_in::{Reply, StandIn};
 use crate::world::{World, finish};
 
 #[test]
@@ -58,4 +60,70 @@ fn the_shell_is_closed_to_a_model_where_the_skill_is() {
 fn a_script_comes_from_standard_input_and_its_code_is_the_exit_code() {
     let ran = finish(World::new().command(&["sh", "--root", ".", "--json"]), "echo hi\nexit 7\n");
     assert_eq!((ran.code, ran.out.trim()), (7, r#"{"stdout":"hi\n","stderr":"","exit_code":7,"truncated":false}"#));
+}
+
+#[test]
+fn with_an_embedding_model_a_colloquial_question_finds_the_formal_clause() {
+    let model = StandIn::start(|asked| {
+        let is_about_cancelling = |text: &Value| ["反悔", "解除"].iter().any(|word| text.to_string().contains(word));
+        let row = |text: &Value| json!({"embedding": if is_about_cancelling(text) { [1.0, 0.1] } else { [0.1, 1.0] }});
+        Reply::json(json!({"data": Vec::from_iter(asked.json()["input"].as_array().unwrap().iter().map(row))}))
+    });
+    let world = World::new();
+    world.file(
+        "project/kb/a.md",
+        "# 犹豫期\n十五日内可以解除合同。\n# 宽限期\n六十日内补交。\n# 受益人\n可以指定多人。\n",
+    );
+    let search = ["sh", "--root", "kb", "-c", "search 反悔"];
+    world.run(&search).says(1, "no section contains");
+    world.config(format!("[embed]\nmodel = 'm'\nurl = '{}/v1'", model.url));
+    for _ in 0..2 {
+        assert_eq!(world.run(&search).out, "a.md:1-2 犹豫期 [close in meaning]\n  十五日内可以解除合同。\n");
+    }
+    let texts = Vec::from_iter(model.asked().iter().map(|asked| asked.json()["input"].as_array().unwrap().len()));
+    assert_eq!(texts, [1, 3, 1], "the passages are embedded once");
+    let broken = StandIn::start(|_| Reply::new(400, "no such model"));
+    world.config(format!("[embed]\nmodel = 'm'\nurl = '{}/v1'", broken.url));
+    world.run(&["sh", "--root", "kb", "-c", "search 补交"]).says(0, "宽限期").says(0, "went by words alone");
+}
+
+#[test]
+fn a_cited_document_can_be_downloaded_unless_the_shell_hides_it() {
+    let world = World::new();
+    world.skill("kiln", "x", "").config("[knowledge.kiln]\npath = '~/docs'\nexclude = ['staff/']");
+    world
+        .file("home/docs/收费 表.html", "<h1>Fees</h1>")
+        .file("home/docs/staff/pay.md", "hush")
+        .file("home/docs/.env", "hush");
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("staff/pay.md", world.path("home/docs/link.md")).unwrap();
+    let server = Server::start(&world);
+    let token = server.token("read", None);
+    let get =
+        |token: &str, path: &str| server.ask(token, &format!("GET /v1/skills/kiln/knowledge/{path}"), Value::Null);
+    assert_eq!(get(&token, "收费 表.html"), (200, "<h1>Fees</h1>".into()));
+    assert_eq!(get("wrong", "收费 表.html").0, 401);
+    for hidden in ["staff/pay.md", "staff", ".env", "link.md", "..%2Fskill%2FSKILL.md", "..%2F.jineng%2Fconfig.toml"] {
+        assert_eq!(get(&token, hidden).0, 404, "{hidden}");
+    }
+}
+
+#[test]
+fn a_file_that_is_excluded_after_it_was_indexed_is_no_longer_found() {
+    let world = World::new();
+    world.skill("kiln", "x", "").bundled("kiln/knowledge/pay.csv", "name,pay\nann,4100\n");
+    let ask = || world.run(&["sh", "kiln", "-c", "search ann; sql 'select pay from t'"]).out;
+    assert_eq!(ask().matches("4100").count(), 2);
+    world.config("[knowledge.kiln]\nexclude = ['pay.*']");
+    assert_eq!(ask(), "");
+}
+
+#[test]
+fn pack_says_when_it_leaves_bound_documents_out() {
+    let world = World::new();
+    let pack = || world.run(&["pack", "kiln", "-o", "kiln.zip"]).says(0, "Wrote");
+    world.skill("kiln", "x", "").file("home/docs/a.md", "");
+    assert!(!pack().out.contains("left out"));
+    world.config("[knowledge.Kiln]\npath = '~/docs'");
+    pack().says(0, "docs` are left out");
 }

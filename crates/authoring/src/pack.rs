@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use jineng_core::Error;
 use jineng_core::paths::{absolute, real_path};
+use jineng_core::{Error, Library};
 use jineng_package::{FileListing, Package, Tree, archive, replace_file, sha256};
 use jineng_skill::{Diagnostic, lint, name};
 use serde::Serialize;
@@ -19,12 +19,13 @@ pub struct Packed {
     pub bytes: usize,
     /// The SHA-256 digest of its bytes.
     pub digest: String,
-    /// Warnings about credentials and hidden text in the files that were packed.
+    /// Warnings about credentials and hidden text in the files that were packed, and about documents that were not.
     pub diagnostics: Vec<Diagnostic>,
 }
 
 /// Writes the skills at or below `folder` as a ZIP, each under its name. A `.skill` file leaves out `evals/`.
-pub fn pack(folder: &Path, output: &Path) -> Result<Packed, Error> {
+/// `library` says which skills have documents bound to them, which are not packed.
+pub fn pack(folder: &Path, output: &Path, library: Option<&Library>) -> Result<Packed, Error> {
     let mut listing = FileListing::open(folder)?;
     let output = real_path(&absolute(output)?);
     let folder = absolute(folder)?;
@@ -44,6 +45,15 @@ pub fn pack(folder: &Path, output: &Path) -> Result<Packed, Error> {
             if let Ok(decoded) = jineng_text::decode(&file.bytes) {
                 diagnostics.extend(lint::content(&folder.join(&subfolder).join(path), &decoded.text));
             }
+        }
+        let own_folder = real_path(&folder.join(&subfolder));
+        let bound = library.and_then(|library| library.bound_documents(&skill.name));
+        if let Some(bound) = bound.filter(|bound| !real_path(bound).starts_with(&own_folder)) {
+            let message = format!(
+                "the documents in `{}` are left out, because config.toml binds them on this machine only; to ship them, copy them into the skill's knowledge/ folder",
+                bound.display()
+            );
+            diagnostics.push(Diagnostic::warning(&own_folder.join("SKILL.md"), 1, "documents-left-out", message));
         }
         let name = name::folder(&skill.name);
         skills.push(WrittenSkill { name: name.clone(), path: output.clone(), files: tree.0.len(), left_out });

@@ -97,7 +97,9 @@ impl ConvertCommand {
 
 impl PackCommand {
     pub(super) fn run(self, global: &Global) -> CommandResult {
-        let packed = jineng_authoring::pack(&global.locate(&self.folder)?, &self.output)?;
+        // Packing needs no settings, so it also works where there are none or they are broken.
+        let library = global.runtime_without_skills().ok().map(|runtime| runtime.library);
+        let packed = jineng_authoring::pack(&global.locate(&self.folder)?, &self.output, library.as_ref())?;
         if global.json {
             output::json(&packed)?;
         } else {
