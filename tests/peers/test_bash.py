@@ -47,3 +47,10 @@ def test_it_answers_as_bash_does(jineng, folder, line):
     expected, _ = run(["bash", "-c", 'awk() { gawk "$@"; }; ' + PRELUDE + line], folder)
     actual, errors = run([jineng, "sh", "--root", ".", "--raw", "--timeout", "100", "-c", PRELUDE + line], folder)
     assert actual == expected, errors
+
+
+def test_a_range_of_chinese_characters_goes_by_code_point(jineng, folder):
+    """GNU grep orders a range by the locale, and refuses this one under C.UTF-8. With -P it goes by code point."""
+    expected, _ = run(["bash", "-c", PRELUDE + "grep -oP '[一-龥]+险' $T"], folder)
+    actual, errors = run([jineng, "sh", "--root", ".", "--raw", "-c", PRELUDE + "grep -oE '[一-龥]+险' $T"], folder)
+    assert actual == expected and expected[1] == 0, errors
