@@ -50,8 +50,7 @@ fn best_gutter(rows: &[Vec<Fragment>]) -> Option<(f64, Range<usize>)> {
     let mut edges = BTreeMap::<i64, (usize, f64)>::new();
     for fragment in rows.iter().flatten() {
         let edge = edges.entry((fragment.left / 2.0).floor() as i64).or_insert((0, fragment.size));
-        // A heading can be the only line at its column's edge, if the list below it is indented.
-        edge.0 += 1 + usize::from(fragment.is_bold && edge.0 == 0);
+        edge.0 += 1;
     }
     let mut candidates: Vec<(i64, (usize, f64))> =
         edges.into_iter().skip(1).filter(|(_, (count, _))| *count > 1).collect();
