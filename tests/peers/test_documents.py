@@ -22,7 +22,8 @@ ENGLISH = [
     for number in range(1, 25)
 ]
 CHINESE = [
-    f"第{number}次烧窑从清晨开始，到中午时温度已经升到{900 + 7 * number}度。烟道的闸板一直半开着，直到测温锥弯下来，才把火调小。"
+    f"第{number}次烧窑从清晨开始，到中午时温度已经升到{900 + 7 * number}度。"
+    + "烟道的闸板一直半开着，直到测温锥弯下来，才把火调小。"
     + "第二天傍晚以前谁也不能开门，因为冷风会让大件的碗盘开裂，一个月的工夫就白费了。" * (number % 3 + 1)
     for number in range(1, 31)
 ]
@@ -37,7 +38,9 @@ def rate_table(border):
     for plan, age, *fees in ROWS:
         label = f"<td rowspan=8>{plan}" if age == 20 else ""
         rows += f"<tr>{label}<td>{age}" + "".join(f"<td align=right>{fee}" for fee in fees)
-    head = "<tr><th rowspan=2>计划<th rowspan=2>年龄<th colspan=2>10年交<th colspan=2>20年交<tr><th>男<th>女<th>男<th>女"
+    head = (
+        "<tr><th rowspan=2>计划<th rowspan=2>年龄<th colspan=2>10年交<th colspan=2>20年交<tr><th>男<th>女<th>男<th>女"
+    )
     return f'<table border={border} width="100%" cellspacing=0 cellpadding=4><thead>{head}</thead>{rows}</table>'
 
 
@@ -64,7 +67,13 @@ def office(tmp_path_factory):
 def printed(html, folder):
     """Prints a page to PDF with Chromium, which adds a date and a page number to each page."""
     (folder / "page.html").write_text(html, "utf-8")
-    flags = "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update".split()
+    flags = [
+        "--headless",
+        "--disable-gpu",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+    ]
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         flags.append("--no-sandbox")
     command = [shutil.which("chromium"), *flags, f"--user-data-dir={folder}/.profile", "--print-to-pdf=page.pdf"]
@@ -96,7 +105,10 @@ def test_a_rate_table_that_chromium_prints_on_several_pages_is_one_table(world, 
 
 
 def test_a_table_without_lines_is_found_by_its_alignment(world):
-    rows = [["Kiln", "Highest cone", "Fee for a shelf"], *([f"Gas kiln {n}", 5 + n, f"{9 * n}.50"] for n in range(1, 7))]
+    rows = [
+        ["Kiln", "Highest cone", "Fee for a shelf"],
+        *([f"Gas kiln {n}", 5 + n, f"{9 * n}.50"] for n in range(1, 7)),
+    ]
     table = "".join("<tr>" + "".join(f"<td>{cell}" for cell in row) for row in rows)
     file = printed(page(f'{prose(ENGLISH[:1])}<table width="80%">{table}</table>{prose(ENGLISH[1:2])}'), world.project)
     cells = ["| " + " | ".join(map(str, row)) + " |" for row in rows]
