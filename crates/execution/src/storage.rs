@@ -28,6 +28,10 @@ impl StorageBackend for SkillStorage {
         Ok(self.database.write(async |store| store.set(owner(actor), key, json).await)?)
     }
 
+    fn swap(&self, actor: &Actor, key: &str, old: Option<&str>, new: Option<&str>) -> Result<bool, Fault> {
+        Ok(self.database.write(async |store| store.swap(owner(actor), key, old, new).await)?)
+    }
+
     fn delete(&self, actor: &Actor, key: &str) -> Result<bool, Fault> {
         Ok(self.database.read(async |store| store.delete(owner(actor), key).await)?)
     }

@@ -24,6 +24,35 @@ impl Store {
         if written.rows_affected() == 0 { Err(Error::Full) } else { Ok(()) }
     }
 
+    /// Replaces a value in one step, if it is still `old`. `None` stands for no value. Returns whether it was replaced.
+    pub async fn swap(&self, owner: Owner<'_>, key: &str, old: Option<&str>, new: Option<&str>) -> Result<bool, Error> {
+        let query = sql::query(match (old, new) {
+            (_, None) => "DELETE FROM storage WHERE skill = $1 AND origin = $2 AND key = $3 AND value = $4",
+            (None, Some(_)) => {
+                "INSERT INTO storage (skill, origin, key, value, bytes) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING"
+            }
+            (Some(_), Some(_)) => {
+                "UPDATE storage SET value = $5, bytes = $6 WHERE skill = $1 AND origin = $2 AND key = $3 AND value = $4"
+            }
+        });
+        let mut query = query.bind(owner.skill).bind(owner.origin).bind(key);
+        if old.is_some() || new.is_none() {
+            query = query.bind(old.unwrap_or_default());
+        }
+        if let Some(new) = new {
+            let others = sql::query_scalar(
+                "SELECT CAST(COALESCE(SUM(bytes), 0) AS BIGINT) FROM storage WHERE skill = $1 AND origin = $2 AND key <> $3",
+            );
+            let others: i64 = others.bind(owner.skill).bind(owner.origin).bind(key).fetch_one(&self.pool).await?;
+            let bytes = (key.len() + new.len()) as i64;
+            if others + bytes > MAX_STORED {
+                return Err(Error::Full);
+            }
+            query = query.bind(new).bind(bytes);
+        }
+        Ok(query.execute(&self.pool).await?.rows_affected() > 0)
+    }
+
     /// Removes a value. Returns whether there was one.
     pub async fn delete(&self, owner: Owner<'_>, key: &str) -> Result<bool, Error> {
         let query = sql::query("DELETE FROM storage WHERE skill = $1 AND origin = $2 AND key = $3");

@@ -60,6 +60,18 @@ fn values_belong_to_one_origin_and_are_bounded() {
 }
 
 #[test]
+fn a_value_is_swapped_only_if_it_is_still_the_expected_one() {
+    let (_folder, store) = store();
+    let swap = |old, new| wait(store.swap(KILN, "温度", old, new)).unwrap();
+    let first = [(Some("0"), Some("1")), (None, Some("1")), (None, Some("2"))];
+    let then = [(Some("2"), Some("3")), (Some("1"), Some("3")), (Some("1"), None)];
+    assert_eq!([first, then].map(|steps| steps.map(|(old, new)| swap(old, new))), [[false, true, false]; 2]);
+    assert_eq!(wait(store.get(KILN, "温度")).unwrap().as_deref(), Some("3"));
+    assert!(swap(Some("3"), None));
+    assert_eq!(wait(store.get(KILN, "温度")).unwrap(), None);
+}
+
+#[test]
 fn a_database_from_a_newer_version_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("state.db");

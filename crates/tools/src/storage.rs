@@ -20,6 +20,8 @@ pub trait StorageBackend: Send + Sync {
     fn get(&self, actor: &Actor, key: &str) -> Result<Option<String>, Fault>;
     /// Stores `json` under `key`.
     fn set(&self, actor: &Actor, key: &str, json: &str) -> Result<(), Fault>;
+    /// Replaces the JSON under `key` in one step, if it is still `old`. Returns whether it was.
+    fn swap(&self, actor: &Actor, key: &str, old: Option<&str>, new: Option<&str>) -> Result<bool, Fault>;
     /// Removes the value under `key`. Returns whether there was one.
     fn delete(&self, actor: &Actor, key: &str) -> Result<bool, Fault>;
     /// Returns the skill's keys, sorted.
@@ -47,6 +49,17 @@ impl StorageBackend for MemoryStorage {
         self.with(actor, |values| drop(values.insert(key.into(), json.into())))
     }
 
+    fn swap(&self, actor: &Actor, key: &str, old: Option<&str>, new: Option<&str>) -> Result<bool, Fault> {
+        self.with(actor, |values| {
+            let is_unchanged = values.get(key).map(String::as_str) == old;
+            if is_unchanged {
+                values.remove(key);
+                values.extend(new.map(|json| (key.into(), json.into())));
+            }
+            is_unchanged
+        })
+    }
+
     fn delete(&self, actor: &Actor, key: &str) -> Result<bool, Fault> {
         self.with(actor, |values| values.remove(key).is_some())
     }
@@ -70,9 +83,12 @@ pub(crate) struct StorageArguments {
     #[serde(default)]
     #[schemars(length(max = 512))]
     key: String,
-    /// For `set`: any JSON.
+    /// For `set` and `swap`: any JSON.
     #[serde(default)]
     value: Value,
+    /// For `swap`: the value that must still be stored. Null stands for none.
+    #[serde(default)]
+    expected: Value,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -80,6 +96,7 @@ pub(crate) struct StorageArguments {
 enum StorageAction {
     Get,
     Set,
+    Swap,
     Delete,
     List,
 }
@@ -88,19 +105,19 @@ impl TypedTool for StorageTool {
     type Arguments = StorageArguments;
     const NAME: &'static str = "storage";
     const DESCRIPTION: &'static str = "The skill's own key-value store, which lasts between runs. get gives found and \
-        value; delete gives found; list gives keys.";
+        value; swap sets a value only if the expected one is still there, and gives swapped; delete gives found; list gives keys.";
     const PERMISSION: Permission = Permission::Storage;
 
     fn access(&self, arguments: &StorageArguments) -> Result<CallNeeds, Fault> {
         Ok(CallNeeds {
-            changes: matches!(arguments.action, StorageAction::Set | StorageAction::Delete),
+            changes: !matches!(arguments.action, StorageAction::Get | StorageAction::List),
             ..CallNeeds::reading(Self::PERMISSION)
         })
     }
 
     fn call(
         &self,
-        StorageArguments { action, key, value }: StorageArguments,
+        StorageArguments { action, key, value, expected }: StorageArguments,
         context: &CallContext,
     ) -> Result<Value, Fault> {
         let storage = &self.0;
@@ -117,12 +134,23 @@ impl TypedTool for StorageTool {
                 Ok(json!({"found": value.is_some(), "value": value}))
             }
             StorageAction::Delete => Ok(json!({"found": storage.delete(actor, &key)?})),
-            StorageAction::Set => match value.to_string() {
-                json if json.len() > MAX_VALUE_SIZE => {
-                    Err(Fault::failed("the value is larger than 1 MiB", "split it over several keys"))
-                }
-                json => storage.set(actor, &key, &json).map(|()| json!({"status": "stored"})),
-            },
+            StorageAction::Set => storage.set(actor, &key, &as_stored(&value)?).map(|()| json!({"status": "stored"})),
+            StorageAction::Swap => {
+                let old = storage.get(actor, &key)?;
+                let is_expected =
+                    old.as_deref().and_then(|json| serde_json::from_str::<Value>(json).ok()).unwrap_or_default()
+                        == expected;
+                let new = Some(&value).filter(|value| !value.is_null()).map(as_stored).transpose()?;
+                Ok(
+                    json!({"swapped": is_expected && (old == new || storage.swap(actor, &key, old.as_deref(), new.as_deref())?)}),
+                )
+            }
         }
     }
+}
+
+fn as_stored(value: &Value) -> Result<String, Fault> {
+    Some(value.to_string())
+        .filter(|json| json.len() <= MAX_VALUE_SIZE)
+        .ok_or_else(|| Fault::failed("the value is larger than 1 MiB", "split it over several keys"))
 }
