@@ -34,12 +34,17 @@ pub fn parse(source: &SkillSource<'_>) -> ParsedSkill {
         Ok(None) => {}
         Err(Skipped) => parser.skill.disable_model_invocation = true,
     }
-    match parser.sidecar(source.meta) {
+    let meta = parser.sidecar(source.meta);
+    match &meta {
         Ok(Some((path, root))) => parser.fields(path).apply(root.pairs()),
         Ok(None) => {}
         Err(Skipped) => parser.skill.permissions = Some(Vec::new()),
     }
     let usable = parser.entry(source.entry).is_ok();
+    // In blockcell, `permissions: []` beside a list of tools means that the skill needs nothing beyond those tools.
+    if meta.is_ok() && parser.skill.tools.as_ref().is_some_and(|tools| !tools.is_empty()) {
+        parser.skill.permissions.take_if(|permissions| permissions.is_empty());
+    }
     ParsedSkill { skill: usable.then_some(parser.skill), diagnostics: parser.diagnostics }
 }
 

@@ -72,7 +72,7 @@ fn blockcell_keeps_everything_in_its_sidecar() {
     assert!(parsed.diagnostics.is_empty());
     let skill = parsed.skill.unwrap();
     assert_eq!((&*skill.name, &*skill.description, skill.body()), ("kiln_log", "记录烧窑", "# 烧窑"));
-    assert_eq!((skill.tools, skill.permissions), (Some(vec!["web_fetch".into()]), Some(vec![])));
+    assert_eq!((skill.tools, skill.permissions), (Some(vec!["web_fetch".into()]), None));
     assert_eq!((skill.requires.bins, skill.requires.env), (vec!["gnuplot".into()], vec!["KILN_URL".into()]));
     assert_eq!(skill.fallback.unwrap().message.as_deref(), Some("稍后再试"));
     assert!(skill.always);
