@@ -208,7 +208,7 @@ impl CallContext {
     pub(crate) fn call_tool(&self, name: &str, arguments: Value, chosen_by_model: bool) -> Result<Value, Fault> {
         let name = self.full_name(name)?;
         self.record_call(&name, arguments.clone(), || {
-            if name.contains('/') || self.run.host.has_tool(&name) {
+            if name.contains('/') || self.run.host.has_tool(&name) || self.run.mocks.borrow().covers(&name) {
                 self.require_listed(&name)?;
                 if chosen_by_model {
                     self.require_offered(&name)?;
@@ -227,6 +227,10 @@ impl CallContext {
                 return self.mocked(name, &arguments).unwrap_or_else(|| Err(not_mocked(name)));
             }
         }
+        // A mock can stand in for a tool that another runtime has and jineng lacks.
+        if !self.run.host.has_tool(name) && self.run.mocks.borrow().covers(name) {
+            return self.mocked(name, &arguments).unwrap_or_else(|| Err(not_mocked(name)));
+        }
         let tool = self.run.host.tool(name, self)?;
         let spec = tool.spec();
         spec.schema.coerce_and_validate(&mut arguments).map_err(|error| {
@@ -236,6 +240,7 @@ impl CallContext {
             };
             Fault::invalid(format!("invalid arguments for `{name}`: {error}"), hint)
         })?;
+        self.warn_of_unknown_arguments(spec, &arguments);
         let access = tool.access(&arguments)?;
         if access.changes {
             self.require_writable()?;
@@ -252,6 +257,17 @@ impl CallContext {
                 Err(stopped) => Fault { partial: fault.partial, ..stopped },
                 Ok(_) => fault,
             }),
+        }
+    }
+
+    /// Warns of each argument that the tool lacks, unless it is the script's own, since scripts pass all of those on.
+    fn warn_of_unknown_arguments(&self, spec: &crate::ToolSpec, arguments: &Value) {
+        let is_own = |name: &str| {
+            name == "user_input" || self.actor.parameters.iter().any(|own| own.json()["properties"].get(name).is_some())
+        };
+        let unknown = arguments.as_object().into_iter().flat_map(|given| spec.schema.unknown_names(given));
+        for name in unknown.filter(|name| !is_own(name)) {
+            self.warn(&format!("`{}` has no argument `{}`, so it may have no effect", spec.name, clip(name, 100)));
         }
     }
 
@@ -315,6 +331,14 @@ impl CallContext {
             return (Value::Null, Some(Fault::invalid(format!("invalid arguments for `{name}`: {error}"), hint)));
         }
         let arguments = if let Value::Object(arguments) = arguments { arguments } else { Map::new() };
+        // A fallback is given the arguments of the skill that failed, which need not be its own.
+        if self.caller.as_ref().is_none_or(|caller| caller.actor.fallback.is_none()) {
+            self.actor
+                .parameters
+                .iter()
+                .flat_map(|schema| schema.unknown_arguments(&arguments))
+                .for_each(|warning| self.warn(&warning));
+        }
         match script.run(self, &arguments) {
             (output, Some(cause)) if !cause.is_fatal() => self.fall_back(output, cause, arguments),
             result => result,

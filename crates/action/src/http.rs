@@ -40,6 +40,8 @@ pub struct HttpRequest {
     pub chosen_by: ChosenBy,
     /// How much of the response body to read at most, in bytes.
     pub limit: usize,
+    /// How long one attempt may take.
+    pub timeout: Duration,
 }
 
 /// Who chose the URL.
@@ -68,7 +70,15 @@ pub struct HttpResponse {
 impl HttpRequest {
     /// Returns a GET request with no headers and the default size limit.
     pub fn get(url: Url, chosen_by: ChosenBy) -> Self {
-        Self { method: Method::GET, url, headers: HeaderMap::new(), body: Vec::new(), chosen_by, limit: MAX_BODY }
+        Self {
+            method: Method::GET,
+            url,
+            headers: HeaderMap::new(),
+            body: Vec::new(),
+            chosen_by,
+            limit: MAX_BODY,
+            timeout: TIMEOUT,
+        }
     }
 
     /// Sets the body to `body` as JSON, and sets `Content-Type` if the request has none.
@@ -132,7 +142,7 @@ impl HttpRequest {
     fn send_with_retries(&self, client: &Client, context: &CallContext) -> Result<HttpResponse, Fault> {
         let mut attempt = 1;
         loop {
-            let result = wait(self.send_once(client, context.remaining()?.min(TIMEOUT)));
+            let result = wait(self.send_once(client, context.remaining()?.min(self.timeout)));
             let may_retry = match &result {
                 Ok(response) => {
                     response.status == 429 || self.method.is_safe() && matches!(response.status.as_u16(), 502..=504)
@@ -147,11 +157,11 @@ impl HttpRequest {
             if !may_retry || attempt == MAX_ATTEMPTS || delay > MAX_RETRY_DELAY.min(context.remaining()?) {
                 return result.map_err(|error| {
                     let may_have_arrived = !self.method.is_safe() && !error.is_connect();
-                    let hint = if may_have_arrived { "it may have arrived, so it was not sent again" } else { "" };
-                    Fault::failed(
+                    let fault = Fault::failed(
                         format!("the request to {} failed: {}", self.host(), jineng_net::describe(error)),
-                        hint,
-                    )
+                        "",
+                    );
+                    if may_have_arrived { possibly_delivered(fault) } else { fault }
                 });
             }
             context.sleep(delay)?;
@@ -221,6 +231,12 @@ impl HttpResponse {
         let in_body = || serde_json::from_slice::<Value>(&self.body).ok()?["parameters"]["retry_after"].as_u64();
         jineng_net::retry_after(&self.headers).or_else(|| (self.status == 429).then(in_body)?.map(Duration::from_secs))
     }
+}
+
+/// Marks the failure of a request that the server may have carried out all the same. A script sees `may_have_arrived`.
+pub fn possibly_delivered(fault: Fault) -> Fault {
+    let hint = "it may have arrived, so it was not sent again".into();
+    Fault { hint, ..fault }.with_partial(serde_json::json!({"may_have_arrived": true}))
 }
 
 /// Parses a URL that a skill gave. Only HTTP and HTTPS are accepted.

@@ -61,7 +61,7 @@ pub use run::{ProgressListener, RunSettings};
 pub use schema::Schema;
 pub use script::{SCRIPT_FILE, Script};
 pub use setting::Setting;
-pub use spec::{CallNeeds, FurtherNeeds, ToolSpec};
+pub use spec::{CallNeeds, FurtherNeeds, ToolAction, ToolSpec};
 pub use surroundings::Surroundings;
 pub use task::{Task, perform};
 pub use tool::GatedTool;

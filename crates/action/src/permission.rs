@@ -30,6 +30,12 @@ pub enum Permission {
     ExecUnconfined,
     /// Writing, scheduling and installing skills.
     Manage,
+    /// Taking a photo with a camera.
+    Camera,
+    /// Listing the desktop's windows, and taking screenshots.
+    DesktopRead,
+    /// Focusing windows, and sending keys to them.
+    DesktopControl,
     /// Reading one environment variable.
     Secret(String),
     /// Calling all the tools of an MCP server, or one of them.
@@ -41,7 +47,7 @@ pub enum Permission {
 }
 
 /// The permissions that take no parameter, by name.
-const SIMPLE_PERMISSIONS: [(&str, Permission); 9] = [
+const SIMPLE_PERMISSIONS: [(&str, Permission); 12] = [
     ("network", Permission::Network),
     ("notify", Permission::Notify),
     ("storage", Permission::Storage),
@@ -50,6 +56,9 @@ const SIMPLE_PERMISSIONS: [(&str, Permission); 9] = [
     ("exec", Permission::Exec),
     ("exec.unconfined", Permission::ExecUnconfined),
     ("manage", Permission::Manage),
+    ("camera", Permission::Camera),
+    ("desktop.read", Permission::DesktopRead),
+    ("desktop.control", Permission::DesktopControl),
     ("read-only", Permission::ReadOnly),
 ];
 
@@ -81,7 +90,11 @@ impl FromStr for Permission {
         let (family, rest) = text.split_once(':').map_or((text, None), |(family, rest)| (family, Some(rest.trim())));
         let is_name = |name: &str| !name.is_empty() && !name.contains(|c: char| c.is_whitespace() || c.is_control());
         let parsed = match (family.to_ascii_lowercase().as_str(), rest) {
+            // These are blockcell's names.
             ("system.exec", None) => Some(Self::Exec),
+            ("hardware.camera", None) => Some(Self::Camera),
+            ("system.accessibility", None) => Some(Self::DesktopRead),
+            ("system.automation", None) => Some(Self::DesktopControl),
             (word, None) => {
                 SIMPLE_PERMISSIONS.into_iter().find(|(name, _)| *name == word).map(|(_, permission)| permission)
             }

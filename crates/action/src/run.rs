@@ -149,6 +149,7 @@ impl RunState {
         let mut calls = self.calls.take();
         let mut fallback = self.fallback.take();
         secrets.redact_value(&mut output);
+        put_report_first(&mut output);
         for call in &mut calls {
             redact_by_name(&mut call.arguments);
             secrets.redact_value(&mut call.arguments);
@@ -177,6 +178,17 @@ impl RunState {
             logs: self.logs.take(),
             fallback,
             images: self.images.take(),
+        }
+    }
+}
+
+/// Moves `warnings` and `text` to the start of an output. Rhai sorts a map's keys, and a long output is cut at its end.
+fn put_report_first(output: &mut Value) {
+    if let Some(fields) = output.as_object_mut().filter(|fields| fields.get("text").is_some_and(Value::is_string)) {
+        for key in ["text", "warnings"] {
+            if let Some(value) = fields.shift_remove(key) {
+                fields.shift_insert(0, key.into(), value);
+            }
         }
     }
 }

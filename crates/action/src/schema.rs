@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use jineng_text::{clip, nearest};
 use jsonschema::Validator;
 use serde::{Serialize, Serializer};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 const MAX_ERRORS: usize = 5;
 
@@ -64,14 +64,33 @@ impl Schema {
         self.check(arguments)
     }
 
+    /// Returns a warning for each argument that is not a parameter, since whoever gave it expects it to have an effect.
+    pub fn unknown_arguments(&self, given: &Map<String, Value>) -> Vec<String> {
+        let declared = self.json()["properties"].as_object().into_iter().flat_map(Map::keys);
+        let declared = clip(&Vec::from_iter(declared.map(String::as_str)).join(", "), 1_000).into_owned();
+        let warning = |name: &String| {
+            format!(
+                "`{}` is not a parameter of this skill, so it may have no effect; the parameters are {declared}",
+                clip(name, 100)
+            )
+        };
+        self.unknown_names(given).filter(|name| *name != "user_input").map(warning).collect()
+    }
+
+    /// Returns the names of the given arguments that the schema does not have.
+    pub(crate) fn unknown_names<'a>(&'a self, given: &'a Map<String, Value>) -> impl Iterator<Item = &'a String> {
+        let is_open = self.json().get("additionalProperties").is_some_and(|others| *others != false);
+        let declared = self.json()["properties"].as_object().filter(|_| !is_open);
+        given.keys().filter(move |name| declared.is_some_and(|declared| !declared.contains_key(*name)))
+    }
+
     /// Rejects a key that looks like a misspelt parameter, which would otherwise silently get its default. Other
     /// unknown keys are allowed.
     fn check_spelling(&self, arguments: &Value) -> Result<(), String> {
         let (Some(declared), Some(given)) = (self.json()["properties"].as_object(), arguments.as_object()) else {
             return Ok(());
         };
-        let is_open = self.json().get("additionalProperties").is_some_and(|others| *others != false);
-        for key in given.keys().filter(|key| !is_open && !declared.contains_key(*key)) {
+        for key in self.unknown_names(given) {
             let is_candidate =
                 |name: &&String| !given.contains_key(*name) && name.chars().count().abs_diff(key.chars().count()) <= 1;
             if let Some(meant) = nearest(key, declared.keys().filter(is_candidate).map(String::as_str)).first() {
@@ -124,7 +143,8 @@ impl Serialize for Schema {
     }
 }
 
-/// Converts `value` to the types that `schema` asks for where it can, and fills in defaults if `defaults` is set.
+/// Converts `value` to the types that `schema` asks for where it can. It fills in the defaults of required
+/// arguments, and all of them if `defaults` is set.
 fn coerce(schema: &Value, value: &mut Value, defaults: bool) {
     let allows =
         |name: &str| schema["type"] == name || schema["type"].as_array().is_some_and(|all| all.contains(&name.into()));
@@ -162,7 +182,10 @@ fn coerce(schema: &Value, value: &mut Value, defaults: bool) {
                 if fields.get(name).is_some_and(Value::is_null) {
                     fields.shift_remove(name);
                 }
-                if let Some(default) = property.get("default").filter(|_| defaults) {
+                // MCP servers that are built on zod list an argument that has a default as required.
+                let is_required =
+                    schema["required"].as_array().is_some_and(|names| names.contains(&name.as_str().into()));
+                if let Some(default) = property.get("default").filter(|_| defaults || is_required) {
                     fields.entry(name).or_insert_with(|| default.clone());
                 }
                 if let Some(field) = fields.get_mut(name) {

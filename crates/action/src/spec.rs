@@ -1,6 +1,7 @@
 //! What a tool says about itself and about each call.
 
 use serde::Serialize;
+use serde_json::json;
 
 use crate::permission::{Need, Permission};
 use crate::schema::Schema;
@@ -21,6 +22,33 @@ pub struct ToolSpec {
     /// Whether this is a data tool: one that only reads, from hosts that its caller cannot choose.
     #[serde(skip)]
     pub is_data: bool,
+    /// The values of the `action` argument, for a tool that does many things. A skill is shown only those that it uses.
+    #[serde(skip)]
+    pub actions: &'static [ToolAction],
+}
+
+/// The name of an action, and the names of the arguments that it takes, separated by spaces.
+pub type ToolAction = (&'static str, &'static str);
+
+impl ToolSpec {
+    /// Returns the description, followed by each action with its arguments.
+    pub fn description_with_actions(&self) -> String {
+        let actions = self.actions.iter().map(|(name, arguments)| format!(" {name}({})", arguments.replace(' ', ", ")));
+        actions.fold(self.description.clone(), |text, action| text + action.as_str())
+    }
+
+    /// Returns the tool with only the actions that `is_used` accepts, and only their arguments. Returns `None` if it
+    /// accepts none.
+    pub fn narrowed(&self, is_used: impl Fn(&str) -> bool) -> Option<Self> {
+        let used = Vec::from_iter(self.actions.iter().filter(|(name, _)| is_used(name)));
+        let mut schema = self.schema.json().clone();
+        let properties = schema.get_mut("properties")?.as_object_mut().filter(|_| !used.is_empty())?;
+        properties.retain(|name, _| {
+            name == "action" || used.iter().any(|(_, arguments)| arguments.split(' ').any(|taken| taken == name))
+        });
+        properties.insert("action".into(), json!({"enum": Vec::from_iter(used.iter().map(|(name, _)| name))}));
+        Some(Self { schema: Schema::new(schema), actions: &[], ..self.clone() })
+    }
 }
 
 /// What one tool call needs in order to pass the gate.

@@ -20,6 +20,7 @@ pub(super) static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
     host::register(&mut engine);
     error_checks::register(&mut engine);
     library::register(&mut engine);
+    super::report::register(&mut engine);
     register_comparisons(&mut engine);
     engine
 });

@@ -42,6 +42,7 @@ pub(super) fn register(engine: &mut Engine) {
     });
     engine.register_fn("call_skill", |site: RhaiCall<'_>, name: &str| call_skill(&site, name, Map::new()));
     engine.register_fn("call_skill", |site: RhaiCall<'_>, name: &str, map: Map| call_skill(&site, name, map));
+    engine.register_fn("notify_once", notify_once);
     engine.register_fn("secret", secret);
 
     engine.register_fn("set_output", |value: Dynamic| set_output(argument(value)?));
@@ -75,6 +76,28 @@ fn call(site: &RhaiCall<'_>, tool: &str, arguments: Value) -> RhaiResult<Dynamic
     // The arguments still count towards the script's memory, because the record of the call holds them.
     let result = frame.unmetered(|| frame.context.call_tool(tool, arguments, false));
     to_script_value(&frame, site, tool, result)
+}
+
+/// Changes a stored value from `old` to `new`, and sends a notification only if this run was the one to change it. So
+/// twin runs send it once. If it certainly did not arrive, the old value is put back for the next run to try again.
+fn notify_once(site: RhaiCall<'_>, key: &str, old: Dynamic, new: Dynamic, message: Map) -> RhaiResult<Dynamic> {
+    let frame = Frame::current()?;
+    let (old, new, message) = (argument(old)?, argument(new)?, argument(message)?);
+    let context = &frame.context;
+    let swap = |from: &Value, to: &Value| {
+        context.call_tool("storage", json!({"action": "swap", "key": key, "expected": from, "value": to}), false)
+    };
+    let result = frame.unmetered(|| {
+        if old == new || swap(&old, &new)?["swapped"] != true {
+            return Ok(json!({"status": "skipped"}));
+        }
+        context.call_tool("notification", message, false).inspect_err(|fault| {
+            if fault.as_result()["may_have_arrived"] != true {
+                let _ = swap(&new, &old);
+            }
+        })
+    });
+    to_script_value(&frame, &site, "notification", result)
 }
 
 fn call_skill(site: &RhaiCall<'_>, name: &str, arguments: Map) -> RhaiResult<Dynamic> {

@@ -62,7 +62,7 @@ fn count(number: INT) -> usize {
 }
 
 /// Stops the script if `bytes` is too large for one value.
-fn check_size(bytes: usize) -> RhaiResult<()> {
+pub(super) fn check_size(bytes: usize) -> RhaiResult<()> {
     if bytes <= MAX_VALUE_BYTES {
         return Ok(());
     }
@@ -74,7 +74,7 @@ fn json_text(value: Dynamic) -> RhaiResult<String> {
     Ok(to_json(&value).map_err(|cause| format!("the value {cause}"))?.to_string())
 }
 
-fn join(items: Array, separator: &str) -> RhaiResult<String> {
+pub(super) fn join(items: Array, separator: &str) -> RhaiResult<String> {
     let mut joined = String::new();
     for (index, item) in items.iter().enumerate() {
         joined += if index == 0 { "" } else { separator };

@@ -25,6 +25,7 @@ impl CallSite {
         match self.function.as_str() {
             _ if self.is_method => None,
             "call_tool" | "call_tool_json" => Some(self.literal.as_ref().map(|name| canonical_name(name).into_owned())),
+            "notify_once" => Some(Some("notification".into())),
             name => {
                 SHORTHANDS.iter().find(|(shorthand, ..)| *shorthand == name).map(|(_, tool, _)| Some((*tool).into()))
             }
@@ -68,7 +69,9 @@ impl Script {
                 diagnostics.push(error(site.line, "unknown-function", format!("there is no function `{name}`{hint}")));
             }
             let problem = match (site.tool(), &site.literal) {
-                (Some(Some(tool)), _) => tool_problem(&tool, actor, tools),
+                (Some(Some(tool)), _) => {
+                    tool_problem(&tool, actor, tools).or_else(|| unknown_action(&tool, site, tools))
+                }
                 (_, Some(secret)) if name == "secret" => {
                     undeclared("secret", &Permission::Secret(secret.to_string()), actor)
                 }
@@ -89,7 +92,7 @@ impl Script {
             .filter_map(|name| tools.iter().find(|spec| spec.name == *name))
             .flat_map(|spec| spec.permissions.iter().map(ToString::to_string))
             .collect();
-        if actor.permissions.is_none() && !needs.is_empty() {
+        if actor.permissions.is_none() && actor.tools.is_none() && !needs.is_empty() {
             let list = Vec::from_iter(needs).join(", ");
             let message = format!(
                 "the skill does not declare which permissions its script needs; add `permissions: [{list}]` to meta.yaml"
@@ -117,6 +120,19 @@ fn tool_problem(tool: &str, actor: &Actor, tools: &[&ToolSpec]) -> Option<(&'sta
         return Some(("undeclared-tool", format!("`{tool}` will be refused; add it to `tools`")));
     }
     needs.iter().find_map(|need| undeclared(tool, need, actor))
+}
+
+fn unknown_action(tool: &str, site: &CallSite, tools: &[&ToolSpec]) -> Option<(&'static str, String)> {
+    let action = site.action.as_deref()?;
+    let spec = tools.iter().find(|spec| spec.name == tool)?;
+    let known = Vec::from_iter(
+        spec.schema.json()["properties"]["action"]["enum"].as_array()?.iter().filter_map(|name| name.as_str()),
+    );
+    let near = jineng_text::nearest(action, known.iter().copied());
+    let hint =
+        near.first().map_or_else(|| format!("see `jineng tools {tool}`"), |near| format!("did you mean `{near}`?"));
+    (!known.contains(&action))
+        .then(|| ("unknown-action", format!("`{tool}` has no action `{}`; {hint}", jineng_text::clip(action, 60))))
 }
 
 fn undeclared(tool: &str, need: &Permission, actor: &Actor) -> Option<(&'static str, String)> {

@@ -15,6 +15,7 @@ mod host;
 mod library;
 mod lint;
 mod memory;
+mod report;
 mod stack;
 mod usage;
 mod value;

@@ -23,6 +23,8 @@ pub(super) struct CallSite {
     pub function: ImmutableString,
     /// The first argument, if it is a string literal.
     pub literal: Option<ImmutableString>,
+    /// The `action` of the second argument, if that is a map and the action is a string literal.
+    pub action: Option<ImmutableString>,
     pub is_method: bool,
     pub line: usize,
 }
@@ -65,8 +67,18 @@ impl ScriptUsage {
             Some(Expr::StringConstant(text, _)) => Some(text.clone()),
             _ => None,
         };
+        let action = match call.args.get(1) {
+            Some(Expr::Map(map, _)) => map.0.iter().find_map(|(key, value)| match value {
+                Expr::StringConstant(text, _) if key.name == "action" => Some(text.clone()),
+                _ => None,
+            }),
+            Some(Expr::DynamicConstant(map, _)) => {
+                map.as_map_ref().ok().and_then(|map| map.get("action")?.clone().into_immutable_string().ok())
+            }
+            _ => None,
+        };
         if call.op_token.is_none() && call.name.starts_with(char::is_alphabetic) {
-            self.calls.push(CallSite { function: call.name.clone(), literal, is_method, line });
+            self.calls.push(CallSite { function: call.name.clone(), literal, action, is_method, line });
         }
     }
 }
