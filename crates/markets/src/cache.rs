@@ -12,6 +12,8 @@ use crate::service::DataService;
 
 /// The most that the cache holds, in bytes. It is emptied when it would grow past this.
 const MAX_CACHE_SIZE: usize = 96 << 20;
+/// How long a service that is down is passed over, if another one can answer instead.
+const OUTAGE_PAUSE: Duration = Duration::from_secs(120);
 
 /// Recent responses, and when each service may be asked again. It is separate from the client so that it survives a
 /// change of the config.
@@ -20,6 +22,8 @@ pub struct MarketCache {
     responses: Mutex<HashMap<Url, Arc<CachedResponse>>>,
     /// The earliest time for the next request, by endpoint name.
     next_turns: Mutex<HashMap<&'static str, Instant>>,
+    /// When each service was last found to be down, by endpoint name.
+    outages: Mutex<HashMap<&'static str, Instant>>,
 }
 
 pub(crate) struct CachedResponse {
@@ -42,6 +46,24 @@ impl MarketCache {
             responses.clear();
         }
         responses.insert(url, new);
+    }
+
+    /// Records whether a service is down.
+    pub(crate) fn record_health(&self, service: &DataService, is_down: bool) {
+        let mut outages = self.outages.lock().unwrap_or_else(PoisonError::into_inner);
+        if is_down {
+            outages.insert(service.endpoint, Instant::now())
+        } else {
+            outages.remove(service.endpoint)
+        };
+    }
+
+    pub(crate) fn was_down_recently(&self, service: &DataService) -> bool {
+        self.outages
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(service.endpoint)
+            .is_some_and(|at| at.elapsed() < OUTAGE_PAUSE)
     }
 
     /// Returns how long to wait before `service` may be asked. If that is `None`, the caller's request is counted

@@ -1,8 +1,9 @@
-//! Market data from public sources: stocks, convertible bonds, coins, DeFi, and the risks of tokens and wallets.
+//! Market data from public sources: stocks, bonds, futures, currencies, coins and chains. It also has the calculations
+//! that belong to them: indicators and backtests in [`quant`], and capital gains in [`tax`].
 //!
-//! The `finance_api` tool in `jineng-tools` holds a [`MarketClient`], and opens a [`JsonFetcher`] for each call. It passes
-//! that to a function of [`quotes`], of [`screen`], or of one of the [`sources`]. For a stock, `symbol` first parses
-//! what the user wrote, and [`quotes`] then tries one source after another until one answers.
+//! The tools `finance_api` and `chain_api` in `jineng-tools` each hold a [`MarketClient`], and open a [`JsonFetcher`] for
+//! each call. They pass that to a function of [`quotes`], [`screen`], [`futures`], [`evm`] or one of the [`sources`]. For
+//! a stock, `symbol` first parses what the user wrote, and [`quotes`] then tries one source after another.
 //!
 //! A source builds its request and gives it to `fetcher`, which checks the skill's permission, looks in the `cache`,
 //! waits for the rate limit and sends it. The source then converts the response to JSON for the skill. Stock data goes
@@ -14,7 +15,11 @@
 //! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
 
 mod cache;
+pub mod evm;
+mod exchange;
 mod fetcher;
+pub mod futures;
+pub mod quant;
 pub mod quotes;
 pub mod screen;
 mod service;
@@ -22,8 +27,10 @@ mod settings;
 pub mod sources;
 mod stock;
 mod symbol;
+pub mod tax;
 
 pub use cache::MarketCache;
+pub use exchange::Interval;
 pub use fetcher::{JsonFetcher, MarketClient};
 pub use service::DataService;
 pub use settings::MarketSettings;

@@ -12,17 +12,19 @@ use crate::sources::eastmoney::{self, HISTORY, ListedStock, QUOTES};
 use crate::sources::tencent::{self, TENCENT};
 use crate::sources::yahoo::{self, YAHOO};
 use crate::stock::{Period, Quote};
-use crate::symbol::Symbol;
+use crate::symbol::{Market, Symbol};
 
-/// The main indexes. Each has its region, its name, its id at eastmoney and its ticker at Yahoo.
-const INDEXES: [(Region, &str, &str, &str); 7] = [
-    (Region::Cn, "上证指数 SSE Composite", "1.000001", "000001.SS"),
-    (Region::Cn, "深证成指 SZSE Component", "0.399001", "399001.SZ"),
-    (Region::Cn, "创业板指 ChiNext", "0.399006", "399006.SZ"),
-    (Region::Hk, "恒生指数 Hang Seng", "100.HSI", "^HSI"),
-    (Region::Us, "道琼斯 Dow Jones", "100.DJIA", "^DJI"),
-    (Region::Us, "标普500 S&P 500", "100.SPX", "^GSPC"),
-    (Region::Us, "纳斯达克 Nasdaq Composite", "100.NDX", "^IXIC"),
+/// An index's region, its name, its id at eastmoney, its ticker at Yahoo, and its market and code at Tencent.
+type MainIndex = (Region, &'static str, &'static str, &'static str, Market, &'static str);
+
+const INDEXES: [MainIndex; 7] = [
+    (Region::Cn, "上证指数 SSE Composite", "1.000001", "000001.SS", Market::Shanghai, "000001"),
+    (Region::Cn, "深证成指 SZSE Component", "0.399001", "399001.SZ", Market::Shenzhen, "399001"),
+    (Region::Cn, "创业板指 ChiNext", "0.399006", "399006.SZ", Market::Shenzhen, "399006"),
+    (Region::Hk, "恒生指数 Hang Seng", "100.HSI", "^HSI", Market::HongKong, "HSI"),
+    (Region::Us, "道琼斯 Dow Jones", "100.DJIA", "^DJI", Market::UnitedStates, "DJI"),
+    (Region::Us, "标普500 S&P 500", "100.SPX", "^GSPC", Market::UnitedStates, "INX"),
+    (Region::Us, "纳斯达克 Nasdaq Composite", "100.NDX", "^IXIC", Market::UnitedStates, "IXIC"),
 ];
 
 // Which source to try first.
@@ -73,6 +75,7 @@ pub fn history(
         fetcher,
         &mut [
             (&HISTORY, &|| eastmoney::history(fetcher, symbol, period)),
+            (&tencent::HISTORY, &|| tencent::history(fetcher, symbol, period)),
             (&YAHOO, &|| yahoo::history(fetcher, &yahoo::ticker(symbol), period)),
         ],
     )?;
@@ -89,14 +92,22 @@ pub fn history(
 /// Returns the main indexes of `region`, or of every region.
 pub fn overview(fetcher: &JsonFetcher, region: Option<Region>) -> Result<Value, Fault> {
     let wanted = Vec::from_iter(INDEXES.iter().filter(|index| region.is_none_or(|region| region == index.0)));
-    let from_yahoo = || {
-        let quote =
-            |&&(_, _, id, ticker): &&(Region, &str, &str, &str)| Ok((id.into(), yahoo::quote(fetcher, ticker)?));
-        wanted.iter().map(quote).collect()
+    let one_by_one = |quote: &dyn Fn(&MainIndex) -> Result<Quote, Fault>| {
+        // A source that does not know an index has failed, and the next one is tried.
+        let ask = |index: &&MainIndex| {
+            quote(index).map_err(|fault| if fault.is_fatal() { fault } else { Fault::failed(fault.message, "") })
+        };
+        wanted.iter().map(|index| Ok((index.2.into(), ask(index)?))).collect()
     };
     let ids = Vec::from_iter(wanted.iter().map(|index| index.2));
-    let quotes = fetcher.first_available(&[(&QUOTES, &|| eastmoney::indexes(fetcher, &ids)), (&YAHOO, &from_yahoo)])?;
-    let indexes = wanted.iter().map(|(_, name, id, _)| {
+    let quotes = fetcher.first_available(&[
+        (&QUOTES, &|| eastmoney::indexes(fetcher, &ids)),
+        (&TENCENT, &|| {
+            one_by_one(&|&(.., market, code)| tencent::quote(fetcher, &Symbol { market, code: code.into() }))
+        }),
+        (&YAHOO, &|| one_by_one(&|&(_, _, _, ticker, ..)| yahoo::quote(fetcher, ticker))),
+    ])?;
+    let indexes = wanted.iter().map(|(_, name, id, ..)| {
         let quote = quotes.iter().find(|(found, _)| found == id).map(|(_, quote)| quote);
         json!({"name": name, "price": quote.map(|quote| quote.price), "change": quote.and_then(|quote| quote.change),
             "change_pct": quote.and_then(|quote| quote.change_pct), "time": quote.and_then(|quote| quote.time)})

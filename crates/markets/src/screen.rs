@@ -69,7 +69,7 @@ fn scan(
     let mut scan = ScannedPages { matches: Vec::new(), scanned: 0, total: 0 };
     for page in 1..=MAX_PAGES {
         let paging = [("pn", &*page.to_string()), ("pz", "100"), ("np", "1")];
-        let data = eastmoney::data(fetcher, &QUOTES, "/api/qt/clist/get", &[query, &paging].concat())?;
+        let data = eastmoney::data(fetcher, &eastmoney::LISTS, "/api/qt/clist/get", &[query, &paging].concat())?;
         if data.is_null() && page > 1 {
             break;
         }

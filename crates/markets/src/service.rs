@@ -5,6 +5,7 @@ use std::time::Duration;
 use jineng_action::Fault;
 use jineng_action::http::HttpResponse;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 /// One host of a data source, with its rate limit and how long its responses are cached.
 pub struct DataService {
@@ -32,4 +33,9 @@ impl DataService {
             "it may be blocking this address, or its API may have changed",
         )
     }
+}
+
+/// Reads a number that a service may have written as text.
+pub(crate) fn number_in(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.parse().ok()).filter(|number| number.is_finite())
 }

@@ -28,6 +28,8 @@ pub(crate) struct Quote {
     pub market_cap: Option<f64>,
     /// The time of the last trade.
     pub time: Option<Timestamp>,
+    /// Whether the market has yet to open today, so that the price is the previous close.
+    pub before_open: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -72,6 +74,11 @@ pub enum Period {
 }
 
 impl Period {
+    /// Returns the period's length in calendar days.
+    pub fn days(self) -> u32 {
+        (self.span().1 as u32 * 365).div_ceil(248)
+    }
+
     /// Returns Yahoo's name for the period, and its length in trading days.
     pub(crate) fn span(self) -> (&'static str, usize) {
         match self {
@@ -87,7 +94,37 @@ impl Period {
     }
 }
 
+impl Candle {
+    /// Reads a row of eastmoney or Tencent, in which the close comes before the high and the low.
+    pub fn from_cells(cells: &[&str], lot_size: f64) -> Option<Self> {
+        let number = |at: usize| cells.get(at)?.parse::<f64>().ok();
+        let volume = number(5).map(|volume| volume * lot_size);
+        Some(Self {
+            date: cells.first()?.parse().ok()?,
+            open: number(1),
+            close: number(2)?,
+            high: number(3),
+            low: number(4),
+            volume,
+        })
+    }
+}
+
 impl Quote {
+    /// Returns the quote of a stock that has no opening price, if the reason is that its market has yet to open. The
+    /// sources clear the day's figures some time before that.
+    pub fn before_open(
+        symbol: &Symbol,
+        name: Option<&str>,
+        previous_close: Option<f64>,
+        now: Timestamp,
+    ) -> Option<Self> {
+        // Every market here opens at 09:30, and the first quotes take a minute or two.
+        let is_early = now.to_zoned_datetime(symbol.time_zone()).time() < jiff::civil::time(9, 32, 0, 0);
+        let price = nonzero(previous_close).filter(|_| is_early)?;
+        Some(Self { name: name.map(Into::into), price, previous_close, before_open: true, ..Self::default() })
+    }
+
     /// Returns the quote as JSON, with its date in the exchange's time zone. `stale` is true if that date is before
     /// today, such as when the market is closed.
     pub fn into_json(self, symbol: &Symbol) -> Value {
@@ -98,7 +135,7 @@ impl Quote {
         quote["change_percent"] = json!(self.change_pct);
         quote["currency"] = symbol.currency().into();
         quote["date"] = json!(date);
-        quote["stale"] = json!(date.map(|date| date < day(Timestamp::now())));
+        quote["stale"] = json!(date.map(|date| date < day(Timestamp::now())).or(self.before_open.then_some(true)));
         quote
     }
 }
@@ -129,4 +166,21 @@ pub(crate) fn rounded(value: f64, places: i32) -> f64 {
 pub(crate) fn within(value: Option<f64>, least: Option<f64>, most: Option<f64>) -> bool {
     least.is_none_or(|least| value.is_some_and(|value| value >= least))
         && most.is_none_or(|most| value.is_some_and(|value| value <= most))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn before_the_open_a_stock_has_its_previous_close_and_no_change_and_later_it_counts_as_suspended() {
+        let symbol = Symbol::parse("600519").unwrap();
+        let quote = |now: &str| Quote::before_open(&symbol, None, Some(1_600.0), now.parse().unwrap());
+        let early = quote("2026-03-02T09:10+08").unwrap().into_json(&symbol);
+        assert_eq!(
+            [&early["price"], &early["change_pct"], &early["stale"]],
+            [&json!(1_600.0), &Value::Null, &json!(true)]
+        );
+        assert!(quote("2026-03-02T10:00+08").is_none());
+    }
 }

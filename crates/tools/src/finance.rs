@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
-use jineng_action::{CallContext, CallNeeds, Fault, Permission};
+use jineng_action::{CallContext, CallNeeds, Fault, Permission, ToolAction};
+use jineng_markets::quant::{self, BacktestRule, Strategy};
 use jineng_markets::quotes::{self, PreferredSource};
-use jineng_markets::sources::{coingecko, defillama, eastmoney, goplus, tencent, yahoo};
-use jineng_markets::{DataService, MarketCache, MarketClient, Period, screen};
+use jineng_markets::sources::{
+    binance, coingecko, defillama, eastmoney, frankfurter, goplus, nft, sentiment, snapshot, tencent, yahoo,
+};
+use jineng_markets::{DataService, Interval, MarketCache, MarketClient, Period, futures, screen};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -22,7 +25,7 @@ pub(crate) struct FinanceTool(MarketClient);
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct FinanceArguments {
     action: FinanceAction,
-    /// 600519, 000001.SH, 00700, AAPL, a Chinese name, or a coin.
+    /// A code, ticker or name.
     #[serde(default)]
     symbol: String,
     /// Part of a name.
@@ -38,7 +41,7 @@ pub(crate) struct FinanceArguments {
     filter: screen::ScreenFilter,
     /// For coins. Default usd.
     currency: Option<String>,
-    #[schemars(range(min = 1, max = 365))]
+    #[schemars(range(min = 1, max = 3_650))]
     days: Option<u16>,
     /// Such as ethereum or bsc.
     #[serde(default)]
@@ -47,6 +50,20 @@ pub(crate) struct FinanceArguments {
     address: String,
     /// Default 10000000.
     min_tvl: Option<f64>,
+    #[serde(default)]
+    from_currency: String,
+    #[serde(default)]
+    to_currency: String,
+    // Scripts written for blockcell pass an `interval` with other values, so this has another name.
+    candle: Option<Interval>,
+    strategy: Option<Strategy>,
+    #[schemars(range(min = 1, max = 500))]
+    fast: Option<usize>,
+    #[schemars(range(min = 2, max = 500))]
+    slow: Option<usize>,
+    #[schemars(range(min = 0, max = 10))]
+    fee_pct: Option<f64>,
+    state: Option<snapshot::ProposalState>,
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -67,6 +84,17 @@ enum FinanceAction {
     TokenSecurity,
     WalletSecurity,
     WalletApprovals,
+    ForexRate,
+    ForexHistory,
+    FuturesQuote,
+    FuturesHistory,
+    PerpetualFunding,
+    CryptoIndicators,
+    CryptoBacktest,
+    FearGreed,
+    NftCollection,
+    DaoProposals,
+    DaoVote,
 }
 
 impl FinanceArguments {
@@ -77,18 +105,35 @@ impl FinanceArguments {
             (StockQuote, Some(PreferredSource::Tencent)) => &tencent::TENCENT,
             (StockQuote | StockHistory, Some(PreferredSource::Yahoo)) => &yahoo::YAHOO,
             (StockQuote | StockScreen | MarketOverview | ConvertibleBonds, _) => &eastmoney::QUOTES,
+            (StockHistory, Some(PreferredSource::Tencent)) => &tencent::HISTORY,
             (StockHistory, _) => &eastmoney::HISTORY,
             (StockSearch, _) => &eastmoney::SEARCH,
-            (CryptoPrice | CryptoHistory | CryptoMarkets, _) => &coingecko::COINGECKO,
+            (CryptoPrice | CryptoHistory | CryptoMarkets | NftCollection, _) => &coingecko::COINGECKO,
             (DefiProtocols | DefiChains, _) => &defillama::DEFILLAMA,
             (DefiYields, _) => &defillama::YIELDS,
             (TokenSecurity | WalletSecurity | WalletApprovals, _) => &goplus::GOPLUS,
+            (ForexRate | ForexHistory, _) => &frankfurter::FRANKFURTER,
+            (FuturesQuote | FuturesHistory, _) => &eastmoney::FUTURES,
+            (PerpetualFunding, _) => &binance::FUTURES,
+            (CryptoIndicators | CryptoBacktest, _) => &binance::SPOT,
+            (FearGreed, _) => &sentiment::FEAR_GREED,
+            (DaoProposals | DaoVote, _) => &snapshot::SNAPSHOT,
         }
     }
 
     /// Returns what the call is about: `symbol`, or `query` if that is empty.
     fn subject(&self) -> &str {
         if self.symbol.trim().is_empty() { self.query.trim() } else { self.symbol.trim() }
+    }
+
+    fn rule(&self) -> BacktestRule {
+        let strategy = self.strategy.unwrap_or_default();
+        BacktestRule {
+            strategy,
+            fast: self.fast.unwrap_or(20),
+            slow: self.slow.unwrap_or(50),
+            fee_pct: self.fee_pct.unwrap_or(0.1),
+        }
     }
 
     fn required_subject(&self) -> Result<&str, Fault> {
@@ -107,11 +152,38 @@ impl FinanceTool {
 impl TypedTool for FinanceTool {
     type Arguments = FinanceArguments;
     const NAME: &'static str = "finance_api";
-    const DESCRIPTION: &'static str = "Market data. A-shares, Hong Kong and US: stock_quote(symbol), stock_history(symbol, period), \
-        stock_search(query), stock_screen(market, sort, min_*, max_*), market_overview(market), convertible_bonds(symbol, max_price, \
-        max_premium_pct). Coins: crypto_price(symbol), crypto_history(symbol, days), crypto_markets. DeFi: defi_protocols, defi_chains, \
-        defi_yields (query, chain). Risks: token_security, wallet_security, wallet_approvals (chain, address). Each result has source \
-        and fetched_at. Unknown values are null.";
+    const DESCRIPTION: &'static str = "Market data. Each result has source and fetched_at. Unknown values are null.";
+    const ACTIONS: &'static [ToolAction] = &[
+        ("stock_quote", "symbol"),
+        ("stock_history", "symbol period"),
+        ("stock_search", "query"),
+        (
+            "stock_screen",
+            "market sort limit min_price max_price min_change_pct max_change_pct max_pe max_pb min_market_cap max_market_cap",
+        ),
+        ("market_overview", "market"),
+        ("convertible_bonds", "symbol max_price max_premium_pct limit"),
+        ("crypto_price", "symbol currency"),
+        ("crypto_history", "symbol currency days"),
+        ("crypto_markets", "currency limit"),
+        ("defi_protocols", "query chain limit"),
+        ("defi_chains", "query limit"),
+        ("defi_yields", "query chain min_tvl limit"),
+        ("token_security", "chain address"),
+        ("wallet_security", "chain address"),
+        ("wallet_approvals", "chain address"),
+        ("forex_rate", "from_currency to_currency"),
+        ("forex_history", "from_currency to_currency period"),
+        ("futures_quote", "symbol"),
+        ("futures_history", "symbol period"),
+        ("perpetual_funding", "symbol"),
+        ("crypto_indicators", "symbol candle"),
+        ("crypto_backtest", "symbol candle days strategy fast slow fee_pct"),
+        ("fear_greed", "days"),
+        ("nft_collection", "symbol chain"),
+        ("dao_proposals", "query state limit"),
+        ("dao_vote", "query"),
+    ];
     const PERMISSION: Permission = Permission::Network;
     const READ_ONLY: bool = true;
     const IS_DATA: bool = true;
@@ -127,11 +199,12 @@ impl TypedTool for FinanceTool {
         let currency = &arguments.currency.as_deref().unwrap_or("usd").to_lowercase();
         let defi_query = &defillama::DefiQuery { name: arguments.subject(), chain: &arguments.chain, limit };
         let address = || goplus::ChainAddress::new(&arguments.chain, &arguments.address);
+        let period = arguments.period.unwrap_or_default();
+        let interval = arguments.candle.unwrap_or_default();
+        let FinanceArguments { from_currency, to_currency, .. } = &arguments;
         let result = match arguments.action {
             FinanceAction::StockQuote => quotes::quote(fetcher, arguments.required_subject()?, source),
-            FinanceAction::StockHistory => {
-                quotes::history(fetcher, arguments.required_subject()?, arguments.period.unwrap_or_default(), source)
-            }
+            FinanceAction::StockHistory => quotes::history(fetcher, arguments.required_subject()?, period, source),
             FinanceAction::StockSearch => {
                 Ok(json!({"matches": eastmoney::search(fetcher, arguments.required_subject()?)?}))
             }
@@ -139,6 +212,9 @@ impl TypedTool for FinanceTool {
             FinanceAction::MarketOverview => quotes::overview(fetcher, arguments.filter.market),
             FinanceAction::ConvertibleBonds => screen::bonds(fetcher, arguments.subject(), &arguments.filter, limit),
             FinanceAction::CryptoPrice => coingecko::price(fetcher, arguments.required_subject()?, currency),
+            FinanceAction::CryptoHistory if arguments.days > Some(365) => {
+                Err(Fault::invalid("CoinGecko's free plan has only the last 365 days", "ask for fewer `days`"))
+            }
             FinanceAction::CryptoHistory => {
                 coingecko::history(fetcher, arguments.required_subject()?, currency, arguments.days.unwrap_or(30))
             }
@@ -151,6 +227,27 @@ impl TypedTool for FinanceTool {
             FinanceAction::TokenSecurity => goplus::token(fetcher, &address()?),
             FinanceAction::WalletSecurity => goplus::wallet(fetcher, &address()?),
             FinanceAction::WalletApprovals => goplus::approvals(fetcher, &address()?),
+            FinanceAction::ForexRate => frankfurter::rate(fetcher, from_currency, to_currency),
+            FinanceAction::ForexHistory => frankfurter::history(fetcher, from_currency, to_currency, period.days()),
+            FinanceAction::FuturesQuote => futures::curve(fetcher, arguments.required_subject()?),
+            FinanceAction::FuturesHistory => futures::history(fetcher, arguments.required_subject()?, period),
+            FinanceAction::PerpetualFunding => futures::perpetual(fetcher, arguments.required_subject()?),
+            FinanceAction::CryptoIndicators => {
+                quant::latest_indicators(fetcher, arguments.required_subject()?, interval)
+            }
+            FinanceAction::CryptoBacktest => quant::run_backtest(
+                fetcher,
+                arguments.required_subject()?,
+                interval,
+                arguments.days.unwrap_or(365),
+                &arguments.rule(),
+            ),
+            FinanceAction::FearGreed => sentiment::index(fetcher, arguments.days.unwrap_or(30)),
+            FinanceAction::NftCollection => nft::collection(fetcher, arguments.required_subject()?, &arguments.chain),
+            FinanceAction::DaoProposals => {
+                snapshot::proposals(fetcher, arguments.required_subject()?, arguments.state.unwrap_or_default(), limit)
+            }
+            FinanceAction::DaoVote => snapshot::vote(fetcher, arguments.required_subject()?),
         };
         Ok(fetcher.add_source(result?))
     }

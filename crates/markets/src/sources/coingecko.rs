@@ -1,5 +1,6 @@
 //! The prices of coins from CoinGecko, in US dollars unless another currency is named.
 
+use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -20,7 +21,7 @@ pub const COINGECKO: DataService = DataService {
 };
 /// The same host, for searches by name. Their results rarely change and each counts towards the rate limit, so they are
 /// cached for longer.
-const NAME_SEARCH: DataService = DataService { cache_time: Duration::from_secs(3_600), ..COINGECKO };
+pub(super) const NAME_SEARCH: DataService = DataService { cache_time: Duration::from_secs(3_600), ..COINGECKO };
 /// Anyone can give a coin the ticker BTC. If several coins match a name, the only one within this rank by market cap is
 /// taken to be the one that is meant.
 const MAX_WELL_KNOWN_RANK: u32 = 200;
@@ -102,6 +103,15 @@ pub fn history(fetcher: &JsonFetcher, written: &str, currency: &str, days: u16) 
         ));
     }
     Ok(json!({"id": id, "currency": currency.to_uppercase(), "prices": prices}))
+}
+
+/// Returns the price in dollars of each coin that has one, by its id.
+pub(crate) fn dollar_prices(fetcher: &JsonFetcher, ids: &BTreeSet<&str>) -> Result<HashMap<String, f64>, Fault> {
+    if ids.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let coins = coins(fetcher, &[("vs_currency", "usd"), ("ids", &Vec::from_iter(ids.iter().copied()).join(","))])?;
+    Ok(coins.into_iter().filter_map(|coin| Some((coin.id, coin.price?))).collect())
 }
 
 fn coins(fetcher: &JsonFetcher, query: &[(&str, &str)]) -> Result<Vec<Coin>, Fault> {

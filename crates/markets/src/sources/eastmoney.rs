@@ -26,6 +26,22 @@ pub const HISTORY: DataService =
 /// The host for searches by name.
 pub const SEARCH: DataService =
     DataService { endpoint: "eastmoney_search", cache_time: Duration::from_secs(3_600), ..QUOTES };
+/// A second host for those searches. The first gives some addresses a reply with no stocks.
+const SEARCH_FALLBACK: DataService = DataService { endpoint: "eastmoney_search_fallback", ..SEARCH };
+/// The host for quotes, when a long list is read page by page. Reading faster gets an address banned.
+pub(crate) const LISTS: DataService = DataService { min_interval: Duration::from_millis(750), ..QUOTES };
+/// The host for futures.
+pub const FUTURES: DataService = DataService { endpoint: "eastmoney_futures", ..QUOTES };
+/// A constant that eastmoney's own pages send with a search.
+const SEARCH_TOKEN: &str = "D43BF722C8E33BDC906FB84D85E326E8";
+const HISTORY_PATH: &str = "/api/qt/stock/kline/get";
+const HISTORY_QUERY: [(&str, &str); 5] = [
+    ("fields1", "f1,f2,f3"),
+    ("fields2", "f51,f52,f53,f54,f55,f56"),
+    ("klt", "101"),
+    ("fqt", "1"),
+    ("end", "20500101"),
+];
 
 /// One result of a search.
 #[derive(Debug, Serialize)]
@@ -86,6 +102,11 @@ pub(crate) fn quote(fetcher: &JsonFetcher, symbol: &Symbol) -> Result<Quote, Fau
     if !(data["f43"].is_number() || data["f43"] == "-") {
         return Err(QUOTES.unexpected_response());
     }
+    if nonzero(number("f46")).is_none()
+        && let Some(quote) = Quote::before_open(symbol, name, number("f60"), Timestamp::now())
+    {
+        return Ok(quote);
+    }
     Ok(Quote {
         name: name.map(Into::into),
         price: nonzero(number("f43")).ok_or_else(|| no_price(name, &symbol.code))?,
@@ -102,39 +123,34 @@ pub(crate) fn quote(fetcher: &JsonFetcher, symbol: &Symbol) -> Result<Quote, Fau
         pb_ratio: nonzero(number("f167")),
         market_cap: nonzero(number("f116")),
         time: time(&data["f86"]),
+        before_open: false,
     })
 }
 
 /// Returns daily candles. Earlier prices are adjusted for splits and dividends, and the last close is the real price.
 pub(crate) fn history(fetcher: &JsonFetcher, symbol: &Symbol, period: Period) -> Result<PriceHistory, Fault> {
     let days = period.span().1.to_string();
-    let query = [
-        ("fields1", "f1,f2,f3"),
-        ("fields2", "f51,f52,f53,f54,f55,f56"),
-        ("klt", "101"),
-        ("fqt", "1"),
-        ("end", "20500101"),
-        ("lmt", &days),
-    ];
-    let data = data_for_symbol(fetcher, &HISTORY, "/api/qt/stock/kline/get", symbol, &query)?;
-    let candle = |row: &Value| {
-        let cells: Vec<&str> = row.as_str()?.split(',').collect();
-        let number = |at: usize| cells.get(at)?.parse::<f64>().ok();
-        // The close comes before the high and the low.
-        Some(Candle {
-            date: cells.first()?.parse().ok()?,
-            open: number(1),
-            close: number(2)?,
-            high: number(3),
-            low: number(4),
-            volume: number(5).map(|volume| volume * symbol.lot_size()),
-        })
-    };
-    let klines = data["klines"].as_array().and_then(|rows| rows.iter().map(candle).collect());
-    Ok(PriceHistory {
-        name: data["name"].as_str().map(Into::into),
-        klines: klines.ok_or_else(|| HISTORY.unexpected_response())?,
-    })
+    let data =
+        data_for_symbol(fetcher, &HISTORY, HISTORY_PATH, symbol, &[&HISTORY_QUERY[..], &[("lmt", &days)]].concat())?;
+    Ok(PriceHistory { name: data["name"].as_str().map(Into::into), klines: candles(&data, symbol.lot_size())? })
+}
+
+/// Returns the daily candles of a futures contract, whose id is like `113.rb2610`. Their volume is in lots.
+pub(crate) fn futures_history(fetcher: &JsonFetcher, id: &str, period: Period) -> Result<Vec<Candle>, Fault> {
+    let days = period.span().1.to_string();
+    let candles = candles(
+        &data(fetcher, &HISTORY, HISTORY_PATH, &[&HISTORY_QUERY[..], &[("lmt", &days), ("secid", id)]].concat())?,
+        1.0,
+    )?;
+    if candles.is_empty() { Err(HISTORY.unexpected_response()) } else { Ok(candles) }
+}
+
+fn candles(data: &Value, lot_size: f64) -> Result<Vec<Candle>, Fault> {
+    let candle = |row: &Value| Candle::from_cells(&Vec::from_iter(row.as_str()?.split(',')), lot_size);
+    data["klines"]
+        .as_array()
+        .and_then(|rows| rows.iter().map(candle).collect())
+        .ok_or_else(|| HISTORY.unexpected_response())
 }
 
 /// Searches the listings of mainland China, Hong Kong and the US by name, code or pinyin.
@@ -158,8 +174,10 @@ pub fn search(fetcher: &JsonFetcher, text: &str) -> Result<Vec<ListedStock>, Fau
         mkt_num: String,
         security_type_name: Option<String>,
     }
-    let answer: SearchResponse =
-        fetcher.json(&SEARCH, "/api/suggest/get", &[("input", text), ("type", "14"), ("count", "20")])?;
+    let query = [("input", text), ("type", "14"), ("count", "20"), ("token", SEARCH_TOKEN)];
+    let ask = |service| fetcher.json::<SearchResponse>(service, "/api/suggest/get", &query);
+    let answer =
+        fetcher.first_available(&[(&SEARCH, &|| ask(&SEARCH)), (&SEARCH_FALLBACK, &|| ask(&SEARCH_FALLBACK))])?;
     let listing = |row: SearchRow| {
         Some(ListedStock {
             symbol: symbol(row.mkt_num.parse().ok()?, &row.code)?,
