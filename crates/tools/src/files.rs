@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use jineng_action::{CallContext, Fault, Image, Permission};
+use jineng_documents::GridRow;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -46,19 +47,29 @@ impl ReadFileArguments {
             })?;
             bytes = encoding.decode(&bytes).0.into_owned().into_bytes();
         }
-        let decoded = jineng_text::decode(&bytes).map_err(|cause| self.unreadable(cause))?;
-        match decoded.damaged_line {
-            Some(line) => Err(Fault::failed(
-                format!("line {line} of `{}` is not UTF-8", self.path),
-                "name its `encoding`, such as gbk",
-            )),
-            None => Ok(decoded.text),
-        }
+        decode_text(&self.path, &bytes, "name its `encoding`, such as gbk")
     }
+}
 
-    fn unreadable(&self, cause: impl std::fmt::Display) -> Fault {
-        Fault::failed(format!("`{}` cannot be read: {cause}", self.path), "")
+/// Decodes a file as UTF-8 or UTF-16. `hint` says what to do about any other encoding.
+pub(crate) fn decode_text(path: &str, bytes: &[u8], hint: &str) -> Result<String, Fault> {
+    let decoded = jineng_text::decode(bytes).map_err(|cause| unreadable(path, cause))?;
+    match decoded.damaged_line {
+        Some(line) => Err(Fault::failed(format!("line {line} of `{path}` is not UTF-8"), hint)),
+        None => Ok(decoded.text),
     }
+}
+
+pub(crate) fn is_workbook(path: &str) -> bool {
+    path.to_lowercase().ends_with(".xlsx")
+}
+
+pub(crate) fn workbook_rows(path: &str, bytes: Vec<u8>) -> Result<Vec<GridRow>, Fault> {
+    jineng_documents::rows_of_workbook(bytes).map_err(|cause| unreadable(path, cause))
+}
+
+fn unreadable(path: &str, cause: impl std::fmt::Display) -> Fault {
+    Fault::failed(format!("`{path}` cannot be read: {cause}"), "")
 }
 
 pub(crate) struct ReadTableTool(pub Arc<Workspace>);
@@ -73,8 +84,8 @@ impl TypedTool for ReadTableTool {
 
     fn call(&self, arguments: ReadFileArguments, _: &CallContext) -> Result<Value, Fault> {
         let bytes = self.0.read(&arguments.path)?;
-        let rows = match arguments.path.to_lowercase().ends_with(".xlsx") {
-            true => jineng_documents::rows_of_workbook(bytes).map_err(|cause| arguments.unreadable(cause))?,
+        let rows = match is_workbook(&arguments.path) {
+            true => workbook_rows(&arguments.path, bytes)?,
             false => jineng_documents::rows_of_text(&arguments.decode(bytes)?),
         };
         let rows: Value = rows.into_iter().map(|row| json!({"cells": row.cells, "numbers": row.numbers})).collect();

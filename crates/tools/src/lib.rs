@@ -1,4 +1,5 @@
-//! The tools that skills call: the web, files, storage, notifications, charts, market data, programs and MCP servers.
+//! The tools that skills call: the web, files, storage, notifications, charts, market data, devices, programs
+//! and MCP servers.
 //!
 //! Each of jineng's own tools implements [`TypedTool`]. The function [`tool`] derives its JSON Schema from the type of
 //! its arguments, and turns it into a [`jineng_action::GatedTool`]. [`standard_tools`] builds all of them from the
@@ -17,22 +18,28 @@
 //! | `storage` | `storage.rs` |
 //! | `notification` | `notify/` |
 //! | `chart_generate` | `chart/` |
-//! | The arguments of `finance_api` | `finance.rs`; the data sources are in `jineng-markets` |
+//! | The arguments of `finance_api`, `chain_api` or `crypto_tax` | `finance.rs`, `chain.rs`, `tax.rs`; the rest is in `jineng-markets` |
+//! | `camera_capture` or `app_control` | `devices/` |
 //! | `exec` | `exec/`; the sandbox is in `jineng-sandbox` |
 //! | The MCP client | `mcp/` |
 //!
 //! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
 
+mod chain;
 mod chart;
+mod devices;
 mod exec;
 mod files;
 mod finance;
 pub mod mcp;
 mod notify;
+mod output_file;
 mod settings;
 mod standard;
 mod storage;
+mod tax;
 mod typed;
+mod waiting;
 mod web;
 mod workspace;
 
@@ -42,7 +49,7 @@ pub use jineng_action::Setting;
 pub use jineng_markets::MarketCache;
 pub use jineng_sandbox::SandboxSettings;
 pub use notify::channel::Channel;
-pub use settings::ToolSettings;
+pub use settings::{CameraConfig, ToolSettings};
 pub use standard::standard_tools;
 pub use storage::{MemoryStorage, StorageBackend};
 pub use typed::{TypedTool, schema_of, tool};

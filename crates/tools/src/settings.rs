@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use jineng_action::{Fault, Setting};
 use jineng_markets::MarketSettings;
+use serde::Deserialize;
 use url::Url;
 
-use crate::notify::channel::Channel;
+use crate::notify::channel::{Channel, token_in};
 use crate::web::config::WebSearchConfig;
 
 /// The name and the default base URL of each service that this crate calls itself.
@@ -22,10 +23,23 @@ pub struct ToolSettings {
     pub search: Option<WebSearchConfig>,
     /// Base URLs that replace those in [`Self::SERVICES`], by service name.
     pub endpoints: BTreeMap<String, Setting>,
-    /// An API key for CoinGecko's free plan.
-    pub coingecko_key: Option<Setting>,
+    /// The API keys of data services, by service name.
+    pub keys: BTreeMap<&'static str, Setting>,
+    /// An input that replaces the system's cameras.
+    pub camera: Option<CameraConfig>,
     /// The settings of the sandbox in which `exec` runs programs.
     pub sandbox: jineng_sandbox::SandboxSettings,
+}
+
+/// `[camera]`: an input of ffmpeg that replaces the system's cameras. Only the config can choose one, because ffmpeg can
+/// also read files and screens.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CameraConfig {
+    /// The value of ffmpeg's `-f`, such as `v4l2`.
+    pub(crate) format: String,
+    /// The value of its `-i`, such as `/dev/video2`.
+    pub(crate) input: String,
 }
 
 impl ToolSettings {
@@ -44,9 +58,15 @@ impl ToolSettings {
             .search
             .iter()
             .filter_map(WebSearchConfig::key)
-            .chain(&self.coingecko_key)
+            .chain(self.keys.values())
             .filter_map(|key| key.get().ok());
-        self.notify.values().flat_map(Channel::secrets).chain(keys).collect()
+        // The address of a hosted node ends with its key.
+        let nodes =
+            self.endpoints.iter().filter(|(name, _)| name.starts_with("rpc_")).filter_map(|(_, url)| url.get().ok());
+        let node_keys = nodes.filter_map(|url| {
+            token_in(url.trim_end_matches('/')).filter(|end| !end.contains(['.', ':'])).map(String::from)
+        });
+        self.notify.values().flat_map(Channel::secrets).chain(keys).chain(node_keys).collect()
     }
 
     /// Returns the URL of `path` at a service.
@@ -56,6 +76,6 @@ impl ToolSettings {
 
     /// Returns the settings that the market data sources need.
     pub(crate) fn markets(&self) -> MarketSettings {
-        MarketSettings { endpoints: self.endpoints.clone(), coingecko_key: self.coingecko_key.clone() }
+        MarketSettings { endpoints: self.endpoints.clone(), keys: self.keys.clone() }
     }
 }

@@ -9,7 +9,7 @@ use crate::settings::ToolSettings;
 use crate::storage::{StorageBackend, StorageTool};
 use crate::typed::tool;
 use crate::workspace::Workspace;
-use crate::{chart, exec, files, finance, notify, web};
+use crate::{chain, chart, devices, exec, files, finance, notify, tax, web};
 
 /// Returns jineng's own tools, apart from those that manage skills.
 pub fn standard_tools(
@@ -30,6 +30,10 @@ pub fn standard_tools(
         tool(notify::tool::NotificationTool(settings.clone())),
         tool(chart::tool::ChartTool(storage.clone())),
         tool(finance::FinanceTool::new(settings, market_cache.clone())),
+        tool(chain::ChainTool::new(settings, market_cache.clone())),
+        tool(tax::TaxTool(workspace.clone(), storage.clone())),
+        tool(devices::camera::CameraTool(settings.clone(), storage.clone())),
+        tool(devices::desktop_tool::DesktopTool(storage.clone())),
         tool(exec::ExecTool::new(settings.clone(), workspace.clone())),
     ]
 }

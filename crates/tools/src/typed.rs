@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use jineng_action::{CallContext, CallNeeds, Fault, FurtherNeeds, GatedTool, Permission, Schema, ToolSpec};
+use jineng_action::{CallContext, CallNeeds, Fault, FurtherNeeds, GatedTool, Permission, Schema, ToolAction, ToolSpec};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Deserialize;
@@ -17,6 +17,8 @@ pub trait TypedTool: Send + Sync + 'static {
     const NAME: &'static str;
     /// See [`ToolSpec::description`].
     const DESCRIPTION: &'static str;
+    /// See [`ToolSpec::actions`].
+    const ACTIONS: &'static [ToolAction] = &[];
     /// See [`ToolSpec::permissions`].
     const PERMISSION: Permission;
     /// See [`ToolSpec::read_only`].
@@ -47,6 +49,7 @@ pub fn tool<T: TypedTool>(inner: T) -> Arc<dyn GatedTool> {
         permissions: vec![T::PERMISSION],
         read_only: T::READ_ONLY,
         is_data: T::IS_DATA,
+        actions: T::ACTIONS,
     };
     Arc::new(TypedToolAdapter { inner, spec })
 }

@@ -1,6 +1,7 @@
 //! `config.toml`: reading it, and changing one key while keeping the user's comments.
 
 pub mod file;
+mod guided;
 mod sections;
 
 use std::collections::BTreeMap;
@@ -10,7 +11,7 @@ use std::{fs, io};
 
 use jineng_text::ErrorCode;
 use jineng_tools::mcp::McpServerConfig;
-use jineng_tools::{Channel, SandboxSettings, Setting, ToolSettings, WebSearchConfig};
+use jineng_tools::{CameraConfig, Channel, SandboxSettings, Setting, ToolSettings, WebSearchConfig};
 pub use sections::{
     Budgets, ClientConfig, EmbedConfig, HubConfig, KEY_VARIABLE, KnowledgeConfig, LearnConfig, ModelConfig, Provider,
     RunConfig, ServeConfig, ShellConfig,
@@ -65,6 +66,12 @@ pub struct Config {
     pub endpoints: BTreeMap<String, Setting>,
     /// A key for CoinGecko.
     pub coingecko_key: Option<Setting>,
+    /// A key for Blockscout.
+    pub blockscout_key: Option<Setting>,
+    /// A key for Safe's service.
+    pub safe_key: Option<Setting>,
+    /// An input that replaces the system's cameras.
+    pub camera: Option<CameraConfig>,
     /// The limits of bundled scripts.
     pub sandbox: SandboxSettings,
     /// The MCP servers that skills can call, including those in `mcp.json`.
@@ -111,11 +118,13 @@ impl Config {
 
     /// Returns the settings that the tools need.
     pub fn tool_settings(&self) -> ToolSettings {
+        let keys = [("coingecko", &self.coingecko_key), ("blockscout", &self.blockscout_key), ("safe", &self.safe_key)];
         ToolSettings {
             notify: self.notify.clone(),
             search: self.search.clone(),
             endpoints: self.endpoints.clone(),
-            coingecko_key: self.coingecko_key.clone(),
+            keys: keys.into_iter().filter_map(|(service, key)| Some((service, key.clone()?))).collect(),
+            camera: self.camera.clone(),
             sandbox: self.sandbox.clone(),
         }
     }

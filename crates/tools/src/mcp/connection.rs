@@ -23,9 +23,6 @@ use super::oauth::client::BearerClient;
 use super::oauth::tokens::TokenSource;
 use super::stdio::{MAX_MESSAGE_SIZE, ServerProcess};
 
-/// How often to check whether the caller still wants to wait.
-const POLL_INTERVAL: Duration = Duration::from_millis(50);
-
 pub(super) struct McpConnection {
     specs: Mutex<Vec<ToolSpec>>,
     name: String,
@@ -50,22 +47,6 @@ impl ClientHandler for ToolListListener {
     async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
         self.0.store(true, Ordering::Relaxed);
     }
-}
-
-/// Blocks until `work` is done, or until `keep_waiting` fails.
-pub(super) fn wait_cancellably<T>(
-    work: impl Future<Output = Result<T, Fault>>,
-    keep_waiting: &dyn Fn() -> Result<(), Fault>,
-) -> Result<T, Fault> {
-    jineng_net::wait(async {
-        let mut work = std::pin::pin!(work);
-        loop {
-            match tokio::time::timeout(POLL_INTERVAL, &mut work).await {
-                Ok(result) => return result,
-                Err(_) => keep_waiting()?,
-            }
-        }
-    })
 }
 
 impl McpConnection {
@@ -193,6 +174,7 @@ fn tool_spec(server_name: &str, server: &McpServerConfig, tool: rmcp::model::Too
         read_only: is_marked || server.read_only_tools.iter().any(|name| *name == tool.name),
         permissions: vec![Permission::Mcp(server_name.into(), Some(tool.name.into()))],
         is_data: false,
+        actions: &[],
     }
 }
 

@@ -6,10 +6,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use jineng_action::{Fault, GatedTool};
 
 use super::config::McpServerConfig;
-use super::connection::{McpConnection, wait_cancellably};
+use super::connection::McpConnection;
 use super::oauth::store::LoginStore;
 use super::oauth::tokens::TokenSource;
 use super::tool::RemoteTool;
+use crate::waiting::wait_cancellably;
 
 /// The running servers, shared by every run of one process.
 #[derive(Default)]

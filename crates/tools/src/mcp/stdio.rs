@@ -21,7 +21,8 @@ const MAX_NOISE: usize = 20_000;
 /// The environment variables that a server inherits in addition to its own `env`. They are enough to find programs, the
 /// home folder and a proxy.
 const INHERITED_VARIABLES: &str = "PATH HOME USER LOGNAME SHELL TERM LANG LC_ALL TZ TMPDIR HTTP_PROXY HTTPS_PROXY NO_PROXY \
-    http_proxy https_proxy no_proxy APPDATA LOCALAPPDATA USERPROFILE USERNAME SYSTEMROOT SYSTEMDRIVE PATHEXT TEMP";
+    http_proxy https_proxy no_proxy APPDATA LOCALAPPDATA USERPROFILE USERNAME SYSTEMROOT SYSTEMDRIVE PATHEXT TEMP \
+    DISPLAY WAYLAND_DISPLAY XAUTHORITY XDG_RUNTIME_DIR";
 
 /// A running server. Dropping this stops the server and every process that it started.
 pub(super) struct ServerProcess {

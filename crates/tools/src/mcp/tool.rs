@@ -9,7 +9,8 @@ use jineng_text::clip;
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
 
-use super::connection::{McpConnection, wait_cancellably};
+use super::connection::McpConnection;
+use crate::waiting::wait_cancellably;
 
 /// A tool that is called through a connection to its server.
 pub(super) struct RemoteTool {

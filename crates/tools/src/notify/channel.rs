@@ -48,8 +48,13 @@ impl Channel {
             .filter_map(|setting| setting.get().ok())
             .collect();
         // A webhook's token is the end of its URL.
-        let tokens = secrets.iter().filter_map(|secret| secret.rsplit(['/', '=']).next().filter(|end| end.len() >= 16));
+        let tokens = secrets.iter().filter_map(|secret| token_in(secret));
         secrets.extend(tokens.map(String::from).collect::<Vec<_>>());
         secrets
     }
+}
+
+/// Returns the end of a URL, if it is long enough to be a token.
+pub(crate) fn token_in(url: &str) -> Option<&str> {
+    url.rsplit(['/', '=']).next().filter(|end| end.len() >= 16)
 }

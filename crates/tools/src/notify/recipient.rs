@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use base64::Engine;
 use hmac::{Hmac, KeyInit, Mac};
-use jineng_action::http::{ChosenBy, HttpRequest, HttpResponse};
+use jineng_action::http::{ChosenBy, HttpRequest, HttpResponse, possibly_delivered};
 use jineng_action::{CallContext, Fault};
 use jineng_text::clip;
 use reqwest::Method;
@@ -46,7 +46,11 @@ impl Recipient<'_> {
             let response = request.send(context)?;
             let reply: Value = serde_json::from_slice(&response.body).unwrap_or_default();
             if self.kind != ChannelKind::Feishu || reply["code"] != FEISHU_BUSY || attempt == 3 {
-                return self.check_accepted(&response, &reply);
+                // A gateway answers in these ways when it has passed a request on and lost the reply.
+                let is_reply_lost = matches!(response.status.as_u16(), 502 | 504);
+                return self
+                    .check_accepted(&response, &reply)
+                    .map_err(|fault| if is_reply_lost { possibly_delivered(fault) } else { fault });
             }
             context.sleep(Duration::from_secs(2))?;
             attempt += 1;

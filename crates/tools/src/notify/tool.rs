@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use jineng_action::http::possibly_delivered;
 use jineng_action::{CallContext, Fault, Permission, Setting};
 use jineng_text::clip;
 use schemars::JsonSchema;
@@ -65,6 +66,7 @@ impl TypedTool for NotificationTool {
             recipient.send(part, &original, context).map_err(|mut fault| {
                 if sent > 0 {
                     fault.message += &format!(" (after {sent} of {} parts were sent)", parts.len());
+                    return possibly_delivered(fault);
                 }
                 fault
             })?;
@@ -92,7 +94,7 @@ impl NotificationTool {
                 format!("set `channel` to one of {}", Vec::from_iter(channels.keys().map(String::as_str)).join(", "));
             match wanted.as_deref().map(|wanted| clip(wanted, 40)) {
                 _ if !matching.is_empty() => Fault::failed("several channels are configured", choice),
-                None => Fault::failed("no channel is configured", "add one, such as [notify.telegram], to config.toml"),
+                None => Fault::failed("no channel is configured", "add one with `jineng notify add`"),
                 Some(shown) => {
                     let choice = if channels.is_empty() { String::new() } else { format!("{choice}, or ") };
                     Fault::failed(
