@@ -53,6 +53,7 @@ impl Tool {
             permissions: vec![Permission::Tool(name.into())],
             read_only: false,
             is_data: false,
+            actions: &[],
         };
         Self { spec, function: Arc::new(function) }
     }

@@ -126,14 +126,21 @@ impl ReadSession {
             let _ =
                 writeln!(text, "Its scripts run in a sandbox with {}.", self.for_reader("`jineng exec`", "run_script"));
         }
-        let _ = writeln!(text, "Skill folder: {}", escape(&entry.folder.to_string_lossy()));
+        // A built-in skill's script, settings and tests are for jineng, and would only cost a model tokens.
+        let is_built_in = self.library.is_built_in(entry);
+        let is_for_jineng = |path: &&String| {
+            [SCRIPT_FILE, "meta.yaml", "tests", "evals"].iter().any(|own| Path::new(path).starts_with(own))
+        };
+        let listed = Vec::from_iter(loaded.files.iter().filter(|path| !(is_built_in && is_for_jineng(path))));
+        if !(is_built_in && listed.is_empty()) {
+            let _ = writeln!(text, "Skill folder: {}", escape(&entry.folder.to_string_lossy()));
+        }
         // Documents are explored in the shell, so they are not listed. If the config names another folder of documents, the
         // skill's own `knowledge/` is not used at all.
         let (documents, files): (Vec<_>, Vec<_>) =
-            loaded.files.iter().partition(|path| Path::new(path).starts_with(OWN_FOLDER));
+            listed.iter().copied().partition(|path| Path::new(path).starts_with(OWN_FOLDER));
         let is_bound = self.library.knowledge(entry).path.is_some();
-        let files =
-            if is_bound || documents.len() > MAX_LISTED_DOCUMENTS { files } else { Vec::from_iter(&loaded.files) };
+        let files = if is_bound || documents.len() > MAX_LISTED_DOCUMENTS { files } else { listed };
         if is_bound || !documents.is_empty() {
             let shell = self.for_reader(format!("`jineng sh {}`", escape(&entry.key)), "the shell tool".into());
             let _ = writeln!(text, "Its documents are in /knowledge: explore them with {shell}.");

@@ -61,7 +61,8 @@ impl RunSession {
     ) -> Result<(Arc<SkillEntry>, Loaded), Error> {
         let snapshot = self.snapshot();
         let entry = self.resolve(&snapshot, name, Purpose::Invoke)?;
-        let tools = self.offered_tools(&self.executor.library().actor(&entry));
+        let actor = self.executor.actor(&entry).unwrap_or_else(|_| self.executor.library().actor(&entry));
+        let tools = self.offered_tools(&actor, entry.skill.body());
         let loaded = self.load_entry(&snapshot, &entry, arguments, budget, tools.as_deref())?;
         Ok((entry, loaded))
     }
