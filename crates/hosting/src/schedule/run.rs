@@ -9,7 +9,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use jineng_action::{Actor, Fault, Outcome, Task};
+use jineng_action::{Actor, Fault, Outcome, Permission, Task};
 use jineng_core::{Error, ErrorKind, Purpose};
 use jineng_execution::{ActOptions, Cancellation, RunRecord, RunSession, ScheduledTime};
 use jineng_library::{Caller, ScanResult, Scanner, SkillEntry, Snapshot};
@@ -86,10 +86,33 @@ impl ScheduledRun {
         let Schedule { id, plan, last_error: None, .. } = &self.schedule else { return };
         let message = format!("Schedule {id} of `{}` failed: {cause}", plan.skill);
         tracing::warn!("{message}");
-        if let Some(channel) = &plan.notify
-            && let Err(fault) = self.schedules.executor.notify(channel, &message)
+        if let Some(channel) = plan.notify.clone().or_else(|| self.own_channel())
+            && let Err(fault) = self.schedules.executor.notify(&channel, &message)
         {
             tracing::warn!("that could not be sent: {fault}");
+        }
+    }
+
+    /// Returns the channel to which the skill sends its own messages, if it may send any. A user who waits for its alerts
+    /// would take its silence for good news.
+    fn own_channel(&self) -> Option<String> {
+        let Schedule { plan, origin, .. } = &self.schedule;
+        let executor = &self.schedules.executor;
+        let granted = executor.permission_status_of(&self.stand_in(origin)).ok()?.granted;
+        let config = executor.library().config();
+        let only = config.notify.keys().next().filter(|_| config.notify.len() == 1).map(String::as_str);
+        let channel = plan.args.get("channel").and_then(serde_json::Value::as_str).or(only);
+        channel.filter(|_| granted.contains(&Permission::Notify)).map(Into::into)
+    }
+
+    /// Returns an actor with the skill's name and origin, which is all that is known if the skill is gone.
+    fn stand_in(&self, origin: &str) -> Actor {
+        let name = self.schedule.plan.skill.clone();
+        Actor {
+            key: name::key(&name),
+            name,
+            origin: origin.into(),
+            ..Actor::new(&Default::default(), PathBuf::new(), false, None)
         }
     }
 
@@ -104,12 +127,7 @@ impl ScheduledRun {
             }
         });
         result.unwrap_or_else(|error| {
-            let actor = Actor {
-                name: plan.skill.clone(),
-                key: name::key(&plan.skill),
-                origin: origin.clone(),
-                ..Actor::new(&Default::default(), PathBuf::new(), false, None)
-            };
+            let actor = self.stand_in(origin);
             let record = RunRecord::start(&actor, &task, Caller::User, Some(time));
             self.schedules.executor.runs().record(&actor, record, Duration::ZERO, || Fault::from(error).into())
         })

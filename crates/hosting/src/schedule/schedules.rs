@@ -138,7 +138,7 @@ impl Schedules {
         }
         match &plan.notify {
             Some(channel) if !self.executor.library().config().notify.contains_key(channel) => {
-                let hint = format!("add [notify.{channel}] to config.toml");
+                let hint = "add it with `jineng notify add`";
                 Err(Error::invalid(format!("no `{channel}` channel is configured"), hint))
             }
             _ => Ok(()),
@@ -146,7 +146,9 @@ impl Schedules {
     }
 
     fn warnings(&self, plan: &SchedulePlan, actor: &Actor) -> Result<Vec<String>, Error> {
-        let mut warnings = self.obstacles(actor)?;
+        let mut warnings =
+            Vec::from_iter(actor.parameters.iter().flat_map(|schema| schema.unknown_arguments(&plan.args)));
+        warnings.extend(self.obstacles(actor)?);
         if !self.has_server()? {
             warnings.push("no server is running, so nothing runs until `jineng serve` does".into());
         }
@@ -170,7 +172,10 @@ impl Schedules {
         }
         let notifies = status.script_tools.iter().any(|tool| tool == "notification");
         if notifies && self.executor.library().config().notify.is_empty() {
-            obstacles.push("it can send messages, and config.toml has no channel under [notify]".into());
+            obstacles.push(
+                "it can send messages, and config.toml has no channel under [notify]; add one with `jineng notify add`"
+                    .into(),
+            );
         }
         Ok(obstacles)
     }
