@@ -14,7 +14,7 @@ const GROUPS: &[(&str, &[&str])] = &[
     ("Install skills", &["add", "remove", "update", "rollback", "sync", "verify", "import", "enable", "disable"]),
     ("Write and share skills", &["new", "check", "test", "convert", "pack", "hub"]),
     ("Serve a team", &["serve", "token", "agent"]),
-    ("Check and improve the setup", &["doctor", "usage", "learn", "completions"]),
+    ("Check and improve the setup", &["model", "notify", "doctor", "usage", "learn", "completions"]),
 ];
 
 const EXAMPLES: &str = "\

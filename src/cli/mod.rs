@@ -10,6 +10,7 @@ mod global;
 mod help;
 mod install_options;
 mod output;
+mod questions;
 mod run_options;
 
 use std::io::{self, IsTerminal};

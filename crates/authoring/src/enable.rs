@@ -1,8 +1,10 @@
 //! `enable` and `disable`, which edit the list of disabled names in the config.
 
+use std::collections::BTreeMap;
+
 use jineng_core::config::Config;
 use jineng_core::{Error, Library, ReadSession};
-use jineng_library::Caller;
+use jineng_library::{Caller, Status};
 use jineng_skill::name;
 use toml_edit::{Array, value};
 
@@ -33,4 +35,25 @@ pub fn set_enabled(library: &Library, names: &[String], enabled: bool) -> Result
         }
     })?;
     Ok(names)
+}
+
+/// Returns the names of the built-in skills in a group. A group is a part of their `category`, or `built-in` for all.
+pub fn built_in_group(library: &Library, group: &str) -> Result<Vec<String>, Error> {
+    let snapshot = library.snapshot();
+    // A user's own skill of the same name is not switched off with the group.
+    let in_use =
+        snapshot.all().iter().filter(|(entry, status)| *status != Status::Shadowed && library.is_built_in(entry));
+    let mut groups = BTreeMap::<&str, Vec<String>>::new();
+    for (entry, _) in in_use {
+        for part in entry.skill.category.iter().flat_map(|category| category.split('/')).chain(["built-in"]) {
+            groups.entry(part).or_default().push(entry.skill.name.clone());
+        }
+    }
+    groups.remove(group.to_lowercase().as_str()).ok_or_else(|| {
+        let known = Vec::from_iter(groups.into_keys()).join(", ");
+        Error::invalid(
+            format!("there is no group `{}`", jineng_text::clip(group, 40)),
+            format!("the groups are {known}"),
+        )
+    })
 }

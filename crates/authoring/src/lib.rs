@@ -24,7 +24,7 @@ pub mod tools;
 
 pub use check::{CheckReport, TokenCost, check, fix};
 pub use convert::{WrittenSkill, convert};
-pub use enable::set_enabled;
+pub use enable::{built_in_group, set_enabled};
 pub use install::{AddRequest, Destination, InstallPlan, InstallReport, Installer, Maintenance};
 pub use pack::{Packed, pack};
 pub use scaffold::{Template, scaffold};

@@ -27,16 +27,24 @@ pub fn diagnose(runtime: &Runtime, progress: &dyn Fn(&str)) -> Vec<Finding> {
     findings.extend(jineng_clients::findings(executor, progress));
     findings.extend(config.notify.iter().map(|(name, channel)| {
         let result = channel.check().map_err(|fault| format!("{name}: {fault}"));
-        Finding::from_result("notify", result.map(|()| format!("{name} is set up; nothing was sent")))
+        Finding::from_result(
+            "notify",
+            result.map(|()| format!("{name} is set up; `jineng notify test` sends it a message")),
+        )
     }));
     findings.extend(jineng_authoring::hubs::findings(&config));
     findings.extend(mcp_servers(executor, &config, progress));
     progress("asking the model");
     findings.push(match &config.model.name {
         Some(name) => Finding::from_result("model", ConfiguredModel.ping(library).map(|()| format!("{name} answers"))),
-        None => Finding::new("model", Health::Off, "`ask` and `chat` need `name` and `url` under [model]"),
+        None => Finding::new("model", Health::Off, "`ask` and `chat` need one; set it up with `jineng model`"),
     });
     findings
+}
+
+/// Asks the configured model for one word, to see whether it answers.
+pub fn ping_model(runtime: &Runtime) -> Result<(), jineng_core::Error> {
+    ConfiguredModel.ping(&runtime.library)
 }
 
 fn home(folder: &Path) -> Finding {

@@ -14,7 +14,7 @@ mod doctor;
 mod model;
 mod runtime;
 
-pub use doctor::diagnose;
+pub use doctor::{diagnose, ping_model};
 #[cfg(feature = "agent")]
 pub use model::ModelChoice;
 pub use runtime::{Runtime, offline_toolkit};

@@ -36,8 +36,7 @@ impl ModelChoice {
             None => configured.clone()?,
         };
         let (Some(name), Some(url)) = (self.name.as_ref().or(config.name.as_ref()), url) else {
-            let hint = "pass `--model qwen3 --base-url http://localhost:11434/v1`, or set `name`, `url` and `key` under \
-                [model] in config.toml";
+            let hint = "set one up with `jineng model`, or pass `--model qwen3 --base-url http://localhost:11434/v1`";
             return Err(unusable("no model is configured", hint));
         };
         // The key in the config is sent only to the server in the config.

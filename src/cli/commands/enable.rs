@@ -7,13 +7,21 @@ use crate::cli::output;
 #[derive(clap::Args)]
 pub struct EnableCommand {
     /// The skills
-    #[arg(required = true, value_name = "NAME")]
+    #[arg(required_unless_present = "groups", value_name = "NAME")]
     names: Vec<String>,
+    /// A group of built-in skills: finance, markets, crypto, devices, or built-in for all. Repeatable
+    #[arg(long = "group", value_name = "GROUP")]
+    groups: Vec<String>,
 }
 
 impl EnableCommand {
     pub(super) fn run(self, global: &Global, enabled: bool) -> CommandResult {
-        let names = jineng_authoring::set_enabled(&global.runtime_with_uploads()?.library, &self.names, enabled)?;
+        let library = &global.runtime_with_uploads()?.library;
+        let mut names = self.names;
+        for group in &self.groups {
+            names.extend(jineng_authoring::built_in_group(library, group)?);
+        }
+        let names = jineng_authoring::set_enabled(library, &names, enabled)?;
         let done = if enabled { "enabled" } else { "disabled" };
         match global.json {
             true => output::json(&json!({done: names}))?,

@@ -24,6 +24,9 @@ mod login;
 mod maintain;
 #[cfg(feature = "server")]
 mod mcp;
+#[cfg(feature = "agent")]
+mod model;
+mod notify;
 mod read;
 mod run;
 mod runs;
@@ -95,6 +98,10 @@ pub(super) enum AnyCommand {
     Token(token::TokenCommand),
     #[command(subcommand)]
     Agent(agent::AgentCommand),
+    #[cfg(feature = "agent")]
+    Model(model::ModelCommand),
+    #[command(subcommand)]
+    Notify(notify::NotifyCommand),
     Doctor(doctor::DoctorCommand),
     Usage(usage::UsageCommand),
     Learn(learn::LearnCommand),
@@ -149,6 +156,9 @@ impl AnyCommand {
             Self::Serve(command) => command.run(global),
             Self::Token(command) => command.run(global),
             Self::Agent(command) => command.run(global),
+            #[cfg(feature = "agent")]
+            Self::Model(command) => command.run(global),
+            Self::Notify(command) => command.run(global),
             Self::Doctor(command) => command.run(global),
             Self::Usage(command) => command.run(global),
             Self::Learn(command) => command.run(global),

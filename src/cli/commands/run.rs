@@ -1,3 +1,4 @@
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use jineng_action::{Mocks, Task};
@@ -56,7 +57,10 @@ impl RunCommand {
             {
                 output::aside(&output::harmless(&format!("`{other}` ran instead, because {}", cause.message)));
             }
-            output::raw(output::value(&outcome.output))?;
+            // A person reads the output's own `text`. A program that reads a pipe gets all of the output.
+            let text =
+                outcome.output.get("text").filter(|text| text.is_string() && outcome.output["warnings"].is_array());
+            output::raw(output::value(text.filter(|_| io::stdout().is_terminal()).unwrap_or(&outcome.output)))?;
             describe_kept_files(&outcome, "").iter().for_each(|remark| output::aside(remark));
             outcome.error.iter().for_each(output::fault);
         }

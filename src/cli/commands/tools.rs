@@ -22,11 +22,18 @@ impl ToolsCommand {
         let line = |tool: &ToolSpec| {
             let name = output::pad(&one_line(&tool.name), width);
             let needs = needs(tool);
-            format!("{NAME}{name}{NAME:#}  {FAINT}{needs:9}{FAINT:#}  {}\n", output::fit(&tool.description, width + 14))
+            format!(
+                "{NAME}{name}{NAME:#}  {FAINT}{needs:12}{FAINT:#}  {}\n",
+                output::fit(&tool.description, width + 17)
+            )
         };
         match &tools[..] {
             _ if global.json => output::json(&json!({"tools": tools, "servers": servers}))?,
-            [tool] => output::styled(&format!("{}{}", line(tool), output::value(tool.schema.json())))?,
+            [tool] => {
+                let actions: String =
+                    tool.actions.iter().map(|(name, arguments)| format!("  {name:18} {arguments}\n")).collect();
+                output::styled(&format!("{}{actions}{}", line(tool), output::value(tool.schema.json())))?
+            }
             _ => output::styled(&tools.iter().map(line).collect::<String>())?,
         }
         if !global.json && self.name.is_none() && !servers.is_empty() {
