@@ -1,3 +1,4 @@
+category: finance/markets
 triggers: [可转债, 转债, 双低, 转股溢价率, 强赎, convertible bond]
 permissions: [network]
 tools: [finance_api]

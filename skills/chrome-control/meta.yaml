@@ -1,3 +1,4 @@
+category: devices
 triggers: [浏览器, 打开网页, 网页截图, 填表, Chrome, browser]
 permissions: [mcp:playwright]
 tools:
@@ -8,6 +9,7 @@ tools:
   - playwright/browser_type
   - playwright/browser_select_option
   - playwright/browser_press_key
+  - playwright/browser_handle_dialog
   - playwright/browser_wait_for
   - playwright/browser_take_screenshot
   - playwright/browser_close

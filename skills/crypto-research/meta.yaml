@@ -1,3 +1,4 @@
+category: finance/crypto
 triggers: [加密货币, 比特币, 以太坊, 币价, 虚拟货币, crypto, bitcoin, BTC, ETH]
 permissions: [network, storage]
 tools: [finance_api, chart_generate]

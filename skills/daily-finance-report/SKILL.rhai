@@ -44,10 +44,10 @@ if coins > 0 {
 }
 
 if lines.is_empty() { throw join(missing, "; "); }
-if !missing.is_empty() { lines += [words.missing] + missing + [""]; }
+if !missing.is_empty() { lines = [words.missing] + missing + [""] + lines; }
 lines.push(words.sources);
 for source in sources.keys() { lines.push(`${source} ${sources[source]}`); }
 
 let text = join(lines, "\n");
 if send { message(#{channel: ctx.channel, message: text}); }
-#{text: text, missing: missing, sent: send}
+#{text: text, warnings: missing, missing: missing, sent: send}

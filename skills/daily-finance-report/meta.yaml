@@ -1,3 +1,4 @@
+category: finance/markets
 triggers: [财经日报, 市场日报, 早报, 大盘, 收盘总结, market report, market summary]
 permissions: [network, notify]
 tools: [finance_api, notification]

@@ -1,3 +1,4 @@
+category: finance/crypto
 triggers: [DeFi, TVL, 锁仓量, 流动性挖矿, 年化收益, APY, yield farming]
 permissions: [network]
 tools: [finance_api]

@@ -8,6 +8,19 @@ fn column(cells, names) {
 
 fn cents(number) { if number != () { parse_float(fixed(number, 2)) } }
 
+// Returns false if the name in the file shows that its code means something else, as a fund's code often does.
+fn is_same_security(name, quote) {
+    if match_regex(name, "混合|债券型|货币|联接|股票型|理财|(?i:\\bmoney market\\b)").len() > 0 && !(quote.name ?? "").contains(name) { return false; }
+    // Exchanges add marks such as XD, *ST and -W to a name. Names in two languages cannot be compared.
+    let han = |text| text.to_chars().filter(|c| c >= '一' && c <= '鿿');
+    let ours = han.call(name);
+    let theirs = han.call(quote.name ?? "");
+    if ours.is_empty() || theirs.is_empty() || !match_regex(quote.symbol, "^[A-Z]").is_empty() { return true; }
+    let common = ours.filter(|c| c in theirs).len();
+    // A Hong Kong name may be in traditional characters here and in simplified ones there.
+    common * 4 >= min(ours.len(), theirs.len()) * (if quote.symbol.len() == 5 { 1 } else { 3 })
+}
+
 let table = call_tool("read_table", #{path: path, encoding: ctx.encoding});
 if is_error(table) { return table; }
 
@@ -26,8 +39,19 @@ for row in table.rows {
     if at == () { continue; }
 
     let code = row.cells.get(at.code) ?? "";
-    if code.to_lower() in ["", "合计", "总计", "合計", "total", "account total"] { continue; }
+    let name = (if at.name != () { row.cells.get(at.name) }) ?? "";
     let shares = row.numbers.get(at.shares);
+    if row.cells.some(|cell| cell.to_lower() in ["合计", "总计", "小计", "合計", "total", "account total"]) { continue; }
+    if code == "" {
+        if name != "" || shares != () { unpriced.push(`${join(row.cells.filter(|cell| cell != ""), " ")}: it has no code`); }
+        continue;
+    }
+    // CASH and USD are also the tickers of a bank and a fund, which a name can tell.
+    let is_money = !match_regex(code, "^(?i:cash\\b.*|usd|cny|rmb|hkd|eur|现金|人民币|美元|港币|.*\\*\\*)$").is_empty();
+    if is_money && match_regex(name, "(?i)pathward|proshares").is_empty() {
+        unpriced.push(`${code}: it is cash, and not a security`);
+        continue;
+    }
     if shares == () || shares < 0 {
         unpriced.push(`${code}: "${row.cells.get(at.shares)}" is no number of shares held`);
         continue;
@@ -35,7 +59,6 @@ for row in table.rows {
     if shares == 0 { continue; }
 
     // A spreadsheet drops the leading zeros of both 000858 and 00700. Only the name tells which market is meant.
-    let name = if at.name != () { row.cells.get(at.name) };
     let quote = ();
     if match_regex(code, "^\\d{1,4}$").is_empty() {
         quote = call_tool("finance_api", #{action: "stock_quote", symbol: code});
@@ -51,6 +74,10 @@ for row in table.rows {
     }
     if is_error(quote) {
         unpriced.push(`${code}: ${quote.error}`);
+        continue;
+    }
+    if !is_same_security(name, quote) {
+        unpriced.push(`${code} ${name}: that code is the listed security ${quote.name}; funds that are not listed have no price here`);
         continue;
     }
 
@@ -70,6 +97,7 @@ for position in held.values() {
 }
 
 let portfolios = [];
+let paragraphs = [];
 for currency in by_currency.keys() {
     let positions = by_currency[currency];
     positions.sort(|a, b| sign(b.value - a.value));
@@ -91,5 +119,12 @@ for currency in by_currency.keys() {
         currency: currency, value: cents(value), gain: if cost != () { cents(value - cost) },
         largest_weight_pct: rows[0].weight_pct, effective_positions: cents(1 / squares), positions: rows,
     });
+    let whole = portfolios[-1];
+    paragraphs += [
+        `${currency}: value ${grouped(whole.value, 2)}, gain ${grouped(whole.gain, 2)}. It is as concentrated as ${whole.effective_positions} equal positions.`,
+        text_table(["Security", "Shares", "Price", "Value", "Weight", "Gain", "Date"], rows.map(|one| [
+            `${one.name} ${one.symbol}`, grouped(one.shares), grouped(one.price), grouped(one.value, 2), `${grouped(one.weight_pct, 1)}%`, percent(one.gain_pct), one.date,
+        ])),
+    ];
 }
-#{portfolios: portfolios, unpriced: unpriced}
+with_text(#{portfolios: portfolios, unpriced: unpriced}, unpriced.map(|cause| `left out: ${cause}`), paragraphs)

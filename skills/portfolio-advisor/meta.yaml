@@ -1,3 +1,4 @@
+category: finance/markets
 triggers: [持仓, 仓位, 投资组合, 盈亏, portfolio, holdings]
 permissions: [network, fs.read]
 tools: [finance_api, read_table]

@@ -1,3 +1,4 @@
+category: finance/markets
 triggers: [选股, 筛选股票, 涨幅榜, 跌幅榜, 低估值, stock screener, top gainers]
 permissions: [network]
 tools: [finance_api]

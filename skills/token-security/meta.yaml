@@ -1,3 +1,4 @@
+category: finance/crypto
 triggers: [代币安全, 合约安全, 貔貅, 土狗, honeypot, rug pull, token scam]
 permissions: [network]
 tools: [finance_api]

@@ -1,3 +1,4 @@
+category: finance/crypto
 triggers: [钱包安全, 钱包授权, 地址风险, 钓鱼地址, wallet security, token approvals]
 permissions: [network]
 tools: [finance_api]

@@ -1,3 +1,4 @@
+category: devices
 triggers: [微信, 聊天记录, 联系人, 聊了什么, 聊了啥, WeChat, chat history]
 permissions: [mcp:wechat-local]
 tools:
