@@ -184,7 +184,7 @@ fn repeated_arguments_count_against_the_budget() {
 #[test]
 fn doctor_names_what_is_broken() {
     let world = World::new();
-    world.bundled("torn/SKILL.md", [0, 1, 2]).run(&["doctor"]).says(0, "torn/SKILL.md").says(0, "under [model]");
+    world.bundled("torn/SKILL.md", [0, 1, 2]).run(&["doctor"]).says(0, "torn/SKILL.md").says(0, "`jineng model`");
     world.config("[mcpServers.gone]\ncommand = 'no-such-program'").run(&["doctor"]).says(1, "`gone` did not start");
     world.config("[notify.webhook]\nurl = '${NO_HOOK}'\n[hubs.team]\nurl = '${NO_HUB}'");
     world.run(&["doctor"]).says(1, "`NO_HOOK`").says(1, "`NO_HUB`");

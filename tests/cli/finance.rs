@@ -1,36 +1,10 @@
 //! The built-in skills for markets, end to end.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::markets::{ADDRESS, markets, messages};
+use crate::markets::{ADDRESS, has, markets, messages, refused, run};
 use crate::stand_in::Reply;
 use crate::world::{World, column, output};
-
-/// `line` is a skill and its arguments.
-fn run(world: &World, line: &str) -> Value {
-    let (skill, arguments) = line.split_once(' ').unwrap_or((line, ""));
-    world.json(&Vec::from_iter(
-        ["run", skill].into_iter().chain(arguments.split_whitespace().flat_map(|pair| ["--arg", pair])),
-    ))
-}
-
-#[track_caller]
-fn refused(outcome: &Value, words: &str) {
-    assert!(outcome["ok"] == false && outcome["error"].to_string().contains(words), "{outcome:#}");
-}
-
-#[track_caller]
-fn has(value: &Value, fields: Value) {
-    assert!(fields.as_object().unwrap().iter().all(|(key, wanted)| value.get(key) == Some(wanted)), "{value:#}");
-}
-
-#[test]
-fn the_built_in_skills_meet_the_standard_and_pass_their_own_tests() {
-    let (world, skills) = (World::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/skills"));
-    world.run(&["check", skills]).says(0, " 0 errors, 0 warnings");
-    world.run(&["check", "--target", "spec", skills]).says(0, " 0 errors, 0 warnings");
-    world.run(&["test", skills]).says(0, " 0 failed");
-}
 
 #[test]
 fn a_quote_needs_no_grant_and_is_never_guessed() {
@@ -79,6 +53,51 @@ fn a_source_that_refuses_or_has_changed_gives_way_to_the_next() {
 }
 
 #[test]
+fn a_source_that_is_down_is_asked_once_for_a_whole_portfolio() {
+    let world = World::new();
+    let services = markets(&world, |asked| asked.path.starts_with("/api/qt").then(|| Reply::new(500, "")));
+    world.run(&["grant", "portfolio-advisor", "fs.read"]);
+    world.file("project/h.csv", "symbol,shares\n600519,1\n601318,1\n000001,1\n");
+    assert_eq!(output(run(&world, "portfolio-advisor path=h.csv"))["unpriced"], json!([]));
+    assert_eq!(services.asked().iter().filter(|asked| asked.path.starts_with("/api/qt")).count(), 1);
+}
+
+#[test]
+fn history_and_names_are_found_in_mainland_china_when_eastmoney_fails() {
+    let world = World::new();
+    let services = markets(&world, |asked| match asked.path.split('?').next().unwrap() {
+        "/api/suggest/get" if asked.turn == 0 => Some(Reply::new(200, "jQuery({\"result\":{}})")),
+        "/api/qt/stock/kline/get" => Some(Reply::new(500, "")),
+        "/ifzqgtimg/appstock/app/newfqkline/get" => Some(Reply::json(json!({"data": {"sh600519": {
+            "qfqday": [["2026-02-27", "990", "1000", "1010", "980", "7", {}], ["2026-03-02", "1000", "1100", "1120", "995", "9", {}]],
+            "qt": {"sh600519": ["1", "贵州茅台"]}}}}))),
+        _ => None,
+    });
+    let history = output(run(&world, "stock-monitor symbol=茅台 action=history"));
+    has(&history, json!({"name": "贵州茅台", "change_pct": 10.0, "source": "tencent"}));
+    has(&history["last"], json!({"close": 1100.0, "high": 1120.0, "volume": 900.0}));
+    assert!(services.asked()[1].path.contains("token="));
+}
+
+#[test]
+fn a_fund_cash_and_a_row_with_no_code_are_left_out_and_named_first() {
+    let world = World::new();
+    let _services = markets(&world, |_| None);
+    world.run(&["grant", "portfolio-advisor", "fs.read"]);
+    world.file(
+        "project/h.csv",
+        "代码,名称,数量\n600519,XD贵州茅,100\n000001,华夏成长混合,5000\nCASH,,900\n,招商银行,200\n601318,比亚迪,10\n",
+    );
+    let result = output(run(&world, "portfolio-advisor path=h.csv"));
+    has(&result["portfolios"][0], json!({"value": 160_000.0}));
+    let lines = Vec::from_iter(result["text"].as_str().unwrap().lines());
+    for (line, words) in lines.iter().zip(["华夏成长混合", "it is cash", "招商银行 200: it has no code", "比亚迪"])
+    {
+        assert!(line.starts_with("⚠ left out") && line.contains(words), "{lines:#?}");
+    }
+}
+
+#[test]
 fn an_answer_that_is_too_long_is_called_that() {
     let world = World::new();
     let _services = markets(&world, |_| Some(Reply::new(200, vec![b' '; 65 << 20])));
@@ -98,6 +117,13 @@ fn an_empty_or_changed_reply_is_a_failure_for_every_skill() {
             "crypto-research",
             "defi-analysis",
             "defi-analysis view=yields",
+            "futures-monitor symbol=rb",
+            "futures-monitor symbol=BTC action=funding",
+            "crypto-sentiment",
+            "nft-analysis collection=azuki",
+            "dao-analysis dao=ens.eth",
+            "quant-crypto symbol=BTC",
+            "whale-tracker token=USDT",
         ];
         for line in others.into_iter().chain(of_address.iter().map(String::as_str)) {
             refused(&run(&world, line), "not in the expected form");
@@ -119,7 +145,7 @@ fn history_has_a_chart_and_an_alert_is_sent_once() {
     output(run(&world, alert));
     assert_eq!(services.asked().len() - before, 3, "the second quote of one stock is cached");
     output(run(&world, alert));
-    assert_eq!(messages(&services), ["贵州茅台 600519: -4.2%, 1600.0 CNY 2026-03-02"]);
+    assert_eq!(messages(&services), ["贵州茅台 600519: -4.20%, 1,600 CNY 2026-03-02"]);
 }
 
 #[test]

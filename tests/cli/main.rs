@@ -2,16 +2,22 @@
 #![allow(clippy::unwrap_used)]
 
 mod agent;
+mod alerts;
 mod archives;
 mod authoring;
+mod blockcell;
+mod built_in;
 mod commands;
 mod connect;
 #[cfg(unix)]
 mod conversations;
+mod crypto;
 #[cfg(all(unix, debug_assertions))]
 mod failpoints;
 mod finance;
+mod futures;
 mod gate;
+mod guided_setup;
 mod hook;
 mod hubs;
 mod installs;

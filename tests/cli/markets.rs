@@ -27,6 +27,24 @@ pub fn messages(services: &StandIn) -> Vec<String> {
     sent.map(|asked| asked.json()["text"].as_str().unwrap().into()).collect()
 }
 
+/// Runs a skill. `line` is its name and its arguments.
+pub fn run(world: &World, line: &str) -> Value {
+    let (skill, arguments) = line.split_once(' ').unwrap_or((line, ""));
+    world.json(&Vec::from_iter(
+        ["run", skill].into_iter().chain(arguments.split_whitespace().flat_map(|pair| ["--arg", pair])),
+    ))
+}
+
+#[track_caller]
+pub fn refused(outcome: &Value, words: &str) {
+    assert!(outcome["ok"] == false && outcome["error"].to_string().contains(words), "{outcome:#}");
+}
+
+#[track_caller]
+pub fn has(value: &Value, fields: Value) {
+    assert!(fields.as_object().unwrap().iter().all(|(key, wanted)| value.get(key) == Some(wanted)), "{value:#}");
+}
+
 fn answer(path: &str) -> Reply {
     let (has, eastmoney) = (|part: &str| path.contains(part), |data: Value| json!({"rc": 0, "data": data}));
     let quote = |name: &str, price: Value, change: f64| {

@@ -14,7 +14,8 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 PAGE = """<meta charset="utf-8"><title>Kiln</title><label>Name <input id="who"></label>
-<button onclick="said.textContent = '你好 ' + who.value">Greet</button><p id="said"></p>"""
+<button onclick="said.textContent = '你好 ' + who.value">Greet</button><p id="said"></p>
+<button onclick="said.textContent = confirm('Sure?') ? 'fired' : 'kept'">Fire</button>"""
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-proxy-server"]
 
 
@@ -47,13 +48,20 @@ def test_a_form_is_filled_in_and_no_code_can_be_run(world, site):
                 return (await client.call_tool(name, {"skill": "chrome-control", **arguments})).content[0].text
 
             offered = re.findall(r"^- playwright/(\w+)", await ask("load_skill"), re.MULTILINE)
-            assert len(offered) == 10, offered
+            assert len(offered) == 11, offered
             page = await ask("run_skill", args={"url": site})
             assert "Greet" in page, page
             box, button = (re.search(rf"{role} .*\[ref=(\w+)\]", page)[1] for role in ("textbox", "button"))
             await ask("call_tool", tool="browser_type", arguments={"target": box, "text": "窑工"})
             await ask("call_tool", tool="browser_click", arguments={"target": button})
             assert "你好 窑工" in await ask("call_tool", tool="browser_snapshot")
+            fire = re.search(r'button "Fire".*\[ref=(\w+)\]', page)[1]
+            assert "Sure?" in await ask("call_tool", tool="browser_click", arguments={"target": fire})
+            await ask("call_tool", tool="browser_handle_dialog", arguments={"accept": True})
+            assert "fired" in await ask("call_tool", tool="browser_snapshot")
+            picture = {"skill": "chrome-control", "tool": "browser_take_screenshot", "arguments": {}}
+            parts = (await client.call_tool("call_tool", picture)).content
+            assert [part.type for part in parts] == ["text", "image"], parts[0].text
             assert "not among its `tools`" in await ask(
                 "call_tool", tool="browser_evaluate", arguments={"function": "1"}
             )
