@@ -114,7 +114,7 @@ fn margin_lines(page: usize, layer: &TextLayer) -> [Vec<MarginLine>; 2] {
             let is_smaller = inwards.get(at + 1).is_some_and(|next| line.size < 0.8 * next[0].size);
             let is_centred = (line.center() - layer.size.width / 2.0).abs() < 2.0 * line.size;
             let is_in_margin = own_depth < (MARGIN * layer.size.height).min(nearest_table);
-            is_in_margin.then(|| MarginLine {
+            is_in_margin.then_some(MarginLine {
                 page,
                 is_at_top,
                 depth: own_depth,

@@ -40,8 +40,8 @@ pub(super) fn read(run: &[Vec<Fragment>], rules: &PageRules, page: usize) -> Opt
     let is_bold = rows[0].emphasis() > Emphasis::Plain
         && rows.last()?.emphasis() == Emphasis::Plain
         && !rows[0].text(0).ends_with([':', '：']);
-    let has_header = is_bold && rows[1..].iter().any(|row| row.cells[0].emphasis == Emphasis::Plain)
-        || is_bold && columns.0.len() > 2
+    let has_header = is_bold
+        && (columns.0.len() > 2 || rows[1..].iter().any(|row| row.cells[0].emphasis == Emphasis::Plain))
         || ruled[captions + header_lines.max(1)..].first() == Some(&true);
     let is_short = |row: &TableRow| row.texts().all(|text| text.chars().count() <= 24);
     // Policy terms are often set as a number, a side heading and the text of the clause.
