@@ -25,6 +25,15 @@ pub struct StoredToken {
     pub created_at: Timestamp,
 }
 
+/// An agent, as the database stores it.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct StoredAgent {
+    /// The names of its skills.
+    pub skills: Vec<String>,
+    /// What its model is told.
+    pub instructions: String,
+}
+
 impl Store {
     /// Adds a token. Returns `false` if the name is already in use.
     pub async fn add_token(&self, token: &StoredToken) -> Result<bool, Error> {
@@ -58,11 +67,13 @@ impl Store {
     }
 
     /// Creates or replaces an agent.
-    pub async fn set_agent(&self, name: &str, skills: &[String]) -> Result<(), Error> {
+    pub async fn set_agent(&self, name: &str, agent: &StoredAgent) -> Result<(), Error> {
         let upsert = sql::query(
-            "INSERT INTO agents (name, skills) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET skills = excluded.skills",
+            "INSERT INTO agents (name, skills, instructions) VALUES ($1, $2, $3) \
+             ON CONFLICT (name) DO UPDATE SET skills = excluded.skills, instructions = excluded.instructions",
         );
-        self.execute_change(upsert.bind(name).bind(serde_json::json!(skills).to_string())).await.map(drop)
+        let upsert = upsert.bind(name).bind(serde_json::json!(agent.skills).to_string()).bind(&agent.instructions);
+        self.execute_change(upsert).await.map(drop)
     }
 
     /// Deletes an agent and its tokens, so that a later agent of the same name does not inherit them. Returns whether
@@ -77,11 +88,13 @@ impl Store {
         Ok(done.rows_affected() > 0)
     }
 
-    /// Returns the skills of each agent, by the agent's name.
-    pub async fn agents(&self) -> Result<BTreeMap<String, Vec<String>>, Error> {
-        let rows: Vec<(String, String)> =
-            sql::query_as("SELECT name, skills FROM agents").fetch_all(&self.pool).await?;
-        Ok(rows.into_iter().map(|(name, skills)| (name, serde_json::from_str(&skills).unwrap_or_default())).collect())
+    /// Returns the agents by name.
+    pub async fn agents(&self) -> Result<BTreeMap<String, StoredAgent>, Error> {
+        let rows = sql::query_as("SELECT name, skills, instructions FROM agents").fetch_all(&self.pool).await?;
+        let read = |(name, skills, instructions): (String, String, String)| {
+            (name, StoredAgent { skills: serde_json::from_str(&skills).unwrap_or_default(), instructions })
+        };
+        Ok(rows.into_iter().map(read).collect())
     }
 
     /// Runs one statement as a counted change. Returns whether it affected any row.

@@ -4,8 +4,11 @@ use sqlx::SqlSafeStr;
 use sqlx::migrate::{Migration, MigrationType, Migrator};
 
 /// The version of the database format is the number of migrations. Never edit a migration that has been released.
-pub(crate) const MIGRATIONS: [(&str, &str); 2] =
-    [("first", include_str!("../migrations/0001_first.sql")), ("usage", include_str!("../migrations/0002_usage.sql"))];
+pub(crate) const MIGRATIONS: [(&str, &str); 3] = [
+    ("first", include_str!("../migrations/0001_first.sql")),
+    ("usage", include_str!("../migrations/0002_usage.sql")),
+    ("serving", include_str!("../migrations/0003_serving.sql")),
+];
 
 #[derive(Clone)]
 pub(crate) enum SqlDialect {

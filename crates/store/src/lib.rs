@@ -31,13 +31,13 @@ mod uploads;
 mod uses;
 mod vacate;
 
-pub use access::StoredToken;
+pub use access::{StoredAgent, StoredToken};
 pub use error::Error;
 pub use foreign::read_foreign;
 pub use grants::Grant;
 pub use limits::MAX_STORED;
 pub use requests::{EVERYONE, Stamp, StoredRequest, asker_of_token};
-pub use runs::{Retention, StoredRun};
+pub use runs::{Retention, RunSelection, RunStanding, StoredRun};
 pub use schedules::StoredSchedule;
 pub use store::{Owner, Store};
 pub use uploads::{Revision, Upload};

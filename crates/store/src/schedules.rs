@@ -24,6 +24,12 @@ pub struct StoredSchedule {
     pub last_at: Option<Timestamp>,
     /// The error of the last run, if it failed.
     pub last_error: Option<String>,
+    /// Whether it runs only when somebody asks for a run.
+    pub is_paused: bool,
+    /// Whether somebody has asked for a run now, which no server has claimed yet.
+    pub is_requested: bool,
+    /// When its latest run was claimed.
+    pub claimed_at: Option<Timestamp>,
 }
 
 impl StoredSchedule {
@@ -49,25 +55,61 @@ impl Store {
         Ok(sql::query("DELETE FROM schedules WHERE id = $1").bind(id).execute(&self.pool).await?.rows_affected() > 0)
     }
 
-    /// Returns all schedules, or only those that are due.
+    /// Replaces a schedule's plan, and also its next run time if `first` is given.
+    pub async fn set_plan(&self, id: i64, plan: &Value, first: Option<Timestamp>) -> Result<(), Error> {
+        let update =
+            sql::query("UPDATE schedules SET plan = $2, next_at = COALESCE(NULLIF($3, 0), next_at) WHERE id = $1");
+        let update = update.bind(id).bind(plan.to_string()).bind(first.map_or(0, Timestamp::as_millisecond));
+        Ok(update.execute(&self.pool).await.map(drop)?)
+    }
+
+    /// Pauses a schedule. A run that is in progress goes on.
+    pub async fn pause(&self, id: i64) -> Result<(), Error> {
+        Ok(sql::query("UPDATE schedules SET paused = 1 WHERE id = $1").bind(id).execute(&self.pool).await.map(drop)?)
+    }
+
+    /// Lets a paused schedule run again, from the time `next`.
+    pub async fn resume(&self, id: i64, next: Option<Timestamp>) -> Result<(), Error> {
+        let update =
+            sql::query("UPDATE schedules SET paused = 0, next_at = NULLIF($2, 0) WHERE id = $1 AND paused = 1");
+        Ok(update.bind(id).bind(next.map_or(0, Timestamp::as_millisecond)).execute(&self.pool).await.map(drop)?)
+    }
+
+    /// Asks for a run as soon as no other is in progress.
+    pub async fn request_run(&self, id: i64) -> Result<(), Error> {
+        Ok(sql::query("UPDATE schedules SET requested = 1 WHERE id = $1")
+            .bind(id)
+            .execute(&self.pool)
+            .await
+            .map(drop)?)
+    }
+
+    /// Returns all schedules, or only those that are due or requested.
     pub async fn schedules(&self, only_due: bool) -> Result<Vec<StoredSchedule>, Error> {
         let query = sql::query_as(
-            "SELECT id, plan, next_at, lease_until, last_at, last_error FROM schedules WHERE $1 = 0 OR next_at <= $2 ORDER BY id",
+            "SELECT id, plan, next_at, lease_until, last_at, last_error, paused, requested, claimed_at FROM schedules \
+             WHERE $1 = 0 OR requested = 1 OR paused = 0 AND next_at <= $2 ORDER BY id",
         );
-        type ScheduleRow = (i64, String, Option<i64>, i64, Option<i64>, Option<String>);
-        let read = |(id, plan, next_at, lease_until, last_at, last_error): ScheduleRow| StoredSchedule {
-            id,
-            plan: serde_json::from_str(&plan).unwrap_or_default(),
-            next_at: next_at.map(time),
-            leased_until: (lease_until != 0).then(|| time(lease_until)),
-            last_at: last_at.map(time),
-            last_error,
-        };
+        type ScheduleRow = (i64, String, Option<i64>, i64, Option<i64>, Option<String>, i64, i64, Option<i64>);
+        let read =
+            |(id, plan, next_at, lease_until, last_at, last_error, paused, requested, claimed_at): ScheduleRow| {
+                StoredSchedule {
+                    id,
+                    plan: serde_json::from_str(&plan).unwrap_or_default(),
+                    next_at: next_at.map(time),
+                    leased_until: (lease_until != 0).then(|| time(lease_until)),
+                    last_at: last_at.map(time),
+                    last_error,
+                    is_paused: paused != 0,
+                    is_requested: requested != 0,
+                    claimed_at: claimed_at.map(time),
+                }
+            };
         Ok(query.bind(i64::from(only_due)).bind(now()).fetch_all(&self.pool).await?.into_iter().map(read).collect())
     }
 
-    /// Claims the run that is due at `due`, and sets the next run time. Returns `false` if another server has claimed
-    /// that run, or if the previous run still holds its lease.
+    /// Claims the run that is due at `due`, and sets the next run time. That run also serves a request. Returns `false` if
+    /// another server has claimed it, if the previous run still holds its lease, or if the schedule is paused.
     pub async fn claim(
         &self,
         id: i64,
@@ -77,7 +119,8 @@ impl Store {
         until: Timestamp,
     ) -> Result<bool, Error> {
         let claim = sql::query(
-            "UPDATE schedules SET next_at = NULLIF($3, 0), lease = $4, lease_until = $5 WHERE id = $1 AND next_at = $2 AND lease_until <= $6",
+            "UPDATE schedules SET next_at = NULLIF($3, 0), lease = $4, lease_until = $5, requested = 0, claimed_at = $6 \
+             WHERE id = $1 AND next_at = $2 AND lease_until <= $6 AND paused = 0",
         );
         let claim = claim
             .bind(id)
@@ -86,6 +129,23 @@ impl Store {
             .bind(lease)
             .bind(until.as_millisecond());
         Ok(claim.bind(now()).execute(&self.pool).await?.rows_affected() > 0)
+    }
+
+    /// Claims a requested run, which leaves the next run time as it is.
+    pub async fn claim_requested(&self, id: i64, lease: &str, until: Timestamp) -> Result<bool, Error> {
+        let claim = sql::query(
+            "UPDATE schedules SET lease = $2, lease_until = $3, requested = 0, claimed_at = $4 \
+             WHERE id = $1 AND requested = 1 AND lease_until <= $4",
+        );
+        Ok(claim
+            .bind(id)
+            .bind(lease)
+            .bind(until.as_millisecond())
+            .bind(now())
+            .execute(&self.pool)
+            .await?
+            .rows_affected()
+            > 0)
     }
 
     /// Changes the next run time, unless another server has already claimed or changed it.

@@ -3,7 +3,10 @@
 
 use jiff::{SignedDuration, Timestamp};
 use jineng_net::wait;
-use jineng_store::{Error, MAX_STORED, Owner, Retention, Revision, Store, StoredRequest, StoredToken, asker_of_token};
+use jineng_store::{
+    Error, MAX_STORED, Owner, Retention, Revision, RunSelection, RunStanding, Store, StoredAgent, StoredRequest,
+    StoredToken, asker_of_token,
+};
 use serde_json::json;
 
 const KILN: Owner<'_> = Owner { skill: "kiln", origin: "/a" };
@@ -31,7 +34,14 @@ fn a_busy_skill_displaces_only_its_own_runs_and_old_runs_expire() {
     let (_folder, store) = store();
     let now = Timestamp::now();
     let record = |skill, at, label| {
-        wait(store.record(Owner { skill, ..KILN }, at, &json!(label), Retention { runs: 2, days: 1 })).unwrap()
+        wait(store.record(
+            Owner { skill, ..KILN },
+            at,
+            &json!(label),
+            RunStanding::Succeeded,
+            Retention { runs: 2, days: 1 },
+        ))
+        .unwrap()
     };
     record("quiet", now - SignedDuration::from_hours(25), "stale");
     record("quiet", now, "q");
@@ -39,14 +49,60 @@ fn a_busy_skill_displaces_only_its_own_runs_and_old_runs_expire() {
         Owner { skill: "busy", ..SAME_NAME_OTHER_ORIGIN },
         now,
         &json!("n"),
+        RunStanding::Succeeded,
         Retention { runs: 2, days: 1 },
     ))
     .unwrap();
     for label in ["1", "2", "3"] {
         record("busy", now, label);
     }
-    let kept: Vec<_> = wait(store.runs_before(None, i64::MAX, 10)).unwrap().into_iter().map(|run| run.record).collect();
+    let kept: Vec<_> = wait(store.runs_before(RunSelection::default(), i64::MAX, 10))
+        .unwrap()
+        .into_iter()
+        .map(|run| run.record)
+        .collect();
     assert_eq!(kept, ["3", "2", "n", "q"]);
+}
+
+#[test]
+fn successes_never_displace_a_failure_and_runs_are_selected_by_result_and_time() {
+    let (_folder, store) = store();
+    let (now, keep) = (Timestamp::now(), Retention { runs: 2, days: 9 });
+    let hours_ago = |hours| now - SignedDuration::from_hours(hours);
+    for (hours, standing) in [
+        (5, RunStanding::Failed),
+        (4, RunStanding::Succeeded),
+        (3, RunStanding::Succeeded),
+        (2, RunStanding::Succeeded),
+    ] {
+        let id = wait(store.record(KILN, hours_ago(hours), &json!(0), RunStanding::Unfinished, keep)).unwrap();
+        wait(store.amend(id, &json!(hours), standing, keep)).unwrap();
+    }
+    let read =
+        |only| Vec::from_iter(wait(store.runs_before(only, i64::MAX, 9)).unwrap().into_iter().map(|run| run.record));
+    let all = RunSelection::default();
+    assert_eq!(read(all), [2, 3, 5]);
+    assert_eq!(read(RunSelection { ok: Some(false), skill: Some("kiln"), ..all }), [5]);
+    assert_eq!(read(RunSelection { since: Some(hours_ago(3)), until: Some(hours_ago(2)), ..all }), [3]);
+}
+
+#[test]
+fn a_paused_schedule_runs_only_when_it_is_asked_to() {
+    let (_folder, store) = store();
+    let due = Timestamp::from_second(1).unwrap();
+    let id = wait(store.add_schedule(&json!({}), due)).unwrap();
+    wait(store.pause(id)).unwrap();
+    assert!(
+        wait(store.schedules(true)).unwrap().is_empty()
+            && !wait(store.claim(id, due, None, "a", Timestamp::MAX)).unwrap()
+    );
+    wait(store.request_run(id)).unwrap();
+    assert_eq!(["a", "b"].map(|lease| wait(store.claim_requested(id, lease, Timestamp::MAX)).unwrap()), [true, false]);
+    wait(store.set_plan(id, &json!(1), None)).unwrap();
+    assert_eq!(wait(store.schedules(false)).unwrap()[0].next_at, Some(due));
+    wait(store.resume(id, None)).unwrap();
+    let resumed = wait(store.schedules(false)).unwrap().remove(0);
+    assert_eq!((resumed.is_paused, resumed.next_at, resumed.plan), (false, None, json!(1)));
 }
 
 #[test]
@@ -124,7 +180,7 @@ fn deleting_an_agent_deletes_its_tokens_and_increases_the_generation() {
         agent: agent.map(Into::into),
         created_at: Timestamp::UNIX_EPOCH,
     };
-    wait(store.set_agent("a", &["窑".into()])).unwrap();
+    wait(store.set_agent("a", &StoredAgent::default())).unwrap();
     assert_eq!(
         [token("x", Some("a")), token("y", None), token("y", None)].map(|token| wait(store.add_token(&token)).unwrap()),
         [true, true, false]
