@@ -77,7 +77,7 @@ pub use install::{InstallOptions, Installed};
 pub use jineng_api::{
     Answer, Approval, ApprovalRequest, Call, CallStatus, Caller, CancelOnDrop, Cancellation, Catalog, Content,
     Decision, Diagnostic, Error, ErrorCode, ErrorKind, Fallback, Fault, FileRead, Found, Image, Lines, Listing, Loaded,
-    Log, Match, Metadata, Outcome, RunOptions, Session, Severity, SkillInfo, Status, TOOL_INSTRUCTIONS, Tool,
+    Log, Match, Metadata, Outcome, RunOptions, Session, Severity, SkillInfo, Source, Status, TOOL_INSTRUCTIONS, Tool,
     ToolContext, ToolDefinition, ToolError, ToolOutput, Verdict,
 };
 pub use permissions::Permissions;

@@ -59,7 +59,10 @@ fn the_shell_is_closed_to_a_model_where_the_skill_is() {
 #[test]
 fn a_script_comes_from_standard_input_and_its_code_is_the_exit_code() {
     let ran = finish(World::new().command(&["sh", "--root", ".", "--json"]), "echo hi\nexit 7\n");
-    assert_eq!((ran.code, ran.out.trim()), (7, r#"{"stdout":"hi\n","stderr":"","exit_code":7,"truncated":false}"#));
+    assert_eq!(
+        (ran.code, ran.out.trim()),
+        (7, r#"{"stdout":"hi\n","stderr":"","exit_code":7,"truncated":false,"sources":[]}"#)
+    );
 }
 
 #[test]
@@ -126,4 +129,32 @@ fn pack_says_when_it_leaves_bound_documents_out() {
     assert!(!pack().out.contains("left out"));
     world.config("[knowledge.Kiln]\npath = '~/docs'");
     pack().says(0, "docs` are left out");
+}
+
+#[test]
+fn the_sources_of_an_answer_are_the_files_that_its_output_came_from() {
+    let world = World::new();
+    world.skill("kb", "Knows.", "");
+    for (path, text) in [
+        ("fees.md", "| age | fee |\n|---|---|\n| 45 | 812 |\n"),
+        ("old/fees.md", "| age | fee |\n|---|---|\n| 40 | 700 |\n"),
+        ("terms.md", "# Waiting\n\nThe waiting period is ninety days.\n"),
+    ] {
+        world.bundled(&format!("kb/knowledge/{path}"), text);
+    }
+    for (command, expected) in [
+        ("grep -r 700 .", "old/fees.md"),
+        ("cat *.md old/*.md | grep ninety", "terms.md"),
+        ("search waiting period", "terms.md"),
+        ("section terms.md Waiting", "terms.md"),
+        ("sql 'select file, fee from t where age = 40'", "old/fees.md"),
+        ("sql 'select max(fee) from t'", "fees.md old/fees.md"),
+        ("cd old; awk 'END {print NR}' fees.md", "old/fees.md"),
+        ("grep -r 999 .; ls", ""),
+        ("grep 999 fees.md", ""),
+    ] {
+        let sources: Vec<String> =
+            serde_json::from_value(world.json(&["sh", "kb", "-c", command])["sources"].clone()).unwrap();
+        assert_eq!(sources.join(" ").replace("/knowledge/", ""), expected, "{command}");
+    }
 }

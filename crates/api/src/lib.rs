@@ -15,7 +15,7 @@ mod session;
 pub use approval::ApprovalRequest;
 pub use jineng_action::{Approval, Call, CallStatus, Fallback, Fault, Image, Log, Outcome, Verdict};
 pub use jineng_core::{Content, Error, ErrorKind, FileRead, Lines, Listing, Loaded, Metadata, SkillInfo};
-pub use jineng_execution::model_tools::{TOOL_INSTRUCTIONS, ToolDefinition, ToolError, ToolOutput};
+pub use jineng_execution::model_tools::{Source, TOOL_INSTRUCTIONS, ToolDefinition, ToolError, ToolOutput};
 pub use jineng_execution::{CancelOnDrop, Cancellation, Tool, ToolContext};
 pub use jineng_library::catalog::Catalog;
 pub use jineng_library::{Caller, Decision, Found, Match, Status};

@@ -14,6 +14,7 @@ use crate::interpreter::interpreter_builder;
 use crate::limits::{MAX_OUTPUT, find_limit_message};
 use crate::output::budget::{fit_stderr, fit_stdout};
 use crate::output::capture::OutputCapture;
+use crate::output::sources::sources;
 use crate::resources::{EmbedderFn, ShellResources};
 use crate::vfs::filesystem::Vfs;
 use crate::vfs::journal::JournalRecord;
@@ -57,6 +58,8 @@ pub struct Answer {
     pub exit_code: i32,
     /// Whether the budget cut the output.
     pub truncated: bool,
+    /// The files that the output came from, by their paths in the shell.
+    pub sources: Vec<String>,
 }
 
 /// A shell, which keeps its folder and variables from one command line to the next.
@@ -106,8 +109,9 @@ impl Shell {
         let stderr = fit_stderr(&err, budget / 4);
         let stdout_budget = budget - jineng_text::tokens::at_most(&stderr, budget / 4);
         let (stdout, truncated) = fit_stdout(&self.resources.vfs, command, &out, &record, stdout_budget);
+        let sources = sources(&self.resources.vfs, &self.folder, &stdout, &record);
         self.resources.vfs.journal.take();
-        Answer { stdout, stderr, exit_code, truncated }
+        Answer { stdout, stderr, exit_code, truncated, sources }
     }
 
     /// Runs a command line. Afterwards it prints the journal's notes, and the reason if the command line was stopped.

@@ -34,11 +34,34 @@ pub struct ToolOutput {
     pub text: String,
     /// The images that go with it, up to four. The text says what each of them is.
     pub images: Vec<Image>,
+    /// The files that the text came from, for an answer to cite.
+    pub sources: Vec<Source>,
+}
+
+/// A file of a skill, or one of its documents, that a model has read.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Source {
+    /// The skill's name.
+    pub skill: String,
+    /// The path below the skill's documents if `is_document` is set, and otherwise below the skill's folder.
+    pub path: String,
+    /// Whether it is one of the documents that the shell has at `/knowledge`.
+    pub is_document: bool,
+}
+
+impl Source {
+    /// Returns the source for an absolute path in the skill's shell.
+    pub(super) fn in_shell(session: &RunSession, skill: &str, path: &str) -> Option<Self> {
+        let (mount, path) = path.strip_prefix('/')?.split_once('/')?;
+        let skill = session.snapshot().get(skill)?.0.skill.name.clone();
+        Some(Self { skill, path: path.into(), is_document: mount == "knowledge" })
+    }
 }
 
 impl From<String> for ToolOutput {
     fn from(text: String) -> Self {
-        Self { text, images: Vec::new() }
+        Self { text, images: Vec::new(), sources: Vec::new() }
     }
 }
 

@@ -14,7 +14,7 @@ mod run_skill;
 mod search;
 mod shell;
 
-pub use definition::{ToolDefinition, ToolError, ToolOutput};
+pub use definition::{Source, ToolDefinition, ToolError, ToolOutput};
 use jineng_core::Error;
 use jineng_library::Caller;
 use jineng_text::clip;
@@ -51,6 +51,11 @@ struct RegisteredTool {
 pub fn definitions(session: &RunSession) -> Vec<ToolDefinition> {
     let session = session.acting_as(Caller::Model);
     TOOLS.iter().map(|tool| (tool.define)(&session)).collect()
+}
+
+/// Returns whether there is a tool with this name.
+pub fn exists(name: &str) -> bool {
+    TOOLS.iter().any(|tool| tool.name == name)
 }
 
 /// Returns whether a call of this tool may hold its thread for seconds.

@@ -1,12 +1,14 @@
 //! `read_skill_files`, which returns each file in a `<skill_file>` block.
 
+use std::path::Path;
+
 use jineng_action::Image;
 use jineng_core::{Content, FileRead};
 use jineng_text::{counted, escape, escape_attribute, neutralise};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::definition::{ModelTool, ToolError, ToolOutput};
+use super::definition::{ModelTool, Source, ToolError, ToolOutput};
 use crate::RunSession;
 
 #[derive(Deserialize, JsonSchema)]
@@ -36,7 +38,10 @@ impl ModelTool for ReadSkillFiles {
         if reads.iter().all(|read| read.error.is_some()) {
             Err(ToolError(text))
         } else {
-            Ok(ToolOutput { text, images })
+            let files = reads.iter().filter(|read| read.error.is_none() && Path::new(&read.path).extension().is_some());
+            let in_shell = files.map(|read| format!("/skill/{}", read.path.trim_start_matches("./")));
+            let sources = in_shell.filter_map(|path| Source::in_shell(session, &self.skill, &path)).collect();
+            Ok(ToolOutput { text, images, sources })
         }
     }
 }

@@ -52,7 +52,7 @@ pub(super) fn report(
     match parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n") {
         text if !outcome.ok => Err(ToolError::new(text)),
         text if text.is_empty() => Ok(String::from("[done, with no output]").into()),
-        text => Ok(ToolOutput { text, images: outcome.images.clone() }),
+        text => Ok(ToolOutput { images: outcome.images.clone(), ..text.into() }),
     }
 }
 

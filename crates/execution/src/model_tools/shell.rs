@@ -4,7 +4,7 @@ use jineng_core::ShellOptions;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::definition::{ModelTool, ToolError, ToolOutput};
+use super::definition::{ModelTool, Source, ToolError, ToolOutput};
 use crate::RunSession;
 
 #[derive(Deserialize, JsonSchema)]
@@ -40,7 +40,10 @@ impl ModelTool for RunShell {
         match answer.exit_code {
             0 if text.is_empty() => Ok(String::from("[no output]").into()),
             // Exit code 1 with no message is an answer and not a failure: grep found nothing, or a test was false.
-            code if code == 0 || code == 1 && answer.stderr.is_empty() => Ok(text.into()),
+            code if code == 0 || code == 1 && answer.stderr.is_empty() => {
+                let sources = answer.sources.iter().filter_map(|path| Source::in_shell(session, &self.skill, path));
+                Ok(ToolOutput { sources: sources.collect(), ..text.into() })
+            }
             _ => Err(ToolError(text)),
         }
     }

@@ -65,6 +65,7 @@ pub(super) fn section(call: &mut CommandCall) -> CommandResult {
             let is_repeated = parts.len() > 1;
             for part in parts {
                 missing.retain(|other| *other != title);
+                call.vfs().journal.record().consulted.insert(file.path.clone());
                 // Sections of one name are told apart by the headings above them.
                 match Some(document.heading_path(*part.start())).filter(|path| is_repeated && path.contains(" > ")) {
                     Some(path) => writeln!(call.out, "==> {display_name}: {path} <==")?,

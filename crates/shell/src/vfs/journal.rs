@@ -18,6 +18,8 @@ pub(crate) struct Journal(Mutex<JournalRecord>);
 pub(crate) struct JournalRecord {
     /// The files whose lines may appear in the output.
     pub sources: BTreeSet<String>,
+    /// The files that `search`, `section` and `sql` have answered from. Their output needs no labels.
+    pub consulted: BTreeSet<String>,
     /// Warnings that the user must see even if the command's standard error was discarded.
     pub notes: Vec<String>,
     /// The files that could not be read in full, each with the rest of a sentence that says why.

@@ -70,6 +70,7 @@ pub(super) fn run(call: &mut CommandCall) -> CommandResult {
     let SearchOutcome { index, ranking, hits } = outcome?;
     let name = |file: u32| files[file as usize].0.as_str();
     for hit in &hits {
+        call.vfs().journal.record().consulted.insert(files[hit.found.file as usize].1.path.clone());
         print_hit(hit, &name, &mut call.out)?;
     }
     print_remainder(&ranking, &hits, limit, &mut call.out)?;

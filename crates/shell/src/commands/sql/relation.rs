@@ -2,7 +2,7 @@
 
 use jineng_text::{clip, counted};
 use rusqlite::{Connection, params};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::query::QueryText;
 use crate::tables::profile::{ColumnProfile, MAX_EXAMPLES, TableProfile};
@@ -99,6 +99,12 @@ impl<'a> Relation<'a> {
     pub fn used_columns(&self, query: &QueryText<'_>) -> Vec<&RelationColumn<'a>> {
         let uses_all = query.uses_all_columns();
         self.columns.iter().filter(|column| uses_all || query.mentions(&column.name)).collect()
+    }
+
+    /// Returns the names of the files that have a column which a query may use.
+    pub fn files_used(&self, query: &QueryText<'_>) -> FxHashSet<&'a str> {
+        let tables = self.used_columns(query).into_iter().flat_map(|column| &column.sources);
+        tables.map(|&(table, ..)| self.tables[table].0).collect()
     }
 
     /// Returns the expressions that read `columns`, for each table. A table that lacks a column has NULL there.

@@ -207,6 +207,9 @@ impl<'a> SqlSession<'a> {
             check_size(&relation, query)?;
             relation.create(&self.store.connection, name, number, query)?;
             loaded.warnings.extend(warnings(&relation, query));
+            let used = relation.files_used(query);
+            let consulted = files.iter().filter(|(name, _)| used.contains(name.as_str()));
+            call.vfs().journal.record().consulted.extend(consulted.map(|(_, file)| file.path.clone()));
             loaded.columns.extend(ORIGIN_COLUMNS.map(|name| KnownColumn { name: name.into(), unit: None }));
             for column in &relation.columns {
                 let mut unit = if let [only] = column.units()[..] { Some(only.to_owned()) } else { None };
