@@ -23,6 +23,9 @@ pub struct Outcome {
     /// How the skill's `fallback` was used, if it was.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fallback: Option<Fallback>,
+    /// The id under which the run is recorded, if it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<i64>,
     /// The images that the run read, made or received. They are collected only if a model reads the outcome.
     #[serde(skip)]
     pub images: Vec<Image>,
@@ -120,6 +123,15 @@ impl Outcome {
     /// Returns a successful outcome with no tool calls.
     #[doc(hidden)]
     pub fn of(output: Value) -> Self {
-        Self { ok: true, output, error: None, calls: Vec::new(), logs: Vec::new(), fallback: None, images: Vec::new() }
+        Self {
+            ok: true,
+            output,
+            error: None,
+            calls: Vec::new(),
+            logs: Vec::new(),
+            fallback: None,
+            id: None,
+            images: Vec::new(),
+        }
     }
 }

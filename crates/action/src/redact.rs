@@ -14,6 +14,11 @@ const MIN_SECRET_LENGTH: usize = 4;
 const CREDENTIAL_SUFFIXES: [&str; 9] =
     ["authorization", "cookie", "password", "passwd", "secret", "token", "apikey", "api_key", "api-key"];
 
+/// Replaces each of `secrets` in `value` with [`REDACTED`].
+pub fn redact_value(value: &mut Value, secrets: &[String]) {
+    Secrets::new(secrets).redact_value(value);
+}
+
 /// Returns `text` with each of `secrets` replaced by [`REDACTED`].
 pub fn redact(text: &str, secrets: &[String]) -> String {
     let mut text = text.to_owned();

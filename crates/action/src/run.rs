@@ -171,6 +171,7 @@ impl RunState {
             fault.message = clip(&fault.message, MAX_LOG_LINE).into_owned();
         }
         Outcome {
+            id: None,
             ok: error.is_none(),
             output,
             error,

@@ -148,6 +148,14 @@ impl Serialize for Schema {
 fn coerce(schema: &Value, value: &mut Value, defaults: bool) {
     let allows =
         |name: &str| schema["type"] == name || schema["type"].as_array().is_some_and(|all| all.contains(&name.into()));
+    // `30` and `"30"` name the same choice, whichever of them the schema lists.
+    let as_text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), |text| text.trim().into());
+    if let Some(choices) = schema["enum"].as_array().filter(|choices| !choices.contains(value))
+        && let Some(choice) = choices.iter().find(|choice| as_text(choice) == as_text(value))
+    {
+        *value = choice.clone();
+        return;
+    }
     match value {
         Value::String(text) if !allows("string") => {
             let parsed = serde_json::from_str::<Value>(text).ok();
@@ -200,6 +208,13 @@ fn coerce(schema: &Value, value: &mut Value, defaults: bool) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_typed_number_is_one_of_the_numbers_of_an_enum() {
+        let mut arguments = json!({"days": "30"});
+        Schema::of_parameters(json!({"properties": {"days": {"enum": [7, 30]}}})).fit(&mut arguments).unwrap();
+        assert_eq!(arguments, json!({"days": 30}));
+    }
 
     #[test]
     fn text_becomes_what_the_schema_asks_for_and_codes_keep_their_zeros() {

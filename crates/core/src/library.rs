@@ -121,6 +121,13 @@ impl Library {
         }
     }
 
+    /// Reads the config again, and returns once it is in force. If it is not valid, nothing changes.
+    pub fn reload_config(&self) -> Result<(), Error> {
+        self.0.sources.config.reload(self.paths())?;
+        self.reload(Vec::new());
+        Ok(())
+    }
+
     /// Reads the config and every skill again, and waits for their embeddings unless a watcher computes them. If the
     /// config is not valid, nothing changes.
     pub fn reload_all(&self) -> Result<(), Error> {

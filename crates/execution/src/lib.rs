@@ -43,6 +43,7 @@ pub use jineng_tools::mcp::LoginDialog;
 pub use operations::act::ActOptions;
 pub use operations::context::SystemPrompt;
 pub use operations::grant::{PermissionStatus, Revocation};
+pub use operations::runs::RunFilter;
 pub use operations::setup::SkillSetup;
 pub use record::{RunRecord, ScheduledTime};
 pub use registry::ToolRegistry;

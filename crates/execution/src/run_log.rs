@@ -8,16 +8,16 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use jineng_action::{Actor, Fault, Outcome};
+use jineng_action::{Actor, Fault, Outcome, Permission};
 use jineng_core::{Error, Library};
-use jineng_store::{Retention, StoredRun};
+use jineng_store::{Retention, RunStanding, StoredRun};
 use jineng_text::ErrorCode;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
 use crate::RunRecord;
-use crate::grants::owner;
+use crate::grants::{Grants, owner};
 
 /// The field of a stored record that holds its [`InProgress`] marker.
 const MARKER_FIELD: &str = "underway";
@@ -57,24 +57,26 @@ impl RunLog {
         timeout: Duration,
         work: impl FnOnce() -> Outcome,
     ) -> Outcome {
+        let record = record.redacted(&self.secrets(actor));
         let started_at = record.started_at;
         let until = started_at.saturating_add(timeout.saturating_add(MARGIN)).unwrap_or(Timestamp::MAX);
         let marker = InProgress { lock: Uuid::new_v4().to_string(), until };
         let lock = self.create_lock(&marker);
         let mut unfinished = json!(RunRecord { error: json!(cut_short()), ..record.clone() });
         unfinished[MARKER_FIELD] = json!(marker);
-        let id = self.insert(actor, started_at, &unfinished);
+        let id = self.insert(actor, started_at, &unfinished, RunStanding::Unfinished);
 
-        let outcome = work();
+        let mut outcome = work();
 
         let finished = json!(record.finish(&outcome));
+        let standing = if outcome.ok { RunStanding::Succeeded } else { RunStanding::Failed };
         let stored = match id {
-            Ok(id) => self.0.database().write(async |store| store.amend(id, &finished).await),
-            Err(_) => self.insert(actor, started_at, &finished).map(drop),
+            Ok(id) => self.amend(id, &finished, standing).map(|()| id),
+            Err(_) => self.insert(actor, started_at, &finished, standing),
         };
-        if let Err(error) = stored {
-            tracing::warn!("this run of `{}` is not on the record: {error}", actor.name);
-        }
+        outcome.id = stored
+            .inspect_err(|error| tracing::warn!("this run of `{}` is not on the record: {error}", actor.name))
+            .ok();
         if let Some((path, _locked)) = lock {
             let _ = fs::remove_file(path);
         }
@@ -89,7 +91,7 @@ impl RunLog {
             match File::open(&path) {
                 // A run that ends normally deletes its file before it releases the lock.
                 Ok(file) if file.try_lock_shared().is_ok() && path.exists() => {
-                    if self.0.database().write(async |store| store.amend(run.id, &run.record).await).is_ok() {
+                    if self.amend(run.id, &run.record, RunStanding::Failed).is_ok() {
                         let _ = fs::remove_file(&path);
                     }
                 }
@@ -100,10 +102,29 @@ impl RunLog {
         Some(RunRecord { id: run.id, ..serde_json::from_value(run.record).unwrap_or_default() })
     }
 
-    fn insert(&self, actor: &Actor, started_at: Timestamp, record: &Value) -> Result<i64, Error> {
+    fn insert(&self, actor: &Actor, started: Timestamp, record: &Value, standing: RunStanding) -> Result<i64, Error> {
+        self.0
+            .database()
+            .write(async |store| store.record(owner(actor), started, record, standing, self.retention()).await)
+    }
+
+    fn amend(&self, id: i64, record: &Value, standing: RunStanding) -> Result<(), Error> {
+        self.0.database().write(async |store| store.amend(id, record, standing, self.retention()).await)
+    }
+
+    fn retention(&self) -> Retention {
         let config = self.0.config().run;
-        let retention = Retention { runs: config.keep_runs.get(), days: config.keep_days.get() };
-        self.0.database().write(async |store| store.record(owner(actor), started_at, record, retention).await)
+        Retention { runs: config.keep_runs.get(), days: config.keep_days.get() }
+    }
+
+    /// Returns the secrets of the config, and the variables that the skill declares or was granted.
+    fn secrets(&self, actor: &Actor) -> Vec<String> {
+        let granted = Grants::new(self.0.database().clone()).of(actor).unwrap_or_default();
+        let variables = granted.iter().chain(actor.permissions.iter().flatten()).filter_map(|held| match held {
+            Permission::Secret(name) => std::env::var(name).ok(),
+            _ => None,
+        });
+        variables.chain(self.0.config().secrets()).collect()
     }
 
     fn create_lock(&self, marker: &InProgress) -> Option<(PathBuf, File)> {

@@ -105,7 +105,7 @@ impl Workspace {
     }
 
     /// Replaces the whole file and keeps its permissions. `own_folder` is the calling skill's, and cannot be written.
-    pub(crate) fn write(&self, path: &str, bytes: &[u8], own_folder: &Path) -> Result<(), Fault> {
+    pub fn write(&self, path: &str, bytes: &[u8], own_folder: &Path) -> Result<(), Fault> {
         let (dir, real) = self.locate(path)?;
         let absolute = self.folder.join(&real);
         let resolved = self.with_link_targets();

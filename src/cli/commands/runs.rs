@@ -1,6 +1,6 @@
 use std::fmt::Write;
 
-use jineng_execution::RunRecord;
+use jineng_execution::{RunFilter, RunRecord};
 use jineng_text::{counted, one_line};
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
@@ -17,6 +17,21 @@ pub struct RunsCommand {
     /// How many to show
     #[arg(long, value_name = "N", default_value = "50")]
     limit: u32,
+    /// Only the runs that failed
+    #[arg(long, conflicts_with = "ok")]
+    failed: bool,
+    /// Only the runs that succeeded
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    ok: Option<bool>,
+    /// Only those that started at or after this time, as in 2d or 2026-11-01
+    #[arg(long, value_name = "TIME")]
+    since: Option<String>,
+    /// Only those that started before this time
+    #[arg(long, value_name = "TIME")]
+    until: Option<String>,
+    /// Only those of this schedule
+    #[arg(long, value_name = "ID")]
+    schedule: Option<i64>,
     /// Show one run, with its calls and what allowed each
     #[arg(long, conflicts_with = "name")]
     id: Option<i64>,
@@ -30,13 +45,18 @@ impl RunsCommand {
             false => global.runtime_without_skills()?,
         };
         let session = user_session(&runtime);
-        let runs = match self.id {
-            Some(id) => vec![session.recorded_run(id)?],
-            None => session.runs(self.name.as_deref(), None, self.limit)?.0,
+        let ok = self.ok.or(self.failed.then_some(false));
+        let is_filtered = ok.is_some() || self.since.is_some() || self.until.is_some() || self.schedule.is_some();
+        let filter =
+            RunFilter { skill: self.name.clone(), ok, since: self.since, until: self.until, schedule: self.schedule };
+        let (runs, more) = match self.id {
+            Some(id) => (vec![session.recorded_run(id)?], None),
+            None => session.runs(&filter, None, self.limit)?,
         };
         let width = runs.iter().map(|run| run.skill.width()).max().unwrap_or(0);
         match &runs[..] {
             _ if global.json => output::json(&json!({"runs": runs}))?,
+            [] if is_filtered => output::aside("No run on the record matches."),
             [] if self.name.is_some() => {
                 output::aside("No run of that skill is on the record. `--id N` shows a run by its number.")
             }
@@ -44,11 +64,14 @@ impl RunsCommand {
             [run] if self.id.is_some() => output::styled(&(summary(run, width) + details(run).as_str()))?,
             _ => output::styled(&runs.iter().map(|run| summary(run, width)).collect::<String>())?,
         }
+        if more.is_some() && !global.json {
+            output::aside("There are older ones; raise `--limit` to see them.");
+        }
         exit_with(true)
     }
 }
 
-fn summary(run: &RunRecord, width: usize) -> String {
+pub(super) fn summary(run: &RunRecord, width: usize) -> String {
     let time = run.started_at.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %T").to_string();
     let (style, verdict) = if run.ok { (GOOD, "ok") } else { (ERROR, "failed") };
     let calls = format!("{} by {}, {}, {} ms", run.kind, run.by, counted(run.calls.len(), "call"), run.duration_ms);
@@ -57,9 +80,16 @@ fn summary(run: &RunRecord, width: usize) -> String {
     format!("{FAINT}{:5} {time}{FAINT:#}  {NAME}{name}{NAME:#}  {style}{verdict:6}{style:#} {about}\n", run.id)
 }
 
-fn details(run: &RunRecord) -> String {
+pub(super) fn details(run: &RunRecord) -> String {
     let word = |value: &Value| one_line(value.as_str().unwrap_or_default());
     let mut text = format!("from {}\n", one_line(&run.origin));
+    text.extend(run.schedule.map(|id| format!("by schedule {id}\n")));
+    text.extend(
+        run.args
+            .as_object()
+            .filter(|args| !args.is_empty())
+            .map(|_| format!("with {}\n", one_line(&run.args.to_string()))),
+    );
     for call in &run.calls {
         let mocked = if call["mocked"] == true { ", mocked" } else { "" };
         let tool = word(&call["tool"]);
@@ -78,5 +108,10 @@ fn details(run: &RunRecord) -> String {
         run.logs.iter().map(|log| format!("{FAINT}{}{FAINT:#} {}\n", word(&log["level"]), word(&log["message"]))),
     );
     text.extend(run.error.get("message").map(|message| format!("{ERROR}error{ERROR:#}: {}\n", word(message))));
-    text + output::value(&run.output).as_str()
+    let notice = if run.output_cut {
+        format!("{FAINT}Only a part of the output was recorded.{FAINT:#}\n")
+    } else {
+        String::new()
+    };
+    text + output::value(&run.output).as_str() + notice.as_str()
 }

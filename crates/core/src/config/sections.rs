@@ -169,11 +169,21 @@ pub struct ServeConfig {
     pub public_hub: bool,
     /// How many requests each issued token may make per second.
     pub rate: NonZeroU32,
+    /// How many answers the model may be working on at once.
+    pub chats: NonZeroU16,
+    /// The most tokens that all the requests and replies for one answer may take.
+    pub chat_tokens: NonZeroUsize,
 }
 
 impl Default for ServeConfig {
     fn default() -> Self {
-        Self { hosts: Vec::new(), public_hub: false, rate: const { NonZeroU32::new(1_000).unwrap() } }
+        Self {
+            hosts: Vec::new(),
+            public_hub: false,
+            rate: const { NonZeroU32::new(1_000).unwrap() },
+            chats: const { NonZeroU16::new(32).unwrap() },
+            chat_tokens: const { NonZeroUsize::new(300_000).unwrap() },
+        }
     }
 }
 

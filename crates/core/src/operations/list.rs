@@ -1,9 +1,10 @@
 //! `list`: every skill, and everything that is wrong with any.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use jineng_library::{SkillEntry, Snapshot, Status};
+use jineng_library::{SkillEntry, Status};
 use jineng_skill::Diagnostic;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -13,6 +14,17 @@ use crate::{Error, Library, LibraryOptions, ReadSession};
 
 /// The fewest skills that are worth handing to another thread.
 const PER_THREAD: usize = 500;
+
+type ListedSkill = (Arc<SkillEntry>, Status);
+
+/// Which skills to list. The default is every active one.
+#[derive(Debug, Clone, Default)]
+pub struct SkillFilter {
+    /// Words that a skill must match or contain.
+    pub query: String,
+    /// Whether disabled skills are listed too.
+    pub disabled: bool,
+}
 
 /// The skills of a library, and the problems found while loading them.
 #[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
@@ -103,20 +115,11 @@ impl Library {
     /// Lists the active skills. With `all`, it also lists those that are shadowed or disabled.
     pub fn list(&self, all: bool) -> Listing {
         let snapshot = self.snapshot();
-        Listing { skills: self.page(&snapshot, all, "", usize::MAX), diagnostics: snapshot.diagnostics().to_vec() }
-    }
-
-    fn page(&self, snapshot: &Snapshot, all: bool, after: &str, limit: usize) -> Vec<SkillInfo> {
-        let is_listed =
-            |(entry, status): &&(Arc<SkillEntry>, Status)| (all || *status == Status::Active) && *entry.key > *after;
-        let mut listed: Vec<_> = snapshot.all().iter().filter(is_listed).collect();
+        let mut listed = Vec::from_iter(snapshot.all().iter().filter(|(_, status)| all || *status == Status::Active));
         listed.sort_by(|(a, _), (b, _)| a.key.cmp(&b.key));
-        listed
-            .into_par_iter()
-            .with_min_len(PER_THREAD)
-            .take(limit)
-            .map(|(entry, status)| self.describe(entry, *status))
-            .collect()
+        let skills =
+            listed.into_par_iter().with_min_len(PER_THREAD).map(|(entry, status)| self.describe(entry, *status));
+        Listing { skills: skills.collect(), diagnostics: snapshot.diagnostics().to_vec() }
     }
 
     /// Describes one skill as a list does.
@@ -146,13 +149,48 @@ impl Library {
 }
 
 impl ReadSession {
-    /// Lists up to `limit` active skills whose names sort after `after`, and returns the total number of active skills
-    /// too. Only the first page has the diagnostics.
-    pub fn list_page(&self, after: &str, limit: usize) -> (Listing, usize) {
+    /// Lists up to `limit` skills that come after the one named `after`, and also returns how many there are on all pages.
+    /// They are sorted by name, or by how well they match a query. Only the first page has the diagnostics.
+    pub fn list_page(&self, filter: &SkillFilter, after: &str, limit: usize) -> (Listing, usize) {
         let snapshot = self.snapshot();
-        let skills = self.library.page(&snapshot, false, &jineng_skill::name::key(after), limit);
+        let is_listed = |status: &Status| *status == Status::Active || filter.disabled && *status == Status::Disabled;
+        let mut listed = Vec::from_iter(snapshot.all().iter().filter(|(_, status)| is_listed(status)));
+        listed.sort_by(|(a, _), (b, _)| a.key.cmp(&b.key));
+        let key = jineng_skill::name::key(after);
+        let start = match filter.query.trim() {
+            "" => listed.partition_point(|(entry, _)| entry.key <= key),
+            query => {
+                listed = self.matching(listed, query);
+                listed.iter().position(|(entry, _)| entry.key == key).map_or(0, |at| at + 1)
+            }
+        };
+        let skills = listed.iter().skip(start).take(limit).map(|(entry, status)| self.library.describe(entry, *status));
         let diagnostics = if after.is_empty() { snapshot.diagnostics().to_vec() } else { Vec::new() };
-        let total = snapshot.all().iter().filter(|(_, status)| *status == Status::Active).count();
-        (Listing { skills, diagnostics }, total)
+        (Listing { skills: skills.collect(), diagnostics }, listed.len())
+    }
+
+    /// Returns the skills whose name contains the query, then those that search finds, and then those whose text contains it.
+    fn matching<'a>(&self, skills: Vec<&'a ListedSkill>, query: &str) -> Vec<&'a ListedSkill> {
+        let found = self.search(query, skills.len()).matches.into_iter().filter(|found| found.score > 0.0);
+        let places: HashMap<String, usize> = found.map(|found| found.name).zip(1..).collect();
+        let lower = query.to_lowercase();
+        let key = jineng_skill::name::key(query);
+        let place = |entry: &SkillEntry| {
+            let skill = &entry.skill;
+            let mut summary = [&skill.description]
+                .into_iter()
+                .chain(&skill.display_name)
+                .chain(&skill.triggers)
+                .chain(&skill.examples);
+            let is_in_name = !key.is_empty() && entry.key.contains(&key);
+            is_in_name.then_some(0).or(places.get(&skill.name).copied()).or_else(|| {
+                (summary.any(|text| text.to_lowercase().contains(&lower)) || skill.body().contains(query))
+                    .then_some(usize::MAX)
+            })
+        };
+        let mut placed: Vec<_> =
+            skills.into_par_iter().filter_map(|listed| Some((place(&listed.0)?, listed))).collect();
+        placed.sort_by_key(|(place, _)| *place);
+        placed.into_iter().map(|(_, listed)| listed).collect()
     }
 }

@@ -151,6 +151,11 @@ impl SkillShell {
         self.inner.stream(command, out, err)
     }
 
+    /// Makes the next command line start in `folder`, if that still exists.
+    pub fn enter(&mut self, folder: &str) -> Result<(), Error> {
+        self.answer(&format!("cd -- '{}'", folder.replace('\'', r"'\''"))).map(drop)
+    }
+
     /// Returns the folder that the next command line starts in.
     pub fn folder(&self) -> &str {
         self.inner.folder()

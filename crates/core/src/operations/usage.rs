@@ -46,7 +46,7 @@ pub struct Unmatched {
 impl ReadSession {
     /// Reports the use of the skills that this session sees. `since` is a date, or a length of time such as `30d`.
     pub fn usage(&self, since: Option<&str>) -> Result<UsageReport, Error> {
-        let since = since.map_or(Ok(Timestamp::UNIX_EPOCH), parse_since)?;
+        let since = since.map_or(Ok(Timestamp::UNIX_EPOCH), parse_past_time)?;
         self.library.lessons().flush()?;
         let read = async |store: &Store| Ok((store.uses(since).await?, store.requests(self.requester()).await?));
         let (uses, requests) = self.library.database().read(read)?;
@@ -67,7 +67,7 @@ impl ReadSession {
 }
 
 /// Returns the time that `30d`, `2 weeks` or `2026-11-01` stands for.
-fn parse_since(text: &str) -> Result<Timestamp, Error> {
+pub fn parse_past_time(text: &str) -> Result<Timestamp, Error> {
     let now = Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::system());
     let as_span = || Some(now.checked_sub(text.parse::<jiff::Span>().ok()?.abs()).ok()?.timestamp());
     let as_date = || {

@@ -4,8 +4,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use jineng_action::{Mocks, Outcome, Permission, RunSettings, Task, perform};
+use jineng_action::{Mocks, Outcome, Permission, RunSettings, SCRIPT_FILE, Task, perform};
 use jineng_core::Error;
+use jineng_library::SkillEntry;
 use jineng_text::ErrorCode;
 use serde_json::{Value, json};
 
@@ -53,22 +54,10 @@ impl RunSession {
         let library = self.executor.library();
         let snapshot = self.snapshot();
         let entry = self.resolve_to_run(&snapshot, name)?;
-        if self.policy.is_read_only {
-            let hint = "ask an admin for one with the run scope";
-            return Err(Error::refused(ErrorCode::ScopeTooLow, "this token may only read", hint));
-        }
+        self.require_able(&entry, !options.mocks.is_empty())?;
         let mut allow = self.executor.tools().parse_permissions(&[&options.allow[..], &self.control.allow].concat())?;
         if self.policy.may_author && self.control.approver.is_some() && library.is_built_in(&entry) {
             allow.push(Permission::Manage);
-        }
-        if let Some(reason) = entry.unavailable().filter(|_| options.mocks.is_empty()) {
-            let mut hint = self.for_reader("provide it, then try again", "tell the user").to_owned();
-            let secrets = Vec::from_iter(entry.skill.requires.env.iter().cloned().map(Permission::Secret));
-            if !secrets.is_empty() {
-                hint +=
-                    &format!("; a variable also needs a grant: `{}`", library.actor(&entry).command("grant", &secrets));
-            }
-            return Err(Error::refused(ErrorCode::Unavailable, format!("`{}` {reason}", entry.skill.name), hint));
         }
         let actor = Arc::new(self.executor.actor(&entry)?);
         let timeout = options.timeout.unwrap_or(Duration::from_secs(library.config().run.timeout.get().into()));
@@ -89,5 +78,34 @@ impl RunSession {
             let host = SessionHost { session: self.clone(), snapshot, toolkit: self.executor.tools().toolkit() };
             perform(Rc::new(host), actor.clone(), task, settings)
         }))
+    }
+
+    /// Fails if a run of the skill's SKILL.rhai would be refused, whatever its arguments and grants.
+    pub fn check_runnable(&self, name: &str) -> Result<(), Error> {
+        let entry = self.resolve_to_run(&self.snapshot(), name)?;
+        let no_script =
+            || Error::not_found(ErrorCode::NoScript, format!("`{}` has no {SCRIPT_FILE}", entry.skill.name), "");
+        self.executor.actor(&entry)?.script.ok_or_else(no_script)?;
+        self.require_able(&entry, false)
+    }
+
+    /// Fails if the session may only read, or if the skill lacks something that it requires and that is not mocked.
+    fn require_able(&self, entry: &SkillEntry, is_mocked: bool) -> Result<(), Error> {
+        if self.policy.is_read_only {
+            let hint = "ask an admin for one with the run scope";
+            return Err(Error::refused(ErrorCode::ScopeTooLow, "this token may only read", hint));
+        }
+        if let Some(reason) = entry.unavailable().filter(|_| !is_mocked) {
+            let mut hint = self.for_reader("provide it, then try again", "tell the user").to_owned();
+            let secrets = Vec::from_iter(entry.skill.requires.env.iter().cloned().map(Permission::Secret));
+            if !secrets.is_empty() {
+                hint += &format!(
+                    "; a variable also needs a grant: `{}`",
+                    self.executor.library().actor(entry).command("grant", &secrets)
+                );
+            }
+            return Err(Error::refused(ErrorCode::Unavailable, format!("`{}` {reason}", entry.skill.name), hint));
+        }
+        Ok(())
     }
 }

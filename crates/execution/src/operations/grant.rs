@@ -28,6 +28,8 @@ pub struct PermissionStatus {
     pub missing: Vec<Permission>,
     /// Its stored grants.
     pub granted: Vec<Permission>,
+    /// What it may use with no grant, because it is built in: its storage, and its data tools.
+    pub built_in_access: Vec<String>,
     /// The grants that have no effect, because the skill does not declare them.
     pub ineffective: Vec<Permission>,
     /// The command that grants what is missing.
@@ -108,7 +110,13 @@ impl Executor {
         let has_effect = |held: &Permission| {
             actor.may_hold(held) || actor.permissions.iter().flatten().any(|declared| held.includes(declared))
         };
+        let toolkit = self.tools().toolkit();
+        let is_free = |name: &&String| {
+            let spec = toolkit.tool(name).map(|tool| tool.spec()).filter(|_| actor.is_built_in);
+            spec.is_some_and(|spec| spec.is_data || spec.permissions == [Permission::Storage])
+        };
         Ok(PermissionStatus {
+            built_in_access: actor.tools.iter().flatten().filter(is_free).cloned().collect(),
             skill: actor.name.clone(),
             origin: actor.origin.clone(),
             declares: actor.permissions.clone(),
