@@ -34,6 +34,7 @@ mod promises;
 mod providers;
 mod roots;
 mod routing;
+mod schedules;
 mod scripts;
 mod serve;
 mod servers;

@@ -3,7 +3,7 @@
 //! The run holds a lease in the database, which it must keep renewing. If it cannot, it cancels itself before the lease
 //! expires. So a schedule never overlaps itself, and a killed server holds it up only until its lease expires.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use jineng_action::{Actor, Fault, Outcome, Permission, Task};
 use jineng_core::{Error, ErrorKind, Purpose};
 use jineng_execution::{ActOptions, Cancellation, RunRecord, RunSession, ScheduledTime};
-use jineng_library::{Caller, ScanResult, Scanner, SkillEntry, Snapshot};
+use jineng_library::{Caller, ScanResult, Snapshot};
 use jineng_skill::name;
 use jineng_store::Store;
 use jineng_text::ErrorCode;
@@ -156,15 +156,7 @@ impl ScheduledRun {
         if snapshot.get(&plan.skill).is_some_and(|(entry, _)| library.actor(entry).origin == *origin) {
             return Ok(session);
         }
-        let key = name::key(&plan.skill);
-        let is_scheduled = |entry: &Arc<SkillEntry>| entry.key == key && library.actor(entry).origin == *origin;
-        let folder = Vec::from_iter(Path::new(origin).is_absolute().then(|| PathBuf::from(origin)));
-        let shadowed = snapshot.all().iter().map(|(entry, _)| entry.clone()).find(is_scheduled);
-        let scheduled = shadowed.or_else(|| Scanner::default().scan(&folder).entries.into_iter().find(is_scheduled));
-        let scheduled = scheduled.ok_or_else(|| {
-            let message = format!("`{}` is no longer at {origin}", plan.skill);
-            Error::not_found(ErrorCode::UnknownSkill, message, "remove the schedule, and add it again")
-        })?;
+        let scheduled = self.schedules.skill_of(&self.schedule)?;
         let entries = [scheduled].into_iter().chain(snapshot.active().iter().cloned()).collect();
         session.set_view(
             Snapshot::new(ScanResult { entries, diagnostics: Vec::new() }, &library.config().disabled).into(),

@@ -42,13 +42,16 @@ impl Scheduler {
         due.sort_by_key(|stored| stored.next_at);
         let unclaimed = due.into_iter().filter(|stored| stored.leased_until.is_none());
         let capacity = MAX_CONCURRENT_RUNS.saturating_sub(self.running.len());
-        unclaimed.take(capacity).try_for_each(|stored| self.start(stored.into()))
+        unclaimed.take(capacity).try_for_each(|stored| self.start(stored))
     }
 
-    fn start(&mut self, schedule: Schedule) -> Result<(), Error> {
-        let id = schedule.id;
+    fn start(&mut self, stored: StoredSchedule) -> Result<(), Error> {
         let now = Timestamp::now();
-        let due_at = schedule.next_at.unwrap_or_default();
+        let is_requested = stored.is_requested;
+        let schedule = Schedule::from(stored);
+        let id = schedule.id;
+        let own_time = schedule.next_at.filter(|due| *due <= now || !is_requested);
+        let due_at = own_time.unwrap_or(now);
         // A replica that cannot read the plan leaves it to one that can.
         let Ok(next) = schedule.plan.when.next(due_at, now.max(due_at)) else { return Ok(()) };
         // The thread is started before the claim, so that a claimed time is never lost for lack of a thread.
@@ -59,7 +62,11 @@ impl Scheduler {
             }
         })?;
         let lease = uuid::Uuid::new_v4().to_string();
-        if self.schedules.database().write(async |store| store.claim(id, due_at, next, &lease, now + LEASE).await)? {
+        let is_claimed = self.schedules.database().write(async |store| match own_time {
+            Some(_) => store.claim(id, due_at, next, &lease, now + LEASE).await,
+            None => store.claim_requested(id, &lease, now + LEASE).await,
+        })?;
+        if is_claimed {
             let _ = send_lease.send(lease);
         }
         Ok(())

@@ -1,24 +1,21 @@
-//! Adding, listing and removing schedules.
+//! Adding, listing, changing and removing schedules.
 
-use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use jiff::Timestamp;
-use jineng_action::{Actor, Outcome, SCRIPT_FILE};
-use jineng_core::{Database, Error, Finding, Health, Library, Purpose, ReadSession};
-use jineng_execution::{Executor, RunSession};
-use jineng_library::Caller;
+use jineng_action::{Actor, SCRIPT_FILE};
+use jineng_core::{Database, Error, Finding, Health, Purpose, ReadSession};
+use jineng_execution::Executor;
+use jineng_library::{Caller, Scanner, SkillEntry};
+use jineng_skill::name;
+use jineng_store::StoredSchedule;
 use jineng_text::{ErrorCode, counted};
 use serde_json::json;
 
-use super::{Schedule, SchedulePlan};
-
-/// Has a model carry out the prompt of a schedule.
-pub trait PromptRunner: fmt::Debug + Sync {
-    /// Fails if no model is set up. No request is sent.
-    fn check(&self, library: &Library) -> Result<(), Error>;
-    /// Has the model answer `prompt` with `skill` loaded. Nobody is there to approve anything.
-    fn run(&self, library: &Library, session: RunSession, skill: &str, prompt: &str) -> Result<Outcome, Error>;
-}
+use super::plan::{PlanChange, Schedule, SchedulePlan};
+use super::problems::Circumstances;
+use crate::runner::PromptRunner;
 
 /// The schedules in the database.
 #[derive(Debug, Clone)]
@@ -32,71 +29,79 @@ impl Schedules {
         Self { executor: executor.clone(), runner }
     }
 
-    /// Adds a schedule for a skill that `session` may run. Its `warnings` say if a grant is missing or no server is running.
+    /// Adds a schedule for a skill that `session` may run. Its `problems` say if a grant is missing or no server is running.
     pub fn add(&self, session: &ReadSession, plan: SchedulePlan) -> Result<Schedule, Error> {
         let draft = self.draft(session, plan)?;
-        let mut stored = json!(draft.plan);
-        stored["origin"] = draft.origin.clone().into();
-        let id = self
-            .database()
-            .write(async |store| store.add_schedule(&stored, draft.next_at.unwrap_or_default()).await)?;
-        Ok(Schedule { id, ..draft }.redacted())
+        let first = draft.next_at.unwrap_or_default();
+        self.get(self.database().write(async |store| store.add_schedule(&draft.stored_plan(), first).await)?)
     }
 
     /// Returns the schedules that `session` may see, oldest first.
     pub fn list(&self, session: &ReadSession) -> Result<Vec<Schedule>, Error> {
-        let visible =
-            self.all()?.into_iter().filter(|schedule| session.can_see(&schedule.plan.skill, &schedule.origin));
-        Ok(visible.map(Schedule::redacted).collect())
+        self.described(|schedule| session.can_see(&schedule.plan.skill, &schedule.origin))
+    }
+
+    /// Changes a schedule's plan. Its next time changes only if its times do, and a run in progress goes on.
+    pub fn edit(&self, id: i64, change: PlanChange) -> Result<Schedule, Error> {
+        let old = Schedule::from(self.stored(id)?);
+        let mut plan = change.applied_to(&old.plan);
+        let first = (plan.when != old.plan.when).then(|| plan.when.first_time(Timestamp::now())).transpose()?;
+        self.validate(&plan, &self.executor.actor(&*self.skill_of(&old)?)?)?;
+        let stored = Schedule { plan, ..old }.stored_plan();
+        self.database().write(async |store| store.set_plan(id, &stored, first).await)?;
+        self.get(id)
+    }
+
+    /// Stops a schedule from running at its times.
+    pub fn pause(&self, id: i64) -> Result<Schedule, Error> {
+        self.database().read(async |store| store.pause(id).await)?;
+        self.get(id)
+    }
+
+    /// Lets a paused schedule run again. The times that passed meanwhile are not made up for.
+    pub fn resume(&self, id: i64) -> Result<Schedule, Error> {
+        let now = Timestamp::now();
+        let stored = self.stored(id)?;
+        let next = match stored.next_at {
+            Some(missed) if missed <= now => Schedule::from(stored).plan.when.next(missed, now)?,
+            next => next,
+        };
+        self.database().write(async |store| store.resume(id, next).await)?;
+        self.get(id)
     }
 
     /// Removes a schedule. If it is running, that run is cancelled.
     pub fn remove(&self, id: i64) -> Result<(), Error> {
-        if self.database().read(async |store| store.delete_schedule(id).await)? {
-            return Ok(());
-        }
-        Err(Error::not_found(
-            ErrorCode::UnknownSchedule,
-            format!("there is no schedule {id}"),
-            "see `jineng schedule list`",
-        ))
+        let existed = self.database().read(async |store| store.delete_schedule(id).await)?;
+        if existed { Ok(()) } else { Err(unknown_schedule(id)) }
     }
 
     /// Reports to `doctor` on each schedule that will not work, and on the database that holds them.
     pub fn findings(&self) -> Vec<Finding> {
-        let (schedules, has_server) = match self.all().and_then(|all| Ok((all, self.has_server()?))) {
-            Ok(read) => read,
+        let schedules = match self.described(|_| true) {
+            Ok(schedules) => schedules,
             Err(error) => return vec![Finding::new("database", Health::Error, error)],
         };
-        let pending = Vec::from_iter(schedules.iter().filter(|schedule| schedule.next_at.is_some()));
-        let mut findings = Vec::from_iter(pending.iter().flat_map(|schedule| self.findings_of(schedule)));
-        findings.push(if has_server || pending.is_empty() {
-            Finding::new("database", Health::Ok, counted(schedules.len(), "schedule"))
-        } else {
-            Finding::new(
-                "database",
-                Health::Warning,
-                "it has schedules, and nothing runs them until `jineng serve` does",
-            )
-        });
+        let mut findings = Vec::new();
+        let mut of_database = Finding::new("database", Health::Ok, counted(schedules.len(), "schedule"));
+        for schedule in schedules.iter().filter(|schedule| schedule.next_at.is_some()) {
+            let (of_server, own): (Vec<_>, Vec<_>) =
+                schedule.problems.iter().partition(|found| found.code == "no_server");
+            if !of_server.is_empty() {
+                let text = "it has schedules, and nothing runs them until `jineng serve` does";
+                of_database = Finding::new("database", Health::Warning, text);
+            }
+            let failure = schedule.last_error.iter().map(|cause| format!("its last run failed: {cause}"));
+            findings.extend(own.iter().map(|found| found.message.clone()).chain(failure).map(|text| {
+                Finding::new(
+                    "schedule",
+                    Health::Warning,
+                    format!("{} of `{}`: {text}", schedule.id, schedule.plan.skill),
+                )
+            }));
+        }
+        findings.push(of_database);
         findings
-    }
-
-    fn findings_of(&self, schedule: &Schedule) -> Vec<Finding> {
-        let snapshot = self.executor.library().snapshot();
-        let actor = snapshot.get(&schedule.plan.skill).and_then(|(entry, _)| self.executor.actor(entry).ok());
-        // A skill from another project, or an uploaded one, is not in this library and cannot be checked.
-        let obstacles =
-            actor.filter(|actor| actor.origin == schedule.origin).and_then(|actor| self.obstacles(&actor).ok());
-        let failure = schedule.last_error.iter().map(|cause| format!("its last run failed: {cause}"));
-        let finding = |problem| {
-            Finding::new(
-                "schedule",
-                Health::Warning,
-                format!("{} of `{}`: {problem}", schedule.id, schedule.plan.skill),
-            )
-        };
-        obstacles.into_iter().flatten().chain(failure).map(finding).collect()
     }
 
     /// Checks a plan, and returns the schedule that it would become.
@@ -109,16 +114,7 @@ impl Schedules {
         let first = plan.when.first_time(Timestamp::now())?;
         plan.skill.clone_from(&actor.name);
         self.validate(&plan, &actor)?;
-        let warnings = self.warnings(&plan, &actor)?;
-        Ok(Schedule {
-            id: 0,
-            plan,
-            origin: actor.origin,
-            next_at: Some(first),
-            last_at: None,
-            last_error: None,
-            warnings,
-        })
+        Ok(Schedule::draft(plan, actor.origin, Some(first)))
     }
 
     fn validate(&self, plan: &SchedulePlan, actor: &Actor) -> Result<(), Error> {
@@ -145,52 +141,50 @@ impl Schedules {
         }
     }
 
-    fn warnings(&self, plan: &SchedulePlan, actor: &Actor) -> Result<Vec<String>, Error> {
-        let mut warnings =
-            Vec::from_iter(actor.parameters.iter().flat_map(|schema| schema.unknown_arguments(&plan.args)));
-        warnings.extend(self.obstacles(actor)?);
-        if !self.has_server()? {
-            warnings.push("no server is running, so nothing runs until `jineng serve` does".into());
-        }
-        if plan.prompt.is_some()
-            && let Err(error) = self.runner.check(self.executor.library())
-        {
-            warnings.push(format!("{}; see [model] in config.toml", error.message()));
-        }
-        if let Some(same) = self.all()?.iter().find(|other| other.plan == *plan && other.origin == actor.origin) {
-            warnings.push(format!("schedule {} is the same, so it will run twice each time", same.id));
-        }
-        Ok(warnings)
+    /// Returns the skill from the schedule's origin, even if this library's roots do not have it or another skill shadows it.
+    pub(super) fn skill_of(&self, Schedule { plan, origin, .. }: &Schedule) -> Result<Arc<SkillEntry>, Error> {
+        let library = self.executor.library();
+        let snapshot = library.snapshot();
+        let has_origin = |entry: &Arc<SkillEntry>| library.actor(entry).origin == *origin;
+        let key = name::key(&plan.skill);
+        let is_scheduled = |entry: &Arc<SkillEntry>| entry.key == key && has_origin(entry);
+        let folder = Vec::from_iter(Path::new(origin).is_absolute().then(|| PathBuf::from(origin)));
+        (snapshot.get(&plan.skill).map(|(entry, _)| entry.clone()).filter(has_origin))
+            .or_else(|| snapshot.all().iter().map(|(entry, _)| entry.clone()).find(is_scheduled))
+            .or_else(|| Scanner::default().scan(&folder).entries.into_iter().find(is_scheduled))
+            .ok_or_else(|| {
+                let message = format!("`{}` is no longer at {origin}", plan.skill);
+                Error::not_found(ErrorCode::UnknownSkill, message, "remove the schedule, and add it again")
+            })
     }
 
-    /// Returns what will stop the skill when nobody is there to be asked.
-    fn obstacles(&self, actor: &Actor) -> Result<Vec<String>, Error> {
-        let status = self.executor.permission_status_of(actor)?;
-        let mut obstacles = Vec::new();
-        if let Some(command) = status.command {
-            obstacles.push(format!("a grant is missing, and no one can be asked when it runs: {command}"));
-        }
-        let notifies = status.script_tools.iter().any(|tool| tool == "notification");
-        if notifies && self.executor.library().config().notify.is_empty() {
-            obstacles.push(
-                "it can send messages, and config.toml has no channel under [notify]; add one with `jineng notify add`"
-                    .into(),
-            );
-        }
-        Ok(obstacles)
+    fn get(&self, id: i64) -> Result<Schedule, Error> {
+        self.described(|schedule| schedule.id == id)?.pop().ok_or_else(|| unknown_schedule(id))
     }
 
-    /// Returns every schedule, with its arguments as they were given.
-    fn all(&self) -> Result<Vec<Schedule>, Error> {
+    /// Returns some of the schedules with their problems, and with their secrets hidden.
+    fn described(&self, is_wanted: impl Fn(&Schedule) -> bool) -> Result<Vec<Schedule>, Error> {
         let stored = self.database().read(async |store| store.schedules(false).await)?;
-        Ok(stored.into_iter().map(Schedule::from).collect())
+        let all = Vec::from_iter(stored.into_iter().map(Schedule::from));
+        let has_server = self.database().read(async |store| store.has_server().await)?;
+        let circumstances = Circumstances { executor: &self.executor, runner: self.runner, all: &all, has_server };
+        let describe = |schedule: &Schedule| {
+            let actor = self.skill_of(schedule).and_then(|entry| Ok((self.executor.actor(&entry)?, entry)));
+            Ok(schedule.clone().with_problems(circumstances.problems(schedule, actor)?).redacted())
+        };
+        all.iter().filter(|schedule| is_wanted(schedule)).map(describe).collect()
     }
 
-    fn has_server(&self) -> Result<bool, Error> {
-        self.database().read(async |store| store.has_server().await)
+    pub(super) fn stored(&self, id: i64) -> Result<StoredSchedule, Error> {
+        let all = self.database().read(async |store| store.schedules(false).await)?;
+        all.into_iter().find(|stored| stored.id == id).ok_or_else(|| unknown_schedule(id))
     }
 
     pub(super) fn database(&self) -> &Database {
         self.executor.library().database()
     }
+}
+
+fn unknown_schedule(id: i64) -> Error {
+    Error::not_found(ErrorCode::UnknownSchedule, format!("there is no schedule {id}"), "see `jineng schedule list`")
 }

@@ -10,7 +10,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{PromptRunner, Schedule, SchedulePlan, Schedules, When};
+use super::{Schedule, SchedulePlan, Schedules, When};
+use crate::runner::PromptRunner;
 
 /// The `schedule_skill` tool.
 pub struct ScheduleSkill(pub &'static dyn PromptRunner);

@@ -1,6 +1,9 @@
 //! The `[notify.NAME]` sections of the config.
 
+use std::collections::BTreeMap;
+
 use jineng_action::{Fault, Setting};
+use jineng_text::clip;
 use serde::Deserialize;
 
 /// One destination for notifications, as configured under `[notify.NAME]`.
@@ -33,7 +36,41 @@ pub(super) enum ChannelKind {
     Wecom,
 }
 
+impl ChannelKind {
+    pub(super) fn named(name: &str) -> Option<Self> {
+        Self::deserialize(serde_json::Value::from(name.to_lowercase())).ok()
+    }
+}
+
 impl Channel {
+    /// Returns the channel with this name, or else the only one of this kind. If none is named, there must be only one.
+    pub fn choose<'a>(
+        channels: &'a BTreeMap<String, Self>,
+        wanted: Option<&str>,
+    ) -> Result<(&'a String, &'a Self), Fault> {
+        let wanted = wanted.map(str::to_lowercase);
+        let named = channels.iter().find(|(name, _)| Some(name.to_lowercase()) == wanted);
+        let is_of_kind = |(_, channel): &(&String, &Self)| {
+            wanted.as_deref().is_none_or(|wanted| channel.kind.is_some() && channel.kind == ChannelKind::named(wanted))
+        };
+        let matching = Vec::from_iter(channels.iter().filter(is_of_kind));
+        named.or(if let [only] = matching[..] { Some(only) } else { None }).ok_or_else(|| {
+            let choice =
+                format!("set `channel` to one of {}", Vec::from_iter(channels.keys().map(String::as_str)).join(", "));
+            match wanted.as_deref().map(|wanted| clip(wanted, 40)) {
+                _ if !matching.is_empty() => Fault::failed("several channels are configured", choice),
+                None => Fault::failed("no channel is configured", "add one with `jineng notify add`"),
+                Some(shown) => {
+                    let choice = if channels.is_empty() { String::new() } else { format!("{choice}, or ") };
+                    Fault::failed(
+                        format!("no `{shown}` channel is configured"),
+                        format!("{choice}add [notify.{shown}] to config.toml"),
+                    )
+                }
+            }
+        })
+    }
+
     /// Fails if one of the channel's settings needs an environment variable that is not set.
     pub fn check(&self) -> Result<(), Fault> {
         let settings = [&self.token, &self.chat_id, &self.url, &self.secret].into_iter().flatten();

@@ -4,14 +4,12 @@ use std::sync::Arc;
 
 use jineng_action::http::possibly_delivered;
 use jineng_action::{CallContext, Fault, Permission, Setting};
-use jineng_text::clip;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde::de::IntoDeserializer;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::channel::ChannelKind;
+use super::channel::{Channel, ChannelKind};
 use super::recipient::{OriginalMessage, Recipient};
 use crate::settings::ToolSettings;
 use crate::typed::TypedTool;
@@ -78,32 +76,7 @@ impl TypedTool for NotificationTool {
 impl NotificationTool {
     /// Finds the configured channel that the arguments name. A chat or URL that is not in the config is denied.
     fn recipient(&self, arguments: &NotificationArguments) -> Result<Recipient<'_>, Fault> {
-        let channels = &self.0.notify;
-        let wanted = arguments.channel.as_deref().map(str::to_lowercase);
-        let named = channels.iter().find(|(name, _)| Some(name.to_lowercase()) == wanted);
-        let kind_of = |name: &str| {
-            ChannelKind::deserialize(IntoDeserializer::<serde::de::value::Error>::into_deserializer(name)).ok()
-        };
-        let matching: Vec<_> = (channels.iter())
-            .filter(|(_, channel)| {
-                wanted.as_deref().is_none_or(|wanted| channel.kind.is_some() && channel.kind == kind_of(wanted))
-            })
-            .collect();
-        let (name, channel) = named.or(if let [only] = matching[..] { Some(only) } else { None }).ok_or_else(|| {
-            let choice =
-                format!("set `channel` to one of {}", Vec::from_iter(channels.keys().map(String::as_str)).join(", "));
-            match wanted.as_deref().map(|wanted| clip(wanted, 40)) {
-                _ if !matching.is_empty() => Fault::failed("several channels are configured", choice),
-                None => Fault::failed("no channel is configured", "add one with `jineng notify add`"),
-                Some(shown) => {
-                    let choice = if channels.is_empty() { String::new() } else { format!("{choice}, or ") };
-                    Fault::failed(
-                        format!("no `{shown}` channel is configured"),
-                        format!("{choice}add [notify.{shown}] to config.toml"),
-                    )
-                }
-            }
-        })?;
+        let (name, channel) = Channel::choose(&self.0.notify, arguments.channel.as_deref())?;
         let missing_key = |key: &str| Fault::failed(format!("[notify.{name}] has no `{key}`"), "add it to config.toml");
         let not_configured = |what: &str| {
             Fault::denied(
@@ -111,7 +84,7 @@ impl NotificationTool {
                 format!("leave it out, or add it to [notify.{name}] in config.toml"),
             )
         };
-        let kind = channel.kind.or_else(|| kind_of(&name.to_lowercase())).ok_or_else(|| missing_key("kind"))?;
+        let kind = channel.kind.or_else(|| ChannelKind::named(name)).ok_or_else(|| missing_key("kind"))?;
         let (url, chat_id) = if kind == ChannelKind::Telegram {
             let chats =
                 channel.chat_id.iter().chain(&channel.other_chats).map(Setting::get).collect::<Result<Vec<_>, _>>()?;
