@@ -70,6 +70,10 @@ pub fn turn(conversation: &mut Conversation, text: &str, as_json: bool) -> anyho
     if turn.truncated {
         output::aside(&format!("{WARNING}warning{WARNING:#}: the model's own limit cut the answer"));
     }
+    if !turn.sources.is_empty() {
+        let paths = Vec::from_iter(turn.sources.iter().map(|source| source.path.as_str())).join(", ");
+        output::aside(&format!("{FAINT}read: {}{FAINT:#}", clip(&one_line(&paths), 600)));
+    }
     let tokens = match (turn.tokens.input, turn.tokens.cached, turn.tokens.output) {
         (0, _, 0) => "not reported".into(),
         (input, 0, output) => format!("{input} in, {output} out"),

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use jineng_api::{Error, ErrorCode, ErrorKind, Loaded, Session, TOOL_INSTRUCTIONS, ToolDefinition, ToolOutput};
+use jineng_text::tokens;
 
 use crate::history::History;
 use crate::message::{Message, ModelReply, Preamble, ToolCall, ToolResult};
@@ -31,6 +32,8 @@ pub struct Conversation {
     history: History,
     /// How many tokens the history may take.
     room: usize,
+    /// The most tokens that all the requests and replies of one turn may take.
+    turn_limit: usize,
 }
 
 /// For each distinct call of a turn: its latest result, and how many times in a row it has returned that.
@@ -45,7 +48,38 @@ impl Conversation {
         let system = format!("{RULES}\n\n{TOOL_INSTRUCTIONS}\n\nThe conversation began on {today}.");
         let room = Preamble { system: &system, tools: &tools }.room(server.context.unwrap_or(DEFAULT_CONTEXT));
         let model = ModelClient::new(server)?;
-        Ok(Self { session: session.with_authoring(), model, system, tools, history: History::default(), room })
+        Ok(Self {
+            session: session.with_authoring(),
+            model,
+            system,
+            tools,
+            history: History::default(),
+            room,
+            turn_limit: usize::MAX,
+        })
+    }
+
+    /// Adds instructions to the system prompt.
+    pub fn instruct(&mut self, text: &str) {
+        if !text.trim().is_empty() {
+            self.system += &format!("\n\n{}", text.trim());
+            self.room = self.room.saturating_sub(tokens::count(text));
+        }
+    }
+
+    /// Adds an earlier request and its answer to the history. Either may be empty.
+    pub fn recall(&mut self, request: String, answer: String) {
+        // Some servers refuse an empty message, and a history that starts with the model's.
+        let text = if request.trim().is_empty() { "(The conversation starts.)".into() } else { request };
+        self.history.0.push(Message::User { skill: None, text });
+        if !answer.trim().is_empty() {
+            self.history.0.push(Message::Model(ModelReply { text: answer, ..ModelReply::default() }));
+        }
+    }
+
+    /// Ends a turn before a request that would bring it above this many tokens.
+    pub fn limit_turns(&mut self, tokens: usize) {
+        self.turn_limit = tokens;
     }
 
     /// Answers a request, or `/skill arguments`. The conversation can continue after an error.
@@ -61,6 +95,11 @@ impl Conversation {
         }
         let skill = self.session.begin_turn(text, Some(self.room / 2))?;
         self.answer(skill, text, show)
+    }
+
+    /// Answers a request as it is, even if it starts with a slash.
+    pub fn say_plainly(&mut self, text: &str, show: &mut dyn FnMut(TurnEvent<'_>)) -> Result<Turn, Error> {
+        self.answer(None, text, show)
     }
 
     /// Answers a request with the named skill, as if the user had invoked it.
@@ -92,8 +131,21 @@ impl Conversation {
         self.history.0.push(request);
         let mut turn = Turn::default();
         let mut repeats = Repeats::new();
+        let preamble_size = Preamble { system: &self.system, tools: &self.tools }.size();
+        let mut spent = 0;
         for _ in 0..MAX_STEPS {
+            if !self.history.fit(self.room) {
+                return Err(overflow("the request and the model's own replies to it do not fit its context"));
+            }
+            // These are jineng's own counts, since not every server reports any.
+            let size = preamble_size + self.history.size();
+            if spent + size > self.turn_limit {
+                let message = format!("the answer would take more than {} tokens", self.turn_limit);
+                let hint = "ask for less at once, or raise `chat_tokens` under [serve]";
+                return Err(Error::new(ErrorKind::Refused, ErrorCode::LimitExceeded, message, hint));
+            }
             let (reply, usage) = self.next_reply(show)?;
+            spent += (size + Message::Model(reply.clone()).size()).max((usage.input + usage.output) as usize);
             turn.tokens += usage;
             self.history.0.push(Message::Model(reply.clone()));
             if reply.calls.is_empty() {
@@ -115,9 +167,6 @@ impl Conversation {
 
     /// Asks the model. If the server says that the request is too long, shortens the history and asks once more.
     fn next_reply(&mut self, show: &mut dyn FnMut(TurnEvent<'_>)) -> Result<(ModelReply, TokenUsage), Error> {
-        if !self.history.fit(self.room) {
-            return Err(overflow("the request and the model's own replies to it do not fit its context"));
-        }
         let preamble = Preamble { system: &self.system, tools: &self.tools };
         let mut ask = |history: &History| self.model.reply(preamble, &history.0, self.session.cancellation(), show);
         match ask(&self.history) {

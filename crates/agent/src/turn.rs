@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use jineng_api::ToolOutput;
+use jineng_api::{Source, ToolOutput};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -38,6 +38,8 @@ pub struct Turn {
     pub truncated: bool,
     /// The tool calls, in order.
     pub calls: Vec<CallMade>,
+    /// The skills' files and documents that the model read.
+    pub sources: Vec<Source>,
     /// The tokens of all the turn's requests together.
     pub tokens: TokenUsage,
     /// The error of each action whose last attempt failed. An action is a skill with one of its tools or scripts.
@@ -76,6 +78,11 @@ impl Turn {
     /// Records a call. `is_action` says whether the tool can change anything.
     pub(crate) fn record(&mut self, call: &ToolCall, result: &Result<ToolOutput, String>, is_action: bool) {
         self.calls.push(CallMade { tool: call.name.clone(), arguments: call.arguments.clone(), ok: result.is_ok() });
+        for source in result.iter().flat_map(|output| &output.sources) {
+            if !self.sources.contains(source) {
+                self.sources.push(source.clone());
+            }
+        }
         if is_action {
             let action = ["skill", "tool", "script"].map(|key| call.arguments[key].to_string()).concat();
             match result {

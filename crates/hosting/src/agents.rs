@@ -5,12 +5,16 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use jineng_core::{Error, ReadSession};
 use jineng_library::Snapshot;
+use jineng_store::StoredAgent;
 use jineng_text::ErrorCode;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::name;
 use crate::replica::Replica;
+
+/// The most characters that an agent's instructions may have.
+const MAX_INSTRUCTIONS: usize = 20_000;
 
 /// A named set of skills.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -19,6 +23,8 @@ pub struct Agent {
     pub name: String,
     /// The names of its skills.
     pub skills: Vec<String>,
+    /// What the model is told in a chat with this agent.
+    pub instructions: String,
 }
 
 /// The agents in the database.
@@ -41,12 +47,23 @@ impl Agents {
         Self { replica, views: Arc::default() }
     }
 
-    /// Creates or replaces an agent. Its skills need not be installed yet.
-    pub fn set(&self, name: &str, skills: Vec<String>) -> Result<Agent, Error> {
+    /// Creates or changes an agent. What is not given stays as it is. Its skills need not be installed yet.
+    pub fn set(&self, name: &str, skills: Option<Vec<String>>, instructions: Option<String>) -> Result<Agent, Error> {
         let name = name::normalise(name)?;
-        self.replica.database().write(async |store| store.set_agent(&name, &skills).await)?;
+        if instructions.as_ref().is_some_and(|text| text.chars().nth(MAX_INSTRUCTIONS).is_some() || text.contains('\0'))
+        {
+            let message = format!("the instructions are not a text of at most {MAX_INSTRUCTIONS} characters");
+            return Err(Error::invalid(message, "move the detail into a skill"));
+        }
         self.replica.catch_up()?;
-        Ok(Agent { name, skills })
+        let old = self.replica.state().agents.get(&name).cloned().unwrap_or_default();
+        let agent = StoredAgent {
+            skills: skills.unwrap_or(old.skills),
+            instructions: instructions.unwrap_or(old.instructions),
+        };
+        self.replica.database().write(async |store| store.set_agent(&name, &agent).await)?;
+        self.replica.catch_up()?;
+        Ok(described((&name, &agent)))
     }
 
     /// Deletes an agent and its tokens.
@@ -60,14 +77,12 @@ impl Agents {
 
     /// Returns the agents, sorted by name.
     pub fn list(&self) -> Vec<Agent> {
-        let state = self.replica.state();
-        state.agents.iter().map(|(name, skills)| Agent { name: name.clone(), skills: skills.clone() }).collect()
+        self.replica.state().agents.iter().map(described).collect()
     }
 
     pub(crate) fn get(&self, name: &str) -> Result<Agent, Error> {
         let name = name::normalise(name)?;
-        let skills = self.replica.state().agents.get(&name).cloned().ok_or_else(|| unknown_agent(&name))?;
-        Ok(Agent { name, skills })
+        self.replica.state().agents.get_key_value(&name).map(described).ok_or_else(|| unknown_agent(&name))
     }
 
     /// Limits a session to an agent's skills. A session that is already limited to one agent cannot switch to another.
@@ -93,6 +108,10 @@ impl Agents {
         views.insert(agent.name.clone(), CachedView { view: view.clone(), whole, skills: agent.skills.clone() });
         view
     }
+}
+
+fn described((name, stored): (&String, &StoredAgent)) -> Agent {
+    Agent { name: name.clone(), skills: stored.skills.clone(), instructions: stored.instructions.clone() }
 }
 
 fn unknown_agent(name: &str) -> Error {

@@ -1,8 +1,8 @@
 //! Everything about one skill, for its page in the dashboard.
 
 use jineng_authoring::TokenCost;
-use jineng_core::{Error, Purpose, ReadSession, SkillInfo};
-use jineng_execution::PermissionStatus;
+use jineng_core::{Error, Purpose, SkillInfo};
+use jineng_execution::{PermissionStatus, RunSession};
 use jineng_library::Status;
 use jineng_skill::Diagnostic;
 use jineng_store::Revision;
@@ -27,10 +27,21 @@ pub struct SkillDetail {
     pub tokens: TokenCost,
     /// What it asks for, and what it has been granted.
     pub permissions: PermissionStatus,
+    /// Why a run with this token would be refused before it starts, if it would.
+    pub cannot_run: Option<RunRefusal>,
     /// Its stored revisions, newest first, if it was uploaded.
     pub revisions: Vec<Revision>,
     /// What is wrong with it.
     pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Why a skill cannot be run.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct RunRefusal {
+    /// The code of the error.
+    pub code: &'static str,
+    /// Its message.
+    pub message: String,
 }
 
 /// One bundled file.
@@ -42,7 +53,7 @@ pub struct FileInfo {
     pub size: u64,
 }
 
-pub(crate) fn inspect(hosting: &Hosting, session: &ReadSession, name: &str) -> Result<SkillDetail, Error> {
+pub(crate) fn inspect(hosting: &Hosting, session: &RunSession, name: &str) -> Result<SkillDetail, Error> {
     let library = hosting.library();
     let snapshot = session.snapshot();
     let entry = session.resolve(&snapshot, name, Purpose::UseFiles)?;
@@ -55,6 +66,10 @@ pub(crate) fn inspect(hosting: &Hosting, session: &ReadSession, name: &str) -> R
         files: files.map(|file| FileInfo { path: file.path, size: file.size }).collect(),
         tokens: TokenCost::of(&entry),
         permissions: hosting.executor.permission_status(session, name)?,
+        cannot_run: session
+            .check_runnable(name)
+            .err()
+            .map(|error| RunRefusal { code: error.error_code().as_str(), message: error.message().into() }),
         revisions: if library.is_uploaded(&entry) { hosting.uploads.revisions(name)? } else { Vec::new() },
         diagnostics: diagnostics.cloned().collect(),
     })

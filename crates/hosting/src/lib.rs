@@ -7,7 +7,7 @@
 //! A request with a token gets a [`Visitor`]. That is a session, limited to what the token may see and do, with the few
 //! read-only operations that need this crate's state. It gives no access to an admin's operations.
 //!
-//! A schedule with a prompt needs the agent, which is in a higher crate. It is passed in as a [`PromptRunner`].
+//! A chat and a schedule with a prompt need the agent, which is in a higher crate. It is passed in as a [`PromptRunner`].
 //!
 //! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
 
@@ -18,6 +18,7 @@ mod name;
 mod owner;
 mod principal;
 mod replica;
+mod runner;
 mod schedule;
 mod service;
 mod tokens;
@@ -29,8 +30,11 @@ pub use hosting::Hosting;
 pub use inspect::SkillDetail;
 pub use owner::OwnerSecret;
 pub use principal::{Principal, Token, TokenScope};
-pub use schedule::{PromptRunner, Schedule, SchedulePlan, ScheduleSkill, Schedules, When};
+pub use runner::{Chat, ChatAnswer, ChatEvent, ChatListener, PromptRunner};
+pub use schedule::{
+    PlanChange, Schedule, SchedulePlan, ScheduleProblem, ScheduleSkill, ScheduleState, Schedules, When,
+};
 pub use service::Service;
 pub use tokens::Tokens;
-pub use uploads::{MAX_UPLOAD, Uploads};
+pub use uploads::{MAX_UPLOAD, UploadReport, Uploads};
 pub use visitor::Visitor;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use jineng_core::{Database, Error, Library};
-use jineng_store::{StoredToken, Upload};
+use jineng_store::{StoredAgent, StoredToken, Upload};
 
 use crate::Principal;
 
@@ -21,8 +21,7 @@ pub(crate) struct ReplicaState {
     /// The database increments this number with each change.
     generation: i64,
     pub uploads: Vec<Upload>,
-    /// The names of each agent's skills.
-    pub agents: BTreeMap<String, Vec<String>>,
+    pub agents: BTreeMap<String, StoredAgent>,
     /// The holder of each token, by the hash of its secret.
     pub tokens: HashMap<String, Arc<Principal>>,
 }

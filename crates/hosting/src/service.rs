@@ -109,7 +109,8 @@ impl RunAnnouncer {
             runs.extend(database.read(async |store| store.run(id).await)?);
         }
         if count > 0 {
-            let new = database.read(async |store| store.runs_before(None, newest + 1, count as u32).await)?;
+            let new =
+                database.read(async |store| store.runs_before(Default::default(), newest + 1, count as u32).await)?;
             runs.extend(new.into_iter().rev().filter(|run| run.id > newest - count));
         }
         self.unfinished.clear();

@@ -8,6 +8,8 @@ use jineng_package::{Package, archive, failpoint, sha256};
 use jineng_skill::name;
 use jineng_store::{Revision, Store, StoredSchedule, Upload};
 use jineng_text::ErrorCode;
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::json;
 
 use crate::Schedule;
@@ -20,18 +22,47 @@ pub const MAX_UPLOAD: usize = archive::MAX_STORED as usize;
 #[derive(Debug, Clone)]
 pub struct Uploads(pub(crate) Arc<Replica>);
 
+/// What an upload has stored.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[schemars(rename = "Stored")]
+pub struct UploadReport {
+    /// The new revisions.
+    pub skills: Vec<Revision>,
+    /// What the uploader may not expect.
+    pub warnings: Vec<UploadWarning>,
+}
+
+/// Something about an upload that its uploader may not expect.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct UploadWarning {
+    /// `twin_left_out`, `file_left_out`, `disabled` or `replaces_built_in`.
+    pub code: &'static str,
+    /// The skill's name, or the path of what was left out.
+    pub subject: String,
+    /// The same as a sentence.
+    pub message: String,
+}
+
 impl Uploads {
     /// Stores every skill of an archive, all or none, once each is known to unpack. A name that was uploaded before gets
     /// a new revision.
-    pub fn add(&self, bytes: &[u8]) -> Result<Vec<Revision>, Error> {
+    pub fn add(&self, bytes: &[u8]) -> Result<UploadReport, Error> {
         self.store_archive(bytes).inspect_err(|_| self.0.library.uploads().clean_later())
     }
 
-    fn store_archive(&self, bytes: &[u8]) -> Result<Vec<Revision>, Error> {
+    fn store_archive(&self, bytes: &[u8]) -> Result<UploadReport, Error> {
         let state = self.0.state();
         let new_origin = format!("upload:{}", uuid::Uuid::new_v4().simple());
         let mut stored = Vec::new();
-        for package in archive::unpack(bytes, "")?.packages()? {
+        let listing = archive::unpack(bytes, "")?;
+        let twins = listing.candidates_and_twins("").1.into_iter().filter(|twin| !twin.is_nested);
+        let mut warnings = Vec::from_iter(twins.map(|twin| {
+            let message =
+                format!("{} was left out, because another skill in the archive is named `{}`", twin.path, twin.name());
+            UploadWarning { code: "twin_left_out", subject: twin.path, message }
+        }));
+        for package in listing.packages()? {
+            warnings.extend(self.warnings(&package));
             self.check_name(&package, &state.uploads)?;
             let key = name::key(&package.skill.name);
             let packed = archive::pack(&package.tree)?;
@@ -44,7 +75,37 @@ impl Uploads {
             stored.push((key, revision, packed));
         }
         let numbers = self.change(async |store| store.upload(&stored, &new_origin).await)?;
-        Ok(stored.into_iter().zip(numbers).map(|((_, new, _), revision)| Revision { revision, ..new }).collect())
+        let skills =
+            stored.into_iter().zip(numbers).map(|((_, new, _), revision)| Revision { revision, ..new }).collect();
+        Ok(UploadReport { skills, warnings })
+    }
+
+    fn warnings(&self, package: &Package) -> Vec<UploadWarning> {
+        let library = &self.0.library;
+        let skill = &package.skill.name;
+        let key = name::key(skill);
+        let warning = |code, subject: &String, rest: &str| UploadWarning {
+            code,
+            subject: subject.clone(),
+            message: format!("`{subject}` {rest}"),
+        };
+        let mut warnings = Vec::from_iter(
+            package
+                .left_out
+                .iter()
+                .map(|path| warning("file_left_out", path, "was left out, because it may hold credentials")),
+        );
+        if library.config().disabled.iter().any(|disabled| name::key(disabled) == key) {
+            warnings.push(warning(
+                "disabled",
+                skill,
+                "is disabled on this server, so nothing uses it until it is enabled",
+            ));
+        }
+        if library.snapshot().get(&key).is_some_and(|(entry, _)| library.is_built_in(entry)) {
+            warnings.push(warning("replaces_built_in", skill, "replaces the built-in skill of that name"));
+        }
+        warnings
     }
 
     /// Fails if the skill has no name, or if its name belongs to another skill on this server.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use jineng_core::Error;
+use jineng_core::{ConversationState, Error};
 use jineng_execution::RunSession;
 use jineng_library::{Caller, SkillEntry, Status};
 use jineng_package::hub::{self, HubEntry};
@@ -11,7 +11,10 @@ use jineng_text::ErrorCode;
 use serde_json::Value;
 
 use crate::inspect::{SkillDetail, inspect};
-use crate::{Hosting, Principal, Schedule, TokenScope};
+use crate::{Agent, Chat, ChatAnswer, ChatListener, Hosting, Principal, Schedule, TokenScope};
+
+/// The name under which a chat has every skill that its token may see.
+const WHOLE_LIBRARY: &str = "jineng";
 
 /// The holder of a token, for the length of one request.
 #[derive(Debug)]
@@ -42,6 +45,34 @@ impl Visitor {
             self.hosting.agents.restrict(&mut session, agent)?;
         }
         Ok(session)
+    }
+
+    /// Returns the names under which the token may chat: its own agent's, or else the whole library's and every agent's.
+    pub fn chat_models(&self) -> Vec<String> {
+        if self.session.has_view() {
+            return vec![self.session.identity.agent_id.clone()];
+        }
+        let agents = self.hosting.agents.list().into_iter().map(|agent| agent.name);
+        [WHOLE_LIBRARY.to_owned()].into_iter().chain(agents.filter(|name| name != WHOLE_LIBRARY)).collect()
+    }
+
+    /// Returns the agent that the token is limited to, if any.
+    pub fn own_agent(&self) -> Result<Option<Agent>, Error> {
+        self.session.has_view().then(|| self.hosting.agents.get(&self.session.identity.agent_id)).transpose()
+    }
+
+    /// Has the model answer a chat as the agent that `model` names.
+    pub fn chat(&self, model: &str, mut chat: Chat, show: ChatListener<'_>) -> Result<ChatAnswer, Error> {
+        let agent = match self.own_agent()? {
+            own if model == WHOLE_LIBRARY => own.or_else(|| self.hosting.agents.get(model).ok()),
+            _ => Some(self.hosting.agents.get(model)?),
+        };
+        let mut session = self.session_for(agent.as_ref().map(|agent| agent.name.as_str()))?;
+        // Many people may talk through one token, so what one of them has loaded or invoked must not count for another.
+        let conversation = ConversationState::new(session.requester().into());
+        session.join(conversation.into());
+        chat.instructions.splice(..0, agent.map(|agent| agent.instructions));
+        self.hosting.runner.chat(self.hosting.library(), session, chat, show)
     }
 
     /// Returns everything about one skill.

@@ -57,6 +57,11 @@ impl FileListing {
     /// Repositories often have a copy of a skill for each client, so only one skill is returned for each name. A copy
     /// outside dot folders is preferred, and then the one with the shortest path from the top.
     pub fn candidates(&self, folder: &str) -> Vec<Candidate> {
+        self.candidates_and_twins(folder).0
+    }
+
+    /// Returns the [candidates](Self::candidates), and the skills that were passed over because one of those has their name.
+    pub fn candidates_and_twins(&self, folder: &str) -> (Vec<Candidate>, Vec<Candidate>) {
         let entries = self.below(folder).map(|path| join(folder, path));
         let mut folders: Vec<String> = entries.filter_map(|path| Some(skill_folder(&path)?.to_owned())).collect();
         folders.sort_by_cached_key(|path| {
@@ -80,9 +85,10 @@ impl FileListing {
         let mut found: Vec<Candidate> = folders.iter().map(candidate).collect();
         let mut names = BTreeSet::new();
         found.sort_by_key(|candidate| candidate.is_nested);
-        found.retain(|candidate| candidate.skill.is_err() || names.insert(name::key(candidate.name())));
+        let is_twin = |candidate: &mut Candidate| candidate.skill.is_ok() && !names.insert(name::key(candidate.name()));
+        let twins = found.extract_if(.., is_twin).collect();
         found.sort_by(|a, b| a.path.cmp(&b.path));
-        found
+        (found, twins)
     }
 
     /// Reads all the files of a skill.

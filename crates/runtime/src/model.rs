@@ -1,12 +1,12 @@
-//! Decides which server the agent asks, in which protocol and with which key, and runs the agent for a schedule.
+//! Decides which server the agent asks, in which protocol and with which key, and runs the agent for a server.
 
 use jineng_action::{Fault, Outcome};
-use jineng_agent::{Conversation, ModelServer, Protocol};
+use jineng_agent::{Conversation, ModelServer, Protocol, TurnEvent};
 use jineng_api::Session;
 use jineng_core::config::{KEY_VARIABLE, ModelConfig, Provider};
 use jineng_core::{Error, ErrorKind, Library};
 use jineng_execution::RunSession;
-use jineng_hosting::PromptRunner;
+use jineng_hosting::{Chat, ChatAnswer, ChatEvent, ChatListener, PromptRunner};
 use jineng_text::ErrorCode;
 use jineng_tools::Setting;
 use serde_json::json;
@@ -59,6 +59,7 @@ impl ModelChoice {
             key: key.trim().into(),
             model: name.clone(),
             context: config.context.map(Into::into),
+            max_reply_tokens: None,
             redact: Box::new(move |text| jineng_action::redact(text, &secrets)),
         })
     }
@@ -91,6 +92,43 @@ impl PromptRunner for ConfiguredModel {
         };
         outcome.output = turn.answer.into();
         Ok(outcome)
+    }
+
+    fn chat(
+        &self,
+        library: &Library,
+        session: RunSession,
+        chat: Chat,
+        show: ChatListener<'_>,
+    ) -> Result<ChatAnswer, Error> {
+        let server = ModelServer { max_reply_tokens: chat.max_reply_tokens, ..configured_server(library)? };
+        let mut conversation = Conversation::new(Session::wrap(session), server)?;
+        conversation.limit_turns(library.config().serve.chat_tokens.get());
+        chat.instructions.iter().for_each(|text| conversation.instruct(text));
+        chat.earlier.into_iter().for_each(|(request, answer)| conversation.recall(request, answer));
+        let show = &mut |event: TurnEvent<'_>| {
+            show(match event {
+                TurnEvent::Skill(name) => ChatEvent::Skill(name.into()),
+                TurnEvent::Text(text) => ChatEvent::Text(text.into()),
+                TurnEvent::Call(tool, arguments) => ChatEvent::Call(tool.into(), arguments.clone()),
+                TurnEvent::Failed(cause) => ChatEvent::Failed(cause.into()),
+                TurnEvent::Retry { cause, .. } => ChatEvent::Retry(cause.into()),
+            })
+        };
+        let turn = match conversation.say(&chat.request, show) {
+            // An application's users type `/help` and `/start` without meaning a skill.
+            Err(error) if error.error_code() == ErrorCode::UnknownSkill => {
+                conversation.say_plainly(&chat.request, show)
+            }
+            other => other,
+        }?;
+        Ok(ChatAnswer {
+            text: turn.answer,
+            truncated: turn.truncated,
+            sources: turn.sources,
+            input_tokens: turn.tokens.input,
+            output_tokens: turn.tokens.output,
+        })
     }
 }
 

@@ -3,7 +3,7 @@
 use jineng_action::Outcome;
 use jineng_core::{Error, ErrorKind, Library};
 use jineng_execution::RunSession;
-use jineng_hosting::PromptRunner;
+use jineng_hosting::{Chat, ChatAnswer, ChatListener, PromptRunner};
 use jineng_text::ErrorCode;
 
 #[derive(Debug)]
@@ -21,6 +21,10 @@ impl PromptRunner for ConfiguredModel {
     }
 
     fn run(&self, _: &Library, _: RunSession, _: &str, _: &str) -> Result<Outcome, Error> {
+        Err(no_agent())
+    }
+
+    fn chat(&self, _: &Library, _: RunSession, _: Chat, _: ChatListener<'_>) -> Result<ChatAnswer, Error> {
         Err(no_agent())
     }
 }

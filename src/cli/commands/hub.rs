@@ -82,6 +82,9 @@ impl HubCommand {
                 let answers = hubs::publish(&config, &global.locate(&path)?, hub.as_ref(), &|text| spinner.show(text))?;
                 let stored: Vec<_> =
                     answers.iter().filter_map(|answer| answer["skills"].as_array()).flatten().collect();
+                for warning in answers.iter().filter_map(|answer| answer["warnings"].as_array()).flatten() {
+                    tracing::warn!("{}", one_line(warning["message"].as_str().unwrap_or_default()));
+                }
                 let line = |skill: &&serde_json::Value| {
                     format!(
                         "Published {}, revision {}\n",

@@ -27,6 +27,8 @@ pub struct ModelServer {
     pub model: String,
     /// The size of the model's context in tokens, if the user has configured it.
     pub context: Option<usize>,
+    /// The most tokens in one reply, if that is not left to the server.
+    pub max_reply_tokens: Option<u32>,
     /// Removes secrets from the server's error messages, which may repeat a key.
     pub redact: Box<dyn Fn(&str) -> String + Send + Sync>,
 }

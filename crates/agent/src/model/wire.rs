@@ -48,6 +48,7 @@ pub(super) fn target(server: &ModelServer) -> ServiceTarget {
 pub(super) fn options(server: &ModelServer, reasoning: Reasoning) -> ChatOptions {
     let options =
         ChatOptions::default().with_capture_content(true).with_capture_tool_calls(true).with_capture_usage(true);
+    let options = ChatOptions { max_tokens: server.max_reply_tokens, ..options };
     match server.protocol {
         Protocol::ChatCompletions | Protocol::Anthropic => {
             options.with_capture_reasoning_content(true).with_extra_body(json!({"model": server.model}))
