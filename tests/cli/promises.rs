@@ -138,6 +138,7 @@ fn what_version_1_stored_opens_whole() {
     let schedule = &world.json(&["schedule", "list"])["schedules"][0];
     assert_eq!([&schedule["cron"], &schedule["tz"], &schedule["args"]["note"]], ["0 8 * * *", "Asia/Shanghai", "早"]);
     assert_eq!(world.json(&["runs"])["runs"][0]["output"], 1);
+    assert_eq!(world.json(&["runs", "--ok"]), world.json(&["runs"]));
     world.run(&["schedule", "remove", "1"]).says(0, "");
 
     // The upload, its grant and its stored count, through a token that is held to an agent.

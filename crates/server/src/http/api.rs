@@ -14,8 +14,8 @@ use jineng_core::Error;
 use jineng_hosting::{Hosting, Principal, TokenScope, Visitor};
 use jineng_library::Caller;
 use jineng_text::ErrorCode;
-use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 
 use super::app::App;
@@ -127,6 +127,11 @@ impl Api {
         let handler = move |State(app): State<Arc<App>>, request: Request| handle(app, request, declared, work);
         let method = MethodFilter::try_from(route.method.clone()).unwrap_or(MethodFilter::GET);
         let mut described = self.mount(&route, on(method, handler)).take();
+        // The dashboard's own routes are no part of the API that a release promises.
+        if route.path.starts_with("/dashboard/") {
+            self.paths.as_object_mut().map(|paths| paths.shift_remove(&route.path.replace('*', "")));
+            return;
+        }
         I::describe(&mut described, &route.method, &mut self.schemas);
         if route.status != StatusCode::NO_CONTENT {
             described["responses"][route.status.as_str()]["content"] = O::describe(&mut self.schemas);
@@ -148,6 +153,14 @@ impl Api {
         let operation = self.operation(route);
         *operation = json!({"summary": route.summary, "security": [{"token": [route.scope]}], "parameters": parameters, "responses": responses});
         operation
+    }
+
+    /// Describes the JSON that a mounted route takes and returns.
+    pub fn describe<I: JsonSchema, O: JsonSchema>(&mut self, route: &Route) {
+        let [input, output] = [self.schemas.subschema_for::<I>(), self.schemas.subschema_for::<O>()];
+        let operation = self.operation(route);
+        operation["requestBody"] = json!({"content": {"application/json": {"schema": input}}});
+        operation["responses"]["200"]["content"] = json!({"application/json": {"schema": output}});
     }
 
     fn operation(&mut self, route: &Route) -> &mut Value {
@@ -212,7 +225,7 @@ async fn handle<I: RouteInput, O: RouteOutput>(
 }
 
 /// Reads a request's body, which may have up to `limit` bytes.
-async fn read_body(body: Body, limit: usize) -> Result<Bytes, Problem> {
+pub(super) async fn read_body(body: Body, limit: usize) -> Result<Bytes, Problem> {
     let too_large = || {
         let detail = format!("the body is cut short, or larger than {} MiB", limit >> 20);
         Problem::new(StatusCode::PAYLOAD_TOO_LARGE, ErrorCode::TooLarge, detail, "send less")

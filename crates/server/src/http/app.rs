@@ -21,6 +21,8 @@ pub(super) struct App {
     pub finished_runs: broadcast::Sender<Arc<RunRecord>>,
     /// Has one permit for each of the [`MAX_HEAVY`] slots.
     pub heavy_slots: Arc<Semaphore>,
+    /// Has one permit for each answer that the model may be working on.
+    pub chat_slots: Arc<Semaphore>,
     pub unsent: UnsentBodies,
     /// Cancelled when the server takes no more requests.
     pub stopping: CancellationToken,

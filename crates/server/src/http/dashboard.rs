@@ -1,14 +1,13 @@
-//! The dashboard's files, its sign-in, and a skill's Markdown made safe to show.
+//! The dashboard's files, and signing in and out.
 
 use std::sync::Arc;
 
 use axum::extract::{Path, Query, State};
-use axum::http::{HeaderMap, StatusCode, header};
-use axum::response::{IntoResponse, Redirect, Response};
-use axum::routing::get;
-use axum::{Extension, Router};
+use axum::http::{HeaderMap, HeaderName, StatusCode, header};
+use axum::response::{Html, IntoResponse, Redirect, Response};
+use axum::routing::{get, post};
+use axum::{Extension, Form, Router};
 use include_dir::{Dir, include_dir};
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::app::App;
 use super::guard::Authenticated;
@@ -17,6 +16,12 @@ static FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/dashboard");
 /// Only the dashboard's own scripts run, and nothing is fetched from elsewhere.
 const POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; object-src 'none'; base-uri 'none'; \
     form-action 'self'; frame-ancestors 'none'";
+const POLICIES: [(HeaderName, &str); 3] = [
+    (header::CONTENT_SECURITY_POLICY, POLICY),
+    (header::CACHE_CONTROL, "no-cache"),
+    (header::REFERRER_POLICY, "same-origin"),
+];
+const SIGN_IN: &str = include_str!("../../dashboard/sign-in.html");
 
 #[derive(serde::Deserialize)]
 struct SignInLink {
@@ -24,7 +29,12 @@ struct SignInLink {
 }
 
 pub(super) fn routes() -> Router<Arc<App>> {
-    Router::new().route("/", get(page)).route("/dashboard/{*path}", get(async |Path(path): Path<String>| file(&path)))
+    let sign_in = async |app, headers, Form(form)| page(app, None, Query(form), headers).await;
+    let sign_out = async |State(app): State<Arc<App>>, headers| (cookie(&app, &headers, ""), StatusCode::NO_CONTENT);
+    Router::new()
+        .route("/", get(page).post(sign_in))
+        .route("/dashboard/api/sign-out", post(sign_out))
+        .route("/dashboard/{*path}", get(async |Path(path): Path<String>| file(&path)))
 }
 
 async fn page(
@@ -33,47 +43,29 @@ async fn page(
     Query(link): Query<SignInLink>,
     headers: HeaderMap,
 ) -> Response {
-    match link.token.as_deref().map(str::trim) {
+    let form = match link.token.as_deref().map(str::trim) {
         Some(secret) if app.guard.identify(secret).await.is_some() => {
-            let secure =
-                if headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https") { "; Secure" } else { "" };
-            let cookie =
-                format!("{}={secret}; Path=/; Max-Age=2592000; HttpOnly; SameSite=Lax{secure}", app.guard.cookie);
-            ([(header::SET_COOKIE, cookie)], Redirect::to("/")).into_response()
+            return (cookie(&app, &headers, secret), Redirect::to("/")).into_response();
         }
-        None if holder.is_some() => file("index.html"),
-        _ => (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], file("sign-in.html")).into_response(),
-    }
+        None if holder.is_some() => return file("index.html"),
+        Some(_) => SIGN_IN.replace(r#"role="alert" hidden"#, r#"role="alert""#),
+        None => SIGN_IN.into(),
+    };
+    (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], POLICIES, Html(form)).into_response()
+}
+
+/// Returns the header that stores a secret in the browser for 30 days. An empty secret deletes the cookie.
+fn cookie(app: &App, headers: &HeaderMap, secret: &str) -> [(HeaderName, String); 1] {
+    let secure = if headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https") { "; Secure" } else { "" };
+    let age = if secret.is_empty() { 0 } else { 30 * 86_400 };
+    [(
+        header::SET_COOKIE,
+        format!("{}={secret}; Path=/; Max-Age={age}; HttpOnly; SameSite=Lax{secure}", app.guard.cookie),
+    )]
 }
 
 fn file(path: &str) -> Response {
     let Some(file) = FILES.get_file(path) else { return StatusCode::NOT_FOUND.into_response() };
     let kind = format!("{}; charset=utf-8", mime_guess::from_path(path).first_or_text_plain());
-    let policies = [
-        (header::CONTENT_SECURITY_POLICY, POLICY),
-        (header::CACHE_CONTROL, "no-cache"),
-        (header::REFERRER_POLICY, "same-origin"),
-    ];
-    ([(header::CONTENT_TYPE, kind)], policies, file.contents()).into_response()
-}
-
-/// Renders Markdown as HTML that is safe to show. HTML in it is escaped, images are dropped, and only http and https
-/// links are kept.
-pub(super) fn render(markdown: &str) -> String {
-    let mut is_linked = Vec::new();
-    let events = Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH).filter_map(
-        |event| match event {
-            Event::Html(text) | Event::InlineHtml(text) => Some(Event::Text(text)),
-            Event::Start(Tag::Image { .. }) | Event::End(TagEnd::Image) => None,
-            Event::Start(Tag::Link { ref dest_url, .. }) => {
-                is_linked.push(dest_url.starts_with("https://") || dest_url.starts_with("http://"));
-                is_linked.last().copied()?.then_some(event)
-            }
-            Event::End(TagEnd::Link) => is_linked.pop()?.then_some(event),
-            other => Some(other),
-        },
-    );
-    let mut html = String::new();
-    pulldown_cmark::html::push_html(&mut html, events);
-    html
+    ([(header::CONTENT_TYPE, kind)], POLICIES, file.contents()).into_response()
 }

@@ -43,7 +43,8 @@ pub(super) async fn stream(mut socket: WebSocket, app: Arc<App>, secret: Arc<str
 }
 
 fn reload(session: &ReadSession) -> Value {
-    let (mut listing, total) = session.list_page("", 0);
+    let (mut listing, total) = session.list_page(&Default::default(), "", 0);
+    listing.diagnostics.sort_by_key(|found| !found.is_error());
     listing.diagnostics.truncate(MAX_DIAGNOSTICS);
     json!({"type": "reload", "skills": total, "diagnostics": listing.diagnostics})
 }

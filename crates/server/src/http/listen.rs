@@ -32,6 +32,7 @@ pub fn serve(
     hosting.library().snapshot().warm(None);
     let app = Arc::new(App {
         guard: Guard::new(&hosting, owner_secret, listener.local_addr()?.port()),
+        chat_slots: Semaphore::new(hosting.library().config().serve.chats.get().into()).into(),
         hosting,
         metrics: Metrics::new(),
         finished_runs: service.finished_runs(),

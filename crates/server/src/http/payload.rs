@@ -30,8 +30,8 @@ pub(super) trait RouteOutput: Send + 'static {
 
 /// A JSON body. As the input of a GET request, it is read from the query string.
 pub(super) struct Json<T>(pub T);
-/// The bytes of an uploaded archive.
-pub(super) struct ArchiveBody(pub Bytes);
+/// The bytes of an uploaded archive or file.
+pub(super) struct UploadBody(pub Bytes);
 /// A media type, and bytes of that type.
 pub(super) struct RawBody(pub &'static str, pub Vec<u8>);
 
@@ -67,7 +67,7 @@ impl<T: DeserializeOwned + JsonSchema + Send + 'static> RouteInput for Json<T> {
     }
 }
 
-impl RouteInput for ArchiveBody {
+impl RouteInput for UploadBody {
     const LIMIT: usize = MAX_UPLOAD;
 
     fn read(_: &axum::http::request::Parts, body: Bytes) -> Result<Self, Problem> {

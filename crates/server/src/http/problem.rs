@@ -6,9 +6,10 @@ use jineng_core::{Error, ErrorKind};
 use jineng_text::ErrorCode;
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::{Value, json};
 
 /// A failed request.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub(super) struct Problem {
     title: &'static str,
     status: u16,
@@ -37,6 +38,14 @@ impl Problem {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, ErrorCode::Busy, detail, "try again shortly")
     }
 
+    /// Returns the problem with an `error` too, which is where OpenAI's clients look.
+    pub fn for_openai(&self) -> Value {
+        let kind = if self.status < 500 { "invalid_request_error" } else { "server_error" };
+        let mut body = json!(self);
+        body["error"] = json!({"message": format!("{}; {}", self.detail, self.hint), "type": kind, "code": self.code});
+        body
+    }
+
     pub fn invalid(cause: impl std::fmt::Display) -> Self {
         Self::new(
             StatusCode::BAD_REQUEST,
@@ -51,6 +60,8 @@ impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         let status = match (error.error_code(), error.kind()) {
             (ErrorCode::Conflict, _) => StatusCode::CONFLICT,
+            (ErrorCode::ModelFailed | ErrorCode::ModelStuck, _) => StatusCode::BAD_GATEWAY,
+            (ErrorCode::ContextOverflow | ErrorCode::LimitExceeded, _) => StatusCode::BAD_REQUEST,
             (ErrorCode::PackageTooLarge, _) => StatusCode::PAYLOAD_TOO_LARGE,
             (ErrorCode::PackageInvalid | ErrorCode::NoSkill, _) => StatusCode::UNPROCESSABLE_ENTITY,
             (ErrorCode::Io, _) | (_, ErrorKind::Setup) => StatusCode::SERVICE_UNAVAILABLE,
@@ -70,6 +81,7 @@ impl IntoResponse for Problem {
             429 | 503 => Some([(header::RETRY_AFTER, "1")]),
             _ => None,
         };
-        (status, advice, [(header::CONTENT_TYPE, "application/problem+json")], axum::Json(self)).into_response()
+        let kind = [(header::CONTENT_TYPE, "application/problem+json")];
+        (status, advice, kind, axum::Extension(self.clone()), axum::Json(self)).into_response()
     }
 }

@@ -4,19 +4,12 @@ use axum::http::Method;
 use jineng_core::Error;
 use jineng_execution::{InstallControl, SetupChoices};
 use jineng_hosting::{Agent, Token, TokenScope};
-use jineng_store::Revision;
 use jineng_text::ErrorCode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::http::api::{Api, Route, Workload};
-use crate::http::payload::{ArchiveBody, Json};
-
-#[derive(Serialize, JsonSchema)]
-#[schemars(rename = "Stored")]
-struct StoredRevisions {
-    skills: Vec<Revision>,
-}
+use crate::http::payload::{Json, UploadBody};
 
 #[derive(Deserialize, JsonSchema)]
 #[schemars(rename = "Rollback")]
@@ -47,6 +40,8 @@ struct AgentList {
 #[derive(Deserialize, JsonSchema)]
 struct AgentSkills {
     skills: Vec<String>,
+    /// What the model is told in a chat with this agent. If it is left out, it stays as it is.
+    instructions: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -75,8 +70,8 @@ struct IssuedToken {
 pub(super) fn add(api: &mut Api) {
     let admin = |method, path, summary| Route::new(method, path, TokenScope::Admin, summary);
     let upload = admin(Method::POST, "/v1/skills", "Stores the skills of an archive; a known name gets a new revision");
-    api.add_admin(upload.with_status_created().with_workload(Workload::Heavy), |hosting, _, ArchiveBody(bytes)| {
-        Ok(Json(StoredRevisions { skills: hosting.uploads.add(&bytes)? }))
+    api.add_admin(upload.with_status_created().with_workload(Workload::Heavy), |hosting, _, UploadBody(bytes)| {
+        hosting.uploads.add(&bytes).map(Json)
     });
     api.add_admin(
         admin(Method::DELETE, "/v1/skills/{name}", "Deletes an upload with its revisions, grants and storage"),
@@ -87,6 +82,14 @@ pub(super) fn add(api: &mut Api) {
         |hosting, call, Json(to): Json<RollbackRequest>| {
             hosting.uploads.roll_back(call.text("name"), to.revision).map(Json)
         },
+    );
+    api.add_admin(
+        admin(Method::POST, "/v1/skills/{name}/enable", "Switches a skill on, in this server's config"),
+        |hosting, call, ()| hosting.set_enabled(call.text("name"), true).map(Json),
+    );
+    api.add_admin(
+        admin(Method::POST, "/v1/skills/{name}/disable", "Switches a skill off, in this server's config"),
+        |hosting, call, ()| hosting.set_enabled(call.text("name"), false).map(Json),
     );
     api.add_admin(
         admin(Method::POST, "/v1/skills/{name}/grant", "Grants permissions"),
@@ -126,7 +129,9 @@ pub(super) fn add(api: &mut Api) {
     });
     api.add_admin(
         admin(Method::PUT, "/v1/agents/{name}", "Creates or replaces an agent"),
-        |hosting, call, Json(agent): Json<AgentSkills>| hosting.agents.set(call.text("name"), agent.skills).map(Json),
+        |hosting, call, Json(agent): Json<AgentSkills>| {
+            hosting.agents.set(call.text("name"), Some(agent.skills), agent.instructions).map(Json)
+        },
     );
     api.add_admin(
         admin(Method::DELETE, "/v1/agents/{name}", "Deletes an agent and its tokens"),

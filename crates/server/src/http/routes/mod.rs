@@ -1,8 +1,10 @@
-//! Every route. The ordinary ones are declared in the three modules below, and the special ones here.
+//! Every route. The ordinary ones are declared in the modules below and in `chat`, and the special ones here.
 
 mod activity;
 mod admin;
+mod for_dashboard;
 mod skills;
+mod tools;
 
 use std::sync::Arc;
 
@@ -24,7 +26,7 @@ use super::app::App;
 use super::guard::Authenticated;
 use super::payload::MAX_JSON;
 use super::problem::Problem;
-use super::{dashboard, events, middleware};
+use super::{chat, dashboard, events, middleware};
 use crate::mcp::{McpCaller, McpHandler};
 
 pub(super) fn router(app: &Arc<App>) -> Router {
@@ -32,6 +34,9 @@ pub(super) fn router(app: &Arc<App>) -> Router {
     skills::add(&mut api);
     activity::add(&mut api);
     admin::add(&mut api);
+    tools::add(&mut api);
+    chat::add(&mut api);
+    for_dashboard::add(&mut api);
     let read = |path, summary| Route::new(Method::GET, path, TokenScope::Read, summary);
     api.mount(&read("/healthz", "Whether the server is up"), get(async || "ok\n"))["security"] = json!([]);
     api.mount(&read("/metrics", "Prometheus metrics; not for an agent's token"), get(scrape));

@@ -5,17 +5,18 @@ use std::time::Duration;
 use axum::http::header::CONTENT_DISPOSITION;
 use axum::http::{HeaderValue, Method};
 use jineng_action::Task;
-use jineng_core::{Error, FileRead, Lines, Listing, SearchRequest, ShellOptions};
+use jineng_core::{Error, FileRead, Lines, Listing, SearchRequest, ShellOptions, SkillFilter};
 use jineng_execution::{ActOptions, SystemPrompt};
 use jineng_hosting::SkillDetail;
 use jineng_hosting::TokenScope::{Read, Run};
+use jineng_shell::Answer;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::http::api::{Api, ApiCall, Route, Workload};
 use crate::http::payload::{Json, RawBody};
-use crate::http::{body, dashboard};
+use crate::http::{body, markdown};
 
 const PAGE: usize = 200;
 const MAX_PAGE: usize = 1_000;
@@ -28,6 +29,12 @@ struct Paging {
     cursor: String,
     /// The default is 200, and the most is 1,000.
     limit: Option<usize>,
+    /// Only the skills that match or contain these words, the best first.
+    #[serde(default)]
+    query: String,
+    /// Whether disabled skills are listed too.
+    #[serde(default)]
+    disabled: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -99,6 +106,17 @@ struct RunRequest {
 #[derive(Deserialize, JsonSchema)]
 struct ShellRequest {
     command: String,
+    /// The folder to start in, such as the `folder` of the answer before.
+    folder: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Answer")]
+struct ShellReply {
+    #[serde(flatten)]
+    answer: Answer,
+    /// The folder that the command ended in.
+    folder: String,
 }
 
 pub(super) fn add(api: &mut Api) {
@@ -108,7 +126,8 @@ pub(super) fn add(api: &mut Api) {
         get("/v1/skills", "The skills in use, by name; the first page has the diagnostics"),
         |call, Json(page): Json<Paging>| {
             let limit = page.limit.unwrap_or(PAGE).clamp(1, MAX_PAGE);
-            let (mut listing, total) = call.session().list_page(&page.cursor, limit + 1);
+            let filter = SkillFilter { query: page.query, disabled: page.disabled };
+            let (mut listing, total) = call.session().list_page(&filter, &page.cursor, limit + 1);
             let next_cursor = listing.skills.get(limit).map(|_| listing.skills[limit - 1].name.clone());
             listing.skills.truncate(limit);
             Ok(Json(SkillPage { listing, total, next_cursor }))
@@ -117,7 +136,7 @@ pub(super) fn add(api: &mut Api) {
     api.add(get("/v1/skills/{name}", "All about one skill"), |call, ()| {
         call.visitor
             .inspect(call.text("name"))
-            .map(|detail| Json(SkillPageDetail { html: dashboard::render(&detail.body), detail }))
+            .map(|detail| Json(SkillPageDetail { html: markdown::render(&detail.body), detail }))
     });
     api.add(get("/v1/skills/{name}/files/{*path}", "The bytes of a bundled file"), |call, ()| {
         call.session().with_file(call.text("name"), call.text("path"), body::stream)
@@ -155,7 +174,9 @@ pub(super) fn add(api: &mut Api) {
     api.add(
         post("/v1/skills/{name}/shell", "One command in the knowledge shell").with_workload(Workload::Heavy),
         |call, Json(request): Json<ShellRequest>| {
-            call.session().shell(call.text("name"), ShellOptions::default())?.answer(&request.command).map(Json)
+            let mut shell = call.session().shell(call.text("name"), ShellOptions::default())?;
+            request.folder.iter().try_for_each(|folder| shell.enter(folder))?;
+            Ok(Json(ShellReply { answer: shell.answer(&request.command)?, folder: shell.folder().into() }))
         },
     );
     let run = Route::new(
