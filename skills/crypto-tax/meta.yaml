@@ -5,9 +5,9 @@ tools: [crypto_tax]
 parameters:
   type: object
   properties:
-    path: {type: string}
+    path: {type: string, format: file-paths}
     year: {type: integer}
     method: {enum: [fifo, lifo, hifo], default: fifo}
-    prices: {type: string}
+    prices: {type: string, format: file-path}
     stablecoins_at_par: {type: boolean, default: false}
   required: [path]

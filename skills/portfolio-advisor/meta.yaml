@@ -6,6 +6,6 @@ read_only: true
 parameters:
   type: object
   properties:
-    path: {type: string, description: "A CSV, TSV or xlsx file."}
+    path: {type: string, format: file-path, description: "A CSV, TSV or xlsx file."}
     encoding: {type: string, description: Such as gbk.}
   required: [path]

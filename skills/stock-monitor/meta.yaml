@@ -1,5 +1,6 @@
 category: finance/markets
 triggers: [股价, 行情, 盯盘, 涨跌提醒, K线, stock price, stock quote, price alert]
+examples: [茅台跌到 1500 提醒我]
 permissions: [network, storage, notify]
 tools: [finance_api, chart_generate, storage, notification]
 parameters:

@@ -1,101 +1,18 @@
-// The Chinese translations of the dashboard's text. Each key is the English text.
+// The reader's language.
 
-/** @type {Record<string, string>} */
-const CHINESE = {
-  "Library": "技能库",
-  "Playground": "路由调试",
-  "Runs": "运行记录",
-  "Schedules": "定时任务",
-  "Light": "浅色",
-  "Dark": "深色",
-  "Connected": "已连接",
-  "Reconnecting…": "正在重连…",
-  "built in": "内置",
-  "uploaded": "已上传",
-  "users only": "仅限用户",
-  "unavailable": "不可用",
-  "No skill matches.": "没有匹配的技能。",
-  "Show more": "显示更多",
-  "Packages": "依赖包",
-  "Package": "包",
-  "Found in": "来源",
-  "a guess": "推测",
-  "installed": "已安装",
-  "Install these packages": "安装这些包",
-  "Diagnostics": "诊断",
-  "Stored": "已保存",
-  "Upload a ZIP": "上传 ZIP",
-  "Search in English or Chinese": "用中文或英文搜索",
-  "The first skill fits": "第一个技能合适",
-  "One of these may fit": "其中可能有合适的",
-  "Probably no skill fits": "多半没有合适的",
-  "What the model sees": "模型看到的内容",
-  "Catalog": "目录",
-  "tokens": "个 token",
-  "Load": "加载",
-  "Routing": "路由结果",
-  "confidence": "置信度",
-  "See which skill a request finds, why, and what a model would be shown.": "查看一个请求会找到哪个技能、为什么，以及模型会看到什么。",
-  "Route": "查找",
-  "A request": "输入一个请求",
-  "File": "文件",
-  "Files": "文件",
-  "Delete with all revisions": "删除全部版本",
-  "in use": "使用中",
-  "Use": "启用",
-  "Token cost": "Token 开销",
-  "Instructions": "指令",
-  "Path": "路径",
-  "Size": "大小",
-  "Revisions": "版本",
-  "Version": "版本号",
-  "Uploaded": "上传时间",
-  "no effect, because the skill does not declare it": "未声明，不生效",
-  "granted": "已授权",
-  "not granted": "未授权",
-  "Revoke": "撤销",
-  "Grant": "授权",
-  "Permissions": "权限",
-  "Declares": "声明",
-  "This skill declares no permissions, so only its grants limit it.": "未声明权限上限，只受授权约束。",
-  "Tools": "工具",
-  "Another permission": "其他权限",
-  "Run": "运行",
-  "Arguments as JSON": "JSON 格式的参数",
-  "Read-only shell": "只读 shell",
-  "Enter": "执行",
-  "ok": "成功",
-  "failed": "失败",
-  "error": "出错",
-  "denied": "被拒绝",
-  "user": "用户",
-  "model": "模型",
-  "schedule": "定时任务",
-  "Started": "开始时间",
-  "Skill": "技能",
-  "Result": "结果",
-  "By": "发起方",
-  "Calls": "调用",
-  "Time": "耗时",
-  "Nothing has run yet.": "还没有运行记录。",
-  "Chart": "图表",
-  "Tool": "工具",
-  "Arguments": "参数",
-  "Allowed by": "授权依据",
-  "This run called no tools.": "没有调用工具。",
-  "every": "每隔",
-  "at": "单次",
-  "Remove": "删除",
-  "When": "时间",
-  "Next": "下次",
-  "Last run": "上次",
-  "There are no schedules.": "还没有定时任务。",
-  "10m, 0 8 * * *, or 2027-01-31 08:00": "10m、0 8 * * * 或 2027-01-31 08:00",
-  "Add a schedule": "新建定时任务",
-  "Add": "添加",
-};
+import { TERMS_IN_CHINESE } from "./chinese/terms.js";
+import { TEXTS_IN_CHINESE } from "./chinese/texts.js";
 
 export const isChinese = () => (localStorage.language ?? navigator.language).startsWith("zh");
 
-/** @param {string} english */
-export const t = (english) => (isChinese() && Object.hasOwn(CHINESE, english) ? CHINESE[english] : english);
+/** Translates a text, and puts `values` in the places of {0} and {1}. @param {string} english @param {unknown[]} values */
+export function t(english, ...values) {
+  const text = isChinese() && Object.hasOwn(TEXTS_IN_CHINESE, english) ? TEXTS_IN_CHINESE[english] : english;
+  return values.length ? text.replace(/\{(\d)\}/g, (_, at) => String(values[at])) : text;
+}
+
+/** Returns the label for the name of a parameter, a choice or a column. @param {string} name */
+export function term(name) {
+  const key = name.toLowerCase().replaceAll(" ", "_");
+  return isChinese() && Object.hasOwn(TERMS_IN_CHINESE, key) ? TERMS_IN_CHINESE[key] : name.replaceAll("_", " ");
+}
