@@ -11,8 +11,11 @@ import zipfile
 from pathlib import Path
 
 import pytest
-
+from browser import chromium, visit
+from chat_model import ChatModel
 from package_index import LOGIN, Index
+
+__all__ = ["chromium", "visit"]
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 FILES = {
@@ -80,6 +83,12 @@ class World:
 @pytest.fixture
 def world(jineng, tmp_path):
     return World(jineng, tmp_path)
+
+
+@pytest.fixture
+def model():
+    with ChatModel() as server:
+        yield server
 
 
 @pytest.fixture

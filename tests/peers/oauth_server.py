@@ -7,6 +7,7 @@ import threading
 import time
 
 import uvicorn
+from conftest import eventually
 from mcp.server.auth.middleware.auth_context import get_access_token
 from mcp.server.auth.provider import AccessToken, AuthorizationCode, RefreshToken, construct_redirect_uri
 from mcp.server.auth.settings import AuthSettings, ClientRegistrationOptions
@@ -14,8 +15,6 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.shared.auth import OAuthToken
 from starlette.responses import JSONResponse, PlainTextResponse
-
-from conftest import eventually
 
 
 class Provider:

@@ -6,7 +6,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-
 from conftest import REPOSITORY
 
 LINES = (Path(__file__).parent / "shell_commands.txt").read_text("utf-8").splitlines()

@@ -11,12 +11,12 @@ import threading
 from pathlib import Path
 
 import pytest
+from browser import QUIET
 from mcp import Client, StdioServerParameters
 
 PAGE = """<meta charset="utf-8"><title>Kiln</title><label>Name <input id="who"></label>
 <button onclick="said.textContent = '你好 ' + who.value">Greet</button><p id="said"></p>
 <button onclick="said.textContent = confirm('Sure?') ? 'fired' : 'kept'">Fire</button>"""
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-proxy-server"]
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """Tests the real coding clients end to end: `connect`, the hook, loading a skill, counting the use, and learning."""
 
 import pytest
-
 from coding_clients import CLIENTS, ClaudeCode, Codex
 from scripted_model import ScriptedModel
 

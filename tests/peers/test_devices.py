@@ -5,7 +5,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-
 from conftest import eventually
 
 TEXT = '-it\'s "$(quoted)" 100% 你好'

@@ -6,7 +6,6 @@ from urllib.parse import parse_qsl, urlsplit
 import numpy
 import pytest
 import talib
-
 from loopback import Service
 
 DAY = 86_400_000

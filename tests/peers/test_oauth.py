@@ -13,11 +13,10 @@ from contextlib import contextmanager
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
+from conftest import eventually
 from mcp import Client, StdioServerParameters
 from mcp.server.auth.provider import AccessToken
 from mcp.shared.auth import OAuthClientInformationFull
-
-from conftest import eventually
 from oauth_server import OAuthServer
 
 COMMAND = "`jineng login wiki`"

@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-
 from conftest import REPOSITORY, eventually, package
 from test_replicas import COUNT, postgres  # noqa: F401
 

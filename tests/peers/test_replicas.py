@@ -10,7 +10,6 @@ import threading
 from pathlib import Path
 
 import pytest
-
 from conftest import REPOSITORY, eventually, package
 
 COUNT = """let n = (call_tool("storage", #{action: "get", key: "n"}).value ?? 0) + 1;
