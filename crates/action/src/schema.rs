@@ -123,6 +123,9 @@ impl Schema {
                 jsonschema::error::ValidationErrorKind::Enum { options } => {
                     format!("{subject} is not one of {options}")
                 }
+                jsonschema::error::ValidationErrorKind::Required { property: Value::String(name) } => {
+                    format!("`{}` is required", format!("{place}.{name}").trim_start_matches('.'))
+                }
                 _ => error.masked_with(subject).to_string(),
             };
             clip(&text, 400).into_owned()
@@ -146,6 +149,11 @@ impl Serialize for Schema {
 /// Converts `value` to the types that `schema` asks for where it can. It fills in the defaults of required
 /// arguments, and all of them if `defaults` is set.
 fn coerce(schema: &Value, value: &mut Value, defaults: bool) {
+    // Pydantic writes an optional value as a choice between it and null.
+    let kinds = ["anyOf", "oneOf"].iter().filter_map(|key| schema[key].as_array()).flatten();
+    if let [only] = Vec::from_iter(kinds.filter(|kind| kind["type"] != "null"))[..] {
+        coerce(only, value, defaults);
+    }
     let allows =
         |name: &str| schema["type"] == name || schema["type"].as_array().is_some_and(|all| all.contains(&name.into()));
     // `30` and `"30"` name the same choice, whichever of them the schema lists.
@@ -227,6 +235,16 @@ mod tests {
         assert_eq!(arguments, json!({"codes": ["000001", "00700"], "drop": 2.5, "note": "7", "loud": false}));
         let error = schema.fit(&mut json!({"drop": "NaN"})).unwrap_err();
         assert!(error.contains("`drop` is not of type") && error.contains("codes"), "{error}");
+    }
+
+    #[test]
+    fn an_optional_number_is_converted_and_a_missing_nested_key_is_named_in_full() {
+        let schema = Schema::of_parameters(json!({
+            "days": {"anyOf": [{"type": "integer"}, {"type": "null"}]}, "db": {"type": "object", "required": ["tls"]},
+        }));
+        let mut arguments = json!({"days": "7"});
+        assert_eq!((schema.fit(&mut arguments), arguments), (Ok(()), json!({"days": 7})));
+        assert_eq!(schema.fit(&mut json!({"db": {}})), Err("`db.tls` is required".into()));
     }
 
     #[test]

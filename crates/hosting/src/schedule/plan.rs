@@ -44,7 +44,7 @@ pub struct PlanChange {
     pub at: Option<String>,
     /// A new time zone.
     pub tz: Option<String>,
-    /// The arguments to set. One that is null is removed.
+    /// The arguments to set. One that is null is removed, and a secret that is sent as it was listed stays.
     pub args: Map<String, Value>,
     /// A new prompt. An empty one removes it.
     pub prompt: Option<String>,
@@ -143,10 +143,13 @@ impl PlanChange {
             false => When { tz, ..old.when.clone() },
         };
         let mut merged = old.args.clone();
-        for (name, value) in args {
+        let mut shown = json!(old.args);
+        jineng_action::redact_by_name(&mut shown);
+        for (name, mut value) in args {
             if value.is_null() {
                 merged.shift_remove(&name)
             } else {
+                old.args.get(&name).inspect(|real| restore_hidden(&mut value, &shown[&name], real));
                 merged.insert(name, value)
             };
         }
@@ -158,6 +161,15 @@ impl PlanChange {
             prompt: replaced(prompt, &old.prompt),
             notify: replaced(notify, &old.notify),
         }
+    }
+}
+
+/// Puts the `real` value back into each part of `value` that is still as it was `shown`, with its secrets hidden.
+fn restore_hidden(value: &mut Value, shown: &Value, real: &Value) {
+    if value == shown {
+        value.clone_from(real);
+    } else if let Value::Object(fields) = value {
+        fields.iter_mut().for_each(|(key, field)| restore_hidden(field, &shown[key], &real[key]));
     }
 }
 
