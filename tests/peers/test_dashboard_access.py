@@ -48,6 +48,24 @@ def test_a_chat_streams_and_shows_its_calls_and_sources(visit, world, model):
     click(page, "Stop")
     sees(page, "The answer was stopped.")
     eventually(model.was_left.is_set)
+    model.replies = [["好的。"]]
+    say(page, "继续")
+    sees(page, "好的。")
+    assert [message["content"] for message in model.requests[-1]["messages"][-3:]] == ["谢谢", "不客气。", "继续"]
+
+
+def test_a_lost_connection_is_called_that_and_the_request_can_be_sent_again(visit, world, model):
+    world.config(model.config)
+    page = visit("chat")
+    fates = [lambda socket: socket.close(), lambda socket: socket.connect_to_server()]
+    page.route_web_socket("**/dashboard/api/chat", lambda socket: fates.pop(0)(socket))
+    page.reload()
+    say(page, "hello")
+    sees(page, "The server did not answer.")
+    model.replies = [["你好。"]]
+    click(page, "Try again")
+    sees(page, "你好。")
+    expect(page.locator(".request")).to_have_count(1)
 
 
 def test_only_an_admin_is_asked_for_approval(visit, world, model):
@@ -75,9 +93,12 @@ def test_an_agent_and_its_token_are_made_and_used(visit, world):
     page = visit("access")
     page.on("dialog", lambda dialog: dialog.accept())
     field(page, "Agent's name").fill("desk")
-    for name in ("camera", "stock-monitor"):
+    click(page, "Create the agent")
+    sees(page, "Add at least one skill.")
+    for name, shown in [("nosuch", "No skill is named"), ("camera", "camera ×"), ("stock_monitor", "stock-monitor ×")]:
         field(page, "Skill").fill(name)
-        click(page, "Add the skill")
+        field(page, "Skill").press("Enter")
+        sees(page, shown)
     field(page, "Instructions").fill("请用中文回答。")
     click(page, "Create the agent")
     field(page, "Token's name").fill("helpdesk")
@@ -93,6 +114,7 @@ def test_an_agent_and_its_token_are_made_and_used(visit, world):
     assert world.json("agent", "list")["agents"][0]["instructions"] == "请用中文回答。"
     click(page, "Revoke")
     expect(field(guest, "Token")).to_be_visible()
+    expect(page.locator("#secret")).to_have_count(0)
 
 
 def test_usage_shows_loads_and_the_requests_that_found_nothing(visit, world):

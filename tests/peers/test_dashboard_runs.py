@@ -189,3 +189,79 @@ def test_a_schedule_that_lacks_a_grant_or_a_channel_or_hangs_is_not_ok_even_on_a
     assert remove["x"] + remove["width"] < NARROW["width"] and control(page, "ungranted").bounding_box()["height"] < 30
     click(page.locator(".schedule").last, "Its runs")
     expect(page.locator("tbody tr").first).to_contain_text("schedule 4")
+
+
+NESTED = """parameters:
+  properties:
+    db:
+      type: object
+      required: [tls]
+      properties: {host: {type: string}, password: {type: string}, tls: {type: boolean}}
+    note: {type: string}
+    prefix: {type: string, default: "Re:"}
+    tags: {type: array, items: {type: string}}
+    wei: {anyOf: [{type: integer}, {type: "null"}]}
+    cones: {type: array, items: {type: integer}}
+"""
+
+
+def test_arguments_and_results_arrive_exactly(visit, world):
+    script = "#{wei: wei + 2, prefix: `[${prefix}]`, tls: db.tls, grid: [[1, 2], [3]], warnings: 0}"
+    world.skill("kiln", {"SKILL.rhai": script}, NESTED)
+    page = visit("skill/kiln")
+    for label, text in {"wei": "1234567890123456789", "prefix": "", "db · host": "a", "cones": "6,x"}.items():
+        field(page, label).fill(text)
+    click(page, "Run")
+    error = page.locator("label", has=field(page, "cones")).get_by_role("alert")
+    expect(error).to_contain_text('`cones.1` is not of type "integer"')
+    assert "properties" not in error.inner_text()
+    field(page, "cones").fill("")
+    click(page, "Run")
+    expect(page.locator(".result dd")).to_have_text(["[1,2][3]", "[]", "no", "1234567890123456791"])
+    expect(page.locator(".result .badge")).to_have_text("ok")
+
+
+def test_a_text_loses_no_line_and_no_cell(visit, world):
+    script = '#{text: "⚠ hot\\n⚠ full\\nCones:\\n| a | b |\\n|---|---|\\n| 1 | 2", warnings: ["hot"]}'
+    world.skill("kiln", {"SKILL.rhai": script})
+    world.run("schedule", "add", "kiln", "--every", "1d")
+    page = visit("schedules")
+    click(page, "Run now")
+    expect(page.locator(".result .text")).to_have_text(["⚠ full Cones:"])
+    expect(page.locator(".result td")).to_have_text(["1", "2"])
+    click(page, "Schedules")
+    expect(page.locator(".schedule .badge")).to_have_text("warnings: 1")
+    control(page, "Pause").press("Enter")
+    expect(control(page, "Resume")).to_be_visible()
+    assert page.evaluate("document.activeElement.closest('.schedule') !== null")
+
+
+def test_editing_a_schedule_changes_only_what_was_typed(visit, world):
+    world.skill("kiln", {"SKILL.rhai": "db.password.len()"}, NESTED)
+    db = {"host": "a", "password": "hunter2-key", "tls": True, "extra": 1}
+    args = {"db": db, "note": "one\ntwo\n", "tags": ["a,b", "c"], "wei": 2**60 + 1, "count": 5}
+    page = visit("schedules")
+    page.request.post("/v1/schedules", data={"skill": "kiln", "every": "5d", "args": args})
+    page.goto("/#/schedule/1")
+    field(page, "db · host").fill("b")
+    field(page, "Value 1").fill("9")
+    expect(field(page, "note")).to_have_value("one\ntwo\n")
+    expect(field(page, "tags")).to_have_value('["a,b","c"]')
+    world.run("schedule", "edit", "1", "--every", "9h", "--arg=prefix=new")
+    expect(field(page, "Interval")).to_have_value("9h")
+    click(page, "Save")
+    sees(page, "every 9h")
+    [plan] = world.json("schedule", "list")["schedules"]
+    assert plan["args"] == args | {"db": db | {"host": "b", "password": "[redacted]"}, "count": 9, "prefix": "new"}
+    assert world.json("schedule", "run", "1")["output"] == len("hunter2-key")
+
+
+def test_a_run_in_progress_is_not_started_again_after_a_visit_to_another_page(visit, world):
+    world.skill("slow", {"SKILL.rhai": "sleep(100)"})
+    page = visit("skill/100%")
+    sees(page, "100%")
+    page.goto("/#/skill/slow")
+    click(page, "Run")
+    click(page, "Runs")
+    page.go_back()
+    expect(page.locator("form", has=control(page, "Run"))).to_have_attribute("aria-busy", "true")

@@ -1,28 +1,47 @@
-// The fields for a skill's arguments, built from its JSON Schema, and the arguments that they hold.
+// The fields for a skill's arguments, built from its JSON Schema, and the arguments that they hold. The form's state has
+// only what the user has typed, so an argument that was not touched follows its default and keeps its exact value.
 
 import { request } from "./data.js";
-import { choiceField, field, switchField, textField } from "./fields.js";
+import { choiceField, field, longField, switchField, textField } from "./fields.js";
+import { parse, stringify } from "./json.js";
 import { el } from "./view.js";
 import { button } from "./widgets.js";
 import { t, term } from "./words.js";
 
 /** @typedef {import("./data.js").Json} Json */
 /** @typedef {import("./fields.js").FormState} FormState */
-/** @typedef {{name: string, path: string[], schema: Json, isRequired: boolean}} Parameter `name` is its field's. */
+/**
+ * @typedef {object} Parameter
+ * @property {string} name The name of its field.
+ * @property {string[]} path
+ * @property {Json} schema
+ * @property {boolean} isRequired Whether the object that it is in must have it.
+ * @property {boolean} isInOptional Whether that object may be left out.
+ */
 
 /** @param {Json} schema @param {string} type */
 const has = (schema, type) => [schema.type].flat().includes(type);
 /** @param {Json} schema */
 const isNumeric = (schema) => !has(schema, "string") && (has(schema, "integer") || has(schema, "number"));
+/** @param {unknown} item */
+const isPlainItem = (item) => typeof item !== "object" && /^[^\s,，、[]([^\n,，、]*[^\s,，、])?$/.test(String(item));
 /** @param {unknown} value */
-const asText = (value) => (typeof value === "object" && !Array.isArray(value) ? JSON.stringify(value) : String(value));
+const asText = (value) => (typeof value === "object" ? stringify(value) : String(value));
+/** @param {Json} args @param {string[]} path @returns {any} */
+const valueAt = (args, path) => path.reduce((value, step) => value?.[step], args);
+/** Returns the given arguments that the schema does not have. @param {Json} given @param {Json | null} schema */
+const othersOf = (given, schema) => Object.entries(given).filter(([key]) => !schema?.properties?.[key]);
 
 /** Returns the parameters, with those of a nested object in its place. @returns {Parameter[]} */
-function parameters(/** @type {Json | null} */ schema, /** @type {string[]} */ above = []) {
-  return Object.entries(schema?.properties ?? {}).flatMap(([key, own]) => {
+function parameters(/** @type {Json | null} */ whole, /** @type {string[]} */ above = [], isInOptional = false) {
+  return Object.entries(whole?.properties ?? {}).flatMap(([key, own]) => {
+    // Pydantic writes an optional value as a choice between it and null.
+    const kinds = (own.anyOf ?? own.oneOf ?? []).filter((/** @type {Json} */ kind) => kind.type !== "null");
+    const schema = kinds.length === 1 ? { ...kinds[0], ...own } : own;
     const path = [...above, key];
-    const isRequired = !above.length && !!schema?.required?.includes(key) && own.default === undefined;
-    return own.properties ? parameters(own, path) : [{ name: `args.${path.join(".")}`, path, schema: own, isRequired }];
+    const isRequired = [whole?.required].flat().includes(key) && schema.default === undefined;
+    if (schema.properties) return parameters(schema, path, isInOptional || !isRequired);
+    return [{ name: `args.${path.join(".")}`, path, schema, isRequired, isInOptional }];
   });
 }
 
@@ -33,27 +52,22 @@ function parameters(/** @type {Json | null} */ schema, /** @type {string[]} */ a
  */
 export function argumentFields(state, schema, { canUpload, channels = [], given = {} }) {
   const known = parameters(schema);
-  const others = Object.entries(given).filter(([key]) => !schema?.properties?.[key]);
-  state.values.others ??= others.length;
-  others.forEach(([key, value], at) => {
-    state.values[`name.${at}`] ??= key;
-    state.values[`value.${at}`] ??= asText(value);
-  });
-  const one = (/** @type {Parameter} */ { name, path, schema, isRequired }) => {
+  const one = (/** @type {Parameter} */ { name, path, schema, isRequired, isInOptional }) => {
     const key = path[path.length - 1];
-    const first = path.reduce((value, step) => value?.[step], given) ?? schema.default ?? "";
+    const first = valueAt(given, path) ?? schema.default ?? "";
+    const isPlainList = Array.isArray(first) && !schema.enum && first.every(isPlainItem);
     const info = {
       name,
-      isRequired,
+      isRequired: isRequired && !isInOptional,
       label: schema.title ?? path.map(term).join(" · "),
       help: t(schema.description ?? ""),
+      initial: isPlainList ? first.join(",") : asText(first),
     };
-    state.values[name] ??= has(schema, "boolean") ? String(first) === "true" : asText(first);
-    if (has(schema, "boolean")) return switchField(state, { ...info, isRequired: false });
+    if (has(schema, "boolean")) return switchField(state, { ...info, isRequired: false, initial: info.initial === "true" });
     /** @type {string[] | undefined} */
     const listed = schema.enum?.map(asText) ?? (key === "channel" && channels.length ? channels : undefined);
     if (listed) {
-      const all = new Set([...(schema.default === undefined ? [""] : []), ...listed, state.values[name]]);
+      const all = new Set([...(schema.default === undefined ? [""] : []), ...listed, state.values[name] ?? info.initial]);
       return choiceField(
         state,
         info,
@@ -63,22 +77,30 @@ export function argumentFields(state, schema, { canUpload, channels = [], given 
     if (canUpload && (/^(file-)?paths?$/.test(schema.format ?? "") || /(^|_)path$/.test(key))) {
       return fileField(state, info, schema.format === "file-paths");
     }
-    const help = has(schema, "array") ? `${info.help} ${t("Separate the items with commas.")}` : info.help;
-    return textField(state, { ...info, help }, { inputmode: isNumeric(schema) && "decimal" });
+    const isJson = has(schema, "object") || has(schema.items ?? {}, "object") || (Array.isArray(first) && !isPlainList);
+    const how = isJson ? "Write it as JSON." : has(schema, "array") ? "Separate the items with commas." : "";
+    // An empty field means the default, except where it is an empty text.
+    const placeholder = !has(schema, "string") && asText(schema.default ?? "");
+    return linesField(state, { ...info, help: `${info.help} ${t(how)}`.trim() }, { inputmode: isNumeric(schema) && "decimal", placeholder });
   };
-  const pair = (/** @type {unknown} */ _, /** @type {number} */ at) => [
-    textField(state, { name: `name.${at}`, label: t("Argument {0}", at + 1) }),
-    textField(state, { name: `value.${at}`, label: t("Value {0}", at + 1) }),
+  const pair = (/** @type {[string, unknown]} */ [key, value], /** @type {number} */ at) => [
+    textField(state, { name: `name.${key || at}`, label: t("Argument {0}", at + 1), initial: key }),
+    linesField(state, { name: `value.${key || at}`, label: t("Value {0}", at + 1), initial: asText(value) }),
   ];
-  const add =
-    !known.length &&
-    el(
-      "div.wide",
-      {},
-      button("Add an argument", () => state.values.others++),
-    );
-  return [known.map(one), Array.from({ length: state.values.others }, pair), add];
+  const addOne = () => (state.values.added = (state.values.added ?? 0) + 1);
+  const add = !known.length && el("div.wide", {}, button("Add an argument", addOne));
+  return [known.map(one), pairsOf(state, schema, given).map(pair), add];
 }
+
+/** Returns the other arguments, then an empty pair for each that the user has added. @returns {[string, unknown][]} */
+const pairsOf = (/** @type {FormState} */ state, /** @type {Json | null} */ schema, /** @type {Json} */ given) => [
+  ...othersOf(given, schema),
+  ...Array(state.values.added ?? 0).fill(["", ""]),
+];
+
+/** An input of one line would drop a text's line breaks. @type {typeof textField} */
+const linesField = (state, info, more) =>
+  String(info.initial).includes("\n") ? longField(state, info) : textField(state, info, more);
 
 /** @param {FormState} state @param {import("./fields.js").FieldInfo} info @param {boolean} multiple */
 function fileField(state, info, multiple) {
@@ -102,38 +124,51 @@ function fileField(state, info, multiple) {
 }
 
 /**
- * Returns the arguments that differ from their defaults. If one is not valid, it sets its error and returns nothing.
+ * Returns the arguments with the user's changes. If one is not valid, it sets its error and returns nothing.
  * @param {FormState} state
  * @param {Json | null} schema
- * @param {Json} [given] The arguments that the fields started from. One that was not touched keeps its exact value.
+ * @param {Json} [given] The arguments that the fields started from.
  */
 export function readArguments(state, schema, given = {}) {
-  /** @type {Json} */
-  const args = {};
-  for (const { name, path, schema: own, isRequired } of parameters(schema)) {
-    const text = String(state.values[name] ?? "").trim();
-    const old = path.reduce((value, step) => value?.[step], given);
-    const isUntouched = old !== undefined && asText(old) === text;
-    const isDefault = text === asText(own.default ?? (has(own, "boolean") && !isRequired ? false : ""));
-    if (!isUntouched && (!text || isDefault)) continue;
-    const flaw = !isUntouched && flawOf(text, own);
+  const args = structuredClone(given);
+  const set = (/** @type {string[]} */ path, /** @type {unknown} */ value) =>
+    (path.slice(0, -1).reduce((object, step) => (object[step] ??= {}), args)[path[path.length - 1]] = value);
+  const known = parameters(schema);
+  for (const { name, path, schema: own } of known.filter(({ name }) => name in state.values)) {
+    const isText = !own.enum && (has(own, "string") || !own.type);
+    const text = isText ? state.values[name] : String(state.values[name]).trim();
+    const flaw = text && flawOf(text, own);
     if (flaw) state.errors[name] = flaw;
-    const holder = path.slice(0, -1).reduce((object, step) => (object[step] ??= {}), args);
-    holder[path[path.length - 1]] = isUntouched ? old : typed(text, own);
+    else if (text || (isText && own.default)) set(path, typed(text, own));
+    else delete valueAt(args, path.slice(0, -1))?.[path[path.length - 1]];
   }
-  for (let at = 0; at < state.values.others; at++) {
-    const key = state.values[`name.${at}`]?.trim();
-    const text = state.values[`value.${at}`] ?? "";
-    if (key) args[key] = key in given && asText(given[key]) === text ? given[key] : text;
+  for (const { path, schema: own, isRequired, isInOptional } of known) {
+    const isNeeded = isRequired && (!isInOptional || valueAt(args, path.slice(0, -1)));
+    if (isNeeded && has(own, "boolean")) set(path, valueAt(args, path) ?? false);
   }
+  othersOf(given, schema).forEach(([key]) => delete args[key]);
+  pairsOf(state, schema, given).forEach(([key, old], at) => {
+    const name = state.values[`name.${key || at}`]?.trim() ?? key;
+    const text = state.values[`value.${key || at}`];
+    if (name) args[name] = text === undefined ? old : typedLike(old, text);
+  });
   return Object.keys(state.errors).length ? undefined : args;
 }
 
-/** The server converts any other text, such as a list. @param {string} text @param {Json} schema */
+/** The server converts any other text, such as a list or a long number. @param {string} text @param {Json} schema */
 function typed(text, schema) {
   if (schema.enum) return schema.enum.find((/** @type {unknown} */ choice) => asText(choice) === text) ?? text;
   if (has(schema, "boolean")) return text === "true";
-  return isNumeric(schema) ? Number(text) : text;
+  return isNumeric(schema) && Math.abs(Number(text)) <= Number.MAX_SAFE_INTEGER ? Number(text) : text;
+}
+
+/** With no schema, an argument that was not a text stays JSON if it can. @param {unknown} old @param {string} text */
+function typedLike(old, text) {
+  try {
+    return typeof old === "string" ? text : parse(text);
+  } catch {
+    return text;
+  }
 }
 
 /** @param {string} text @param {Json} schema */
@@ -151,5 +186,5 @@ function flawOf(text, schema) {
 export const blamedArgument = (schema, /** @type {Json} */ { code, message }) =>
   parameters(schema).find(({ path }) => {
     const cause = message.slice(message.indexOf(": "));
-    return code === "invalid_arguments" && (cause.includes(`\`${path.join(".")}\``) || cause.includes(`"${path}" is`));
+    return code === "invalid_arguments" && ["`", "."].some((end) => cause.includes(`\`${path.join(".")}${end}`));
   })?.name;

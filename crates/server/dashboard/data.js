@@ -1,5 +1,6 @@
 // What the server says. A page names what it shows each time that it is drawn, and this module keeps exactly that fresh.
 
+import { parse, stringify } from "./json.js";
 import { drawNow, redraw } from "./view.js";
 
 /** @typedef {Record<string, any>} Json A response of the API. /openapi.json describes its fields. */
@@ -34,9 +35,9 @@ export class Problem extends Error {
 }
 
 /** @param {string} url @param {string} [method] @param {object} [body] @param {Reader} [read] @returns {Promise<Json>} */
-export async function request(url, method = "GET", body = undefined, read = (response) => response.json()) {
+export async function request(url, method = "GET", body = undefined, read = (response) => response.text().then(parse)) {
   const unreachable = { code: "unreachable", detail: "the server did not answer" };
-  const sent = fetch(url, { method, body: body instanceof Blob ? body : JSON.stringify(body) });
+  const sent = fetch(url, { method, body: body instanceof Blob ? body : stringify(body) });
   const response = await sent.catch(() => Promise.reject(new Problem(unreachable)));
   if (response.status === 401) location.reload();
   if (!response.ok) throw new Problem(await response.json().catch(() => unreachable));
@@ -62,8 +63,8 @@ export function use(url, { slot = url, read } = {}) {
   const entry = entries.get(slot) ?? { url, expires: 0, isOutdated: true };
   entries.delete(slot);
   entries.set(slot, entry);
-  if (entries.size > MAX_KEPT) entries.delete([...entries.keys()][0]);
   inUse.add(entry);
+  if (entries.size > MAX_KEPT + inUse.size) entries.delete([...entries.keys()][0]);
   entry.url = url;
   if (!entry.loading && (entry.isOutdated || entry.loadedUrl !== url || entry.expires < Date.now())) {
     entry.loading = load(entry, read);

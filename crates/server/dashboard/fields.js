@@ -7,12 +7,13 @@ import { failure } from "./widgets.js";
 import { t } from "./words.js";
 
 /** @typedef {import("./view.js").Child} Child */
-/** @typedef {{values: Record<string, any>, errors: Record<string, string>, problem?: Problem}} FormState */
+/** @typedef {{values: Record<string, any>, errors: Record<string, string>, problem?: Problem, isSending?: boolean}} FormState */
 /**
  * @typedef {object} FieldInfo
  * @property {string} name The key of its value in the form's state.
  * @property {string} label
  * @property {string} [help]
+ * @property {string | boolean} [initial] What it shows until the user changes it.
  * @property {boolean} [isRequired]
  * @property {boolean} [isWide]
  * @property {() => void} [changed] It is called after each change of the value.
@@ -26,7 +27,7 @@ export const formState = (values = {}) => ({ values, errors: {} });
  * @param {FieldInfo} info
  * @param {(attributes: Record<string, unknown>) => Child} control
  */
-export function field(state, { name, label, help, isRequired, isWide, changed }, control) {
+export function field(state, { name, label, help, initial = "", isRequired, isWide, changed }, control) {
   const error = state.errors[name];
   const input = (/** @type {{target: HTMLInputElement}} */ { target }) => {
     state.values[name] = target.type === "checkbox" ? target.checked : target.value;
@@ -38,7 +39,7 @@ export function field(state, { name, label, help, isRequired, isWide, changed },
     isWide ? "label.field.wide" : "label.field",
     { key: name },
     el("span", {}, label, isRequired && el("span.error", { "aria-hidden": "true" }, " *")),
-    control({ ...attributes, value: state.values[name] ?? "", autocomplete: "off" }),
+    control({ ...attributes, value: state.values[name] ?? initial, autocomplete: "off" }),
     error ? el("small.error", { role: "alert" }, error) : help && el("small.faint", {}, help),
   );
 }
@@ -63,10 +64,10 @@ export function choiceField(state, info, choices) {
 }
 
 /** A text field that suggests values. @param {FormState} state @param {FieldInfo} info @param {string[]} values */
-export function suggestingField(state, info, values) {
+export function suggestingField(state, info, values, more = {}) {
   const list = `suggestions-${info.name}`;
   const options = values.map((value) => el("option", { key: value, value }));
-  return field(state, info, (own) => [el("input", { ...own, list }), el("datalist", { id: list }, options)]);
+  return field(state, info, (own) => [el("input", { ...own, ...more, list }), el("datalist", { id: list }, options)]);
 }
 
 /**
@@ -83,16 +84,21 @@ export function form(state, { label, submit, blame, also }, ...fields) {
       if (!input.value.trim()) state.errors[input.name] = t("This is required.");
     }
     try {
+      state.isSending = true;
       if (!Object.keys(state.errors).length) await submit();
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       const name = blame?.(error);
       const { text, hint } = explain(error);
-      if (name) state.errors[name] = [text, hint].filter(Boolean).join(" ");
+      // The hint for wrong arguments is their whole schema, which the form shows better.
+      const advice = error.hint.includes('"properties"') ? "" : hint;
+      if (name) state.errors[name] = [text, advice].filter(Boolean).join(" ");
       else state.problem = error;
+    } finally {
+      state.isSending = false;
     }
   };
   const actions = el("div.row", {}, el("button.primary", {}, t(label)), also);
   const all = el("div.fields", {}, fields);
-  return el("form", { submit: send, novalidate: true }, all, failure(state.problem), actions);
+  return el("form", { submit: send, novalidate: true, "aria-busy": state.isSending && "true" }, all, failure(state.problem), actions);
 }

@@ -48,7 +48,8 @@ function app() {
   document.documentElement.lang = isChinese() ? "zh-CN" : "en";
   document.documentElement.dataset.theme = isDark ? "dark" : "light";
   document.title = `${t(section)} · jineng`;
-  const visit = { name: decodeURIComponent(name), query: new URLSearchParams(query), isAdmin };
+  // Unlike decodeURIComponent, this does not throw at a stray percent sign.
+  const visit = { name: new URLSearchParams(`=${name.replace(/[+&]/g, encodeURIComponent)}`).get("") ?? "", query: new URLSearchParams(query), isAdmin };
   return [header(section, isDark), el("main", { key: path }, page(visit)), toastView()];
 }
 

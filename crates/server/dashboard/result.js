@@ -1,6 +1,7 @@
 // Shows what a run has returned: its failure and warnings first, then its text, tables and charts.
 
 import { draft } from "./data.js";
+import { stringify } from "./json.js";
 import { el } from "./view.js";
 import { badge, failure, note, notice, paged, skillLink } from "./widgets.js";
 import { t, term } from "./words.js";
@@ -16,11 +17,11 @@ const isRecord = (value) => !!value && typeof value === "object" && !Array.isArr
 /** Returns what a reader must not miss in a run. @param {Json} run @returns {string[]} */
 export function warningsOf({ output, logs, fallback }) {
   const fields = isRecord(output) ? output : {};
-  const own = [fields.warnings ?? fields.warning ?? []].flat();
+  const own = [fields.warnings ?? fields.warning].flat().filter(Boolean);
   const verdicts = Object.entries(fields).filter(([, value]) => typeof value === "string" && ALARMING.test(value));
   return [
     ...verdicts.map(([key, value]) => `${term(key)}: ${term(value)}`),
-    ...own.map((warning) => (typeof warning === "string" ? warning : JSON.stringify(warning))),
+    ...own.map((warning) => (typeof warning === "string" ? warning : stringify(warning))),
     ...logs.flatMap((/** @type {Json} */ log) => (log.level === "warn" ? [log.message] : [])),
     ...(fallback?.skill ? [t("{0} ran instead, because: {1}", fallback.skill, fallback.cause.message)] : []),
   ];
@@ -61,10 +62,12 @@ export function result(run, skill = run.skill) {
 function output({ id, output }) {
   if (output === null) return undefined;
   if (typeof output !== "object") return text(String(output));
-  const raw = el("details", {}, el("summary", {}, "JSON"), el("pre", {}, JSON.stringify(output, null, 2)));
+  const raw = el("details", {}, el("summary", {}, "JSON"), el("pre", {}, stringify(output, 2)));
   // A text that the script has written for people starts with the warnings, which are shown already.
   if (typeof output.text === "string" && Array.isArray(output.warnings)) {
-    return [text(output.text.replace(/^(⚠ .*\n*)+/, "")), raw];
+    const shown = new Set(output.warnings.map((/** @type {unknown} */ warning) => `⚠ ${warning}`));
+    const lines = output.text.split("\n").filter((/** @type {string} */ line) => !shown.has(line));
+    return [text(lines.join("\n")), raw];
   }
   const rest = Object.entries(output).filter(([key]) => key !== "warnings");
   return [data(Array.isArray(output) ? output : Object.fromEntries(rest), `run ${id}`), raw];
@@ -72,13 +75,17 @@ function output({ id, output }) {
 
 /** Shows text with its line breaks, and any Markdown table in it as a table. @param {string} whole */
 function text(whole) {
-  return whole.split(/\n{2,}/).map((paragraph) => {
-    const lines = paragraph.trim().split("\n");
-    if (!/^\|[ :|-]+\|$/.test(lines[1] ?? "") || !lines.every((line) => line.startsWith("|"))) {
-      return el("p.text", {}, paragraph);
-    }
-    const cells = (/** @type {string} */ line) => line.split(/(?<!\\)\|/).slice(1, -1);
-    const [head, , ...rows] = lines.map((line) => cells(line).map((cell) => cell.trim().replaceAll("\\|", "|")));
+  const cells = (/** @type {string} */ line) =>
+    line
+      .trim()
+      .replace(/(?<!\\)\|$/, "")
+      .split(/(?<!\\)\|/)
+      .slice(1)
+      .map((cell) => cell.trim().replaceAll("\\|", "|"));
+  // The parts are texts and tables in turn.
+  return whole.split(/^(\|.*\r?\n\|[ :|]*-[ :|-]*(?:\r?\n\|.*)*)$/m).map((part, at) => {
+    if (at % 2 === 0) return part.split(/\n{2,}/).map((lines) => lines.trim() && el("p.text", {}, lines.replace(/^\n|\n$/g, "")));
+    const [head, , ...rows] = part.split("\n").map(cells);
     return grid(head.map(term), rows);
   });
 }
@@ -126,7 +133,9 @@ export function data(value, place) {
     value,
     draft(place, () => ({ shown: 50 })),
     (some) => {
-      if (!some.every(isRecord)) return some.map((item, at) => el("div", {}, data(item, `${place}.${at}`)));
+      const listed = (/** @type {unknown} */ item, /** @type {number} */ at) =>
+        el("div", {}, Array.isArray(item) ? stringify(item) : data(item, `${place}.${at}`));
+      if (!some.every(isRecord)) return some.map(listed);
       const keys = [...new Set(some.flatMap(Object.keys))];
       return grid(
         keys.map(term),

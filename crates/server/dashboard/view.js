@@ -75,13 +75,22 @@ function identified(list) {
 function patchChildren(parent, before, after) {
   const old = new Map(identified(before));
   const wanted = new Map(identified(after));
-  for (const [identity, { node }] of old) if (node && !wanted.has(identity)) parent.removeChild(node);
+  for (const [identity, { node }] of old) if (node && !wanted.has(identity)) remove(parent, node);
   let place = parent.firstChild;
   for (const [identity, described] of wanted) {
     const node = patch(old.get(identity), described);
     if (node === place) place = place.nextSibling;
     else parent.insertBefore(node, place);
   }
+}
+
+/** Removes a child. If it has the focus, the parent takes that, so that the Tab key goes on from there. */
+function remove(/** @type {Element} */ parent, /** @type {Node} */ child) {
+  if (child.contains(document.activeElement) && parent instanceof HTMLElement) {
+    parent.tabIndex = -1;
+    parent.focus({ preventScroll: true });
+  }
+  parent.removeChild(child);
 }
 
 /** @param {Described | undefined} old @param {Described} next @returns {Node} */

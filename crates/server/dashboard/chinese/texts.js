@@ -282,4 +282,9 @@ export const TEXTS_IN_CHINESE = {
   "link-broken": "链接失效",
   shadowed: "被同名技能遮蔽",
   stale: "仍在使用旧版本",
+  "Write it as JSON.": "请写成 JSON。",
+  "The last run warned:": "上次运行有警告：",
+  "Only an admin can add or edit a schedule.": "只有管理员可以添加或编辑定时任务。",
+  "Try again": "重试",
+  "Add at least one skill.": "请至少添加一个技能。",
 };

@@ -1,6 +1,7 @@
 // Agents and tokens.
 
-import { change, discardDraft, draft, use } from "../data.js";
+import { change, discardDraft, draft, request, skillUrl, use } from "../data.js";
+import { explain } from "../errors.js";
 import { choiceField, form, formState, longField, suggestingField, textField } from "../fields.js";
 import { el } from "../view.js";
 import { button, card, heading, note, notice, skillLink, table, when, whenLoaded } from "../widgets.js";
@@ -26,14 +27,25 @@ function agentsCard(agents) {
   const edit = (/** @type {Json} */ agent) => (state.values = { ...agent, isOld: true });
   const remove = (/** @type {string} */ name) =>
     confirm(t("Delete the agent {0} and its tokens?", name)) && change(url(name), "DELETE");
-  const withTyped = () => [...new Set([...values.skills, values.skill?.trim()])].filter(Boolean);
-  const addSkill = () => Object.assign(values, { skills: withTyped(), skill: "" });
+  const addSkill = async () => {
+    const typed = values.skill?.trim();
+    const skill = typed && (await request(skillUrl(typed)).catch((error) => void (state.errors.skill = explain(error).text)));
+    if (skill) Object.assign(values, { skills: [...new Set([...values.skills, skill.name])], skill: "" });
+  };
+  const keydown = (/** @type {KeyboardEvent} */ event) => {
+    if (event.key !== "Enter" || event.isComposing) return undefined;
+    event.preventDefault();
+    return addSkill();
+  };
   const submit = async () => {
+    await addSkill();
+    if (!values.skills.length) state.errors.skill ??= t("Add at least one skill.");
+    if (state.errors.skill) return;
     if (!values.isOld && agents.some(({ name }) => name === values.name.trim().toLowerCase())) {
       state.errors.name = t("An agent has this name already.");
       return;
     }
-    await change(url(values.name), "PUT", { skills: withTyped(), instructions: values.instructions ?? "" });
+    await change(url(values.name), "PUT", { skills: values.skills, instructions: values.instructions ?? "" });
     discardDraft("agent");
   };
   const chosen = (/** @type {string} */ name) => {
@@ -64,7 +76,7 @@ function agentsCard(agents) {
       state,
       { label: values.isOld ? "Save" : "Create the agent", submit, also },
       textField(state, { name: "name", label: t("Agent's name"), isRequired: true }, { readonly: values.isOld }),
-      suggestingField(state, { name: "skill", label: t("Skill") }, skillNames(values.skill ?? "")),
+      suggestingField(state, { name: "skill", label: t("Skill") }, skillNames(values.skill ?? ""), { keydown }),
       el("div.row.wide", {}, button("Add the skill", addSkill), values.skills.map(chosen)),
       longField(state, { name: "instructions", label: t("Instructions") }),
     ),
@@ -100,11 +112,12 @@ function tokensCard(agents) {
       hide,
     );
   };
+  const tokens = use("/v1/tokens");
   const limits = ["", ...agents.map(({ name }) => name)];
   return card(
     "Tokens",
-    whenLoaded(use("/v1/tokens"), ({ tokens }) => table(tokens, columns, { key: ({ name }) => name })),
-    last.issued && secret(last.issued),
+    whenLoaded(tokens, ({ tokens }) => table(tokens, columns, { key: ({ name }) => name })),
+    last.issued && tokens.value?.tokens.some((/** @type {Json} */ { name }) => name === last.issued?.name) && secret(last.issued),
     form(
       state,
       { label: "Issue a token", submit, blame: () => "name" },

@@ -3,6 +3,7 @@
 import { draft, refresh, use } from "../data.js";
 import { explain } from "../errors.js";
 import { choiceField, formState } from "../fields.js";
+import { parse, stringify } from "../json.js";
 import { drawNow, el } from "../view.js";
 import { button, failure, heading, note, notice } from "../widgets.js";
 import { t } from "../words.js";
@@ -48,7 +49,12 @@ export function chatPage({ isAdmin }) {
     input,
     keydown,
   });
-  const send = running ? button("Stop", () => running.close(), "primary") : el("button.primary", {}, t("Send"));
+  const stop = () => {
+    exchanges[exchanges.length - 1].problem = { code: "cancelled", message: "the answer was stopped" };
+    running?.close();
+  };
+  const retry = () => ask(exchanges, state.values.model, exchanges.pop()?.request ?? "");
+  const send = running ? button("Stop", stop, "primary") : el("button.primary", {}, t("Send"));
   const startOver = () => exchanges.splice(0).at(-1)?.socket?.close();
   const agent = choiceField(
     state,
@@ -67,6 +73,7 @@ export function chatPage({ isAdmin }) {
     exchanges.length
       ? exchanges.map(exchangeView)
       : note(t("Ask for something, and the model will use the skills. Start with /name to choose a skill.")),
+    !running && exchanges.at(-1)?.problem && el("p", {}, button("Try again", retry)),
     el("form.row.composer", { submit }, box, send),
   ];
 }
@@ -74,9 +81,11 @@ export function chatPage({ isAdmin }) {
 /** @param {Exchange[]} exchanges @param {string} model @param {string} request */
 function ask(exchanges, model, request) {
   const said = (/** @type {string} */ role, /** @type {string} */ content) => ({ role, content });
-  const earlier = exchanges.flatMap(({ request, answer }) =>
-    answer ? [said("user", request), said("assistant", answer.text)] : [],
-  );
+  // The model is told what is on the screen, even of an answer that was stopped.
+  const earlier = exchanges.flatMap(({ request, answer, steps }) => [
+    said("user", request),
+    said("assistant", answer?.text ?? steps.at(-1)?.text ?? ""),
+  ]);
   const socket = new WebSocket(`${location.origin.replace("http", "ws")}/dashboard/api/chat`);
   /** @type {Exchange} */
   const exchange = { request, steps: [], socket };
@@ -84,12 +93,12 @@ function ask(exchanges, model, request) {
   socket.onopen = () => socket.send(JSON.stringify({ model, messages: [...earlier, said("user", request)] }));
   socket.onmessage = ({ data }) => {
     const isAtEnd = scrollY + innerHeight > document.body.scrollHeight - 80;
-    record(exchange, JSON.parse(data));
+    record(exchange, parse(data));
     drawNow();
     if (isAtEnd && location.hash === "#/chat") scrollTo(0, document.body.scrollHeight);
   };
   socket.onclose = () => {
-    if (!exchange.answer) exchange.problem ??= { code: "cancelled", message: "the answer was stopped" };
+    if (!exchange.answer) exchange.problem ??= { code: "unreachable", message: "the server did not answer" };
     Object.assign(exchange, { socket: undefined, question: undefined });
     // The answer may have added a grant, a skill or a schedule.
     refresh();
@@ -136,14 +145,14 @@ function exchangeView(exchange) {
 /** @param {Json} step */
 function stepView({ text, tool, args, error }) {
   if (text !== undefined) return el("p.text", {}, text);
-  const words = Object.values(Object(args)).map((value) => (typeof value === "string" ? value : JSON.stringify(value)));
+  const words = Object.values(Object(args)).map((value) => (typeof value === "string" ? value : stringify(value)));
   const summary = el(
     "summary",
     {},
     el(error ? "span.error" : "span.faint", {}, `${error ? "✗" : "→"} ${tool} ${words.join(" ")}`),
   );
   const cause = error && el("p.error.clamp", {}, explain({ message: error }).text);
-  return [el("details.call", {}, summary, el("pre", {}, JSON.stringify(args, null, 2))), cause];
+  return [el("details.call", {}, summary, el("pre", {}, stringify(args, 2))), cause];
 }
 
 /** @param {Exchange} exchange */

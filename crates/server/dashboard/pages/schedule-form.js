@@ -3,6 +3,7 @@
 import { argumentFields, blamedArgument, readArguments } from "../arguments.js";
 import { change, discardDraft, draft, skillUrl, use } from "../data.js";
 import { choiceField, form, formState, longField, suggestingField, switchField, textField } from "../fields.js";
+import { stringify } from "../json.js";
 import { el } from "../view.js";
 import { heading, note, whenLoaded } from "../widgets.js";
 import { t } from "../words.js";
@@ -21,13 +22,14 @@ const KINDS = /** @type {Record<string, [string, string, string, string]>} */ ({
 const ZONES = ["UTC", ...Intl.supportedValuesOf("timeZone")];
 
 /** @param {import("../main.js").Visit} visit */
-export function schedulePage({ name, query }) {
+export function schedulePage({ name, query, isAdmin }) {
+  if (!isAdmin) return note(t("Only an admin can add or edit a schedule."));
   if (name === "new") return [heading("Add a schedule"), scheduleForm({ skill: query.get("skill") ?? "", args: {} })];
   const edit = (/** @type {Json} */ { schedules }) => {
     const old = schedules.find((/** @type {Json} */ { id }) => String(id) === name);
     return old ? scheduleForm(old) : note(t("That schedule has been removed."));
   };
-  return [heading("Edit a schedule"), whenLoaded(use("/v1/schedules"), edit)];
+  return [heading("Edit a schedule"), whenLoaded(use("/v1/schedules", { slot: `schedules ${name}` }), edit)];
 }
 
 /** Returns the values with which the form starts. @param {Json} plan */
@@ -51,36 +53,41 @@ function timesOf(values) {
 /** @param {Json} old The schedule to edit, or what is known of a new one. */
 function scheduleForm(old) {
   const place = `schedule form ${old.id ?? old.skill}`;
-  const state = draft(place, () => formState(valuesOf(old)));
-  const { values } = state;
+  const state = draft(place, formState);
+  // The state's own values are what the user has typed. The others follow the schedule, which may change meanwhile.
+  const values = Object.setPrototypeOf(state.values, valuesOf(old));
+  const isEdited = (/** @type {string[]} */ ...names) => names.some((name) => Object.hasOwn(values, name));
   const names = old.id ? [] : skillNames(values.skill);
   const isKnown = old.id || names.some((name) => name.toLowerCase() === values.skill.trim().toLowerCase());
-  const skill = isKnown ? use(skillUrl(values.skill.trim())).value : undefined;
+  const loaded = isKnown ? use(skillUrl(values.skill.trim())).value : undefined;
+  // Another skill's parameters may have the same names, and other meanings.
+  if (loaded && loaded.name !== values.lastLoaded?.name) {
+    Object.keys(values).forEach((key) => /^(args|name|value)\.|^added$/.test(key) && delete values[key]);
+  }
+  if (loaded) values.lastLoaded = loaded;
+  // The fields stay as they are if the schedule's skill is disabled meanwhile.
+  const skill = old.id ? values.lastLoaded : loaded;
   const schema = skill?.parameters ?? null;
   const hasNoScript = skill?.cannot_run?.code === "no_script";
   const isByModel = hasNoScript || values.byModel;
   /** @type {string[]} */
   const channels = use("/dashboard/api/setup").value?.channels ?? [];
-  // Another skill's parameters may have the same names, and other defaults.
-  if (values.fieldsOf !== skill?.name) {
-    Object.keys(values).forEach((key) => /^(args|name|value)\.|^others$/.test(key) && delete values[key]);
-    values.fieldsOf = skill?.name;
-  }
 
   const submit = async () => {
-    const args = isByModel ? {} : readArguments(state, schema, old.args);
+    const args = isByModel ? old.args : readArguments(state, schema, old.args);
     if (!args) return;
-    const plan = { ...timesOf(values), prompt: isByModel ? values.prompt : "", notify: values.notify ?? "" };
-    const { prompt, notify } = plan;
-    await (old.id
-      ? change(`/v1/schedules/${old.id}`, "PATCH", { ...plan, args: differences(old.args, args) })
-      : change("/v1/schedules", "POST", {
-          ...plan,
-          skill: values.skill,
-          args,
-          prompt: prompt || null,
-          notify: notify || null,
-        }));
+    const prompt = isByModel ? values.prompt : "";
+    if (old.id) {
+      await change(`/v1/schedules/${old.id}`, "PATCH", {
+        ...(isEdited("kind", "tz", values.kind) && timesOf(values)),
+        ...(isEdited("byModel", "prompt") && { prompt }),
+        ...(isEdited("notify") && { notify: values.notify }),
+        args: differences(old.args, args),
+      });
+    } else {
+      const plan = { ...timesOf(values), skill: values.skill, args, prompt: prompt || null, notify: values.notify || null };
+      await change("/v1/schedules", "POST", plan);
+    }
     location.hash = "#/schedules";
     discardDraft(place);
   };
@@ -127,10 +134,10 @@ function scheduleForm(old) {
   return el("section.card", {}, form(state, { label: old.id ? "Save" : "Add", submit, blame, also }, fields));
 }
 
-/** Returns the arguments that have changed, with null for each one that is gone. A hidden secret is thus left alone. */
+/** Returns the arguments that have changed, with null for each one that is gone. */
 function differences(/** @type {Json} */ before, /** @type {Json} */ after) {
   const changed = Object.keys({ ...before, ...after }).filter(
-    (key) => JSON.stringify(before[key]) !== JSON.stringify(after[key]),
+    (key) => stringify(before[key]) !== stringify(after[key]),
   );
   return Object.fromEntries(changed.map((key) => [key, after[key] ?? null]));
 }

@@ -1,10 +1,10 @@
 // The schedules, each with how it is really doing.
 
-import { change, use } from "../data.js";
+import { change, draft, use } from "../data.js";
 import { explain } from "../errors.js";
-import { data } from "../result.js";
+import { data, verdict, warningsOf } from "../result.js";
 import { el } from "../view.js";
-import { badge, button, heading, note, notice, skillLink, when, whenLoaded } from "../widgets.js";
+import { badge, button, heading, note, notice, paged, skillLink, when, whenLoaded } from "../widgets.js";
 import { t } from "../words.js";
 
 /** @typedef {import("../data.js").Json} Json */
@@ -38,19 +38,23 @@ export function schedulesPage({ query, isAdmin }) {
   const only = query.get("id");
   const list = (/** @type {Json} */ { schedules }) => {
     const shown = schedules.filter((/** @type {Json} */ { id }) => !only || String(id) === only);
-    const cards = shown.map((/** @type {Json} */ schedule) => scheduleCard(schedule, isAdmin));
+    const cards = paged(shown, draft("schedules", () => ({ shown: 50 })), (some) => some.map((one) => scheduleCard(one, isAdmin)));
     return shown.length ? cards : note(t(only ? "That schedule has been removed." : "There are no schedules."));
   };
   const add = isAdmin && el("a.button.primary", { href: "#/schedule/new" }, t("Add a schedule"));
   const all = only && el("a", { href: "#/schedules" }, t("Show all"));
-  return [heading("Schedules", all, el("span.grow", {}), add), whenLoaded(use("/v1/schedules"), list)];
+  return [heading("Schedules", all, el("span.grow", {}), add), whenLoaded(use("/v1/schedules", { slot: `schedules ${only}` }), list)];
 }
 
 /** @param {Json} schedule @param {boolean} isAdmin */
 function scheduleCard(schedule, isAdmin) {
   const { id, skill, cron, every, at, tz, prompt, args, problems, last_error } = schedule;
   const [label, tone] = STATES[schedule.state] ?? [schedule.state, "faint"];
-  const title = el("div.row", {}, el("strong", {}, `#${id} `, skillLink(skill)), badge(t(label), tone));
+  const lastRun = schedule.last_at && !last_error && use(`/v1/runs?schedule=${id}&ok=true&limit=1`).value?.runs[0];
+  /** @type {string[]} */
+  const warnings = lastRun ? warningsOf(lastRun) : [];
+  const mark = schedule.state === "ok" && lastRun ? verdict(lastRun) : badge(t(label), tone);
+  const title = el("div.row", {}, el("strong", {}, `#${id} `, skillLink(skill)), mark);
   const time = every ? t("every {0}", every) : `${cron ?? at} (${tz})`;
   const problem = (/** @type {Json} */ { code, subject, message }) =>
     el("p", {}, "⚠ ", PROBLEMS[code] ? t(PROBLEMS[code], subject) : explain({ message }).text);
@@ -68,6 +72,7 @@ function scheduleCard(schedule, isAdmin) {
     { key: id },
     title,
     last_error && notice("error", t("The last run failed."), " ", explain({ message: last_error }).text),
+    warnings.length > 0 && notice("warning", t("The last run warned:"), warnings.map((text) => el("p", {}, `⚠ ${text}`))),
     problems.length > 0 && notice("warning", problems.map(problem)),
     el(
       "dl",
