@@ -63,11 +63,16 @@ export function argumentFields(state, schema, { canUpload, channels = [], given 
       help: t(schema.description ?? ""),
       initial: isPlainList ? first.join(",") : asText(first),
     };
-    if (has(schema, "boolean")) return switchField(state, { ...info, isRequired: false, initial: info.initial === "true" });
+    if (has(schema, "boolean"))
+      return switchField(state, { ...info, isRequired: false, initial: info.initial === "true" });
     /** @type {string[] | undefined} */
     const listed = schema.enum?.map(asText) ?? (key === "channel" && channels.length ? channels : undefined);
     if (listed) {
-      const all = new Set([...(schema.default === undefined ? [""] : []), ...listed, state.values[name] ?? info.initial]);
+      const all = new Set([
+        ...(schema.default === undefined ? [""] : []),
+        ...listed,
+        state.values[name] ?? info.initial,
+      ]);
       return choiceField(
         state,
         info,
@@ -81,7 +86,11 @@ export function argumentFields(state, schema, { canUpload, channels = [], given 
     const how = isJson ? "Write it as JSON." : has(schema, "array") ? "Separate the items with commas." : "";
     // An empty field means the default, except where it is an empty text.
     const placeholder = !has(schema, "string") && asText(schema.default ?? "");
-    return linesField(state, { ...info, help: `${info.help} ${t(how)}`.trim() }, { inputmode: isNumeric(schema) && "decimal", placeholder });
+    return linesField(
+      state,
+      { ...info, help: `${info.help} ${t(how)}`.trim() },
+      { inputmode: isNumeric(schema) && "decimal", placeholder },
+    );
   };
   const pair = (/** @type {[string, unknown]} */ [key, value], /** @type {number} */ at) => [
     textField(state, { name: `name.${key || at}`, label: t("Argument {0}", at + 1), initial: key }),

@@ -100,5 +100,11 @@ export function form(state, { label, submit, blame, also }, ...fields) {
   };
   const actions = el("div.row", {}, el("button.primary", {}, t(label)), also);
   const all = el("div.fields", {}, fields);
-  return el("form", { submit: send, novalidate: true, "aria-busy": state.isSending && "true" }, all, failure(state.problem), actions);
+  return el(
+    "form",
+    { submit: send, novalidate: true, "aria-busy": state.isSending && "true" },
+    all,
+    failure(state.problem),
+    actions,
+  );
 }

@@ -49,7 +49,11 @@ function app() {
   document.documentElement.dataset.theme = isDark ? "dark" : "light";
   document.title = `${t(section)} · jineng`;
   // Unlike decodeURIComponent, this does not throw at a stray percent sign.
-  const visit = { name: new URLSearchParams(`=${name.replace(/[+&]/g, encodeURIComponent)}`).get("") ?? "", query: new URLSearchParams(query), isAdmin };
+  const visit = {
+    name: new URLSearchParams(`=${name.replace(/[+&]/g, encodeURIComponent)}`).get("") ?? "",
+    query: new URLSearchParams(query),
+    isAdmin,
+  };
   return [header(section, isDark), el("main", { key: path }, page(visit)), toastView()];
 }
 

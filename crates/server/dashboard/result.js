@@ -84,7 +84,8 @@ function text(whole) {
       .map((cell) => cell.trim().replaceAll("\\|", "|"));
   // The parts are texts and tables in turn.
   return whole.split(/^(\|.*\r?\n\|[ :|]*-[ :|-]*(?:\r?\n\|.*)*)$/m).map((part, at) => {
-    if (at % 2 === 0) return part.split(/\n{2,}/).map((lines) => lines.trim() && el("p.text", {}, lines.replace(/^\n|\n$/g, "")));
+    if (at % 2 === 0)
+      return part.split(/\n{2,}/).map((lines) => lines.trim() && el("p.text", {}, lines.replace(/^\n|\n$/g, "")));
     const [head, , ...rows] = part.split("\n").map(cells);
     return grid(head.map(term), rows);
   });

@@ -29,7 +29,8 @@ function agentsCard(agents) {
     confirm(t("Delete the agent {0} and its tokens?", name)) && change(url(name), "DELETE");
   const addSkill = async () => {
     const typed = values.skill?.trim();
-    const skill = typed && (await request(skillUrl(typed)).catch((error) => void (state.errors.skill = explain(error).text)));
+    const skill =
+      typed && (await request(skillUrl(typed)).catch((error) => void (state.errors.skill = explain(error).text)));
     if (skill) Object.assign(values, { skills: [...new Set([...values.skills, skill.name])], skill: "" });
   };
   const keydown = (/** @type {KeyboardEvent} */ event) => {
@@ -117,7 +118,9 @@ function tokensCard(agents) {
   return card(
     "Tokens",
     whenLoaded(tokens, ({ tokens }) => table(tokens, columns, { key: ({ name }) => name })),
-    last.issued && tokens.value?.tokens.some((/** @type {Json} */ { name }) => name === last.issued?.name) && secret(last.issued),
+    last.issued &&
+      tokens.value?.tokens.some((/** @type {Json} */ { name }) => name === last.issued?.name) &&
+      secret(last.issued),
     form(
       state,
       { label: "Issue a token", submit, blame: () => "name" },

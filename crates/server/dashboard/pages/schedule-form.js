@@ -85,7 +85,13 @@ function scheduleForm(old) {
         args: differences(old.args, args),
       });
     } else {
-      const plan = { ...timesOf(values), skill: values.skill, args, prompt: prompt || null, notify: values.notify || null };
+      const plan = {
+        ...timesOf(values),
+        skill: values.skill,
+        args,
+        prompt: prompt || null,
+        notify: values.notify || null,
+      };
       await change("/v1/schedules", "POST", plan);
     }
     location.hash = "#/schedules";

@@ -38,12 +38,19 @@ export function schedulesPage({ query, isAdmin }) {
   const only = query.get("id");
   const list = (/** @type {Json} */ { schedules }) => {
     const shown = schedules.filter((/** @type {Json} */ { id }) => !only || String(id) === only);
-    const cards = paged(shown, draft("schedules", () => ({ shown: 50 })), (some) => some.map((one) => scheduleCard(one, isAdmin)));
+    const cards = paged(
+      shown,
+      draft("schedules", () => ({ shown: 50 })),
+      (some) => some.map((one) => scheduleCard(one, isAdmin)),
+    );
     return shown.length ? cards : note(t(only ? "That schedule has been removed." : "There are no schedules."));
   };
   const add = isAdmin && el("a.button.primary", { href: "#/schedule/new" }, t("Add a schedule"));
   const all = only && el("a", { href: "#/schedules" }, t("Show all"));
-  return [heading("Schedules", all, el("span.grow", {}), add), whenLoaded(use("/v1/schedules", { slot: `schedules ${only}` }), list)];
+  return [
+    heading("Schedules", all, el("span.grow", {}), add),
+    whenLoaded(use("/v1/schedules", { slot: `schedules ${only}` }), list),
+  ];
 }
 
 /** @param {Json} schedule @param {boolean} isAdmin */
@@ -72,7 +79,12 @@ function scheduleCard(schedule, isAdmin) {
     { key: id },
     title,
     last_error && notice("error", t("The last run failed."), " ", explain({ message: last_error }).text),
-    warnings.length > 0 && notice("warning", t("The last run warned:"), warnings.map((text) => el("p", {}, `⚠ ${text}`))),
+    warnings.length > 0 &&
+      notice(
+        "warning",
+        t("The last run warned:"),
+        warnings.map((text) => el("p", {}, `⚠ ${text}`)),
+      ),
     problems.length > 0 && notice("warning", problems.map(problem)),
     el(
       "dl",
