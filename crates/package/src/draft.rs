@@ -12,6 +12,8 @@ use crate::failpoint;
 use crate::lease::Lease;
 
 const NAME: &str = ".jineng-draft";
+/// A folder that is being prepared. Only the holder of the draft file beside it may use it.
+pub(crate) const DRAFT_FOLDER: &str = ".jineng-draft-folder";
 
 /// Exclusive use of a folder's draft file. The file starts empty, and is deleted on drop unless it has been renamed.
 pub(crate) struct DraftFile {

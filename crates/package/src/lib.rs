@@ -11,14 +11,15 @@
 //! Publishing goes in the other direction: [`archive`] packs a tree, and [`hub`] writes the index of a static site. A
 //! server uses `mirror` to keep an unpacked copy of each uploaded archive.
 //!
-//! A process may be killed at any moment, and several processes may work at once. `draft` replaces files atomically,
-//! `lease` marks files as in use, and [`failpoint`] lets tests interrupt each step.
+//! A process may be killed at any moment, and several processes may work at once. `draft` replaces a file atomically
+//! and `edit` several, `lease` marks files as in use, and [`failpoint`] lets tests interrupt each step.
 //!
 //! This crate is internal to jineng and makes no stability promise. Depend on the `jineng` crate instead.
 
 mod address;
 pub mod archive;
 mod draft;
+mod edit;
 mod error;
 pub mod failpoint;
 mod fetch;
@@ -43,6 +44,7 @@ mod tree;
 mod web;
 
 pub use draft::replace_file;
+pub use edit::edit_atomically;
 pub use error::Error;
 pub use fetch::Fetched;
 pub use fetcher::Fetcher;

@@ -9,7 +9,7 @@ use jineng_text::{ErrorCode, clip};
 use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::draft::DraftFile;
+use crate::draft::{DRAFT_FOLDER, DraftFile};
 use crate::error::Error;
 use crate::failpoint;
 use crate::limits::{MAX_BYTES, MAX_FILES};
@@ -115,7 +115,7 @@ impl Tree {
         }
         let parent = folder.parent().unwrap_or(folder);
         let _exclusive = DraftFile::begin(parent).map_err(Error::io(parent))?;
-        let draft = parent.join(".jineng-draft-folder");
+        let draft = parent.join(DRAFT_FOLDER);
         // A killed process may have left this folder behind.
         let _ = fs::remove_dir_all(&draft);
         fs::create_dir(&draft).map_err(Error::io(&draft))?;

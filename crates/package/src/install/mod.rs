@@ -24,7 +24,7 @@ mod history;
 mod location;
 mod plan;
 pub(crate) mod step;
-mod swap;
+pub(crate) mod swap;
 
 pub use change::{Change, ChangeKind};
 pub use commit::SkillState;

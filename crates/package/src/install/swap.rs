@@ -101,18 +101,18 @@ fn exists(path: &Path) -> bool {
 }
 
 #[cfg(any(target_os = "linux", target_os = "macos"))]
-fn exchange(one: &Path, other: &Path) -> io::Result<()> {
+pub(crate) fn exchange(one: &Path, other: &Path) -> io::Result<()> {
     use rustix::fs::{CWD, RenameFlags, renameat_with};
     Ok(renameat_with(CWD, one, CWD, other, RenameFlags::EXCHANGE)?)
 }
 
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
-fn exchange(_: &Path, _: &Path) -> io::Result<()> {
+pub(crate) fn exchange(_: &Path, _: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
 /// Copies a file, a link or an empty folder. If `share` is true, a file is hard-linked where that is possible.
-pub(super) fn duplicate(from: &Path, to: &Path, share: bool) -> io::Result<()> {
+pub(crate) fn duplicate(from: &Path, to: &Path, share: bool) -> io::Result<()> {
     failpoint::step("copy a file")?;
     fs::create_dir_all(to.parent().unwrap_or(to))?;
     match from.symlink_metadata()? {
