@@ -56,7 +56,7 @@ pub use image::Image;
 pub use mocks::{MockReply, Mocks, contains};
 pub use outcome::{Approval, Call, CallStatus, Fallback, Log, Outcome};
 pub use permission::{Need, Permission};
-pub use redact::{REDACTED, redact, redact_by_name, redact_value};
+pub use redact::{REDACTED, credentials_in, redact, redact_by_name, redact_value};
 pub use run::{ProgressListener, RunSettings};
 pub use schema::Schema;
 pub use script::{SCRIPT_FILE, Script};

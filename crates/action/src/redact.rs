@@ -95,6 +95,13 @@ pub fn redact_by_name(arguments: &mut Value) {
     redact_credentials(arguments, &mut |_| {});
 }
 
+/// Returns the values that [`redact_by_name`] would hide.
+pub fn credentials_in(value: &Value) -> Vec<String> {
+    let mut all = Vec::new();
+    redact_credentials(&mut value.clone(), &mut |found| all.push(found.into()));
+    all
+}
+
 /// Redacts as [`redact_by_name`] does, and passes each value to `found` first.
 fn redact_credentials(arguments: &mut Value, found: &mut dyn FnMut(&str)) {
     static IN_URL: LazyLock<Regex> = LazyLock::new(|| {

@@ -11,7 +11,7 @@ use crate::model::{ModelClient, ModelServer};
 use crate::turn::{TokenUsage, Turn, TurnEvent};
 
 /// The most requests to the model for one answer.
-const MAX_STEPS: usize = 30;
+pub const MAX_STEPS: usize = 30;
 const MAX_CALLS_PER_STEP: usize = 16;
 /// How often one call may return the same result. The next such call is refused, and the one after that ends the turn.
 const MAX_REPEATS: usize = 2;
@@ -106,6 +106,23 @@ impl Conversation {
     pub fn say_with(&mut self, skill: &str, text: &str, show: &mut dyn FnMut(TurnEvent<'_>)) -> Result<Turn, Error> {
         let skill = self.session.invoke(skill, text, Some(self.room / 2))?;
         self.answer(Some(skill), text, show)
+    }
+
+    /// Shows the model a request, and returns the names of the skills that it first asks to load. There are none if it
+    /// answers without a skill, or has not asked for one after `steps` replies.
+    pub fn choose_skills(&mut self, text: &str, steps: usize) -> Result<Vec<String>, Error> {
+        self.history.0.push(Message::User { skill: None, text: text.into() });
+        for _ in 0..steps {
+            let (reply, _) = self.next_reply(&mut |_| {})?;
+            let loads = reply.calls.iter().filter(|call| call.name == "load_skill");
+            let names = Vec::from_iter(loads.filter_map(|call| Some(call.arguments["skill"].as_str()?.to_owned())));
+            if !names.is_empty() || reply.calls.is_empty() {
+                return Ok(names);
+            }
+            let results = self.carry_out(&reply.calls, &mut Turn::default(), &mut Repeats::new(), &mut |_| {});
+            self.history.0.extend([Message::Model(reply), Message::Results(results)]);
+        }
+        Ok(Vec::new())
     }
 
     /// Returns the conversation's session.

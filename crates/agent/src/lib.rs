@@ -14,8 +14,10 @@ mod conversation;
 mod history;
 mod message;
 mod model;
+mod structured;
 mod turn;
 
-pub use conversation::Conversation;
-pub use model::{ModelServer, Protocol, ping};
+pub use conversation::{Conversation, MAX_STEPS};
+pub use model::{ModelServer, Protocol, ask_once, ping};
+pub use structured::json_in;
 pub use turn::{CallMade, TokenUsage, Turn, TurnEvent};

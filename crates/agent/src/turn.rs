@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jineng_api::{Source, ToolOutput};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::message::ToolCall;
@@ -59,7 +59,7 @@ pub struct CallMade {
 }
 
 /// Tokens, as the server counts them. A number that it does not report is 0.
-#[derive(Debug, Clone, Copy, Default, Serialize)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct TokenUsage {
     /// The tokens that were sent to the model.
     pub input: u64,

@@ -47,6 +47,7 @@ pub struct Library(Arc<LibraryState>);
 #[derive(Debug)]
 struct LibraryState {
     sources: Arc<SkillSources>,
+    paths: Paths,
     snapshot: watch::Sender<Arc<Snapshot>>,
     reloader: Reloading,
     workspace: PathBuf,
@@ -63,7 +64,7 @@ enum Reloading {
     Watch(Watch),
     /// Every skill is read again on request.
     Scan,
-    /// The library stays empty.
+    /// The library keeps the skills that it started with, if any.
     Never,
 }
 
@@ -80,7 +81,7 @@ impl Library {
         let config = LiveConfig::new(config);
         let lessons = Lessons::new(database.clone(), config.clone());
         let built_in = if options.skip_skills { BuiltIn::default() } else { options.built_in };
-        let sources = Arc::new(SkillSources::new(paths, config, explicit_roots, built_in));
+        let sources = Arc::new(SkillSources::new(paths.clone(), config, explicit_roots, built_in));
 
         let snapshot = watch::Sender::new(Arc::default());
         let reloader = if options.watch {
@@ -95,8 +96,31 @@ impl Library {
             snapshot.send_replace(sources.scan());
             Reloading::Scan
         };
-        let state = LibraryState { sources, snapshot, reloader, workspace, database, uploads, lessons, embeddings };
+        let state =
+            LibraryState { sources, paths, snapshot, reloader, workspace, database, uploads, lessons, embeddings };
         Ok(Self(Arc::new(state)))
+    }
+
+    /// Returns a library of these skills with the same settings. Its workspace, database and output folders start empty,
+    /// and are in `scratch`, so nothing that its runs store reaches the user's own.
+    pub fn isolated(&self, skills: Arc<Snapshot>, scratch: &Path) -> Result<Self, Error> {
+        let scratch = real_path(scratch);
+        // A failure is reported by the next line.
+        let _ = std::fs::create_dir_all(scratch.join("workspace"));
+        let workspace = workspace_folder(&scratch.join("workspace"))?;
+        let paths = self.paths().moved(&workspace, scratch.join("output"));
+        let database = Database::new(Some(&scratch.join("jineng.db").to_string_lossy()), None, &paths)?;
+        Ok(Self(Arc::new(LibraryState {
+            sources: self.0.sources.clone(),
+            snapshot: watch::Sender::new(skills),
+            reloader: Reloading::Never,
+            uploads: UploadCache::new(scratch.join("uploads"), database.clone()),
+            lessons: Lessons::new(database.clone(), self.0.sources.config.clone()),
+            embeddings: self.embeddings(),
+            paths,
+            workspace,
+            database,
+        })))
     }
 
     /// Returns the skills as they are now. A reload replaces the snapshot, and never changes one.
@@ -153,7 +177,7 @@ impl Library {
 
     /// Returns the home, project and cache folders.
     pub fn paths(&self) -> &Paths {
-        &self.0.sources.paths
+        &self.0.paths
     }
 
     /// Returns the folder that `fs.read` and `fs.write` give access to.

@@ -19,6 +19,7 @@ pub struct Paths {
     /// The user's home folder, if they have one.
     pub user_home: Option<PathBuf>,
     claude: Option<PathBuf>,
+    outputs: PathBuf,
 }
 
 impl Paths {
@@ -46,7 +47,13 @@ impl Paths {
             None => started_in,
         };
         let project = current.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&current).to_owned();
-        Ok(Self { home: absolute(&home)?, current, project, user_home, claude })
+        let home = absolute(&home)?;
+        Ok(Self { outputs: home.join("output"), home, current, project, user_home, claude })
+    }
+
+    /// Returns the same settings and caches, with another project and another place for the skills' files.
+    pub(crate) fn moved(&self, project: &Path, outputs: PathBuf) -> Self {
+        Self { current: project.into(), project: project.into(), outputs, ..self.clone() }
     }
 
     /// Returns whether the current folder can be a project. Desktop clients start their servers in the home folder or
@@ -77,7 +84,7 @@ impl Paths {
 
     /// Returns the folder that holds each skill's output folder.
     pub fn outputs(&self) -> PathBuf {
-        self.home.join("output")
+        self.outputs.clone()
     }
 
     /// Returns the folder that holds the packages of skills' scripts.

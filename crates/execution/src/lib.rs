@@ -50,5 +50,5 @@ pub use registry::ToolRegistry;
 pub use run_log::{RunLog, cut_short};
 pub use script_result::{describe_kept_files, describe_script_result};
 pub use scripts::read_script;
-pub use session::{RunControl, RunSession, SessionPolicy};
+pub use session::{RunControl, RunObserver, RunSession, SessionPolicy};
 pub use toolkit::Toolkit;

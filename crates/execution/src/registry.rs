@@ -128,7 +128,7 @@ impl ToolRegistry {
     }
 
     /// Parses permissions as people type them: separately or with commas, and a tool by its bare name.
-    pub(crate) fn parse_permissions(&self, texts: &[String]) -> Result<Vec<Permission>, Error> {
+    pub fn parse_permissions(&self, texts: &[String]) -> Result<Vec<Permission>, Error> {
         let parse = |text: &str| {
             text.parse().or_else(|message: String| match canonical_name(text) {
                 name if self.toolkit().tool(&name).is_some() => Ok(Permission::Tool(name.into_owned())),

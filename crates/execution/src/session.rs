@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use jineng_action::{Approver, ProgressListener};
+use jineng_action::{Actor, Approver, Outcome, ProgressListener, Task};
 use jineng_core::ReadSession;
 use jineng_library::Caller;
 
@@ -32,7 +32,12 @@ pub struct RunControl {
     pub cancellation: Cancellation,
     /// Is told what a long run is doing.
     pub progress: Option<ProgressListener>,
+    /// Is shown each run that has ended, with the results of its calls.
+    pub observer: Option<RunObserver>,
 }
+
+/// A function that is shown who ran, what was asked, and what came of it. The task's secrets are not redacted.
+pub type RunObserver = Arc<dyn Fn(&Actor, &Task, &Outcome) + Send + Sync>;
 
 /// What a session may do, whatever the skills were granted.
 #[derive(Debug, Clone, Copy, Default)]

@@ -42,8 +42,8 @@ pub struct Snapshot {
     router: OnceLock<Router>,
     /// The position of each active skill, keyed by the memory address of its entry.
     positions: OnceLock<FxHashMap<usize, usize>>,
-    /// The folders of nested skills that were left out of this snapshot. They must not be readable through the skill
-    /// that contains them.
+    /// Folders that must not be readable through the skill that contains them, such as those of nested skills that
+    /// were left out of this snapshot.
     withheld: Vec<PathBuf>,
     /// The folder in which index segments are cached between runs.
     cache: Option<PathBuf>,
@@ -170,6 +170,13 @@ impl Snapshot {
             others.filter(|folder| folder.ancestors().skip(1).any(|above| folders.contains(above))).cloned().collect();
         let scan = ScanResult { entries, diagnostics: Vec::new() };
         Self { withheld, ..Self::with_namespaces(scan, &[], self.namespaces.clone()) }
+    }
+
+    /// Hides these real paths from every reader and script of the skills that contain them.
+    #[must_use]
+    pub fn withholding(mut self, folders: impl IntoIterator<Item = PathBuf>) -> Self {
+        self.withheld.extend(folders);
+        self
     }
 
     /// Builds the search index now, so that no request has to wait for it. Unchanged segments are shared with

@@ -48,9 +48,20 @@ pub(crate) struct ModelClient {
 /// Asks the model for one word, to find out whether it answers.
 pub fn ping(server: ModelServer) -> Result<(), Error> {
     let text = "Say OK.";
-    let request = [Message::User { skill: None, text: text.into() }];
-    let preamble = Preamble { system: text, tools: &[] };
-    ModelClient::new(server)?.reply(preamble, &request, &Cancellation::new(), &mut |_| {}).map(drop)
+    ask_once(server, text, text.into(), &Cancellation::new()).map(drop)
+}
+
+/// Sends one request with no tools and no history, and returns the reply's text.
+pub fn ask_once(
+    server: ModelServer,
+    system: &str,
+    text: String,
+    cancel: &Cancellation,
+) -> Result<(String, TokenUsage), Error> {
+    let request = [Message::User { skill: None, text }];
+    let (reply, usage) =
+        ModelClient::new(server)?.reply(Preamble { system, tools: &[] }, &request, cancel, &mut |_| {})?;
+    Ok((reply.text, usage))
 }
 
 impl ModelClient {

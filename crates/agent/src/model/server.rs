@@ -1,5 +1,7 @@
 //! Where a model is served.
 
+use std::sync::Arc;
+
 use url::Url;
 
 /// The protocol in which a server is asked.
@@ -16,6 +18,7 @@ pub enum Protocol {
 }
 
 /// A model, and how to reach it.
+#[derive(Clone)]
 pub struct ModelServer {
     /// The base URL, which ends in a slash.
     pub url: Url,
@@ -30,7 +33,7 @@ pub struct ModelServer {
     /// The most tokens in one reply, if that is not left to the server.
     pub max_reply_tokens: Option<u32>,
     /// Removes secrets from the server's error messages, which may repeat a key.
-    pub redact: Box<dyn Fn(&str) -> String + Send + Sync>,
+    pub redact: Arc<dyn Fn(&str) -> String + Send + Sync>,
 }
 
 impl ModelServer {

@@ -68,16 +68,18 @@ impl RunSession {
             approver: self.control.approver.clone(),
             cancel: Some(self.control.cancellation.flag()),
             for_model: self.for_reader(false, true),
-            keep_results: options.keep_results,
+            keep_results: options.keep_results || self.control.observer.is_some(),
             attached: options.attached,
             progress: self.control.progress.clone(),
             ..RunSettings::default()
         };
         let record = RunRecord::start(&actor, &task, self.caller(), options.scheduled);
-        Ok(self.executor.runs().record(&actor, record, timeout, || {
+        let outcome = self.executor.runs().record(&actor, record, timeout, || {
             let host = SessionHost { session: self.clone(), snapshot, toolkit: self.executor.tools().toolkit() };
-            perform(Rc::new(host), actor.clone(), task, settings)
-        }))
+            perform(Rc::new(host), actor.clone(), task.clone(), settings)
+        });
+        self.control.observer.iter().for_each(|observe| observe(&actor, &task, &outcome));
+        Ok(outcome)
     }
 
     /// Fails if a run of the skill's SKILL.rhai would be refused, whatever its arguments and grants.
