@@ -28,4 +28,4 @@ pub use enable::{built_in_group, set_enabled};
 pub use install::{AddRequest, Destination, InstallPlan, InstallReport, Installer, Maintenance};
 pub use pack::{Packed, pack};
 pub use scaffold::{Template, scaffold};
-pub use test::{TestCase, TestReport, TestResult, run_tests, save_test};
+pub use test::{EVALS_FILE, RoutedTrigger, TestCase, TestReport, TestResult, route_triggers, run_tests, save_test};

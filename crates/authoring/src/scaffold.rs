@@ -27,12 +27,14 @@ macro_rules! files {
 /// Writes a new skill into `parent`, and returns its folder.
 pub fn scaffold(skill: &str, template: Template, parent: &Path) -> Result<PathBuf, Error> {
     let files: &[(&str, &str)] = match template {
-        Template::Plain => files!("plain": "SKILL.md", "tests/instructions.json", "evals/triggers.json"),
+        Template::Plain => {
+            files!("plain": "SKILL.md", "tests/instructions.json", "evals/triggers.json", "evals/evals.json")
+        }
         Template::Rhai => {
-            files!("rhai": "SKILL.md", "SKILL.rhai", "meta.yaml", "tests/run.json", "evals/triggers.json")
+            files!("rhai": "SKILL.md", "SKILL.rhai", "meta.yaml", "tests/run.json", "evals/triggers.json", "evals/evals.json")
         }
         Template::Knowledge => {
-            files!("knowledge": "SKILL.md", "knowledge/rates.md", "tests/lookup.json", "evals/triggers.json")
+            files!("knowledge": "SKILL.md", "knowledge/rates.md", "tests/lookup.json", "evals/triggers.json", "evals/evals.json")
         }
     };
     let key = name::key(skill);

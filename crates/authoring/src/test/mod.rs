@@ -21,6 +21,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use self::files::{TESTS_FOLDER, json_files};
+pub use self::triggers::{RoutedTrigger, route_triggers};
+
+/// The file in a skill with the evals that need a model.
+pub const EVALS_FILE: &str = "evals/evals.json";
 
 /// The results of some tests.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -31,6 +35,8 @@ pub struct TestReport {
     pub failed: usize,
     /// Each result, sorted by skill and then by file.
     pub tests: Vec<TestResult>,
+    /// The skills with evals that were not run, because they need a model.
+    pub evals_not_run: Vec<String>,
 }
 
 /// Runs the tests of the skills at or below `paths`, or of every installed skill if `paths` is empty. A path that does
@@ -69,7 +75,9 @@ pub fn run_tests(executor: &Executor, session: &RunSession, paths: &[PathBuf]) -
     tests.extend(triggers::run(executor.library(), &scan.entries, &snapshot));
     tests.sort_by_cached_key(|test| test.skill.clone());
     let passed = tests.iter().filter(|test| test.ok).count();
-    Ok(TestReport { passed, failed: tests.len() - passed, tests })
+    let with_evals = scan.entries.iter().filter(|entry| entry.folder.join(EVALS_FILE).is_file());
+    let evals_not_run = with_evals.map(|entry| entry.skill.name.clone()).collect();
+    Ok(TestReport { passed, failed: tests.len() - passed, tests, evals_not_run })
 }
 
 fn test_skill(executor: &Executor, session: &RunSession, entry: &SkillEntry) -> Vec<TestResult> {

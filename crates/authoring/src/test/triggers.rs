@@ -55,6 +55,32 @@ pub(super) fn run(library: &Library, tested: &[Arc<SkillEntry>], snapshot: &Snap
     results.collect()
 }
 
+/// A trigger eval, and whether search passes it.
+#[derive(Debug, Clone)]
+pub struct RoutedTrigger {
+    /// The request.
+    pub query: String,
+    /// Whether the skill should be chosen for it.
+    pub should_trigger: bool,
+    /// Whether search does what it should.
+    pub router_passes: bool,
+}
+
+/// Runs a skill's valid trigger evals. Also returns the snapshot that was searched, in which no skill quotes them.
+pub fn route_triggers(library: &Library, entry: &SkillEntry, snapshot: &Snapshot) -> (Vec<RoutedTrigger>, Snapshot) {
+    let evals = Vec::from_iter(evals_of(entry).into_iter().filter_map(|(_, eval)| eval.ok()));
+    let snapshot = without_queries(snapshot, &Vec::from_iter(evals.iter().map(|eval| eval.query.as_str())));
+    if !evals.is_empty() {
+        library.add_embeddings(&snapshot);
+    }
+    let route = |eval: TriggerEval| RoutedTrigger {
+        router_passes: failure(library, &snapshot, entry, &eval).is_none(),
+        query: eval.query,
+        should_trigger: eval.should_trigger,
+    };
+    (evals.into_iter().map(route).collect(), snapshot)
+}
+
 /// Returns why the eval fails, if it does.
 fn failure(library: &Library, snapshot: &Snapshot, entry: &SkillEntry, eval: &TriggerEval) -> Option<String> {
     let caller = if entry.is_open_to(Caller::Model) { Caller::Model } else { Caller::User };

@@ -9,7 +9,7 @@ use jineng_action::{Fault, SCRIPT_FILE};
 use jineng_core::Error;
 use jineng_core::paths::real_path;
 use jineng_execution::CallingSession;
-use jineng_package::Tree;
+use jineng_package::{Tree, failpoint};
 use jineng_skill::{Diagnostic, TargetDialect, name};
 use jineng_text::ErrorCode;
 use schemars::JsonSchema;
@@ -147,8 +147,16 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Replaces the files that differ. All are first written to temporary files, so that a full disk changes nothing.
+    /// Makes all the changes in the skill's folder, or none.
     pub fn write_over(&self, folder: &Path) -> io::Result<()> {
+        match self.changed().nth(1) {
+            Some(_) => jineng_package::edit_atomically(folder, |folder| self.replace_files(folder)),
+            None => self.replace_files(folder),
+        }
+    }
+
+    /// Replaces the files that differ. All are first written to temporary files, so that a full disk changes nothing.
+    fn replace_files(&self, folder: &Path) -> io::Result<()> {
         let folder = Dir::open_ambient_dir(folder, cap_std::ambient_authority())?;
         let mut staged = Vec::new();
         for (path, bytes) in self.changed().filter_map(|path| Some((path, bytes(&self.files, path)?))) {
@@ -159,7 +167,9 @@ impl<'a> Draft<'a> {
             file.as_file().sync_all()?;
             staged.push((file, path));
         }
-        staged.into_iter().try_for_each(|(file, path)| file.replace(path))?;
+        staged
+            .into_iter()
+            .try_for_each(|(file, path)| failpoint::step("replace a file").and_then(|()| file.replace(path)))?;
         self.changed().filter(|path| !self.files.0.contains_key(*path)).try_for_each(|path| folder.remove_file(path))
     }
 }

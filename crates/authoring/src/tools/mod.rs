@@ -7,4 +7,4 @@ mod versions;
 mod write_skill;
 
 pub use community_hub::CommunityHub;
-pub use write_skill::WriteSkill;
+pub use write_skill::{EditEvaluator, WriteSkill};

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use jineng_action::{CallContext, Fault, Permission};
 use jineng_core::paths::real_path;
@@ -19,9 +20,16 @@ use serde_json::{Value, json};
 
 use super::draft::{Draft, DraftReport, TextEdit};
 use super::versions::SavedVersions;
+use crate::EVALS_FILE;
 
 /// The `write_skill` tool.
-pub struct WriteSkill;
+pub struct WriteSkill(pub Arc<dyn EditEvaluator>);
+
+/// Runs a skill's evals on its files before and after an edit. That needs a model, which this crate does not have.
+pub trait EditEvaluator: Send + Sync {
+    /// Returns the result in a few lines for the user. `skill` is the skill as it is installed.
+    fn compare(&self, context: &CallContext, skill: &str, before: &Tree, after: &Tree) -> Result<String, Error>;
+}
 
 // This is not a doc comment, because those become part of the schema that a model reads.
 #[allow(missing_docs)]
@@ -71,7 +79,8 @@ impl TypedTool for WriteSkill {
             return Err(Fault::denied(format!("`{path}` is not open to this caller"), "leave that file alone"));
         }
         let report = draft.verify(calling, &name, &folder.path, folder.exists)?;
-        context.confirm(&proposal(calling, &name, &folder, &draft, &report)?)?;
+        let proposal = proposal(calling, &name, &folder, &draft, &report)?;
+        context.confirm(&[proposal, self.eval_results(context, &name, &folder.files, &draft.files)?].concat())?;
 
         if SkillFolder::find(calling, &name)?.0 != folder {
             return Err(Fault::failed("the skill was edited meanwhile, so nothing was written", "read it again"));
@@ -80,7 +89,7 @@ impl TypedTool for WriteSkill {
         match &previous {
             Some(previous) => draft.write_over(&folder.path).map_err(|error| {
                 let hint = format!("the version before is in {}", previous.display());
-                Fault::failed(format!("the change was not written whole: {error}"), hint)
+                Fault::failed(format!("the change could not be written: {error}"), hint)
             })?,
             None => draft.files.create(&folder.path).map_err(Error::from)?,
         }
@@ -93,6 +102,24 @@ impl TypedTool for WriteSkill {
             "previous_version": previous.map(|path| path.to_string_lossy().into_owned()),
             "missing_grants": calling.executor.permission_status(calling.session, &name)?.missing,
         }))
+    }
+}
+
+impl WriteSkill {
+    /// Returns the lines about the skill's evals. They cost tokens, so they are run only if somebody will read the result.
+    fn eval_results(&self, context: &CallContext, name: &str, before: &Tree, after: &Tree) -> Result<String, Fault> {
+        let Some(evals) = before.0.get(EVALS_FILE).filter(|_| context.can_ask() && !context.is_confirmed_in_advance())
+        else {
+            return Ok(String::new());
+        };
+        let results = context.without_timeout(|| self.0.compare(context, name, before, after));
+        context.remaining()?;
+        let results = results.unwrap_or_else(|error| format!("Its evals were not run: {}", one_line(error.message())));
+        let is_same = after.0.get(EVALS_FILE) == Some(evals);
+        Ok(format!(
+            "\n{results}{}",
+            if is_same { "" } else { "\nThis also changes the evals. The old ones were used." }
+        ))
     }
 }
 
