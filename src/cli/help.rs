@@ -12,7 +12,7 @@ const GROUPS: &[(&str, &[&str])] = &[
     ("Find and read skills", &["list", "search", "load", "read", "sh", "catalog"]),
     ("Run skills", &["run", "exec", "setup", "grant", "revoke", "schedule", "runs", "tools", "login", "logout"]),
     ("Install skills", &["add", "remove", "update", "rollback", "sync", "verify", "import", "enable", "disable"]),
-    ("Write and share skills", &["new", "check", "test", "convert", "pack", "hub"]),
+    ("Write and share skills", &["new", "check", "test", "eval", "save", "convert", "pack", "hub"]),
     ("Serve a team", &["serve", "token", "agent"]),
     ("Check and improve the setup", &["model", "notify", "doctor", "usage", "learn", "completions"]),
 ];

@@ -107,3 +107,15 @@ fn a_restriction_is_written_where_each_client_looks() {
     );
     world.run(&["convert", "k", "--target", "codex", "-o", "out"]).says(1, "is taken");
 }
+
+#[test]
+fn check_prints_github_annotations_in_which_a_skills_text_stays_text() {
+    let world = World::new();
+    world.skill_at("project/a,b/notes", "Keeps notes.", "See [it](100%25.md).");
+    let ran = world.run(&["check", "a,b", "--format", "github"]);
+    let first = ran.out.lines().next().unwrap();
+    assert!(
+        first.starts_with("::warning file=a%2Cb/notes/SKILL.md,line=5,title=dead-link::") && first.contains("100%25"),
+        "{first}"
+    );
+}

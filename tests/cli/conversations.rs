@@ -1,42 +1,13 @@
 //! `chat` at a terminal, where the user can say yes.
 
-use rexpect::session::{PtySession, spawn_command};
 use serde_json::{Value, json};
 
 use crate::hubs::hub;
 use crate::markets::{markets, messages};
 use crate::model::{Model, calls, loads, says, uses};
 use crate::stand_in::Reply;
+use crate::terminal::Terminal;
 use crate::world::World;
-
-struct Chat(PtySession);
-
-impl Chat {
-    fn start(world: &World) -> Self {
-        let mut command = world.command(&["chat", "--color", "never"]);
-        command.env("TERM", "dumb");
-        let mut chat = Self(spawn_command(command, Some(60_000)).unwrap());
-        chat.sees("> ");
-        chat
-    }
-
-    fn types(&mut self, line: &str) -> &mut Self {
-        self.0.send_line(line).unwrap();
-        self
-    }
-
-    /// Waits for these words, which must be ASCII.
-    #[track_caller]
-    fn sees(&mut self, words: &str) -> &mut Self {
-        self.0.exp_string(words).unwrap();
-        self
-    }
-
-    #[track_caller]
-    fn answers(&mut self, answer: &str) -> &mut Self {
-        self.sees("[N]o: ").types(answer)
-    }
-}
 
 fn manages(tool: &str, arguments: Value) -> Reply {
     uses("skill-creator", tool, arguments)
@@ -86,7 +57,7 @@ fn a_monitor_is_written_scheduled_changed_and_restored_by_talking() {
         says("Back."),
     ];
     let (model, script) = (Model::start(&world, replies), || world.text("home/.jineng/skills/two-stocks/SKILL.rhai"));
-    let mut chat = Chat::start(&world);
+    let mut chat = Terminal::chat(&world);
     chat.types("each day at 8 check Moutai and Ping An, and message me on Telegram if either falls over 3%");
     chat.sees("create the skill `two-stocks`").sees("+for symbol");
     assert_eq!(script(), "");
@@ -129,7 +100,7 @@ fn a_skill_is_found_in_the_hub_and_installed_with_no_grant() {
         says("Installed."),
     ];
     let model = Model::start(&world, replies);
-    Chat::start(&world)
+    Terminal::chat(&world)
         .types("find and install a DeFi monitor from the hub")
         .sees("It asks for: network")
         .answers("y")
@@ -160,7 +131,7 @@ fn a_draft_stays_in_its_folder_and_yields_to_the_users_own_edit() {
         &world,
         paths.map(|path| write("notes", path)).into_iter().chain([write("closed", "a.md"), says("Done.")]).collect(),
     );
-    let mut chat = Chat::start(&world);
+    let mut chat = Terminal::chat(&world);
     chat.types("/skill-creator go").sees("=== a.md");
     world.skill("notes", "Keeps notes.", "two");
     chat.answers("y").sees("Done.");
@@ -180,7 +151,7 @@ fn ctrl_c_stops_a_run_and_keeps_the_conversation() {
     let world = World::new();
     world.script("slow", "", "sleep(100)");
     let model = Model::start(&world, vec![calls("run_skill", json!({"skill": "slow"})), says("Here.")]);
-    let mut chat = Chat::start(&world);
+    let mut chat = Terminal::chat(&world);
     chat.types("/slow").sees("run_skill slow").0.send_control('c').unwrap();
     chat.sees("was stopped").sees("> ").types("still there?").sees("Here.");
     assert_eq!(model.0.asked()[1].json()["messages"][3]["role"], "tool");
@@ -194,4 +165,49 @@ fn the_example_that_the_creator_teaches_from_passes() {
         world.skill("coin", "Watches a coin.", "").bundled(&format!("coin/{path}"), block);
     }
     world.run(&["test", "coin"]).says(0, "1 passed, 0 failed");
+}
+
+#[test]
+fn an_edit_is_shown_with_its_evals_before_and_after() {
+    let world = World::new();
+    let evals =
+        |text: &str| json!([{"name": "fee", "prompt": "The fee?", "assertions": [{"contains": text}]}]).to_string();
+    world.skill("fees", "Knows the fee.", "Zq: 812").bundled("fees/evals/evals.json", evals("812"));
+    let edit = json!({"name": "fees", "files": {"evals/evals.json": evals("900")}, "edits": [{"path": "SKILL.md", "old_text": "812", "new_text": "900"}]});
+    let _model = Model::answering(&world, move |asked| match asked.turn {
+        0 => manages("write_skill", edit.clone()),
+        _ => says(if asked.body.contains("Zq: 812") { "812" } else { "900" }),
+    });
+    let mut chat = Terminal::chat(&world);
+    chat.types("/skill-creator raise it").sees("100% pass before, and 0% after").sees("These got worse: fee");
+    chat.sees("The old ones were used").answers("n").sees("tokens:");
+    assert!(world.text("home/.jineng/skills/fees/SKILL.md").contains("812"));
+}
+
+#[cfg(debug_assertions)]
+#[test]
+fn an_edit_of_several_files_is_made_whole_or_not_at_all() {
+    let edit = json!({"name": "notes", "files": {"a.md": "new", "more/b.md": "new"}});
+    for (mode, mut made) in [("error", Vec::new()), ("kill", Vec::new())] {
+        for step in 1.. {
+            let world = World::new();
+            world.skill("notes", "Keeps notes.", "").bundled("notes/a.md", "old").bundled("notes/more/b.md", "old");
+            let _model = Model::start(&world, vec![manages("write_skill", edit.clone()), says("Done.")]);
+            // Unpacking the built-in skills has failpoints too, so it is done first.
+            world.run(&["load", "skill-creator"]).says(0, "");
+            let mut command = world.command(&["ask", "/skill-creator edit"]);
+            command.env("JINENG_FAILPOINT", format!("{mode}:{step}"));
+            // The answer is typed ahead, because an early failure ends the turn before the question.
+            let shown = Terminal::start(command).types("y").0.exp_eof().unwrap();
+            let [first, second] =
+                ["a.md", "more/b.md"].map(|path| world.text(&format!("home/.jineng/skills/notes/{path}")));
+            assert_eq!(first, second, "{shown}");
+            assert_eq!(world.json_of_library(&["list"])["diagnostics"], json!([]));
+            made.push(first);
+            if !shown.contains("failpoint") {
+                break;
+            }
+        }
+        assert!(made.len() > 3 && made[0] == "old" && made.ends_with(&["new".into()]), "{made:?}");
+    }
 }

@@ -12,6 +12,7 @@ mod connect;
 #[cfg(unix)]
 mod conversations;
 mod crypto;
+mod evals;
 #[cfg(all(unix, debug_assertions))]
 mod failpoints;
 mod finance;
@@ -34,12 +35,16 @@ mod promises;
 mod providers;
 mod roots;
 mod routing;
+#[cfg(unix)]
+mod saved_turns;
 mod schedules;
 mod scripts;
 mod serve;
 mod servers;
 mod shell;
 mod stand_in;
+#[cfg(unix)]
+mod terminal;
 mod tools;
 mod transcripts;
 mod uploads;

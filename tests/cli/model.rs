@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::stand_in::{Reply, StandIn};
+use crate::stand_in::{Asked, Reply, StandIn};
 use crate::world::World;
 
 pub struct Model(pub StandIn);
@@ -11,7 +11,12 @@ impl Model {
     /// It is added to the config, so that must be written first.
     pub fn start(world: &World, replies: Vec<Reply>) -> Self {
         let mut replies = replies.into_iter();
-        let server = StandIn::start(move |_| replies.next().unwrap_or_else(|| Reply::new(400, "the script has ended")));
+        Self::answering(world, move |_| replies.next().unwrap_or_else(|| Reply::new(400, "the script has ended")))
+    }
+
+    /// As [`Self::start`], for a model whose reply depends on the request.
+    pub fn answering(world: &World, answer: impl FnMut(&Asked) -> Reply + Send + 'static) -> Self {
+        let server = StandIn::start(answer);
         let before = world.text("home/.jineng/config.toml");
         world.config(format!(
             "{before}\n[model]\nname = 'scripted'\nurl = '{}/v1'\nkey = 'sk-stand-in-key'\n",

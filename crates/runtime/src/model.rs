@@ -1,12 +1,16 @@
 //! Decides which server the agent asks, in which protocol and with which key, and runs the agent for a server.
 
-use jineng_action::{Fault, Outcome};
+use std::sync::Arc;
+
+use jineng_action::{CallContext, Fault, Outcome};
 use jineng_agent::{Conversation, ModelServer, Protocol, TurnEvent};
 use jineng_api::Session;
+use jineng_authoring::tools::EditEvaluator;
 use jineng_core::config::{KEY_VARIABLE, ModelConfig, Provider};
 use jineng_core::{Error, ErrorKind, Library};
-use jineng_execution::RunSession;
+use jineng_execution::{CallingSession, RunSession};
 use jineng_hosting::{Chat, ChatAnswer, ChatEvent, ChatListener, PromptRunner};
+use jineng_package::Tree;
 use jineng_text::ErrorCode;
 use jineng_tools::Setting;
 use serde_json::json;
@@ -60,8 +64,16 @@ impl ModelChoice {
             model: name.clone(),
             context: config.context.map(Into::into),
             max_reply_tokens: None,
-            redact: Box::new(move |text| jineng_action::redact(text, &secrets)),
+            redact: Arc::new(move |text| jineng_action::redact(text, &secrets)),
         })
+    }
+}
+
+impl EditEvaluator for ModelChoice {
+    fn compare(&self, context: &CallContext, skill: &str, before: &Tree, after: &Tree) -> Result<String, Error> {
+        let calling = CallingSession::of(context).map_err(|fault| Error::invalid(fault.message, fault.hint))?;
+        let model = self.resolve(&calling.executor.library().config().model)?;
+        jineng_evals::compare_edit(calling, model, skill, [before, after], &|text| context.report_progress(text))
     }
 }
 

@@ -1,10 +1,21 @@
 //! Takes the place of `model.rs` in a build without the `agent` feature.
 
-use jineng_action::Outcome;
+use jineng_action::{CallContext, Outcome};
+use jineng_authoring::tools::EditEvaluator;
 use jineng_core::{Error, ErrorKind, Library};
 use jineng_execution::RunSession;
 use jineng_hosting::{Chat, ChatAnswer, ChatListener, PromptRunner};
+use jineng_package::Tree;
 use jineng_text::ErrorCode;
+
+#[derive(Default)]
+pub(crate) struct ModelChoice {}
+
+impl EditEvaluator for ModelChoice {
+    fn compare(&self, _: &CallContext, _: &str, _: &Tree, _: &Tree) -> Result<String, Error> {
+        Err(no_agent())
+    }
+}
 
 #[derive(Debug)]
 pub(crate) struct ConfiguredModel;

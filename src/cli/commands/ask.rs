@@ -1,4 +1,4 @@
-use crate::cli::agent_options::{self, AgentFlags};
+use crate::cli::agent_options::AgentFlags;
 use crate::cli::exit::{CommandResult, exit_with};
 use crate::cli::global::Global;
 
@@ -14,8 +14,8 @@ pub struct AskCommand {
 
 impl AskCommand {
     pub(super) fn run(self, global: &Global) -> CommandResult {
-        let mut conversation = self.flags.set_up(global, false)?.new_conversation()?;
-        agent_options::turn(&mut conversation, &self.text.join(" "), global.json)?;
+        let mut setup = self.flags.set_up(global, false)?;
+        setup.turn(&mut setup.new_conversation()?, &self.text.join(" "), global.json)?;
         exit_with(true)
     }
 }

@@ -1,6 +1,7 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
+use jineng_api::Diagnostic;
 use jineng_authoring::TokenCost;
 use jineng_text::{counted, one_line};
 use serde_json::json;
@@ -27,6 +28,17 @@ pub struct CheckCommand {
     /// Exit 1 on a warning too
     #[arg(long)]
     strict: bool,
+    /// How to print the diagnostics
+    #[arg(long, default_value = "text")]
+    format: DiagnosticFormat,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum DiagnosticFormat {
+    /// With the lines that they are about
+    Text,
+    /// As annotations for GitHub Actions
+    Github,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -66,14 +78,28 @@ impl CheckCommand {
             output::json(&report)?;
         } else {
             let mut text: String = fixed.iter().map(|path| format!("Fixed {}\n", output::relative(path))).collect();
-            text.extend(report.diagnostics.iter().map(output::diagnostic));
+            text.extend(report.diagnostics.iter().map(match self.format {
+                DiagnosticFormat::Text => output::diagnostic,
+                DiagnosticFormat::Github => annotation,
+            }));
             text.extend(report.notes.iter().map(|note| format!("{FAINT}note{FAINT:#}: {}\n", one_line(note))));
-            text += &costs(report.tokens.clone());
+            // A row starts with a skill's name, which GitHub would obey if it were written as a command.
+            text.extend(matches!(self.format, DiagnosticFormat::Text).then(|| costs(report.tokens.clone())));
             writeln!(text, "Checked {}: {}", counted(report.checked, "skill"), output::tally(&report.diagnostics))?;
             output::styled(&text)?;
         }
         exit_with(report.passed() && (!self.strict || report.diagnostics.is_empty()))
     }
+}
+
+/// Formats a diagnostic as a workflow command. GitHub wants its path relative to the root of the repository.
+fn annotation(found: &Diagnostic) -> String {
+    let data = |text: &str| output::harmless(text).replace('%', "%25").replace('\n', "%0A");
+    let root = std::env::var_os("GITHUB_WORKSPACE");
+    let path = output::relative(root.and_then(|root| found.path.strip_prefix(root).ok()).unwrap_or(&found.path));
+    let path = data(&path.replace(std::path::MAIN_SEPARATOR, "/")).replace(':', "%3A").replace(',', "%2C");
+    let level = if found.is_error() { "error" } else { "warning" };
+    format!("::{level} file={path},line={},title={}::{}\n", found.line, found.code, data(&found.message))
 }
 
 /// Formats the costs as a table, the longest instructions first.

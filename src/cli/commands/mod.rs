@@ -13,6 +13,8 @@ mod completions;
 mod connect;
 mod doctor;
 mod enable;
+#[cfg(feature = "agent")]
+mod eval;
 mod exec;
 mod grant;
 mod hook;
@@ -30,6 +32,8 @@ mod notify;
 mod read;
 mod run;
 mod runs;
+#[cfg(feature = "agent")]
+mod save;
 mod schedule;
 mod search;
 #[cfg(feature = "server")]
@@ -88,6 +92,10 @@ pub(super) enum AnyCommand {
     New(author::NewCommand),
     Check(check::CheckCommand),
     Test(test::TestCommand),
+    #[cfg(feature = "agent")]
+    Eval(eval::EvalCommand),
+    #[cfg(feature = "agent")]
+    Save(save::SaveCommand),
     Convert(author::ConvertCommand),
     Pack(author::PackCommand),
     #[command(subcommand)]
@@ -149,6 +157,10 @@ impl AnyCommand {
             Self::New(command) => command.run(global),
             Self::Check(command) => command.run(global),
             Self::Test(command) => command.run(global),
+            #[cfg(feature = "agent")]
+            Self::Eval(command) => command.run(global),
+            #[cfg(feature = "agent")]
+            Self::Save(command) => command.run(global),
             Self::Convert(command) => command.run(global),
             Self::Pack(command) => command.run(global),
             Self::Hub(command) => command.run(global),

@@ -1,7 +1,7 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use jineng_text::one_line;
+use jineng_text::{clip, one_line};
 
 use crate::cli::exit::{CommandResult, exit_with};
 use crate::cli::global::{Global, user_session};
@@ -38,6 +38,12 @@ impl TestCommand {
         match report.tests.len() {
             0 => output::aside("There are no tests. `jineng run NAME --record` writes one."),
             _ => output::styled(&format!("{text}{} passed, {} failed\n", report.passed, report.failed))?,
+        }
+        if !report.evals_not_run.is_empty() {
+            let names = clip(&one_line(&report.evals_not_run.join(", ")), 300).into_owned();
+            output::aside(&format!(
+                "The evals of {names} were not run, because they need a model. `jineng eval NAME` runs them."
+            ));
         }
         exit_with(report.failed == 0)
     }
