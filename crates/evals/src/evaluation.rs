@@ -110,7 +110,7 @@ impl Evaluation {
         let folder = &self.iteration.folder;
         let report = EvalReport::new(&self.plan, &trials, &chosen, folder);
         write_json(&folder.join("benchmark.json"), &benchmark::benchmark(&self.plan, &trials, &report))?;
-        replace_file(&folder.join(page::FILE), page::page(&self.plan, &trials, &report).as_bytes())?;
+        replace_file(&folder.join(crate::report::PAGE_FILE), page::page(&self.plan, &trials, &report).as_bytes())?;
         if report.errors.is_empty() {
             self.iteration.finish();
         }

@@ -5,8 +5,6 @@ use jineng_text::{clip, counted, escape};
 use crate::plan::EvalPlan;
 use crate::report::{ArmSummary, EvalReport, TrialResult};
 
-pub(crate) const FILE: &str = "report.html";
-
 pub(crate) fn page(plan: &EvalPlan, trials: &[TrialResult], report: &EvalReport) -> String {
     let title = escape(&format!("{} with {}", report.skill, report.model));
     let errors = report.error_lines();

@@ -13,6 +13,8 @@ use crate::plan::EvalPlan;
 use crate::statistics::{interval, mean, pass_rate};
 use crate::trial::Transcript;
 
+pub(crate) const PAGE_FILE: &str = "report.html";
+
 /// With fewer runs than this in an arm, no interval is trusted.
 const MIN_RUNS: f64 = 5.0;
 /// A difference that is known to be smaller than this counts as none.
@@ -169,7 +171,7 @@ impl EvalReport {
             triggers: trigger_summaries(plan, chosen),
             errors: count_alike(failures.map(|error| error.to_string().trim_end_matches("; ").into())),
             warnings: [plan.warnings.clone(), warnings_of_runs(trials)].concat(),
-            report: folder.join(crate::page::FILE).to_string_lossy().into_owned(),
+            report: folder.join(PAGE_FILE).to_string_lossy().into_owned(),
         }
     }
 

@@ -3,7 +3,7 @@
 use jineng_text::counted;
 use scraper::{ElementRef, Html};
 
-use super::visibility::{DisplayRules, Omission, text_length};
+use super::visibility::{DisplayRules, SkipReason, text_length};
 use crate::convert::content::{Block, DocumentContent, HeadingRank, push_superscript};
 use crate::convert::limits::{ConvertError, check_grid};
 use crate::table::{Emphasis, TableCell, TableRow, merge_cells};
@@ -70,9 +70,9 @@ impl PageReader {
     fn is_shown(&mut self, element: ElementRef<'_>) -> bool {
         let omission = self.rules.omission(element);
         match omission {
-            Some(Omission::Hidden) => self.hidden_characters += text_length(element),
-            Some(Omission::Navigation) => self.has_navigation = true,
-            Some(Omission::NotText) | None => {}
+            Some(SkipReason::Hidden) => self.hidden_characters += text_length(element),
+            Some(SkipReason::Navigation) => self.has_navigation = true,
+            Some(SkipReason::NotText) | None => {}
         }
         omission.is_none()
     }

@@ -13,7 +13,7 @@ const NAVIGATION_ROLES: [&str; 6] = ["navigation", "menu", "menubar", "search", 
 
 /// Why an element is left out.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Omission {
+pub(super) enum SkipReason {
     NotText,
     Hidden,
     Navigation,
@@ -52,7 +52,7 @@ impl DisplayRules {
         rules
     }
 
-    pub fn omission(&self, element: ElementRef<'_>) -> Option<Omission> {
+    pub fn omission(&self, element: ElementRef<'_>) -> Option<SkipReason> {
         let name = element.value().name();
         let matches = |selectors: &[Selector]| selectors.iter().any(|selector| selector.matches(&element));
         let is_hidden = || {
@@ -63,9 +63,9 @@ impl DisplayRules {
         };
         match name {
             "html" | "body" | "main" => None,
-            _ if NEVER_SHOWN.contains(&name) => Some(Omission::NotText),
-            _ if is_navigation(element) => Some(Omission::Navigation),
-            _ => is_hidden().then_some(Omission::Hidden),
+            _ if NEVER_SHOWN.contains(&name) => Some(SkipReason::NotText),
+            _ if is_navigation(element) => Some(SkipReason::Navigation),
+            _ => is_hidden().then_some(SkipReason::Hidden),
         }
     }
 }
