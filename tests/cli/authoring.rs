@@ -34,7 +34,7 @@ fn each_client_has_its_own_rules() {
         "\u{FEFF}---\nname: Kiln_Log\ndescription: x\nversion: 1\ndisable-model-invocation: yes\n---\n",
     );
     let expected: [&[&str]; 5] = [
-        &["byte-order-mark", "name-format!", "name-mismatch!", "unknown-key!", "unknown-key!"],
+        &["byte-order-mark!", "name-format!", "name-mismatch!", "unknown-key!", "unknown-key!"],
         &["byte-order-mark", "name-format", "unknown-key"],
         &["byte-order-mark!", "restriction-ignored"],
         &["byte-order-mark", "name-format!", "field-type!"],
@@ -118,4 +118,18 @@ fn check_prints_github_annotations_in_which_a_skills_text_stays_text() {
         first.starts_with("::warning file=a%2Cb/notes/SKILL.md,line=5,title=dead-link::") && first.contains("100%25"),
         "{first}"
     );
+}
+
+#[test]
+fn the_standards_check_agrees_with_its_reference_validator() {
+    for (header, code, words) in [
+        ("A.\nallowed-tools: [Read, Edit]", 1, "yaml-unsupported"),
+        ("&a A.\nlicense: *a", 1, "anchors and tags"),
+        ("'A --- B'", 1, "frontmatter-cut"),
+        ("A --- B", 0, "frontmatter-cut"),
+        ("'[A]'\nallowed-tools:\n  - Read", 0, "space-separated"),
+        ("A.\nmetadata:\n  host:\n    emoji: x", 0, "as a string"),
+    ] {
+        World::new().skill_at("project/a", header, "").run(&["check", "a", "--target", "spec"]).says(code, words);
+    }
 }

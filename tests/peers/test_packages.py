@@ -32,6 +32,29 @@ def test_the_reference_validator_accepts_every_dialect_once_converted(world, lib
     assert [validate(Path(skill["path"])) for skill in written] == [[]] * 5
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "description: A.\nallowed-tools: [Read, Edit]",
+        "description: A.\nallowed-tools:\n  - Read",
+        "description: A.\nmetadata: {}",
+        "description: A.\nmetadata:\n  host:\n    bins:\n      - jq",
+        "description: A.\nmetadata: text",
+        "description: A.\nlicense:\n  name: MIT",
+        "description: A.\ncompatibility:\n  - linux",
+        "description: !!str A.",
+        "description: &a A.",
+        "description: 'A --- B'",
+        "description: A --- B",
+        "description: A: B",
+    ],
+)
+def test_check_gives_the_verdict_of_the_reference_validator(world, header):
+    world.write("kiln/SKILL.md", f"---\nname: kiln\n{header}\n---\nFire slowly.\n")
+    found = world.json("check", str(world.root / "kiln"), "--target", "spec")["diagnostics"]
+    assert any(one["severity"] == "error" for one in found) == bool(validate(world.root / "kiln"))
+
+
 def test_npm_skills_installs_from_a_hub_that_jineng_built(world, library):
     world.run("hub", "build", str(library / "annealing"), "-o", "../site")
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=world.root / "site")

@@ -47,13 +47,17 @@ pub fn check(skill: &Skill, source: &SkillSource<'_>, target: TargetDialect, dia
             "the file must open with `name` and `description` between `---` lines",
         ),
     }
+    if target == TargetDialect::Spec {
+        rules.reference_validator(skill.text());
+    }
     rules.restriction(skill, header.as_ref().map_or(&[], |header| header.root.pairs()));
     match source.entry.bytes {
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => {
             rules.error(1, "byte-order-mark", "the file is UTF-16; save it as UTF-8")
         }
         [0xEF, 0xBB, 0xBF, ..] => {
-            let severity = if target == TargetDialect::Codex { Severity::Error } else { Severity::Warning };
+            let is_refused = matches!(target, TargetDialect::Codex | TargetDialect::Spec);
+            let severity = if is_refused { Severity::Error } else { Severity::Warning };
             rules.report(
                 1,
                 severity,
@@ -113,6 +117,7 @@ impl RuleChecker<'_> {
                 "name" => self.name(pair, folder),
                 "description" => self.length(pair, "description-long", MAX_DESCRIPTION),
                 "compatibility" => self.length(pair, "compatibility-long", MAX_COMPATIBILITY),
+                "license" if self.target == TargetDialect::Spec => self.advise_text(pair),
                 "license" => drop(self.text(pair)),
                 "metadata" => self.metadata(pair),
                 "allowed-tools"
@@ -137,6 +142,29 @@ impl RuleChecker<'_> {
                     );
                 }
             }
+        }
+    }
+
+    /// Reports what skills-ref, the standard's reference validator, cannot read or reads wrongly.
+    fn reference_validator(&mut self, text: &str) {
+        let Some(header) = frontmatter::split(text).ok().and_then(|layout| layout.header) else { return };
+        if let Some((line, feature)) = yaml::first_unsupported(header.yaml) {
+            self.error(
+                header.first_line + line - 1,
+                "yaml-unsupported",
+                &format!("the standard's validator refuses {feature}"),
+            );
+        }
+        if let Some((before, _)) = header.yaml.split_once("---") {
+            let is_whole = |read: yaml::LenientYaml| {
+                read.repaired.is_none()
+                    && ["name", "description"]
+                        .iter()
+                        .all(|key| read.root.get(key).is_some_and(|value| !value.is_null()))
+            };
+            let severity = if yaml::read(before, 1).is_ok_and(is_whole) { Severity::Warning } else { Severity::Error };
+            let message = "the standard's validator ends the frontmatter at this `---`; write it another way";
+            self.report(header.first_line + before.matches('\n').count(), severity, "frontmatter-cut", message);
         }
     }
 
@@ -202,15 +230,19 @@ impl RuleChecker<'_> {
     }
 
     fn metadata(&mut self, metadata: &YamlPair) {
+        let is_spec = self.target == TargetDialect::Spec;
         if !matches!(metadata.value, YamlNode::Map(_)) && !metadata.value.is_null() {
-            self.error(metadata.line, "field-type", "`metadata` must be a map from strings to strings");
+            let severity = if is_spec { Severity::Warning } else { Severity::Error };
+            self.report(metadata.line, severity, "field-type", "`metadata` must be a map from strings to strings");
         }
-        let must_be_text = if self.target == TargetDialect::Spec { metadata.value.pairs() } else { &[] };
-        for pair in must_be_text {
-            if self.text(pair).is_some() && !pair.value.to_json().is_string() {
-                let message = format!("YAML does not read `{}` as a string; quote its value", clip(&pair.key, 60));
-                self.warn(pair.line, "field-type", &message);
-            }
+        metadata.value.pairs().iter().filter(|_| is_spec).for_each(|pair| self.advise_text(pair));
+    }
+
+    /// Warns about a value that the standard defines as text, and that its validator accepts in any form.
+    fn advise_text(&mut self, pair: &YamlPair) {
+        if !pair.value.is_null() && !pair.value.to_json().is_string() {
+            let message = format!("YAML does not read `{}` as a string; quote its value", clip(&pair.key, 60));
+            self.warn(pair.line, "field-type", &message);
         }
     }
 

@@ -4,9 +4,11 @@
 mod node;
 mod repair;
 mod strict;
+mod subset;
 mod write;
 
 pub(crate) use node::{YamlNode, YamlPair, same_key};
 pub(crate) use repair::{LenientYaml, read};
 pub(crate) use strict::YamlError;
+pub(crate) use subset::first_unsupported;
 pub(crate) use write::{is_unambiguous_text, quoted, write};

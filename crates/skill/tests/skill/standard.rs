@@ -24,7 +24,7 @@ fn check(header: &str, expected: &[(&str, usize)]) {
 #[test]
 fn the_six_standard_keys_pass_the_check() {
     check(
-        "name: kiln-log\ndescription: a --- b\nlicense: MIT\ncompatibility: any\nallowed-tools: Read\nmetadata: {a: b}",
+        "name: kiln-log\ndescription: a --- b\nlicense: MIT\ncompatibility: any\nallowed-tools: Read\nmetadata:\n  a: b",
         &[],
     );
 }
@@ -43,7 +43,7 @@ fn each_rule_names_its_line() {
     check("name: kiln\ndescription: x", &[("name-mismatch", 2)]);
     check("name: Kiln--Log\ndescription: x", &[("name-format", 2), ("name-mismatch", 2)]);
     check("name: kiln-log\ndescription: x\nversion: 1", &[("unknown-key", 4)]);
-    check("name: kiln-log\ndescription: x\nmetadata:\n  a: [b]", &[("field-type", 5)]);
+    check("name: kiln-log\ndescription: x\nmetadata:\n  a: [b]", &[("yaml-unsupported", 5)]);
     check("name: kiln-log\ndescription: a: b", &[("yaml-repaired", 3)]);
     check("name: kiln-log\ndescription: x\ndescription: y", &[("duplicate-key", 4)]);
     assert_eq!(errors(parse_files("# Kiln\n", Some("description: x"), None)), [("frontmatter-missing", 1)]);
