@@ -23,6 +23,7 @@ pub mod learning;
 mod library;
 mod operations;
 pub mod paths;
+mod patterns;
 mod session;
 mod sources;
 
@@ -38,5 +39,7 @@ pub use operations::search::SearchRequest;
 pub use operations::shell::{ShellOptions, SkillShell};
 pub use operations::standard::{ENTRY_FILE, StandardLibrary, StandardSkill};
 pub use operations::usage::{SkillUsage, Unmatched, UsageReport, parse_past_time};
+pub use patterns::{expand_patterns, is_pattern};
 pub use session::{Identity, Purpose, ReadSession};
+pub use sources::plugins::marketplace_source;
 pub use sources::{BuiltIn, UploadCache};

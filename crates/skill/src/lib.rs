@@ -11,6 +11,7 @@
 //! - [`lint`] finds invisible characters, credentials and references to other files.
 //! - `fix` writes the parser's repairs back to the files, and `convert` rewrites them for another client. Both keep the
 //!   author's comments by editing through `entries`.
+//! - `needs` finds the other skills that it needs, and `rename` gives it another name.
 //! - `render` fills placeholders such as `$ARGUMENTS` in the body.
 //!
 //! This crate is internal to jineng and makes no stability promise. Depend on the `jineng` crate instead.
@@ -25,7 +26,9 @@ mod limits;
 pub mod lint;
 mod model;
 pub mod name;
+mod needs;
 mod parse;
+mod rename;
 mod render;
 mod source;
 pub mod standard;
@@ -36,7 +39,9 @@ pub use convert::{Converted, convert};
 pub use diagnostic::{Diagnostic, Severity, serialize_path};
 pub use fix::fix;
 pub use model::{FallbackRule, Requirements, Skill, System};
+pub use needs::{NeedField, SkillNeed};
 pub use parse::{ParsedSkill, parse};
+pub use rename::{rename_entry_file, rename_sidecar};
 pub use render::{RenderContext, TooLarge, join_arguments, render};
 pub use source::{CODEX_FILE, META_FILES, Sidecar, SkillSource, SourceFile};
 pub use target::TargetDialect;

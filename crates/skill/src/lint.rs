@@ -30,27 +30,26 @@ const CREDENTIALS: [(&str, &str); 9] = [
     ("a private key", r"PRIVATE KEY-----(?:\n|\\n)[0-9A-Za-z+/]{4}"),
 ];
 
+static ANY_CREDENTIAL: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&CREDENTIALS.map(|(_, one)| format!("({one})")).join("|")));
+
 fn pattern(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
 
 /// Reports the first invisible text and the first credential in a file. The messages do not quote either of them.
 pub fn content(path: &Path, text: &str) -> Vec<Diagnostic> {
-    static ANY: LazyLock<Regex> = LazyLock::new(|| pattern(&CREDENTIALS.map(|(_, one)| format!("({one})")).join("|")));
-    let hidden = (!text.is_ascii())
-        .then(|| INVISIBLE.captures_iter(text).find_map(|found| found.get(1)))
-        .flatten()
-        .map(|found| {
-            let first = found.as_str().chars().next().map_or(0, u32::from);
-            let message = format!(
-                "this line has invisible characters that a model would read, starting with U+{first:04X}; remove them"
-            );
-            Diagnostic::warning(path, line_of(text, found.start()), "invisible-character", message)
-        });
+    let hidden = invisible_text(text).next().map(|(at, first)| {
+        let message = format!(
+            "this line has invisible characters that a model would read, starting with U+{:04X}; remove them",
+            u32::from(first)
+        );
+        Diagnostic::warning(path, line_of(text, at), "invisible-character", message)
+    });
     let is_real = |found: &Captures<'_>| {
         !["xxxx", "example", "your", "0000000", "1234567"].iter().any(|sample| found[0].to_lowercase().contains(sample))
     };
-    let credential = ANY.captures_iter(text).find(is_real).and_then(|found| {
+    let credential = ANY_CREDENTIAL.captures_iter(text).find(is_real).and_then(|found| {
         let (group, (kind, _)) = found.iter().skip(1).zip(CREDENTIALS).find(|(group, _)| group.is_some())?;
         let message = format!("this looks like {kind}; revoke it, and let the skill read it from the environment");
         Some(Diagnostic::warning(path, line_of(text, group?.start()), "secret", message))
@@ -58,7 +57,19 @@ pub fn content(path: &Path, text: &str) -> Vec<Diagnostic> {
     hidden.into_iter().chain(credential).collect()
 }
 
-pub(crate) fn without_invisible(text: &str) -> Cow<'_, str> {
+/// Replaces what looks like a credential, so that the text can be quoted.
+pub fn without_credentials(text: &str) -> Cow<'_, str> {
+    ANY_CREDENTIAL.replace_all(text, "[secret]")
+}
+
+/// Returns the offset and the first character of each run of invisible characters.
+pub fn invisible_text(text: &str) -> impl Iterator<Item = (usize, char)> {
+    let runs = (!text.is_ascii()).then(|| INVISIBLE.captures_iter(text)).into_iter().flatten();
+    runs.filter_map(|found| found.get(1)).filter_map(|run| Some((run.start(), run.as_str().chars().next()?)))
+}
+
+/// Removes the characters that a reader cannot see.
+pub fn without_invisible(text: &str) -> Cow<'_, str> {
     INVISIBLE.replace_all(
         text,
         |found: &Captures<'_>| if found.get(1).is_some() { String::new() } else { found[0].to_owned() },

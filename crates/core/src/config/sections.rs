@@ -167,6 +167,8 @@ pub struct ServeConfig {
     pub hosts: Vec<String>,
     /// Whether anyone may read the hub's index and archives without a token.
     pub public_hub: bool,
+    /// Whether an upload is refused if its version was already published with other content.
+    pub immutable_versions: bool,
     /// How many requests each issued token may make per second.
     pub rate: NonZeroU32,
     /// How many answers the model may be working on at once.
@@ -180,6 +182,7 @@ impl Default for ServeConfig {
         Self {
             hosts: Vec::new(),
             public_hub: false,
+            immutable_versions: false,
             rate: const { NonZeroU32::new(1_000).unwrap() },
             chats: const { NonZeroU16::new(32).unwrap() },
             chat_tokens: const { NonZeroUsize::new(300_000).unwrap() },

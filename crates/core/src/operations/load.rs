@@ -6,7 +6,7 @@ use std::path::Path;
 use jineng_action::SCRIPT_FILE;
 use jineng_library::{Caller, SkillEntry, Snapshot};
 use jineng_skill::{RenderContext, render};
-use jineng_text::{counted, escape, escape_attribute, neutralise, one_line, summarise_files, tokens};
+use jineng_text::{clip, counted, escape, escape_attribute, neutralise, one_line, summarise_files, tokens};
 use serde::Serialize;
 
 use super::folder_names;
@@ -46,6 +46,8 @@ pub struct Loaded {
     pub files: Vec<String>,
     /// Why the skill cannot work here, if it requires something that this machine lacks.
     pub unavailable: Option<String>,
+    /// The other skills that it needs, and that are not available.
+    pub missing_skills: Vec<String>,
 }
 
 impl ReadSession {
@@ -81,7 +83,9 @@ impl ReadSession {
         let files = files.filter(|path| !path.eq_ignore_ascii_case("SKILL.md")).collect();
         let name = entry.skill.name.clone();
         let unavailable = entry.unavailable();
-        let loaded = Loaded { name, content: String::new(), instructions, truncated, files, unavailable };
+        let missing_skills = snapshot.missing_skills(entry);
+        let loaded =
+            Loaded { name, content: String::new(), instructions, truncated, files, unavailable, missing_skills };
         self.conversation.mark_loaded(entry);
         Ok(Loaded { content: self.wrap(entry, &loaded, tools), ..loaded })
     }
@@ -110,6 +114,13 @@ impl ReadSession {
         let mut text = format!("<skill_content name=\"{}\">\n", escape_attribute(&loaded.name));
         if let Some(reason) = &loaded.unavailable {
             let _ = writeln!(text, "[Unavailable: this skill {}. Tell the user before going on.]\n", escape(reason));
+        }
+        if !loaded.missing_skills.is_empty() {
+            let names = escape(&clip(&loaded.missing_skills.join(", "), 300));
+            let _ = writeln!(
+                text,
+                "[This skill needs other skills that are not available: {names}. Tell the user if the task depends on them.]\n"
+            );
         }
         for feature in entry.skill.features_not_run() {
             let _ = writeln!(text, "[This skill {feature}.]\n");

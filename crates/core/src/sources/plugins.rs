@@ -53,6 +53,14 @@ pub(crate) fn project_settings(paths: &Paths) -> impl Iterator<Item = PathBuf> {
     files.flat_map(|file| paths.project_folders().map(move |folder| folder.join(file)))
 }
 
+/// Returns the repository or folder of a marketplace that the user has added to Claude Code under this name.
+pub fn marketplace_source(paths: &Paths, name: &str) -> Option<String> {
+    let known = read_json(&paths.claude()?.join("plugins/known_marketplaces.json"))?;
+    let source = &known[name]["source"];
+    let place = ["repo", "url", "path"].iter().find_map(|key| source[key].as_str())?;
+    Some(source["ref"].as_str().map_or(place.into(), |reference| format!("{place}#{reference}")))
+}
+
 fn read_marketplace(claude: &Path, name: &str) -> Option<Value> {
     let known = read_json(&claude.join("plugins/known_marketplaces.json")).unwrap_or_default();
     let usual = || claude.join("plugins/marketplaces").join(name);
