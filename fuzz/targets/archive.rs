@@ -22,7 +22,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         archive.append(&header, content).expect("memory takes it");
     }
     let bytes = archive.into_inner().and_then(|gzip| gzip.finish()).expect("memory takes it");
-    let packages = jineng_package::archive::unpack(&bytes, "pack").and_then(|listing| listing.packages());
+    let packages =
+        jineng_package::archive::unpack(&bytes, "pack").and_then(|listing| listing.packages()).map(|set| set.packages);
     for path in packages.iter().flatten().flat_map(|package| package.tree.0.keys()) {
         assert!(Path::new(path).components().all(|part| matches!(part, Component::Normal(_))), "{path}");
     }

@@ -3,8 +3,10 @@
 
 use std::io::{self, Cursor, Read, Write};
 
+use encoding_rs::{Encoding, GBK, UTF_8};
 use flate2::read::MultiGzDecoder;
 use jineng_text::ErrorCode;
+use zip::System;
 use zip::write::SimpleFileOptions;
 
 use crate::error::Error;
@@ -15,6 +17,9 @@ use crate::tree::{Tree, TreeFile, is_junk, safe_path};
 
 /// The limit on the entries of an archive. Unlike [`MAX_FILES`], it also counts folders and ignored junk files.
 const MAX_ENTRIES: usize = 3 * MAX_FILES;
+/// The flag with which a ZIP entry says that its name is UTF-8. Without it, Windows writes names in its code page, which is
+/// GBK in China, and other systems write UTF-8 anyway.
+const UTF8_FLAG: u16 = 1 << 11;
 const EXTENSIONS: [&str; 4] = [".zip", ".skill", ".tar.gz", ".tgz"];
 
 /// Returns whether a path or URL has the extension of an archive.
@@ -48,8 +53,7 @@ pub fn unpack(bytes: &[u8], name: &str) -> Result<FileListing, Error> {
 pub fn pack(tree: &Tree) -> Result<Vec<u8>, Error> {
     let write = || -> zip::result::ZipResult<Vec<u8>> {
         let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-        let options =
-            SimpleFileOptions::default().last_modified_time(zip::DateTime::default()).system(zip::System::Unix);
+        let options = SimpleFileOptions::default().last_modified_time(zip::DateTime::default()).system(System::Unix);
         for (path, file) in &tree.0 {
             zip.start_file(path, options.unix_permissions(if file.executable { 0o755 } else { 0o644 }))?;
             zip.write_all(&file.bytes)?;
@@ -105,7 +109,11 @@ impl Unpacker {
                 )),
                 other => damaged(other),
             })?;
-            let name = decode_name(entry.name_raw())?;
+            // The `zip` crate sets the flag for a name that it took from the Unicode path field.
+            let is_windows = matches!(entry.system(), System::Dos | System::WindowsNTFS | System::VFAT);
+            let encoding = if is_windows && entry.flags().as_u16() & UTF8_FLAG == 0 { GBK } else { UTF_8 };
+            let name = decode_name(entry.name_raw(), encoding)?;
+            self.listing.read_as_gbk.extend((encoding == GBK && !name.is_ascii()).then(|| name.clone()));
             let mode = entry.unix_mode().unwrap_or(0);
             let kind = match mode & 0o170_000 {
                 _ if name.ends_with(['/', '\\']) => ArchiveEntryKind::Folder,
@@ -124,8 +132,8 @@ impl Unpacker {
         let mut archive = tar::Archive::new(MultiGzDecoder::new(bytes).take(2 * MAX_STORED));
         for entry in archive.entries().map_err(damaged)? {
             let mut entry = entry.map_err(damaged)?;
-            let name = decode_name(&entry.path_bytes())?;
-            let target = entry.link_name_bytes().map(|target| decode_name(&target)).transpose()?;
+            let name = decode_name(&entry.path_bytes(), UTF_8)?;
+            let target = entry.link_name_bytes().map(|target| decode_name(&target, UTF_8)).transpose()?;
             let kind = match entry.header().entry_type() {
                 tar::EntryType::Regular => {
                     ArchiveEntryKind::Regular { executable: entry.header().mode().is_ok_and(|mode| mode & 0o100 != 0) }
@@ -164,7 +172,7 @@ impl Unpacker {
         self.bytes_left = self.bytes_left.checked_sub(length as u64).ok_or_else(|| too_large(&path))?;
         let item = match kind {
             ArchiveEntryKind::Regular { executable } => ListedItem::Loaded(TreeFile { bytes, executable }),
-            ArchiveEntryKind::Link(target) => ListedItem::Link(target.map_or_else(|| decode_name(&bytes), Ok)?),
+            ArchiveEntryKind::Link(target) => ListedItem::Link(target.map_or_else(|| decode_name(&bytes, UTF_8), Ok)?),
             _ => return Err(Error::package(format!("`{path}` is a device, a FIFO or a sparse file"))),
         };
         match self.listing.items.insert(path.clone(), item) {
@@ -174,14 +182,9 @@ impl Unpacker {
     }
 }
 
-/// Decodes a file name as UTF-8, which the macOS Finder writes without setting the UTF-8 flag. If that fails, it tries
-/// the common subset of GBK, which Windows uses in China.
-fn decode_name(raw: &[u8]) -> Result<String, Error> {
-    let as_gbk = || encoding_rs::GBK.decode_without_bom_handling_and_without_replacement(raw).map(String::from);
-    // If one byte of a two-byte character is ASCII, the name is more likely to be in another code page.
-    let is_common = raw.split(u8::is_ascii).all(|run| run.len() % 2 == 0 && run.iter().all(|byte| *byte > 0xA0));
-    String::from_utf8(raw.into()).ok().or_else(|| as_gbk().filter(|_| is_common)).ok_or_else(|| {
-        let message = format!("the name `{}` is in an unknown encoding", String::from_utf8_lossy(raw));
+fn decode_name(raw: &[u8], encoding: &'static Encoding) -> Result<String, Error> {
+    encoding.decode_without_bom_handling_and_without_replacement(raw).map(String::from).ok_or_else(|| {
+        let message = format!("the name `{}` is not in the {} encoding", String::from_utf8_lossy(raw), encoding.name());
         Error::new(
             ErrorCode::PackageInvalid,
             message,

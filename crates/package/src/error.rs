@@ -48,3 +48,7 @@ impl Error {
         }
     }
 }
+
+pub(crate) fn no_skill(place: &str) -> Error {
+    Error::new(ErrorCode::NoSkill, format!("there is no SKILL.md in `{place}`"), "a skill is a folder with a SKILL.md")
+}

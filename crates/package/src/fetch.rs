@@ -5,29 +5,20 @@ use url::Url;
 
 use crate::address::without_credentials;
 use crate::archive;
-use crate::error::Error;
+use crate::candidates::Candidate;
+use crate::contents::SourceFiles;
+use crate::error::{Error, no_skill};
+use crate::fetched::{Fetched, FetchedContent};
 use crate::fetcher::Fetcher;
 use crate::git::Repository;
 use crate::hub::HubEntry;
 use crate::listing::FileListing;
-use crate::package::{Candidate, Package, no_skill};
+use crate::omission::Omission;
+use crate::package::Package;
+use crate::plugins::{Plugin, PluginPlace};
 use crate::source::{PackageSource, Pin, SourceRequest};
 use crate::tree::{Tree, TreeFile, sha256};
-
-/// A source that has been opened, with the skills that were found in it.
-pub struct Fetched {
-    /// The source with its actual type, and without credentials.
-    pub source: PackageSource,
-    /// The skills in the source. A hub's skills have only a name and a description until [`Fetcher::take`] downloads
-    /// them.
-    pub candidates: Vec<Candidate>,
-    content: FetchedContent,
-}
-
-enum FetchedContent {
-    Files(FileListing, Pin),
-    HubEntries(Vec<HubEntry>),
-}
+use crate::versions;
 
 impl Fetcher<'_> {
     /// Opens the latest version of a source.
@@ -53,7 +44,30 @@ impl Fetcher<'_> {
                 (FileListing::from_commit(&repository, &commit)?, Pin { commit: Some(commit), ..Pin::default() })
             }
         };
-        Fetched::from_files(source, listing, pin, folder)
+        Ok(from_listing(source, listing, pin, folder))
+    }
+
+    /// Narrows an opened source to one of its plugins. A plugin that its marketplace keeps elsewhere is fetched from there.
+    pub fn open_plugin(&self, marketplace: Fetched, name: &str) -> Result<Fetched, Error> {
+        let into_files = |fetched: Fetched| match fetched.content {
+            FetchedContent::Files(files, pin) => Ok((fetched.source, files, pin)),
+            FetchedContent::HubEntries(_) => {
+                Err(Error::new(ErrorCode::SourceInvalid, "a hub has no plugins", "choose a skill with `--skill`"))
+            }
+        };
+        let (source, files, pin) = into_files(marketplace)?;
+        let (plugin, source, files, pin) = match files.plugins.find(name, &source)? {
+            PluginPlace::Here(plugin) => (plugin.clone(), source, files, pin),
+            PluginPlace::Elsewhere(request, listed) => {
+                let (source, files, pin) = into_files(self.open(&request)?)?;
+                let root = files.listing.existing(&request.folder).ok_or_else(|| no_skill(&request.folder))?;
+                (Plugin::new(&files.listing, name, &root, listed, false), source, files, pin)
+            }
+        };
+        let other_parts = plugin.report_other_parts(&files.listing);
+        let mut fetched = Fetched::from_files(source, files, pin, &plugin.folders);
+        fetched.omissions.extend(other_parts);
+        Ok(fetched)
     }
 
     /// Opens the pinned version of a source. A source that cannot be pinned, such as a folder, is opened as it is now.
@@ -72,30 +86,35 @@ impl Fetcher<'_> {
             }
             _ => return self.open(&source.clone().into()),
         };
-        Fetched::from_files(source.clone(), listing, pin, "")
+        Ok(from_listing(source.clone(), listing, pin, ""))
     }
 
-    /// Reads one skill and its files from an opened source.
-    pub fn take(&self, fetched: &Fetched, candidate: &Candidate) -> Result<(Package, Pin), Error> {
-        match &fetched.content {
-            FetchedContent::Files(listing, pin) => Ok((listing.package(candidate)?, pin.clone())),
-            FetchedContent::HubEntries(entries) => {
-                let entry = entries
-                    .iter()
-                    .find(|entry| entry.name == candidate.name())
-                    .ok_or_else(|| no_skill(candidate.name()))?;
-                let (listing, pin) = self.download_listing(&entry.url, Some(entry))?;
-                let package = listing.packages()?.swap_remove(0);
-                // Without this check, a hub entry that looks harmless could replace any installed skill.
-                if jineng_skill::name::slug(&package.skill.name) != jineng_skill::name::slug(&entry.name) {
-                    return Err(Error::package(format!(
-                        "the hub lists `{}`, and the package is named `{}`",
-                        entry.name, package.skill.name
-                    )));
-                }
-                Ok((package, Pin { artifact: Some(without_credentials(&entry.url)), ..pin }))
-            }
-        }
+    /// Reads one skill exactly as it is in an opened source. `range` chooses among the versions that a hub has.
+    pub(crate) fn take(
+        &self,
+        fetched: &Fetched,
+        candidate: &Candidate,
+        range: Option<&str>,
+    ) -> Result<(Package, Pin), Error> {
+        let entries = match &fetched.content {
+            FetchedContent::Files(files, pin) => return Ok((files.listing.package(candidate)?, pin.clone())),
+            FetchedContent::HubEntries(entries) => entries,
+        };
+        let latest =
+            entries.iter().find(|entry| entry.name == candidate.name()).ok_or_else(|| no_skill(candidate.name()))?;
+        let entry = range.map_or(Ok(latest.clone()), |range| at_version(latest, range))?;
+        let (listing, pin) = if entry.kind.is_empty() {
+            (self.download_files(&entry)?, Pin::default())
+        } else {
+            let (listing, pin) = self.download_listing(&entry.url, Some(&entry))?;
+            (listing, Pin { artifact: Some(without_credentials(&entry.url)), ..pin })
+        };
+        let mut package = listing.package(listing.candidates("").first().ok_or_else(|| no_skill(&entry.name))?)?;
+        let newest =
+            latest.releases.first().filter(|newest| range.is_some() && Some(&newest.version) != entry.version.as_ref());
+        let notes = newest.map(|newest| format!("the newest version is {}", newest.version)).or(entry.reused_version());
+        package.omissions.extend(notes.map(|note| Omission::new("other_version", &entry.name, &note)));
+        Ok((package, pin))
     }
 
     /// Downloads an archive or a single SKILL.md. If it comes from a hub, its digest must match the hub's entry.
@@ -133,7 +152,7 @@ impl Fetcher<'_> {
         let url = address.to_owned();
         if self.download(address).is_ok_and(|download| archive::has_signature(&download.bytes)) {
             let (listing, pin) = self.download_listing(address, None)?;
-            return Fetched::from_files(PackageSource::Url { url }, listing, pin, "");
+            return Ok(from_listing(PackageSource::Url { url }, listing, pin, ""));
         }
         let as_git = self.open(&PackageSource::Git { url, reference: None }.into());
         if as_git.as_ref().is_err_and(|error| error.code == ErrorCode::FetchFailed) {
@@ -171,54 +190,24 @@ impl Fetcher<'_> {
     }
 }
 
-impl Fetched {
-    fn from_files(source: PackageSource, listing: FileListing, pin: Pin, folder: &str) -> Result<Self, Error> {
-        let candidates = listing.candidates(folder);
-        let source = source.without_credentials();
-        if candidates.is_empty() {
-            return Err(no_skill(format!("{source} {folder}").trim_end()));
-        }
-        Ok(Self { source, candidates, content: FetchedContent::Files(listing, pin) })
-    }
+fn from_listing(source: PackageSource, listing: FileListing, pin: Pin, folder: &str) -> Fetched {
+    Fetched::from_files(source, SourceFiles::new(listing).into(), pin, &[folder.into()])
+}
 
-    fn from_hub(index: &str, entries: Vec<HubEntry>) -> Self {
-        let candidate =
-            |entry: &HubEntry| Candidate { path: entry.name.clone(), skill: Ok(entry.skill()), is_nested: false };
-        Self {
-            source: PackageSource::Hub { url: without_credentials(index) },
-            candidates: entries.iter().map(candidate).collect(),
-            content: FetchedContent::HubEntries(entries),
-        }
-    }
-
-    /// Returns the skills with these names. With no names, or only `*`, it returns every skill that is not inside
-    /// another.
-    pub fn choose(&self, names: &[String]) -> Result<Vec<&Candidate>, Error> {
-        if names.iter().all(|name| name == "*") {
-            return Ok(self.candidates.iter().filter(|candidate| !candidate.is_nested).collect());
-        }
-        let find = |name: &String| {
-            let by_name = self
-                .candidates
-                .iter()
-                .find(|candidate| jineng_skill::name::key(candidate.name()) == jineng_skill::name::key(name));
-            by_name.or_else(|| self.candidates.iter().find(|candidate| candidate.matches_name(name))).ok_or_else(|| {
-                let all = || self.candidates.iter().map(Candidate::name);
-                let near = Some(jineng_text::nearest(name, all()))
-                    .filter(|near| !near.is_empty())
-                    .unwrap_or_else(|| all().take(30).collect());
-                Error::new(
-                    ErrorCode::UnknownSkill,
-                    format!("{} has no skill named `{name}`", self.source),
-                    format!("it has {}", near.join(", ")),
-                )
-            })
-        };
-        let mut chosen = names.iter().map(find).collect::<Result<Vec<_>, _>>()?;
-        chosen.sort_by_key(|candidate| &candidate.path);
-        chosen.dedup_by_key(|candidate| &candidate.path);
-        Ok(chosen)
-    }
+/// Returns the entry as it was when the best version in the range was published.
+fn at_version(entry: &HubEntry, range: &str) -> Result<HubEntry, Error> {
+    let Some(release) = versions::best(&entry.releases, range) else {
+        let known = Vec::from_iter(entry.releases.iter().take(30).map(|release| release.version.as_str())).join(", ");
+        let hint =
+            if known.is_empty() { "it lists no versions, so name none".into() } else { format!("it has {known}") };
+        return Err(Error::new(
+            ErrorCode::UnknownSkill,
+            format!("the hub has no version {range} of `{}`", entry.name),
+            hint,
+        ));
+    };
+    let version = Some(release.version.clone());
+    Ok(HubEntry { url: release.url.clone(), digest: release.digest.clone(), version, ..entry.clone() })
 }
 
 fn names_a_file(address: &str) -> bool {

@@ -30,12 +30,14 @@ pub(crate) struct Repository {
     folder: ScratchFolder,
 }
 
-/// A file or a symbolic link in a commit.
+/// One entry of a commit.
 pub(crate) enum GitEntry {
     /// A file, whose content [`Repository::blob`] reads.
     Blob { id: String, executable: bool },
     /// A symbolic link, with its target.
     Link(String),
+    /// A commit of another repository.
+    Submodule,
 }
 
 impl Repository {
@@ -115,7 +117,7 @@ impl Repository {
         self.url.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']).next().unwrap_or_default()
     }
 
-    /// Returns the files and symbolic links in a commit, each with its path.
+    /// Returns the entries of a commit, each with its path.
     pub fn entries(&self, commit: &str) -> Result<Vec<(String, GitEntry)>, Error> {
         let mut entries = Vec::new();
         for line in self.text(&["ls-tree", "-r", "-z", commit])?.split('\0') {
@@ -123,8 +125,7 @@ impl Repository {
             let entry = match metadata.split(' ').collect::<Vec<_>>()[..] {
                 ["120000", _, id] => GitEntry::Link(String::from_utf8_lossy(&self.blob(id, path)?).into()),
                 [mode, "blob", id] => GitEntry::Blob { id: id.into(), executable: mode == "100755" },
-                // This is a submodule, which a plain clone also leaves empty.
-                _ => continue,
+                _ => GitEntry::Submodule,
             };
             entries.push((path.to_owned(), entry));
         }

@@ -63,7 +63,7 @@ impl NpxLockEntry {
         let folder = self.skill_path.as_deref().map(|path| path.trim_end_matches("SKILL.md").trim_end_matches('/'));
         let by_path = fetched.candidates.iter().find(|candidate| Some(&*candidate.path) == folder);
         let candidate = by_path.map_or_else(|| fetched.choose(&[name.into()]).map(|chosen| chosen[0]), Ok)?;
-        let mut version = fetcher.take(&fetched, candidate)?;
+        let mut version = fetcher.take(&fetched, candidate, None)?;
         if let Some(PackageSource::Git { url, reference }) = request.source.filter(|_| !self.matches(&version.0.tree)) {
             let repository = Repository::new(&url)?;
             let newest = repository.fetch(reference.as_deref(), true, fetcher.progress)?;
@@ -75,11 +75,12 @@ impl NpxLockEntry {
             version = older.unwrap_or(version);
         }
         let (package, pin) = version;
-        let note = (!self.matches(&package.tree))
+        let note: Option<String> = (!self.matches(&package.tree))
             .then(|| "no version of the source has the hash in the file, so the newest is used".into());
         let locked = Locked::new(&package, fetched.source.clone(), pin, BTreeSet::new());
+        let notes = note.into_iter().chain(package.omissions.iter().map(|omission| omission.message.clone()));
         Ok(Step {
-            note,
+            notes: notes.collect(),
             ..Step::new(&name::folder(&package.skill.name), Ok(DesiredState::Version(locked.into(), package.tree)))
         })
     }

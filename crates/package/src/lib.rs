@@ -1,12 +1,13 @@
 //! Moves skills between places. This crate reads and writes archives, fetches from sources and hubs, installs skills
 //! and maintains the lock file.
 //!
-//! An install starts with the text that a user typed, which `source` parses into a [`SourceRequest`]. A [`Fetcher`]
+//! An install starts with the text that a user typed, which `source_text` parses into a [`SourceRequest`]. A [`Fetcher`]
 //! opens that source in `fetch`, using `local`, `git`, `web` or `hub_client`. The files of a folder, an archive or a
-//! commit become a [`FileListing`] (`listing`). `package` finds the skills in the listing and reads each chosen one
-//! into a [`Package`], whose files are a [`Tree`] (`tree`). Finally, [`install`] turns packages into a plan, applies
-//! the plan to the disk and records the result in the [`lockfile`]. [`import`] makes the same kind of plan from the
-//! lock file of `npx skills`.
+//! commit become a [`FileListing`] (`listing`). `candidates` finds the skills in the listing, `plugins` groups them, and
+//! `fetched` chooses among them. Each chosen one is read into a [`Package`], whose files are a [`Tree`] (`tree`).
+//! `contents` then has `outside` bring in the files that it refers to. Whatever is left out becomes an [`Omission`].
+//! Finally, [`install`] turns packages into a plan, applies the plan to the disk and records the result in the
+//! [`lockfile`]. [`import`] makes the same kind of plan from the lock file of `npx skills`.
 //!
 //! Publishing goes in the other direction: [`archive`] packs a tree, and [`hub`] writes the index of a static site. A
 //! server uses `mirror` to keep an unpacked copy of each uploaded archive.
@@ -18,12 +19,17 @@
 
 mod address;
 pub mod archive;
+mod candidates;
+mod contents;
+mod definition;
 mod draft;
 mod edit;
 mod error;
 pub mod failpoint;
 mod fetch;
+mod fetched;
 mod fetcher;
+mod gaps;
 mod git;
 pub mod hub;
 mod hub_client;
@@ -34,24 +40,34 @@ mod limits;
 mod listing;
 mod local;
 pub mod lockfile;
+mod mentions;
 mod mirror;
+mod omission;
+mod outside;
 mod package;
+mod plugins;
 mod progress;
 mod scratch;
 mod source;
+mod source_text;
 mod token;
 mod tree;
+mod versions;
 mod web;
 
+pub use candidates::{Candidate, PassedOver};
+pub use contents::PackageSet;
 pub use draft::replace_file;
 pub use edit::edit_atomically;
 pub use error::Error;
-pub use fetch::Fetched;
+pub use fetched::Fetched;
 pub use fetcher::Fetcher;
 pub use limits::MAX_BYTES;
 pub use listing::FileListing;
 pub use mirror::Mirror;
-pub use package::{Candidate, Package, describe_request};
+pub use omission::Omission;
+pub use package::{Package, describe_request};
 pub use progress::ProgressCallback;
 pub use source::{PackageSource, Pin, SourceRequest};
 pub use tree::{Tree, TreeFile, sha256};
+pub use versions::Release;

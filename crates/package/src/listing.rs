@@ -19,6 +19,12 @@ pub struct FileListing {
     pub(crate) name: String,
     pub(crate) items: BTreeMap<String, ListedItem>,
     pub(crate) repository: Option<Rc<Repository>>,
+    /// The paths at which a commit has a submodule.
+    pub(crate) submodules: Vec<String>,
+    /// The folder that was listed, if the source is one.
+    pub(crate) folder: Option<PathBuf>,
+    /// The paths that an archive stores in a Windows code page.
+    pub(crate) read_as_gbk: Vec<String>,
 }
 
 pub(crate) enum ListedItem {
@@ -52,6 +58,10 @@ impl FileListing {
             let item = match entry {
                 GitEntry::Blob { id, executable } => ListedItem::Blob { id, executable },
                 GitEntry::Link(target) => ListedItem::Link(target),
+                GitEntry::Submodule => {
+                    listing.submodules.push(path);
+                    continue;
+                }
             };
             listing.insert(&path, item);
         }
@@ -138,6 +148,11 @@ impl FileListing {
         Ok((tree, left_out))
     }
 
+    /// Returns the real path of a file or folder, or `None` if the source has nothing there.
+    pub(crate) fn existing(&self, path: &str) -> Option<String> {
+        self.resolve(path).ok().filter(|real| self.items.contains_key(real) || self.below(real).next().is_some())
+    }
+
     /// Returns the path with every link in it resolved.
     fn resolve(&self, path: &str) -> Result<String, Error> {
         let outside = || Error::package(format!("the link `{path}` leads out of the package"));
@@ -169,7 +184,17 @@ pub(crate) fn join(folder: &str, path: &str) -> String {
     if folder.is_empty() { path.into() } else { format!("{folder}/{path}") }
 }
 
-fn holds_credentials(path: &str, file: &TreeFile) -> bool {
+/// Returns whether `path` is `folder`, or is below it.
+pub(crate) fn is_within(path: &str, folder: &str) -> bool {
+    folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Returns the folder that holds `path`.
+pub(crate) fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+pub(crate) fn holds_credentials(path: &str, file: &TreeFile) -> bool {
     let ends_with = |endings: &[&str]| endings.iter().any(|ending| path.to_lowercase().ends_with(ending));
     path.split('/').any(|name| jineng_library::is_private(name.as_ref()))
         || ends_with(&[".p12", ".pfx"])

@@ -30,7 +30,7 @@ impl FileListing {
     fn from_folder(folder: &Path, name: &str) -> Result<Self, Error> {
         let mut walk = ignore::WalkBuilder::new(folder);
         walk.standard_filters(false).filter_entry(|entry| !is_junk(&entry.file_name().to_string_lossy()));
-        let mut listing = Self::named(name);
+        let mut listing = Self { folder: Some(folder.into()), ..Self::named(name) };
         for (seen, entry) in walk.build().enumerate() {
             let entry = entry.map_err(|error| Error::io(folder)(std::io::Error::other(error)))?;
             if seen > MAX_LISTED {

@@ -20,8 +20,8 @@ use crate::tree::{safe_path, sha256};
 pub const FILE: &str = "jineng.lock";
 /// The name of the lock file that `npx skills` writes.
 pub(crate) const NPX_SKILLS_FILE: &str = "skills-lock.json";
-/// The format that this build writes, and the newest that it reads.
-const VERSION: u64 = 1;
+/// The newest format. It is written only if an entry needs it, so that older builds can go on reading the file.
+const VERSION: u64 = 2;
 
 /// The contents of a lock file: the installed skills, by the name of their folder.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -41,6 +41,18 @@ pub struct Locked {
     /// The version that the skill declares.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
+    /// The version or range that the user asked for. Updates stay within it. Needs format 2.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub range: Option<String>,
+    /// The name that the source lists the skill under, if the skill was renamed when it was installed. Needs format 2.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub renamed_from: Option<String>,
+    /// See [`Package::moved`]. Needs format 2.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub moved: BTreeMap<String, String>,
+    /// The skills for which this one was installed, if the user did not ask for it. Needs format 2.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub needed_by: BTreeSet<String>,
     /// The clients whose skill folders have a link to this skill.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub clients: BTreeSet<String>,
@@ -92,7 +104,14 @@ impl Lock {
     }
 
     pub(crate) fn write(&self, path: &Path) -> Result<(), Error> {
-        replace_file(path, format!("{:#}\n", json!({"version": VERSION, "skills": self.0})).as_bytes())
+        let fits_first_format = |locked: &Locked| {
+            locked.range.is_none()
+                && locked.renamed_from.is_none()
+                && locked.moved.is_empty()
+                && locked.needed_by.is_empty()
+        };
+        let version = if self.0.values().all(fits_first_format) { 1 } else { VERSION };
+        replace_file(path, format!("{:#}\n", json!({"version": version, "skills": self.0})).as_bytes())
     }
 
     /// Returns the folder name and the entry of the skill that a user means by `wanted`.
@@ -115,6 +134,10 @@ impl Locked {
             path: package.path.clone(),
             pin,
             version: package.skill.version.clone(),
+            range: None,
+            renamed_from: None,
+            moved: package.moved.clone(),
+            needed_by: BTreeSet::new(),
             clients,
             asks: package.asks(),
             files: files.iter().map(|(path, file)| (path.clone(), file.hash())).collect(),

@@ -33,7 +33,7 @@ impl InstallLocation {
                 _ => Ok(()),
             };
             let mut assessed = self.assess(step, &committer.lock, &committer.history, force);
-            if assessed.change.error.is_none() && !matches!(step.target, Ok(DesiredState::AlreadyRemoved)) {
+            if assessed.change.error.is_none() && !matches!(step.target, Ok(DesiredState::Untouched)) {
                 assessed.change.error = is_ready.and_then(|()| committer.commit(&mut assessed)).err();
             }
             changes.push(assessed.change);

@@ -36,8 +36,8 @@ impl InstallLocation {
         force: bool,
     ) -> AssessedStep<'a> {
         let (name, old) = lock.find(&step.name).map_or((&step.name, None), |(name, old)| (name, Some(old.clone())));
-        let change =
-            Change { name: name.clone(), path: self.root.join(name), note: step.note.clone(), ..Change::default() };
+        let mut change = Change { name: name.clone(), path: self.root.join(name), ..Change::default() };
+        step.notes.iter().for_each(|note| change.add_note(note));
         let (mut new, tree) = match &step.target {
             Ok(DesiredState::Version(new, tree)) => (Some((**new).clone()), Some(tree)),
             Ok(DesiredState::Unchanged(new)) => (Some((**new).clone()), None),
@@ -55,7 +55,7 @@ impl InstallLocation {
         };
         assessed.change.error = match &step.target {
             Err(error) => Some(error.clone()),
-            Ok(DesiredState::AlreadyRemoved) => None,
+            Ok(DesiredState::Untouched) => None,
             _ if step.based_on.is_some() && step.based_on != assessed.old => Some(Error::new(
                 ErrorCode::Conflict,
                 format!("another jineng process has just changed `{name}`"),

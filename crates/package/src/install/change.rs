@@ -61,18 +61,27 @@ pub struct Change {
     pub ends_grants: bool,
     /// Whether the skill's storage and schedules are deleted too, because it is permanently uninstalled.
     pub ends_state: bool,
-    /// Extra information for the user.
+    /// Extra information for the user, with a line for each note.
     pub note: Option<String>,
+    /// The skills for which this one is installed, if the user did not ask for it.
+    pub needed_by: Vec<String>,
     /// The reason why the change cannot be made, or was not made.
     pub error: Option<Error>,
 }
 
 impl Change {
+    /// Adds a line to the note.
+    pub fn add_note(&mut self, note: &str) {
+        let note = jineng_text::one_line(note);
+        self.note = Some(self.note.as_ref().map_or(note.clone(), |earlier| format!("{earlier}\n{note}")));
+    }
+
     pub(super) fn describe(&mut self, old: Option<&Locked>, new: Option<&Locked>) {
         self.source = new.or(old).map(|version| version.source.to_string()).unwrap_or_default();
         self.from = old.map(Locked::label);
         self.to = new.map(Locked::label);
         let Some(new) = new else { return };
+        self.needed_by = new.needed_by.iter().map(|name| jineng_text::one_line(name)).collect();
         self.asks = new.asks.iter().map(|ask| jineng_text::one_line(ask)).collect();
         self.new_asks = self.asks.iter().filter(|ask| old.is_none_or(|old| !old.asks.contains(ask))).cloned().collect();
         let Some(old) = old else { return };

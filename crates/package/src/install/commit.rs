@@ -71,7 +71,7 @@ impl Committer<'_> {
         made?;
         // The change can no longer be undone, so an error here is reported as a note and not as a failure.
         if let Err(error) = self.history.finish(&change.name, step.new.is_none()) {
-            change.note = Some(format!("{}; run the command again to finish", error.message));
+            change.add_note(&format!("{}; run the command again to finish", error.message));
         }
         Ok(())
     }

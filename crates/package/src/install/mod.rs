@@ -1,6 +1,7 @@
 //! Installing, updating and removing skills.
 //!
-//! `plan` reads the sources and makes a list of [`Step`]s. `assess` compares each step with the installed folder
+//! `add` and `plan` read the sources and make a list of [`Step`]s, with the help of `prepare`.
+//! `assess` compares each step with the installed folder
 //! (`disk`), the lock file and this machine's `history`, and describes the result as a [`Change`] that can be shown to
 //! the user. `apply` then takes a file lock and passes each step to `commit`, which replaces folders through `swap`.
 //!
@@ -15,17 +16,21 @@
 //! If one of these fails, the earlier ones are undone. If the process is killed, either the old or the new folder is
 //! left complete. The history has both versions, so neither is later mistaken for a user's edit.
 
+mod add;
 mod apply;
 mod assess;
 mod change;
 mod commit;
+mod dependents;
 mod disk;
 mod history;
 mod location;
 mod plan;
+mod prepare;
 pub(crate) mod step;
 pub(crate) mod swap;
 
+pub use add::AddOptions;
 pub use change::{Change, ChangeKind};
 pub use commit::SkillState;
 pub use disk::Drift;

@@ -1,7 +1,6 @@
-//! The plans for `add`, `sync`, `update`, `remove` and `rollback`. Making a plan changes nothing.
+//! The plans for `sync`, `update`, `remove` and `rollback`. Making a plan changes nothing.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
 
 use jineng_skill::name;
 use jineng_text::ErrorCode;
@@ -9,64 +8,16 @@ use jineng_text::ErrorCode;
 use super::disk::InstalledFolder;
 use super::history::InstallHistory;
 use super::location::InstallLocation;
+use super::prepare::{Preparer, WantedSkill};
 use super::step::{DesiredState, Step};
+use crate::candidates::{Candidate, PassedOver};
 use crate::error::Error;
-use crate::fetch::Fetched;
+use crate::fetched::Fetched;
 use crate::fetcher::Fetcher;
 use crate::lockfile::{Lock, Locked, matches_name};
-use crate::package::{Candidate, Package};
-use crate::source::{PackageSource, Pin};
 use crate::tree::{Tree, TreeFile};
 
 impl InstallLocation {
-    /// Plans to install the `chosen` skills of a source, with links for `clients`.
-    pub fn plan_add(
-        &self,
-        fetcher: &Fetcher<'_>,
-        fetched: &Fetched,
-        chosen: &[&Candidate],
-        clients: &BTreeSet<String>,
-    ) -> Result<Vec<Step>, Error> {
-        let source = match &fetched.source {
-            PackageSource::Path { path } => PackageSource::Path { path: self.portable_path(&fetcher.base.join(path)) },
-            other => other.clone(),
-        };
-        let mut steps = Vec::<Step>::new();
-        for candidate in chosen {
-            (fetcher.progress)(candidate.name());
-            let (package, pin) = fetcher.take(fetched, candidate).map_err(|error| match chosen.len() {
-                1 => error,
-                _ => Error {
-                    hint: format!("{}. `--skill NAME` installs the other skills without this one", error.hint),
-                    ..error
-                },
-            })?;
-            let folder = name::folder(&package.skill.name);
-            let locked = Locked::new(&package, source.clone(), pin, clients.clone());
-            if steps.iter().any(|step| name::key(&step.name) == name::key(&folder)) {
-                return Err(Error::package(format!("two of its skills would be installed as `{folder}`")));
-            }
-            if let PackageSource::Path { path } = &fetched.source
-                && let Ok(place) = dunce::canonicalize(self.root.join(&folder))
-                && dunce::canonicalize(fetcher.base.join(path).join(&package.path)).is_ok_and(|from| from == place)
-            {
-                let message = format!(
-                    "`{folder}` is already in {}, and a skill cannot be installed from its own install folder",
-                    self.root.display()
-                );
-                return Err(Error::new(
-                    ErrorCode::Conflict,
-                    message,
-                    "use it as it is, or move it out and add it from there",
-                ));
-            }
-            let note = (!package.left_out.is_empty())
-                .then(|| format!("left out because they hold credentials: {}", package.left_out.join(", ")));
-            steps.push(Step { note, ..Step::new(&folder, Ok(DesiredState::Version(locked.into(), package.tree))) });
-        }
-        Ok(steps)
-    }
-
     /// Plans to make the disk match the lock file. This includes removing the skills that this machine installed and
     /// that the lock file no longer lists.
     pub fn plan_sync(&self, fetcher: &Fetcher<'_>) -> Result<Vec<Step>, Error> {
@@ -102,18 +53,43 @@ impl InstallLocation {
 
     /// Plans to update the named skills to the latest version in their sources. With no names, it updates every skill.
     pub fn plan_update(&self, fetcher: &Fetcher<'_>, names: &[String]) -> Result<Vec<Step>, Error> {
-        let mut sources = SourceCache::default();
-        let step = |(name, old): (String, Locked)| {
-            let target = sources.package(fetcher, &name, &old, None).map(|(package, pin)| {
-                let new = Locked::new(&package, old.source.clone(), pin, old.clients.clone());
-                match new.content_id() == old.content_id() && self.root.join(&name).exists() {
-                    true => DesiredState::Unchanged(old.clone().into()),
-                    false => DesiredState::Version(new.into(), package.tree),
+        let lock = self.locked()?;
+        let wanted = self.named(names)?;
+        let mut steps = Vec::new();
+        let mut sources = Vec::from_iter(wanted.iter().map(|(_, locked)| &locked.source));
+        while let Some(&source) = sources.first() {
+            sources.retain(|other| *other != source);
+            let of_source = wanted.iter().filter(|(_, locked)| locked.source == *source);
+            let fetched = match fetcher.open(&source.clone().into()) {
+                Ok(fetched) => fetched,
+                Err(error) => {
+                    steps.extend(of_source.map(|(name, old)| step_from_entry(name, old, Err(error.clone()))));
+                    continue;
                 }
-            });
-            step_from_entry(&name, &old, target)
-        };
-        Ok(self.named(names)?.into_iter().map(step).collect())
+            };
+            let mut preparer = Preparer::new(self, fetcher, &fetched, source.clone(), &lock);
+            for (name, old) in of_source {
+                let Locked { range, clients, needed_by, .. } = old.clone();
+                let step = find_again(&fetched, name, old, false).and_then(|candidate| {
+                    preparer.step(WantedSkill { candidate, folder: name.clone(), range, clients, needed_by })
+                });
+                let (target, notes) =
+                    step.map_or_else(|error| (Err(error), Vec::new()), |step| (step.target, step.notes));
+                steps.push(match target {
+                    Ok(DesiredState::Version(new, _))
+                        if new.content_id() == old.content_id() && self.root.join(name).exists() =>
+                    {
+                        // Only a range can have news for a skill that has not changed: the version beyond it.
+                        let notes = if old.range.is_some() { notes } else { Vec::new() };
+                        Step { notes, ..step_from_entry(name, old, Ok(DesiredState::Unchanged(old.clone().into()))) }
+                    }
+                    target => Step { notes, ..step_from_entry(name, old, target) },
+                });
+            }
+            preparer.add_needed(&mut steps, true);
+        }
+        steps.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(steps)
     }
 
     /// Plans to uninstall the named skills. A skill that an earlier `remove` already took out of the lock file does not
@@ -130,8 +106,8 @@ impl InstallLocation {
                 (Some((name, locked)), ..) => Ok(step_from_entry(name, locked, Ok(DesiredState::Absent))),
                 (_, Some(name), _) => Ok(Step::new(name, Ok(DesiredState::Absent))),
                 (.., Some(name)) => Ok(Step {
-                    note: Some("it was already removed".into()),
-                    ..Step::new(name, Ok(DesiredState::AlreadyRemoved))
+                    notes: vec!["it was already removed".into()],
+                    ..Step::new(name, Ok(DesiredState::Untouched))
                 }),
                 _ => Err(self.unknown_skill(&lock, wanted)),
             }
@@ -139,8 +115,9 @@ impl InstallLocation {
         let mut steps: Vec<Step> = names.iter().map(step).collect::<Result<_, _>>()?;
         steps.sort_by(|a, b| a.name.cmp(&b.name));
         steps.dedup_by(|a, b| a.name == b.name);
+        self.note_needs(&lock, &mut steps);
         match names.first() {
-            Some(first) if steps.iter().all(|step| matches!(step.target, Ok(DesiredState::AlreadyRemoved))) => {
+            Some(first) if steps.iter().all(|step| matches!(step.target, Ok(DesiredState::Untouched))) => {
                 Err(self.unknown_skill(&lock, first))
             }
             _ => Ok(steps),
@@ -190,14 +167,6 @@ impl InstallLocation {
         );
         Error::new(ErrorCode::UnknownSkill, format!("`{wanted}` is not in {}", self.lock.display()), hint)
     }
-
-    /// Makes the path of a source inside the project relative to the lock file, so that it works in every clone.
-    fn portable_path(&self, path: &Path) -> std::path::PathBuf {
-        let real = dunce::canonicalize(path).unwrap_or_else(|_| path.into());
-        let inside = self.boundary.as_ref().and_then(|project| real.strip_prefix(project).ok());
-        inside
-            .map_or_else(|| real.clone(), |inside| format!("./{}", inside.to_string_lossy().replace('\\', "/")).into())
-    }
 }
 
 fn step_from_entry(name: &str, locked: &Locked, target: Result<DesiredState, Error>) -> Step {
@@ -214,43 +183,47 @@ fn matching_lock(locked: &Locked, mut tree: Tree) -> Option<Tree> {
         .then_some(tree)
 }
 
+/// Finds an installed skill in its source. A skill may move to another folder there. But if it was renamed, it counts as a
+/// different skill, unless the source `is_pinned`.
+fn find_again<'a>(fetched: &'a Fetched, name: &str, locked: &Locked, is_pinned: bool) -> Result<&'a Candidate, Error> {
+    let listed = locked.renamed_from.as_deref().unwrap_or(name);
+    let is_wanted = |candidate: &&Candidate| {
+        name::slug(candidate.name()) == name::slug(listed) || name::folder(candidate.name()) == listed
+    };
+    let in_place = fetched.candidates.iter().find(|candidate| {
+        candidate.path == locked.path && (is_pinned || candidate.skill.is_err() || is_wanted(candidate))
+    });
+    // If the skill is gone, a fixture or another plugin's skill of the same name must not take its place.
+    let plugin = |path: &str| fetched.files()?.plugins.of_skill(path).map(|plugin| &plugin.name);
+    let may_replace = |other: &&Candidate| {
+        other.passed_over != Some(PassedOver::Fixture)
+            && plugin(&locked.path).is_none_or(|own| plugin(&other.path).is_none_or(|others| others == own))
+    };
+    in_place.or_else(|| fetched.candidates.iter().filter(may_replace).find(is_wanted)).ok_or_else(|| {
+        let message = format!("{} no longer has `{name}`", locked.source);
+        Error::new(ErrorCode::UnknownSkill, message, "keep this version, or remove it")
+    })
+}
+
 /// A cache of opened sources, so that each is fetched once even if many skills come from it.
 #[derive(Default)]
 struct SourceCache(HashMap<String, Result<Fetched, Error>>);
 
 impl SourceCache {
-    fn package(
-        &mut self,
-        fetcher: &Fetcher<'_>,
-        name: &str,
-        locked: &Locked,
-        pin: Option<&Pin>,
-    ) -> Result<(Package, Pin), Error> {
-        let fetched = self.0.entry(format!("{:?} {pin:?}", locked.source)).or_insert_with(|| match pin {
-            Some(pin) => fetcher.open_pinned(&locked.source, pin),
-            None => fetcher.open(&locked.source.clone().into()),
-        });
-        let fetched = fetched.as_ref().map_err(Clone::clone)?;
-        // A skill may move to another folder of its source. But if it was renamed, it counts as a different skill.
-        let is_wanted = |candidate: &&Candidate| {
-            name::slug(candidate.name()) == name::slug(name) || name::folder(candidate.name()) == name
-        };
-        let in_place = fetched.candidates.iter().find(|candidate| {
-            candidate.path == locked.path && (pin.is_some() || candidate.skill.is_err() || is_wanted(candidate))
-        });
-        let gone = || {
-            Error::new(
-                ErrorCode::UnknownSkill,
-                format!("{} no longer has `{name}`", locked.source),
-                "keep this version, or remove it",
-            )
-        };
-        fetcher.take(fetched, in_place.or_else(|| fetched.candidates.iter().find(is_wanted)).ok_or_else(gone)?)
-    }
-
+    /// Fetches the files that a lock entry names. It repeats only the changes that the entry records.
     fn locked_files(&mut self, fetcher: &Fetcher<'_>, name: &str, locked: &Locked) -> Result<Tree, Error> {
-        matching_lock(locked, self.package(fetcher, name, locked, Some(&locked.pin))?.0.tree).ok_or_else(|| {
-            let message = format!("{} no longer has the files that the lock names for `{name}`", locked.source);
+        let Locked { source, pin, .. } = locked;
+        let fetched = self.0.entry(format!("{source:?} {pin:?}")).or_insert_with(|| fetcher.open_pinned(source, pin));
+        let fetched = fetched.as_ref().map_err(Clone::clone)?;
+        let mut package = fetcher.take(fetched, find_again(fetched, name, locked, true)?, None)?.0;
+        if let Some(files) = fetched.files() {
+            files.apply_moves(&mut package, locked.moved.clone())?;
+        }
+        if locked.renamed_from.is_some() {
+            package.rename(name)?;
+        }
+        matching_lock(locked, package.tree).ok_or_else(|| {
+            let message = format!("{source} no longer has the files that the lock names for `{name}`");
             Error::new(ErrorCode::DigestMismatch, message, "see what changed with `jineng update --dry-run`")
         })
     }

@@ -12,7 +12,7 @@ pub struct Step {
     /// The desired state, or the reason why the step cannot be applied.
     pub target: Result<DesiredState, Error>,
     /// Extra information for the user.
-    pub note: Option<String>,
+    pub notes: Vec<String>,
     /// The skill's lock entry at the time of planning, if the step was derived from it. The step fails if another
     /// process has changed the entry since then.
     pub(crate) based_on: Option<Locked>,
@@ -30,12 +30,12 @@ pub enum DesiredState {
     Unchanged(Box<Locked>),
     /// The skill is uninstalled.
     Absent,
-    /// An earlier command uninstalled the skill, so there is nothing to do.
-    AlreadyRemoved,
+    /// There is nothing to do, because the skill was skipped, or an earlier command uninstalled it.
+    Untouched,
 }
 
 impl Step {
     pub(crate) fn new(name: &str, target: Result<DesiredState, Error>) -> Self {
-        Self { name: name.into(), target, note: None, based_on: None, is_rollback: false }
+        Self { name: name.into(), target, notes: Vec::new(), based_on: None, is_rollback: false }
     }
 }
