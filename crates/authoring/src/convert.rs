@@ -27,7 +27,7 @@ pub struct WrittenSkill {
 pub fn convert(path: &Path, target: TargetDialect, output: &Path) -> Result<Vec<WrittenSkill>, Error> {
     let output = absolute(output)?;
     let mut converted = Vec::<(WrittenSkill, Tree)>::new();
-    for Package { skill, mut tree, left_out, .. } in FileListing::open(path)?.packages()? {
+    for Package { skill, mut tree, left_out, .. } in FileListing::open(path)?.packages()?.with_warnings() {
         let nested: Vec<String> = tree.0.keys().filter_map(|path| nested_skill_prefix(path)).collect();
         let folder = rewrite(&mut tree, "", &skill.name, target)?;
         // The instructions may link to a nested skill, so its folder keeps its name.

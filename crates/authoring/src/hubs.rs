@@ -1,5 +1,6 @@
 //! `hub build`, `hub search` and `hub publish`. A hub is a site with an index of skills to install.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -35,6 +36,8 @@ pub struct HubMatch {
     pub description: String,
     /// Its version, if the index has one.
     pub version: Option<String>,
+    /// Every version that can be installed, highest first.
+    pub versions: Vec<String>,
     /// The hub's name in the config, or its address.
     pub hub: String,
     /// How well it matches, on the same scale as in a search of the library.
@@ -43,12 +46,15 @@ pub struct HubMatch {
     pub why: String,
 }
 
-/// Writes the skills at or below `folder` as a static site.
-pub fn build(folder: &Path, site: &Path) -> Result<Vec<HubEntry>, Error> {
+/// Writes the skills at or below `folder` as a static site. With `immutable_versions`, other content under a
+/// published version is an error, and not only a warning.
+pub fn build(folder: &Path, site: &Path, immutable_versions: bool) -> Result<Vec<HubEntry>, Error> {
     let mut listing = FileListing::open(folder)?;
     let site = real_path(&absolute(site)?);
     listing.forget(&site.join(hub::FOLDER));
-    Ok(hub::build(&listing.packages()?, &site)?)
+    let entries = hub::build(&listing.packages()?.with_warnings(), &site, immutable_versions)?;
+    entries.iter().filter_map(HubEntry::reused_version).for_each(|warning| tracing::warn!("{warning}"));
+    Ok(entries)
 }
 
 /// Ranks the skills of the `chosen` hubs, or of all, in the same way as the library's. An empty request lists them.
@@ -63,13 +69,19 @@ pub fn search(
     let fetcher = Fetcher { hubs: &configured, base: Path::new(""), progress };
     let hubs = select(&configured, chosen)?;
     let mut entries = Vec::new();
+    let mut releases = HashMap::new();
     let mut errors = Vec::new();
     for hub in &hubs {
         // The hub's name takes the place of the entry's path.
         let to_entry =
             |offer: &HubEntry| Arc::new(SkillEntry::new(offer.skill(), hub.name.clone().into(), Default::default()));
         match fetcher.offers(hub) {
-            Ok((_, offers)) => entries.extend(offers.iter().map(to_entry)),
+            Ok((_, offers)) => {
+                entries.extend(offers.iter().map(to_entry));
+                for offer in offers {
+                    releases.entry(offer.name).or_insert(offer.releases);
+                }
+            }
             Err(error) => errors.push(Error::from(error)),
         }
     }
@@ -81,6 +93,7 @@ pub fn search(
     let matches = found.filter(|found| found.is_relevant() || request.trim().is_empty()).filter_map(|found| {
         let (entry, _) = offered.get(&found.name)?;
         Some(HubMatch {
+            versions: releases.get(&found.name).into_iter().flatten().map(|release| release.version.clone()).collect(),
             name: found.name,
             description: found.description,
             version: entry.skill.version.clone(),
@@ -107,7 +120,12 @@ pub fn publish(
     let token = std::env::var("JINENG_TOKEN").ok().filter(|_| chosen.is_some_and(|named| named.contains("://")));
     hubs.push(Hub { token, ..hub.clone() });
     let fetcher = Fetcher { hubs: &hubs, base: Path::new(""), progress };
-    FileListing::open(path)?.packages()?.iter().map(|package| Ok(fetcher.publish(hub, package)?)).collect()
+    FileListing::open(path)?
+        .packages()?
+        .with_warnings()
+        .iter()
+        .map(|package| Ok(fetcher.publish(hub, package)?))
+        .collect()
 }
 
 /// Reports to `doctor` whether each hub's settings can be used. No request is sent.

@@ -1,6 +1,7 @@
 //! Everything that creates, checks or installs skills.
 //!
-//! [`scaffold`], [`convert`], [`pack`] and [`check`] work on files alone, and need no config. [`run_tests`] runs the tests
+//! [`scaffold`], [`convert`], [`pack`] and [`check`] work on files alone, and need no config.
+//! [`audit`] lists what a skill's files say that it does. [`run_tests`] runs the tests
 //! that a skill brings with it, offline, through a session of `jineng-execution`.
 //!
 //! An [`Installer`] turns a request into an [`InstallPlan`], which can be previewed and then applied. The plan knows
@@ -12,8 +13,10 @@
 //!
 //! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
 
+pub mod audit;
 mod check;
 mod convert;
+mod diff;
 mod enable;
 pub mod hubs;
 mod install;
@@ -25,7 +28,7 @@ pub mod tools;
 pub use check::{CheckReport, TokenCost, check, fix};
 pub use convert::{WrittenSkill, convert};
 pub use enable::{built_in_group, set_enabled};
-pub use install::{AddRequest, Destination, InstallPlan, InstallReport, Installer, Maintenance};
+pub use install::{AddRequest, ChangeReview, Destination, InstallPlan, InstallReport, Installer, Maintenance};
 pub use pack::{Packed, pack};
 pub use scaffold::{Template, scaffold};
 pub use test::{EVALS_FILE, RoutedTrigger, TestCase, TestReport, TestResult, route_triggers, run_tests, save_test};

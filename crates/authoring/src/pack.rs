@@ -4,7 +4,7 @@ use std::path::Path;
 
 use jineng_core::paths::{absolute, real_path};
 use jineng_core::{Error, Library};
-use jineng_package::{FileListing, Package, Tree, archive, replace_file, sha256};
+use jineng_package::{FileListing, Package, PackageSet, Tree, archive, replace_file, sha256};
 use jineng_skill::{Diagnostic, lint, name};
 use serde::Serialize;
 
@@ -19,7 +19,7 @@ pub struct Packed {
     pub bytes: usize,
     /// The SHA-256 digest of its bytes.
     pub digest: String,
-    /// Warnings about credentials and hidden text in the files that were packed, and about documents that were not.
+    /// Warnings about credentials and hidden text in the files that were packed, and about what was not.
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -36,8 +36,11 @@ pub fn pack(folder: &Path, output: &Path, library: Option<&Library>) -> Result<P
     listing.forget(&output);
     let mut all_files = Tree::default();
     let mut skills = Vec::new();
-    let mut diagnostics = Vec::new();
-    for Package { skill, mut tree, left_out, path: subfolder } in listing.packages()? {
+    let PackageSet { packages, omissions } = listing.packages()?;
+    let mut diagnostics = Vec::from_iter(
+        omissions.into_iter().map(|omission| Diagnostic::warning(&folder, 1, omission.code, omission.message)),
+    );
+    for Package { skill, mut tree, left_out, path: subfolder, .. } in packages {
         if extension == "skill" {
             tree.0.retain(|path, _| !path.starts_with("evals/"));
         }

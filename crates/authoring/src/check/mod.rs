@@ -113,6 +113,18 @@ fn check_folders(roots: &[PathBuf], target: TargetDialect, toolkit: &Toolkit) ->
         .into_par_iter()
         .flat_map_iter(|(entry, found)| check_skill(entry, target, toolkit, found.unwrap_or_default()));
     let (duplicates, ()) = rayon::join(|| near_duplicates(&snapshot), || diagnostics.par_extend(of_skills));
+    for (entry, _) in snapshot.all().iter().filter(|_| target == TargetDialect::Jineng) {
+        // A link to a missing skill is already reported as a dead link.
+        let declared = snapshot
+            .missing_skills(entry)
+            .into_iter()
+            .filter(|name| entry.skill.linked_siblings().all(|linked| linked != name));
+        diagnostics.extend(declared.map(|name| {
+            let message =
+                format!("it needs the skill `{name}`, which is not beside it; add that skill, or say where to get it");
+            Diagnostic::warning(&entry.path, 1, "missing-skill", message)
+        }));
+    }
     diagnostics.extend(by_folder.into_values().flatten().chain(duplicates));
     for root in roots {
         let real = dunce::canonicalize(root).unwrap_or_else(|_| root.clone());

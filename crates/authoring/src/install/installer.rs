@@ -1,14 +1,14 @@
 //! Turns a request to change the installed skills into a plan. It fetches what the plan needs, and changes nothing.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use jineng_core::client::Client;
 use jineng_core::paths::absolute;
-use jineng_core::{Error, Library};
+use jineng_core::{Error, Library, expand_patterns, marketplace_source};
 use jineng_package::hub::Hub;
-use jineng_package::install::{Drift, InstallLocation, Step};
+use jineng_package::install::{AddOptions, Drift, InstallLocation, Step};
 use jineng_package::{Candidate, Fetcher, PackageSource, ProgressCallback, SourceRequest, import};
+use jineng_skill::name;
 
 use super::{Destination, InstallPlan};
 use crate::hubs;
@@ -22,6 +22,14 @@ pub struct AddRequest<'a> {
     pub skills: &'a [String],
     /// The clients in whose folders the skills are also linked.
     pub clients: &'a [String],
+    /// The Claude Code plugin to take the skills from.
+    pub plugin: Option<&'a str>,
+    /// Another name for the skill. Exactly one must be chosen.
+    pub rename: Option<&'a str>,
+    /// Whether a skill whose name is taken is passed over.
+    pub skip_existing: bool,
+    /// Whether the skills that they need are only named, and not installed.
+    pub skip_needed: bool,
 }
 
 /// A change to the skills that are already installed.
@@ -59,39 +67,66 @@ impl<'a> Installer<'a> {
     pub fn plan_add(
         &self,
         request: AddRequest<'_>,
-        choose: impl FnOnce(&[Candidate]) -> Vec<usize>,
+        choose: impl FnOnce(&[&Candidate]) -> Vec<usize>,
     ) -> Result<InstallPlan<'_>, Error> {
+        if let Some(given) = request.rename.filter(|given| name::folder(given) != *given) {
+            return Err(Error::invalid(
+                format!("`{given}` cannot name a skill"),
+                format!("try `{}`", name::folder(given)),
+            ));
+        }
         let source = self.parse_source(request.source)?;
-        let fetched = self.fetcher().open(&source)?;
-        let names = Vec::from_iter(request.skills.iter().cloned().chain(source.skill));
-        let mut chosen = fetched.choose(&names)?;
-        if names.is_empty() && chosen.len() > 1 {
-            chosen =
-                choose(&fetched.candidates).into_iter().filter_map(|index| fetched.candidates.get(index)).collect();
+        let mut fetched = self.fetcher().open(&source)?;
+        let mut names = Vec::from_iter(request.skills.iter().cloned().chain(source.skill));
+        let named_plugin = names.pop_if(|name| request.skills.len() <= 1 && fetched.is_only_plugin(name));
+        if let Some(plugin) = request.plugin.or(source.plugin.as_deref()).or(named_plugin.as_deref()) {
+            fetched = self.fetcher().open_plugin(fetched, plugin)?;
         }
-        if chosen.is_empty() {
-            return Ok(self.plan_of(Vec::new(), true));
+        let takes_all = names.iter().all(|name| name == "*");
+        let mut chosen = fetched.choose(&[]).unwrap_or_default();
+        if !takes_all || chosen.is_empty() {
+            let has_own_name =
+                |candidate: &Candidate| chosen.iter().filter(|other| other.name() == candidate.name()).count() == 1;
+            let known = chosen.iter().map(|found| if has_own_name(found) { found.name() } else { &found.path });
+            chosen = fetched.choose(&expand_patterns(if takes_all { &[] } else { &names }, known)?)?;
+        } else if names.is_empty() && chosen.len() > 1 {
+            chosen = choose(&chosen).into_iter().filter_map(|index| chosen.get(index).copied()).collect();
         }
-        let clients = request.clients.iter().map(|client| self.client_key(client));
-        let clients: BTreeSet<String> = clients.collect::<Result<_, _>>()?;
-        Ok(self.plan_of(self.location.plan_add(&self.fetcher(), &fetched, &chosen, &clients)?, true))
+        if request.rename.is_some() && chosen.len() > 1 {
+            return Err(Error::invalid(
+                "`--as` renames one skill, and several are chosen",
+                "choose one with `--skill NAME`",
+            ));
+        }
+        let clients = request.clients.iter().map(|client| self.client_key(client)).collect::<Result<_, _>>()?;
+        let AddRequest { rename, skip_existing, skip_needed, .. } = request;
+        let options = AddOptions { clients, rename, range: source.range.as_deref(), skip_existing, skip_needed };
+        let steps = self.location.plan_add(&self.fetcher(), &fetched, &chosen, &options)?;
+        let omissions = if takes_all { fetched.omissions.clone() } else { Vec::from_iter(fetched.namesakes(&chosen)) };
+        let omissions = Some(omissions.into_iter().map(|omission| omission.message).collect());
+        Ok(InstallPlan { omissions, ..self.plan_of(steps, true) })
     }
 
     /// Plans to install a skill from the first configured hub that has it. The name is never read as a path or a URL.
     pub(crate) fn plan_add_from_hubs(&self, name: &str) -> Result<InstallPlan<'_>, Error> {
-        let fetched = self.fetcher().open(&SourceRequest::in_hubs(name))?;
-        let chosen = fetched.choose(&[name.into()])?;
-        Ok(self.plan_of(self.location.plan_add(&self.fetcher(), &fetched, &chosen, &BTreeSet::new())?, true))
+        let request = SourceRequest::in_hubs(name);
+        let fetched = self.fetcher().open(&request)?;
+        let chosen = fetched.choose(request.skill.as_slice())?;
+        let options = AddOptions { range: request.range.as_deref(), ..AddOptions::default() };
+        Ok(self.plan_of(self.location.plan_add(&self.fetcher(), &fetched, &chosen, &options)?, true))
     }
 
     /// Plans any other change. `Remove` and `Rollback` are all-or-none. The others change each skill that they can, so
     /// that one unreachable source does not hold up the rest.
     pub fn plan(&self, maintenance: Maintenance<'_>) -> Result<InstallPlan<'_>, Error> {
+        let expanded = |names: &[String]| -> Result<Vec<String>, Error> {
+            expand_patterns(names, self.location.locked()?.0.keys().map(String::as_str))
+        };
         let steps = match maintenance {
             Maintenance::Sync => self.location.plan_sync(&self.fetcher()),
-            Maintenance::Update(names) => self.location.plan_update(&self.fetcher(), names),
-            Maintenance::Remove(names) => self.location.plan_remove(names),
-            Maintenance::Rollback(names) => self.location.plan_rollback(names),
+            Maintenance::Update(names) => self.location.plan_update(&self.fetcher(), &expanded(names)?),
+            Maintenance::Remove(names) => self.location.plan_remove(&expanded(names)?),
+            Maintenance::Rollback(names) => self.location.plan_rollback(&expanded(names)?),
             Maintenance::Import(file) => {
                 import::plan(file.unwrap_or(&self.location.lock.with_file_name(import::FILE)), &self.fetcher())
             }
@@ -105,12 +140,24 @@ impl<'a> Installer<'a> {
     }
 
     fn plan_of(&self, steps: Vec<Step>, is_all_or_none: bool) -> InstallPlan<'_> {
-        InstallPlan { library: self.library, location: &self.location, steps, is_all_or_none, force: false }
+        InstallPlan {
+            library: self.library,
+            location: &self.location,
+            steps,
+            is_all_or_none,
+            force: false,
+            omissions: None,
+        }
     }
 
     fn parse_source(&self, text: &str) -> Result<SourceRequest, Error> {
         let in_home = text.starts_with("~/").then(|| self.library.paths().expand(text.as_ref())).flatten();
-        let text = in_home.map_or(text.into(), |path| path.display().to_string());
+        let mut text = in_home.map_or(text.into(), |path| path.display().to_string());
+        if let Some((plugin, marketplace)) = text.split_once('@')
+            && let Some(source) = marketplace_source(self.library.paths(), marketplace)
+        {
+            text = format!("{plugin}@{source}");
+        }
         let mut request = SourceRequest::parse(&text, Path::exists)?;
         if let Some(PackageSource::Path { path }) = &mut request.source {
             *path = absolute(path)?;

@@ -3,16 +3,18 @@
 use jineng_action::{CallContext, CallNeeds, Fault, Permission};
 use jineng_core::Error;
 use jineng_execution::CallingSession;
-use jineng_package::install::DesiredState;
+use jineng_package::install::{Change, DesiredState};
 use jineng_tools::TypedTool;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::audit::AuditFact;
 use crate::{Destination, Installer, hubs};
 
 const MAX_MATCHES: usize = 8;
 const MAX_LISTED_FILES: usize = 100;
+const MAX_WARNINGS: usize = 10;
 
 /// The `community_hub` tool.
 pub struct CommunityHub;
@@ -85,15 +87,24 @@ impl TypedTool for CommunityHub {
         if let Some(error) = preview.errors().next() {
             return Err(error.into());
         }
-        let asks: Vec<String> = change.asks.iter().map(|ask| jineng_package::describe_request(ask)).collect();
-        let asks = if asks.is_empty() { "nothing".into() } else { asks.join(", ") };
-        let replaces = change.from.as_ref().map(|from| format!(", in place of {from}")).unwrap_or_default();
-        context.confirm(&format!(
-            "install `{}` from {}{replaces}\n{description}\nIt asks for: {asks}. None of that is granted by this.",
-            change.name, change.source
-        ))?;
+        let mut question = format!("install {}\n{description}", describe(change));
+        for needed in &preview.skills[1..] {
+            question += &format!("\nWith it, install {}", describe(needed));
+        }
+        for review in &preview.reviews {
+            let warnings = review.facts.iter().filter_map(AuditFact::warning).take(MAX_WARNINGS);
+            question.extend(warnings.map(|warning| format!("\nLook at {}/{warning}", review.name)));
+        }
+        context.confirm(&format!("{question}\nNo permission is granted by this."))?;
         plan.apply()?.into_result()?;
         answer["status"] = "installed".into();
         Ok(answer)
     }
+}
+
+fn describe(change: &Change) -> String {
+    let asks: Vec<String> = change.asks.iter().map(|ask| jineng_package::describe_request(ask)).collect();
+    let asks = if asks.is_empty() { "nothing".into() } else { asks.join(", ") };
+    let replaces = change.from.as_ref().map(|from| format!(", in place of {from}")).unwrap_or_default();
+    format!("`{}` from {}{replaces}\nIt asks for: {asks}.", change.name, change.source)
 }

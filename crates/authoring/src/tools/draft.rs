@@ -16,7 +16,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{check, run_tests};
+use crate::{check, diff, run_tests};
 
 /// The most characters that a diff may have. Nobody reads more than this before approving it.
 const MAX_DIFF: usize = 60_000;
@@ -129,15 +129,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn diff(&self) -> Result<String, Fault> {
-        let of_file = |path: &str| {
-            let [old, new] = [self.before, &self.files]
-                .map(|tree| String::from_utf8_lossy(bytes(tree, path).unwrap_or_default()).replace("\r\n", "\n"));
-            let gone = if self.files.0.contains_key(path) { "" } else { " (deleted)" };
-            let changes =
-                similar::TextDiff::from_lines(&old, &new).unified_diff().missing_newline_hint(false).to_string();
-            format!("=== {path}{gone}\n{}\n", changes.trim_end())
-        };
-        let diff: String = self.changed().map(of_file).collect();
+        let diff: String = self.changed().map(|path| diff::of_file(path, self.before, &self.files)).collect();
         match diff.chars().nth(MAX_DIFF) {
             None => Ok(diff),
             Some(_) => Err(Fault::invalid(
