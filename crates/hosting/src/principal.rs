@@ -9,8 +9,8 @@ use jineng_store::{StoredToken, asker_of_token};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// What a token may do. Each scope includes those before it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+/// What a token may do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[schemars(rename = "Access")]
 pub enum TokenScope {
@@ -20,6 +20,8 @@ pub enum TokenScope {
     Run,
     /// Upload, grant, schedule, and manage tokens and agents.
     Admin,
+    /// Read, and upload skills.
+    Publish,
 }
 
 /// A token, without its secret.
@@ -51,7 +53,13 @@ impl TokenScope {
             Self::Read => "read",
             Self::Run => "run",
             Self::Admin => "admin",
+            Self::Publish => "publish",
         }
+    }
+
+    /// Returns whether a token with this scope may do what needs the `other`.
+    pub fn includes(self, other: Self) -> bool {
+        self == other || self == Self::Admin || other == Self::Read
     }
 }
 

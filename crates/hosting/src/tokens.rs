@@ -23,9 +23,9 @@ impl Tokens {
     /// Issues a token, and returns it with its secret. The secret cannot be read again later.
     pub fn add(&self, name: &str, scope: TokenScope, agent: Option<&str>) -> Result<(Token, String), Error> {
         let agent = agent.map(|agent| self.agents.get(agent)).transpose()?.map(|agent| agent.name);
-        if agent.is_some() && scope == TokenScope::Admin {
+        if agent.is_some() && scope.includes(TokenScope::Publish) {
             let hint = "give the token the read or run scope";
-            return Err(Error::invalid("an admin token cannot be limited to an agent", hint));
+            return Err(Error::invalid("a publish or admin token cannot be limited to an agent", hint));
         }
         let secret = new_secret();
         let token = StoredToken {

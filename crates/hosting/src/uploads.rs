@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jineng_core::Error;
 use jineng_library::SkillEntry;
-use jineng_package::{Package, archive, failpoint, sha256};
+use jineng_package::{Omission, Package, PackageSet, archive, failpoint, sha256};
 use jineng_skill::name;
 use jineng_store::{Revision, Store, StoredSchedule, Upload};
 use jineng_text::ErrorCode;
@@ -35,7 +35,7 @@ pub struct UploadReport {
 /// Something about an upload that its uploader may not expect.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct UploadWarning {
-    /// `twin_left_out`, `file_left_out`, `disabled` or `replaces_built_in`.
+    /// The kind, such as `twin_left_out`, `file_left_out`, `version_reused`, `disabled` or `replaces_built_in`.
     pub code: &'static str,
     /// The skill's name, or the path of what was left out.
     pub subject: String,
@@ -54,14 +54,14 @@ impl Uploads {
         let state = self.0.state();
         let new_origin = format!("upload:{}", uuid::Uuid::new_v4().simple());
         let mut stored = Vec::new();
-        let listing = archive::unpack(bytes, "")?;
-        let twins = listing.candidates_and_twins("").1.into_iter().filter(|twin| !twin.is_nested);
-        let mut warnings = Vec::from_iter(twins.map(|twin| {
-            let message =
-                format!("{} was left out, because another skill in the archive is named `{}`", twin.path, twin.name());
-            UploadWarning { code: "twin_left_out", subject: twin.path, message }
-        }));
-        for package in listing.packages()? {
+        let PackageSet { packages, omissions } = archive::unpack(bytes, "")?.packages()?;
+        let mut warnings =
+            Vec::from_iter(omissions.into_iter().map(|Omission { code, subject, message }| UploadWarning {
+                code,
+                subject,
+                message,
+            }));
+        for package in packages {
             warnings.extend(self.warnings(&package));
             self.check_name(&package, &state.uploads)?;
             let key = name::key(&package.skill.name);
@@ -72,9 +72,24 @@ impl Uploads {
             let upload = Upload { skill: key.clone(), origin: origin.clone(), digest: revision.digest.clone() };
             // The archive is tried as it will be stored, which may be larger than it was sent.
             self.0.library.uploads().unpack(&upload, || Ok(archive::unpack(&packed, "")?.extract("")?.0))?;
+            let message = state.hub_entry(&package.skill, &revision.digest).reused_version();
+            warnings.extend(message.map(|message| UploadWarning {
+                code: "version_reused",
+                subject: revision.name.clone(),
+                message,
+            }));
             stored.push((key, revision, packed));
         }
-        let numbers = self.change(async |store| store.upload(&stored, &new_origin).await)?;
+        let is_immutable = self.0.library.config().serve.immutable_versions;
+        let numbers =
+            self.change(async |store| store.upload(&stored, &new_origin, is_immutable).await)?.map_err(|at| {
+                let Revision { name, version, .. } = &stored[at].1;
+                let message = format!(
+                    "`{name}` {} was already published with other content",
+                    version.as_deref().unwrap_or_default()
+                );
+                Error::refused(ErrorCode::Conflict, message, "give the skill a new version")
+            })?;
         let skills =
             stored.into_iter().zip(numbers).map(|((_, new, _), revision)| Revision { revision, ..new }).collect();
         Ok(UploadReport { skills, warnings })
@@ -169,6 +184,11 @@ impl Uploads {
         let schedules: Vec<i64> = schedules.into_iter().filter_map(id_if_affected).collect();
         let keys: Vec<String> = uploads.into_iter().map(|upload| upload.skill).collect();
         self.change(async |store| store.delete_uploads(&keys, &schedules).await)
+    }
+
+    /// Replaces each pattern with the names of the uploads that match it.
+    pub fn expand_names(&self, written: &[String]) -> Result<Vec<String>, Error> {
+        jineng_core::expand_patterns(written, self.0.state().uploads.iter().map(|upload| upload.skill.as_str()))
     }
 
     /// Returns the uploads with these names. Each must exist, even if it cannot be unpacked.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jineng_core::{ConversationState, Error};
 use jineng_execution::RunSession;
 use jineng_library::{Caller, SkillEntry, Status};
-use jineng_package::hub::{self, HubEntry};
+use jineng_package::hub;
 use jineng_store::Upload;
 use jineng_text::ErrorCode;
 use serde_json::Value;
@@ -30,7 +30,7 @@ impl Visitor {
         let token = &principal.token;
         let mut session = RunSession::new(&hosting.executor, caller);
         session.identity.user_id.clone_from(&token.name);
-        session.policy.is_read_only = token.scope < TokenScope::Run;
+        session.policy.is_read_only = !token.scope.includes(TokenScope::Run);
         session.join(principal.conversation.clone());
         if let Some(agent) = &token.agent {
             hosting.agents.restrict(&mut session, agent)?;
@@ -87,9 +87,9 @@ impl Visitor {
 
     /// Returns the well-known index of the uploaded skills that the token may see.
     pub fn hub_index(&self) -> Value {
-        let offer =
-            |upload: &Upload| Some(HubEntry::new(&self.visible_upload(&upload.skill)?.skill, upload.digest.clone()));
-        hub::index(&Vec::from_iter(self.hosting.replica.state().uploads.iter().filter_map(offer)))
+        let state = self.hosting.replica.state();
+        let offer = |upload: &Upload| Some(state.hub_entry(&self.visible_upload(&upload.skill)?.skill, &upload.digest));
+        hub::index(&Vec::from_iter(state.uploads.iter().filter_map(offer)))
     }
 
     /// Returns an archive that the index names now, or named for an earlier revision.

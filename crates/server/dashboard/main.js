@@ -15,7 +15,8 @@ import { drawNow, el, mount, redraw } from "./view.js";
 import { button, toast, toastView } from "./widgets.js";
 import { isChinese, t } from "./words.js";
 
-/** @typedef {{name: string, query: URLSearchParams, isAdmin: boolean}} Visit What the address names, and who looks. */
+/** @typedef {{name: string, query: URLSearchParams, isAdmin: boolean, mayUpload: boolean}} Visit What the address
+ * names, and who looks. */
 
 /** Each page, with the entry of the menu that it is under. @type {Record<string, [(visit: Visit) => any, string]>} */
 const PAGES = {
@@ -53,6 +54,7 @@ function app() {
     name: new URLSearchParams(`=${name.replace(/[+&]/g, encodeURIComponent)}`).get("") ?? "",
     query: new URLSearchParams(query),
     isAdmin,
+    mayUpload: isAdmin || token.scope === "publish",
   };
   return [header(section, isDark), el("main", { key: path }, page(visit)), toastView()];
 }

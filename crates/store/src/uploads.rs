@@ -1,4 +1,4 @@
-//! Uploaded skills and their most recent revisions.
+//! Uploaded skills, with their most recent revisions and the first of each version.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -53,8 +53,14 @@ pub struct Upload {
 
 impl Store {
     /// Stores the skills and their archives in one transaction, and returns their revision numbers. Skills that are new
-    /// get `origin` as their origin.
-    pub async fn upload(&self, skills: &[(String, Revision, Vec<u8>)], origin: &str) -> Result<Vec<i64>, Error> {
+    /// get `origin` as their origin. With `immutable_versions`, nothing is stored if a version has other content than it
+    /// first had, and the inner error is the position of that skill.
+    pub async fn upload(
+        &self,
+        skills: &[(String, Revision, Vec<u8>)],
+        origin: &str,
+        immutable_versions: bool,
+    ) -> Result<Result<Vec<i64>, usize>, Error> {
         let mut transaction = self.begin_change().await?;
         let mut numbers = Vec::new();
         for (skill, new, archive) in skills {
@@ -65,6 +71,16 @@ impl Store {
             let revision = last + i64::from(digest != new.digest);
             // PostgreSQL's text cannot hold a NUL.
             let text = |text: &str| text.replace('\0', "");
+            if let Some(version) = new.version.as_deref().filter(|_| immutable_versions) {
+                let first = sql::query_scalar(
+                    "SELECT digest FROM revisions WHERE skill = $1 AND version = $2 ORDER BY revision LIMIT 1",
+                );
+                let first: Option<String> =
+                    first.bind(skill).bind(text(version)).fetch_optional(&mut *transaction).await?;
+                if first.is_some_and(|first| first != new.digest) {
+                    return Ok(Err(numbers.len()));
+                }
+            }
             let insert = sql::query(
                 "INSERT INTO revisions (skill, revision, name, description, version, display_name, category, \
                  argument_hint, disable_model_invocation, user_invocable, metadata, digest, uploaded_at, archive) \
@@ -82,15 +98,19 @@ impl Store {
                 "INSERT INTO uploads (skill, origin, revision) VALUES ($1, $2, $3) ON CONFLICT (skill) DO UPDATE SET revision = excluded.revision",
             );
             set_current.bind(skill).bind(origin).bind(revision).execute(&mut *transaction).await?;
-            sql::query("DELETE FROM revisions WHERE skill = $1 AND revision <= $2")
-                .bind(skill)
-                .bind(revision - MAX_REVISIONS)
-                .execute(&mut *transaction)
-                .await?;
+            // The first revision of each version is what that version means, so it is kept.
+            sql::query(
+                "DELETE FROM revisions WHERE skill = $1 AND revision <= $2 AND revision NOT IN \
+                 (SELECT MIN(revision) FROM revisions WHERE skill = $1 AND version IS NOT NULL GROUP BY version)",
+            )
+            .bind(skill)
+            .bind(revision - MAX_REVISIONS)
+            .execute(&mut *transaction)
+            .await?;
             numbers.push(revision);
         }
         transaction.commit().await?;
-        Ok(numbers)
+        Ok(Ok(numbers))
     }
 
     /// Makes a stored revision the current one. Returns `false` if there is no such revision.
@@ -127,6 +147,13 @@ impl Store {
         let mut rows: Vec<(String, String, String)> = query.fetch_all(&self.pool).await?;
         rows.sort();
         Ok(rows.into_iter().map(|(skill, origin, digest)| Upload { skill, origin, digest }).collect())
+    }
+
+    /// Returns the skill, the version and the digest of every revision that has a version, oldest first.
+    pub async fn versions(&self) -> Result<Vec<(String, String, String)>, Error> {
+        let query =
+            sql::query_as("SELECT skill, version, digest FROM revisions WHERE version IS NOT NULL ORDER BY revision");
+        Ok(query.fetch_all(&self.pool).await?)
     }
 
     /// Returns the stored revisions of a skill, newest first.

@@ -151,7 +151,7 @@ fn an_upload_keeps_its_revisions_and_origin_and_deleting_it_revokes_its_grants()
             metadata: json!({"a": 1}),
             ..Revision::default()
         };
-        wait(store.upload(&[("kiln".into(), revision, vec![0, 255])], origin)).unwrap()[0]
+        wait(store.upload(&[("kiln".into(), revision, vec![0, 255])], origin, false)).unwrap().unwrap()[0]
     };
     assert_eq!([upload("a", "/a"), upload("b", "other"), upload("b", "other")], [1, 2, 2]);
     assert!(wait(store.use_revision("kiln", 1)).unwrap() && !wait(store.use_revision("kiln", 9)).unwrap());
@@ -162,6 +162,13 @@ fn an_upload_keeps_its_revisions_and_origin_and_deleting_it_revokes_its_grants()
         ("/a", "a", true, None, Some("c"))
     );
     assert_eq!(wait(store.archive("b")).unwrap(), Some(("kiln".into(), vec![0, 255])));
+    let publish = |digest: usize, is_immutable: bool| {
+        let revision = Revision { digest: digest.to_string(), version: Some("1.0".into()), ..Revision::default() };
+        wait(store.upload(&[("kiln".into(), revision, vec![1])], "/a", is_immutable)).unwrap()
+    };
+    assert!((0..25).all(|digest| publish(digest, false).is_ok()) && publish(25, true) == Err(0));
+    let versions = wait(store.versions()).unwrap();
+    assert_eq!((versions.len(), &*versions[0].2), (21, "0"));
     for owner in [KILN, SAME_NAME_OTHER_ORIGIN] {
         wait(store.grant(owner, &["network".into()])).unwrap();
     }

@@ -198,6 +198,7 @@ export const TEXTS_IN_CHINESE = {
   Cancel: "取消",
   Save: "保存",
   "Read skills and chat": "读取技能和对话",
+  "Read and upload skills": "读取和上传技能",
   "Also run skills": "还可以运行技能",
   Everything: "全部操作",
   "Delete the agent {0} and its tokens?": "删除智能体 {0} 及其令牌？",

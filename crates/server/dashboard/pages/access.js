@@ -12,7 +12,13 @@ import { skillNames } from "./runs.js";
 /** @typedef {import("./runs.js").Columns} Columns */
 
 /** @type {Record<string, string>} */
-const SCOPES = { read: "Read skills and chat", run: "Also run skills", admin: "Everything" };
+const SCOPES = {
+  read: "Read skills and chat",
+  run: "Also run skills",
+  publish: "Read and upload skills",
+  admin: "Everything",
+};
+const mayHaveAgent = (/** @type {string} */ scope) => scope === "read" || scope === "run";
 
 export function accessPage() {
   const both = (/** @type {Json} */ { agents }) => [agentsCard(agents), tokensCard(agents)];
@@ -91,7 +97,7 @@ function tokensCard(agents) {
   const last = draft("issued", () => ({}));
   const submit = async () => {
     const { name, scope, agent } = state.values;
-    last.issued = await change("/v1/tokens", "POST", { name, scope, agent: (scope !== "admin" && agent) || null });
+    last.issued = await change("/v1/tokens", "POST", { name, scope, agent: (mayHaveAgent(scope) && agent) || null });
     discardDraft("token");
   };
   const revoke = (/** @type {string} */ name) =>
@@ -130,7 +136,7 @@ function tokensCard(agents) {
         { name: "scope", label: t("May do") },
         Object.entries(SCOPES).map(([scope, label]) => [scope, t(label)]),
       ),
-      state.values.scope !== "admin" &&
+      mayHaveAgent(state.values.scope) &&
         choiceField(
           state,
           { name: "agent", label: t("Agent") },

@@ -27,7 +27,7 @@ export const badges = (skill) => [
 ];
 
 /** @param {import("../main.js").Visit} visit */
-export function libraryPage({ isAdmin }) {
+export function libraryPage({ mayUpload }) {
   /** @type {{query: string, count: number, shown: number, isOpen: boolean, stored?: Json, problem?: Json}} */
   const state = draft("library", () => ({ query: "", count: 1, shown: 50, isOpen: false }));
   const url = `/v1/skills?disabled=true&limit=60&query=${encodeURIComponent(state.query)}`;
@@ -47,7 +47,7 @@ export function libraryPage({ isAdmin }) {
       "Library",
       first.value && el("span.faint", { id: "total" }, number(first.value.total)),
       search,
-      isAdmin && uploader(state),
+      mayUpload && uploader(state),
     ),
     failure(state.problem),
     state.stored && stored(state.stored),

@@ -11,7 +11,7 @@ use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, MethodRouter, on};
 use jineng_core::Error;
-use jineng_hosting::{Hosting, Principal, TokenScope, Visitor};
+use jineng_hosting::{Hosting, Principal, TokenScope, Uploads, Visitor};
 use jineng_library::Caller;
 use jineng_text::ErrorCode;
 use schemars::generate::SchemaSettings;
@@ -118,6 +118,17 @@ impl Api {
         self.add_operation(Route { scope: TokenScope::Admin, ..route }, work);
     }
 
+    /// Adds a route that needs a publisher's token, and is given the uploads.
+    pub fn add_publishing<I: RouteInput, O: RouteOutput>(
+        &mut self,
+        route: Route,
+        work: fn(&Uploads, I) -> Result<O, Error>,
+    ) {
+        self.add_operation(Route { scope: TokenScope::Publish, ..route }, move |hosting, _, input| {
+            work(&hosting.uploads, input)
+        });
+    }
+
     fn add_operation<I: RouteInput, O: RouteOutput>(
         &mut self,
         route: Route,
@@ -181,7 +192,7 @@ async fn handle<I: RouteInput, O: RouteOutput>(
 ) -> Result<Response, Problem> {
     let (mut parts, body) = request.into_parts();
     let Authenticated { principal, .. } = parts.extensions.remove().ok_or_else(unauthorized)?;
-    if principal.token.scope < route.scope {
+    if !principal.token.scope.includes(route.scope) {
         let detail = format!("this needs a token with the {} scope", json!(route.scope));
         return Err(Problem::new(StatusCode::FORBIDDEN, ErrorCode::ScopeTooLow, detail, "ask an admin for one"));
     }

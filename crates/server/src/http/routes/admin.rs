@@ -69,9 +69,14 @@ struct IssuedToken {
 
 pub(super) fn add(api: &mut Api) {
     let admin = |method, path, summary| Route::new(method, path, TokenScope::Admin, summary);
-    let upload = admin(Method::POST, "/v1/skills", "Stores the skills of an archive; a known name gets a new revision");
-    api.add_admin(upload.with_status_created().with_workload(Workload::Heavy), |hosting, _, UploadBody(bytes)| {
-        hosting.uploads.add(&bytes).map(Json)
+    let upload = Route::new(
+        Method::POST,
+        "/v1/skills",
+        TokenScope::Publish,
+        "Stores the skills of an archive; a known name gets a new revision",
+    );
+    api.add_publishing(upload.with_status_created().with_workload(Workload::Heavy), |uploads, UploadBody(bytes)| {
+        uploads.add(&bytes).map(Json)
     });
     api.add_admin(
         admin(Method::DELETE, "/v1/skills/{name}", "Deletes an upload with its revisions, grants and storage"),
