@@ -11,7 +11,10 @@ const GROUPS: &[(&str, &[&str])] = &[
     ("Use skills with an agent", &["connect", "disconnect", "ask", "chat", "mcp", "hook"]),
     ("Find and read skills", &["list", "search", "load", "read", "sh", "catalog"]),
     ("Run skills", &["run", "exec", "setup", "grant", "revoke", "schedule", "runs", "tools", "login", "logout"]),
-    ("Install skills", &["add", "remove", "update", "rollback", "sync", "verify", "import", "enable", "disable"]),
+    (
+        "Install skills",
+        &["add", "remove", "update", "outdated", "audit", "rollback", "sync", "verify", "import", "enable", "disable"],
+    ),
     ("Write and share skills", &["new", "check", "test", "eval", "save", "convert", "pack", "hub"]),
     ("Serve a team", &["serve", "token", "agent"]),
     ("Check and improve the setup", &["model", "notify", "doctor", "usage", "learn", "completions"]),

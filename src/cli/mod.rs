@@ -6,9 +6,11 @@
 mod agent_options;
 mod commands;
 mod exit;
+mod facts;
 mod global;
 mod help;
 mod install_options;
+mod install_report;
 mod output;
 mod questions;
 mod run_options;

@@ -79,12 +79,32 @@ fn archives_install_as_each_system_makes_them() {
 }
 
 #[test]
-fn a_name_from_chinese_windows_is_read_and_another_code_page_is_named_as_the_cause() {
-    let (world, named) =
-        (World::new(), |name: &[u8]| patched(zip(&[("SKILL.md", ENTRY), ("QQQQ.md", "x")]), b"QQQQ", name));
-    world.file("project/a.zip", named(b"r\x82su")).run(&["add", "a.zip"]).says(1, "encoding");
-    world.file("project/a.zip", named(b"\xc3\xf7\xcc\xa8")).run(&["add", "a.zip"]).says(0, "");
-    assert_eq!(world.text("project/.agents/skills/kiln/明台.md"), "x");
+fn a_name_is_read_in_the_encoding_that_the_archive_records() {
+    let add = |system, name: &str, bytes: &[u8]| {
+        let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        for (name, content) in [("SKILL.md", ENTRY), (name, "x")] {
+            zip.start_file(name, zip::write::SimpleFileOptions::default().system(system)).unwrap();
+            zip.write_all(content.as_bytes()).unwrap();
+        }
+        let world = World::new();
+        let ran = world
+            .file("project/a.zip", patched(zip.finish().unwrap().into_inner(), b"QQQQ", bytes))
+            .run(&["add", "a.zip"]);
+        (world, ran)
+    };
+    // These bytes are 目录 in GBK, and Ŀ¼ in UTF-8. The second byte of 誠 is a backslash.
+    let (windows, unix, both) = (zip::System::Dos, zip::System::Unix, b"\xc4\xbf\xc2\xbc");
+    for (system, name, bytes, expected, words) in [
+        (windows, "QQQQ", both, "目录", "read as Chinese (GBK): 目录"),
+        (windows, "QQQQ", b"\xd5\x5c\xd0\xc5", "誠信", "GBK"),
+        (windows, "Ŀ¼", both, "Ŀ¼", "Installed"),
+        (unix, "QQQQ", both, "Ŀ¼", "Installed"),
+    ] {
+        let (world, ran) = add(system, name, bytes);
+        ran.says(0, words);
+        assert_eq!(world.text(&format!("project/.agents/skills/kiln/{expected}")), "x");
+    }
+    add(unix, "QQQQ", b"\xc3\xf7\xcc\xa8").1.says(1, "not in the UTF-8 encoding");
 }
 
 #[test]

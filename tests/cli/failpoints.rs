@@ -249,6 +249,8 @@ fn the_copy_of_a_repository_that_a_kill_left_is_deleted() {
         git(&world, arguments);
     }
     let add = ["add", &format!("file://{}", world.path("repo").display())];
+    // Unpacking the built-in skills has failpoints too, so it is done first.
+    world.run(&["list"]).says(0, "");
     let copies = || world.path("tmp").read_dir().unwrap().count();
     assert_eq!((run(&world, &add, "kill:1").code, copies()), (137, 1));
     assert_eq!((run(&world, &add, "").code, copies()), (0, 0));

@@ -32,7 +32,7 @@ fn installed() -> World {
     world
 }
 
-fn lock(world: &World) -> Value {
+pub fn lock(world: &World) -> Value {
     serde_json::from_str(&world.text("project/jineng.lock")).unwrap()
 }
 
@@ -129,7 +129,7 @@ fn a_lock_from_elsewhere_cannot_write_outside_or_start_a_command() {
         ("\"kiln\"", "\"../kiln\"", 1, "not a safe name"),
         ("\"a.md\"", "\"../a.md\"", 1, "not a safe name"),
         (url.as_str(), "ext::touch planted", 1, "not allowed"),
-        ("\"version\": 1", "\"version\": 2", 2, "upgrade"),
+        ("\"version\": 1", "\"version\": 3", 2, "upgrade"),
     ] {
         World::new().file("project/jineng.lock", good.replace(from, to)).run(&["sync"]).says(code, words);
     }

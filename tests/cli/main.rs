@@ -4,6 +4,7 @@
 mod agent;
 mod alerts;
 mod archives;
+mod audit;
 mod authoring;
 mod blockcell;
 mod built_in;
@@ -33,6 +34,7 @@ mod own_tests;
 mod pressure;
 mod promises;
 mod providers;
+mod repositories;
 mod roots;
 mod routing;
 #[cfg(unix)]
@@ -49,4 +51,5 @@ mod tools;
 mod transcripts;
 mod uploads;
 mod usage;
+mod versions;
 mod world;

@@ -6,7 +6,7 @@ use crate::cli::output;
 
 #[derive(clap::Args)]
 pub struct EnableCommand {
-    /// The skills
+    /// The skills, or patterns such as 'gws-*'
     #[arg(required_unless_present = "groups", value_name = "NAME")]
     names: Vec<String>,
     /// A group of built-in skills: finance, markets, crypto, devices, or built-in for all. Repeatable
@@ -17,7 +17,7 @@ pub struct EnableCommand {
 impl EnableCommand {
     pub(super) fn run(self, global: &Global, enabled: bool) -> CommandResult {
         let library = &global.runtime_with_uploads()?.library;
-        let mut names = self.names;
+        let mut names = library.expand_names(&self.names)?;
         for group in &self.groups {
             names.extend(jineng_authoring::built_in_group(library, group)?);
         }

@@ -1,5 +1,6 @@
 use std::fmt::Write;
 
+use jineng_core::is_pattern;
 use jineng_execution::PermissionStatus;
 use jineng_store::Grant;
 use jineng_text::one_line;
@@ -26,7 +27,7 @@ Permissions:
 #[derive(clap::Args)]
 #[command(after_help = PERMISSIONS)]
 pub struct GrantCommand {
-    /// The skill. Without it, every grant is listed
+    /// The skill, or a pattern such as 'gws-*'. Without it, every grant is listed
     name: Option<String>,
     /// What to grant. Without any, nothing is granted
     #[arg(value_name = "PERMISSION")]
@@ -36,7 +37,7 @@ pub struct GrantCommand {
 /// Take back a skill's permissions
 #[derive(clap::Args)]
 pub struct RevokeCommand {
-    /// The skill
+    /// The skill, or a pattern such as 'gws-*'
     name: String,
     /// What to take back. Without any, everything is revoked
     #[arg(value_name = "PERMISSION")]
@@ -70,11 +71,14 @@ impl GrantCommand {
             }
             return exit_with(true);
         };
-        let status = runtime.executor.grant(&user_session(&runtime), name, &self.permissions)?;
-        match global.json {
-            true => output::json(&status)?,
-            false => output::styled(&describe(&status))?,
-        }
+        let session = user_session(&runtime);
+        let names = runtime.library.expand_names(std::slice::from_ref(name))?;
+        // Every name is looked up first, so that one which cannot be granted anything stops them all.
+        names.iter().try_for_each(|name| runtime.executor.permission_status(&session, name).map(drop))?;
+        let grant = |name: &String| runtime.executor.grant(&session, name, &self.permissions);
+        let statuses: Vec<PermissionStatus> = names.iter().map(grant).collect::<Result<_, _>>()?;
+        let value = if is_pattern(name) { json!({"skills": statuses}) } else { json!(statuses.first()) };
+        output::either(global.json, &value, &statuses.iter().map(describe).collect::<String>())?;
         exit_with(true)
     }
 }
@@ -82,15 +86,26 @@ impl GrantCommand {
 impl RevokeCommand {
     pub(super) fn run(self, global: &Global) -> CommandResult {
         let runtime = global.runtime_with_uploads()?;
-        let revocation = runtime.executor.revoke(&user_session(&runtime), &self.name, &self.permissions)?;
-        match global.json {
-            true => output::json(&revocation)?,
-            false => output::raw(format!(
-                "Revoked: {}\nStill granted: {}\n",
+        let session = user_session(&runtime);
+        let mut revocations = Vec::new();
+        let mut text = String::new();
+        for name in runtime.library.expand_names(std::slice::from_ref(&self.name))? {
+            let revocation = runtime.executor.revoke(&session, &name, &self.permissions)?;
+            let mut value = json!(revocation);
+            if is_pattern(&self.name) {
+                writeln!(text, "{NAME}{}{NAME:#}", one_line(&name))?;
+                value["skill"] = name.into();
+            }
+            writeln!(
+                text,
+                "Revoked: {}\nStill granted: {}",
                 list(&revocation.revoked, "nothing"),
                 list(&revocation.granted, "nothing")
-            ))?,
+            )?;
+            revocations.push(value);
         }
+        let value = if is_pattern(&self.name) { json!({"skills": revocations}) } else { json!(revocations.first()) };
+        output::either(global.json, &value, &text)?;
         exit_with(true)
     }
 }

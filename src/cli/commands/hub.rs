@@ -20,6 +20,9 @@ pub enum HubCommand {
         /// The site's folder
         #[arg(short, long, value_name = "SITE")]
         output: PathBuf,
+        /// Fail, and not only warn, if a skill has changed and its version has not
+        #[arg(long)]
+        immutable_versions: bool,
     },
     /// Find skills in the configured hubs
     Search {
@@ -48,8 +51,8 @@ impl HubCommand {
     pub(super) fn run(self, global: &Global) -> CommandResult {
         let spinner = Spinner::new();
         let (value, text) = match self {
-            Self::Build { folder, output } => {
-                let offers = hubs::build(&folder, &output)?;
+            Self::Build { folder, output, immutable_versions } => {
+                let offers = hubs::build(&folder, &output, immutable_versions)?;
                 let text = format!(
                     "Wrote {} to {}. Serve that folder, then: jineng add URL\n",
                     counted(offers.len(), "skill"),
@@ -64,11 +67,16 @@ impl HubCommand {
                 found.errors.iter().for_each(output::error);
                 let width = found.matches.iter().map(|found| found.name.width()).max().unwrap_or(0);
                 let lines = found.matches.iter().map(|found| {
-                    format!(
+                    let mut line = format!(
                         "{NAME}{}{NAME:#}  {}\n",
                         output::pad(&found.name, width),
                         output::fit(&found.description, width + 2)
-                    )
+                    );
+                    let versions = output::fit(&format!("versions: {}", found.versions.join(", ")), width + 2);
+                    line.extend(
+                        (!found.versions.is_empty()).then(|| format!("{:width$}  {FAINT}{versions}{FAINT:#}\n", "")),
+                    );
+                    line
                 });
                 let hint =
                     found.matches.first().map_or("No skill fits.".into(), |first| match first.hub.contains("://") {

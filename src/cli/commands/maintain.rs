@@ -8,7 +8,8 @@ use serde_json::json;
 
 use crate::cli::exit::{CommandResult, exit_with};
 use crate::cli::global::Global;
-use crate::cli::install_options::{DestinationFlags, InstallFlags, print_report};
+use crate::cli::install_options::{AskFirst, DestinationFlags, InstallFlags};
+use crate::cli::install_report::{Detail, print_report};
 use crate::cli::output::{self, ERROR, FAINT, GOOD, NAME, Spinner};
 
 /// Install exactly what jineng.lock names
@@ -20,10 +21,10 @@ pub struct SyncCommand {
 
 /// Update skills from their sources
 ///
-/// At a terminal, it first shows the changes and any new permissions, and asks.
+/// At a terminal, it first shows the diff, any new permissions and what an audit newly finds, and asks.
 #[derive(clap::Args)]
 pub struct UpdateCommand {
-    /// The skills [default: all]
+    /// The skills, or patterns such as 'gws-*' [default: all]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
     /// Do not ask first
@@ -33,10 +34,20 @@ pub struct UpdateCommand {
     flags: InstallFlags,
 }
 
+/// List the skills that have updates, and change nothing
+#[derive(clap::Args)]
+pub struct OutdatedCommand {
+    /// The skills, or patterns such as 'gws-*' [default: all]
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+    #[command(flatten)]
+    destination: DestinationFlags,
+}
+
 /// Return skills to the version that this machine had before
 #[derive(clap::Args)]
 pub struct RollbackCommand {
-    /// The skills
+    /// The skills, or patterns such as 'gws-*'
     #[arg(required = true, value_name = "NAME")]
     names: Vec<String>,
     #[command(flatten)]
@@ -48,7 +59,7 @@ pub struct RollbackCommand {
 /// The files that they generated are kept.
 #[derive(clap::Args)]
 pub struct RemoveCommand {
-    /// The skills
+    /// The skills, or patterns such as 'gws-*'
     #[arg(required = true, value_name = "NAME")]
     names: Vec<String>,
     #[command(flatten)]
@@ -78,13 +89,51 @@ pub struct VerifyCommand {
 
 impl SyncCommand {
     pub(super) fn run(self, global: &Global) -> CommandResult {
-        carry_out(Maintenance::Sync, &self.flags, false, global)
+        carry_out(Maintenance::Sync, &self.flags, AskFirst::Never, global)
     }
 }
 
 impl UpdateCommand {
     pub(super) fn run(self, global: &Global) -> CommandResult {
-        carry_out(Maintenance::Update(&self.names), &self.flags, !self.yes, global)
+        carry_out(
+            Maintenance::Update(&self.names),
+            &self.flags,
+            if self.yes { AskFirst::Never } else { AskFirst::Always },
+            global,
+        )
+    }
+}
+
+impl OutdatedCommand {
+    pub(super) fn run(self, global: &Global) -> CommandResult {
+        let runtime = global.runtime_without_skills()?;
+        let spinner = Spinner::new();
+        let progress = |text: &str| spinner.show(text);
+        let installer = Installer::new(&runtime.library, self.destination.get(), &progress)?;
+        // A local edit would stop the update, but does not change whether there is one.
+        let report = installer.plan(Maintenance::Update(&self.names))?.force(true).preview()?;
+        spinner.clear();
+        let has_news = |change: &&Change| {
+            change.error.is_some()
+                || change.action == ChangeKind::Update
+                || change.action == ChangeKind::None && change.note.is_some()
+        };
+        let outdated = Vec::from_iter(report.skills.iter().filter(has_news));
+        let mut text = String::new();
+        for change in outdated.iter().filter(|change| change.error.is_none()) {
+            let [from, to, note] =
+                [&change.from, &change.to, &change.note].map(|text| one_line(text.as_deref().unwrap_or_default()));
+            let news = if change.action == ChangeKind::Update {
+                format!("→ {to}")
+            } else {
+                format!("stays within its range; {note}")
+            };
+            writeln!(text, "{NAME}{}{NAME:#}  {from} {news}  {FAINT}{}{FAINT:#}", change.name, change.source)?;
+        }
+        text.extend(outdated.is_empty().then_some("Every skill is up to date.\n"));
+        output::either(global.json, &json!({"skills": outdated}), &text)?;
+        report.errors().filter(|_| !global.json).for_each(|error| output::error(&error));
+        exit_with(report.errors().next().is_none())
     }
 }
 
@@ -92,9 +141,10 @@ impl RemoveCommand {
     pub(super) fn run(self, global: &Global) -> CommandResult {
         let Self { names, flags, .. } = &self;
         if !self.upload {
-            return carry_out(Maintenance::Remove(names), flags, false, global);
+            return carry_out(Maintenance::Remove(names), flags, AskFirst::Never, global);
         }
         let stored = global.runtime_with_uploads()?.hosting.uploads;
+        let names = &stored.expand_names(names)?;
         let uploads = stored.named(names)?;
         if !flags.dry_run {
             stored.delete(names)?;
@@ -102,20 +152,20 @@ impl RemoveCommand {
         let removal = Change { action: ChangeKind::Remove, ends_grants: true, ends_state: true, ..Change::default() };
         let changes =
             uploads.into_iter().map(|upload| Change { name: upload.skill, source: upload.origin, ..removal.clone() });
-        let report = InstallReport { applied: !flags.dry_run, skills: changes.collect(), is_blocked: false };
-        exit_with(print_report(&report, true, global)?)
+        let report = InstallReport { applied: !flags.dry_run, skills: changes.collect(), ..InstallReport::default() };
+        exit_with(print_report(&report, Detail::Usual, global)?)
     }
 }
 
 impl RollbackCommand {
     pub(super) fn run(self, global: &Global) -> CommandResult {
-        carry_out(Maintenance::Rollback(&self.names), &self.flags, false, global)
+        carry_out(Maintenance::Rollback(&self.names), &self.flags, AskFirst::Never, global)
     }
 }
 
 impl ImportCommand {
     pub(super) fn run(self, global: &Global) -> CommandResult {
-        carry_out(Maintenance::Import(self.file.as_deref()), &self.flags, false, global)
+        carry_out(Maintenance::Import(self.file.as_deref()), &self.flags, AskFirst::Never, global)
     }
 }
 
@@ -146,13 +196,13 @@ impl VerifyCommand {
     }
 }
 
-/// Plans a change and carries it out. With `confirm`, a person at a terminal is asked first.
-fn carry_out(maintenance: Maintenance<'_>, flags: &InstallFlags, confirm: bool, global: &Global) -> CommandResult {
+/// Plans a change and carries it out.
+fn carry_out(maintenance: Maintenance<'_>, flags: &InstallFlags, ask: AskFirst, global: &Global) -> CommandResult {
     let runtime = global.runtime_without_skills()?;
     let spinner = Spinner::new();
     let progress = |text: &str| spinner.show(text);
     let installer = Installer::new(&runtime.library, flags.destination.get(), &progress)?;
     let plan = installer.plan(maintenance)?;
     spinner.clear();
-    exit_with(flags.carry_out(plan, confirm, global)?)
+    exit_with(flags.carry_out(plan, ask, global)?)
 }

@@ -4,6 +4,7 @@ mod add;
 mod agent;
 #[cfg(feature = "agent")]
 mod ask;
+mod audit;
 mod author;
 mod catalog;
 #[cfg(feature = "agent")]
@@ -81,6 +82,8 @@ pub(super) enum AnyCommand {
     #[command(alias = "uninstall")]
     Remove(maintain::RemoveCommand),
     Update(maintain::UpdateCommand),
+    Outdated(maintain::OutdatedCommand),
+    Audit(audit::AuditCommand),
     Rollback(maintain::RollbackCommand),
     Sync(maintain::SyncCommand),
     Verify(maintain::VerifyCommand),
@@ -148,6 +151,8 @@ impl AnyCommand {
             Self::Add(command) => command.run(global),
             Self::Remove(command) => command.run(global),
             Self::Update(command) => command.run(global),
+            Self::Outdated(command) => command.run(global),
+            Self::Audit(command) => command.run(global),
             Self::Rollback(command) => command.run(global),
             Self::Sync(command) => command.run(global),
             Self::Verify(command) => command.run(global),

@@ -34,7 +34,9 @@ pub enum ScopeFlag {
     Read,
     /// Also run them, within their grants
     Run,
-    /// Also upload, grant, schedule and issue tokens
+    /// Read and upload skills
+    Publish,
+    /// Everything: also grant, schedule and issue tokens
     Admin,
 }
 
@@ -67,6 +69,7 @@ impl From<ScopeFlag> for TokenScope {
         match scope {
             ScopeFlag::Read => Self::Read,
             ScopeFlag::Run => Self::Run,
+            ScopeFlag::Publish => Self::Publish,
             ScopeFlag::Admin => Self::Admin,
         }
     }
