@@ -69,7 +69,10 @@ pub(super) fn remove_running_lines(pages: &mut [PageText]) -> Vec<String> {
         PAGE_NUMBER.is_match(&line.line.text) && line.is_set_off
             || is_own_number
             || line.depth < OUTER_EDGE && BROWSER_LINE.is_match(&line.line.text)
-            || !is_heading && !line.is_row && recurrences >= if page_count > 5 { 2 } else { 1 }
+            || !is_heading
+                && !line.is_row
+                && !continues_sentence(line)
+                && recurrences >= if page_count > 5 { 2 } else { 1 }
     };
     let mut removed = BTreeSet::new();
     for edge in &edges {
@@ -85,6 +88,11 @@ pub(super) fn remove_running_lines(pages: &mut [PageText]) -> Vec<String> {
         }
     }
     Vec::from_iter(removed)
+}
+
+/// Returns whether a line at the top is the rest of a sentence. In repetitive text, such a line can recur by chance.
+fn continues_sentence(line: &MarginLine) -> bool {
+    line.is_at_top && line.line.text.starts_with(char::is_lowercase) && line.line.text.split(' ').count() > 8
 }
 
 /// Returns the lines in the top margin and those in the bottom margin, each from the edge inwards.
