@@ -146,7 +146,14 @@ fn images_after(message: &Message, takes_images: bool) -> Option<ChatMessage> {
 
 /// Returns whether the server ended the reply. In two protocols, genai reports an end also when the connection just closes.
 pub(super) fn is_complete(protocol: Protocol, end: &StreamEnd) -> bool {
-    end.captured_stop_reason.is_some() || !matches!(protocol, Protocol::Responses | Protocol::Gemini)
+    match &end.captured_stop_reason {
+        // OpenRouter, vLLM and DeepSeek end a reply with one of these when they fail in the middle of it.
+        Some(StopReason::Other(reason)) => {
+            !["error", "abort", "insufficient_system_resource"].contains(&reason.as_str())
+        }
+        Some(_) => true,
+        None => !matches!(protocol, Protocol::Responses | Protocol::Gemini),
+    }
 }
 
 pub(super) fn read(end: StreamEnd) -> (ModelReply, TokenUsage) {
