@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
 
-use crate::model::{Model, calls, loads, says, uses};
+use crate::model::{Model, calls, chunk, events, loads, says, uses};
 use crate::stand_in::{Asked, Reply};
 use crate::world::World;
 
@@ -173,6 +173,7 @@ fn the_model_cannot_reach_the_evals_by_any_tool() {
         json!([{"id": 1, "prompt": "保费多少？", "expected_output": "Zq-answer", "assertions": [{"contains": "x"}]}]),
     );
     world.bundled("fees/notes.md", "Zq-open").bundled("fees/fees-workspace/old.md", "Zq-answer");
+    world.bundled("fees/v1/evals/evals.json", "Zq-answer").bundled("fees/results/iteration-1/report.html", "Zq-answer");
     let folder = world.path("home/.jineng/skills/fees").display().to_string();
     let model = Model::answering(&world, move |asked| match step(asked) {
         0 => calls("read_skill_files", json!({"skill": "fees", "paths": ["evals/evals.json", "notes.md"]})),
@@ -279,4 +280,39 @@ fn new_skills_and_the_knowledge_example_have_evals_that_run() {
     }
     let report = world.json(&["eval", "rag-knowledge-explorer", "--runs", "1", "--judge", "judge", "--no-triggers"]);
     assert_eq!((report["with_skill"]["runs"].as_u64(), &report["errors"]), (Some(7), &json!({})));
+}
+
+#[test]
+fn a_reply_that_the_server_ends_with_an_error_is_not_graded() {
+    let world = fees(json!([fee_case()]));
+    let end = format!("data: {}", json!({"choices": [{"index": 0, "delta": {}, "finish_reason": "error"}]}));
+    let _model = Model::answering(&world, move |_| {
+        events([chunk(json!({"content": "保费"})), end.clone(), "data: [DONE]".into()])
+    });
+    assert_eq!(rates(&world.json(&["eval", "fees", "--runs", "1"])), json!([null, null]));
+}
+
+#[test]
+fn a_broken_eval_file_is_reported_by_eval_and_by_check() {
+    let world = fees(json!([{"prompt": "?", "assertions": [{"file": "a.txt", "contain": "42"}]}]));
+    let _model = Model::answering(&world, knows_what_it_read);
+    world.run(&["eval", "fees"]).says(2, "unknown key `contain`");
+    world.run(&["check", "fees", "--strict"]).says(1, "evals-invalid");
+    world.bundled("fees/evals/evals.json", json!([fee_case()]).to_string()).bundled("fees/evals/triggers.json", "[,]");
+    world.run(&["eval", "fees"]).says(2, "triggers.json");
+}
+
+#[test]
+fn dot_files_count_and_a_pattern_matches_in_any_folder() {
+    let assertions = json!([{"file": ".github/ci-*.yml", "contains": "seen"}, {"file": "ci-*"}]);
+    let world = fees(json!([{"prompt": "?", "files": ["evals/files/repo"], "assertions": assertions}]));
+    world.bundled("fees/evals/files/repo/.eslintrc", "{}");
+    let _model = Model::answering(&world, |asked| match step(asked) {
+        0 => loads("working-folder"),
+        1 if asked.body.contains(".eslintrc") => {
+            uses("working-folder", "write_file", json!({"path": ".github/ci-1.yml", "content": "seen"}))
+        }
+        _ => says("Done."),
+    });
+    assert_eq!(rates(&world.json(&["eval", "fees", "--runs", "1", "--allow", "fs.read,fs.write"])), json!([1.0, 1.0]));
 }

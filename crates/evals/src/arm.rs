@@ -1,5 +1,6 @@
 //! What the model has in one arm of an evaluation.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use jineng_action::Permission;
 use jineng_core::paths::{real_path, skills_folder};
 use jineng_core::{Error, Library};
 use jineng_execution::{Cancellation, Executor, RunSession};
-use jineng_library::{Caller, ScanResult, Scanner, SkillEntry, Snapshot};
+use jineng_library::{Bundle, Caller, HiddenPaths, ScanResult, Scanner, SkillEntry, Snapshot};
 use jineng_package::{Tree, TreeFile};
 use jineng_text::ErrorCode;
 use tempfile::TempDir;
@@ -98,10 +99,21 @@ pub(crate) fn snapshot_of(entries: impl IntoIterator<Item = Arc<SkillEntry>>) ->
     Snapshot::new(ScanResult { entries: entries.into_iter().collect(), diagnostics: Vec::new() }, &[])
 }
 
-/// Returns the folders in a skill that would give its answers away: its evals, and any results.
+/// Returns the folders in a skill that would give its answers away: evals, also those of an older copy, and any results.
 pub(crate) fn answer_folders(entry: &SkillEntry, results: &Path) -> Vec<PathBuf> {
-    let own = ["evals".into(), default_results(entry)].map(|name| entry.folder.join(name));
-    own.iter().map(|path| real_path(path)).chain([real_path(results)]).collect()
+    let files = Bundle::open(&entry.folder, HiddenPaths::default()).map(|bundle| bundle.files_with_dot_names());
+    let mut folders = BTreeSet::from(["evals".into(), PathBuf::from(default_results(entry))]);
+    for path in files.iter().flatten().map(|file| Path::new(&file.path)) {
+        let is_iteration =
+            |folder: &&Path| folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with("iteration-"));
+        folders.extend(
+            path.ancestors()
+                .skip(1)
+                .filter(|folder| is_iteration(folder) || folder.ends_with("evals"))
+                .map(PathBuf::from),
+        );
+    }
+    folders.iter().map(|folder| real_path(&entry.folder.join(folder))).chain([real_path(results)]).collect()
 }
 
 /// Returns the name that the standard gives to the folder of a skill's results.

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use globset::GlobMatcher;
 use jineng_action::{Task, canonical_name};
 use jineng_core::Error;
 use jineng_documents::{ConvertOptions, FileFormat};
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::arm::{Scratch, altered, snapshot_of};
-use crate::judge::{self, Exhibit};
+use crate::judge::{self, Exhibit, Ruling};
 use crate::plan::EvalPlan;
 use crate::suite::{AssertionCheck, EvalCase, TextPattern};
 use crate::trial::{Transcript, request_of};
@@ -26,9 +27,6 @@ pub(crate) struct Grade {
     pub passed: bool,
     pub evidence: String,
 }
-
-/// Whether an assertion holds, and why.
-pub(crate) type Ruling = (bool, String);
 
 /// Grades a trial. An error means that a judge or a checking script could not tell.
 pub(crate) fn grade(
@@ -80,17 +78,12 @@ fn match_text(subject: &str, text: &str, patterns: &[TextPattern]) -> Ruling {
     all.iter().find(|(passed, _)| !passed).or(all.first()).cloned().unwrap_or((true, format!("{subject} was made.")))
 }
 
-/// `wanted` is a file's path or the end of it, or `*` and the end of its name.
-fn match_file(wanted: &str, outputs: &Tree, patterns: &[TextPattern]) -> Ruling {
-    let is_wanted = |path: &&String| match wanted.strip_prefix('*') {
-        Some(end) => path.ends_with(end),
-        None => Path::new(path).ends_with(wanted.trim_start_matches("./")),
-    };
+fn match_file(wanted: &GlobMatcher, outputs: &Tree, patterns: &[TextPattern]) -> Ruling {
     let check = |path: &String| match text_of(path, outputs) {
         Err(cause) if !patterns.is_empty() => (false, format!("{path}: {cause}.")),
         text => match_text(path, &text.unwrap_or_default(), patterns),
     };
-    let best = outputs.0.keys().filter(is_wanted).map(check).max_by_key(|(passed, _)| *passed);
+    let best = outputs.0.keys().filter(|path| wanted.is_match(path)).map(check).max_by_key(|(passed, _)| *passed);
     best.unwrap_or_else(|| (false, format!("The run made {}.", listed(outputs.0.keys(), "no file"))))
 }
 
@@ -137,8 +130,12 @@ fn run_script(
     let said = ["stdout", "stderr"].map(|stream| outcome.output[stream].as_str().unwrap_or_default().trim()).join("\n");
     // A program that cannot import a package exits with 1 too.
     let lacks_package = ["ModuleNotFoundError", "MODULE_NOT_FOUND"].iter().any(|sign| said.contains(sign));
+    // So does Python if the script does not compile. It then prints no traceback.
+    let is_broken = path.ends_with(".py")
+        && !said.contains("Traceback")
+        && ["SyntaxError:", "IndentationError:"].iter().any(|sign| said.contains(sign));
     match (outcome.output["exit_code"].as_i64(), outcome.error) {
-        (Some(code @ (0 | 1)), _) if !lacks_package => {
+        (Some(code @ (0 | 1)), _) if !lacks_package && !is_broken => {
             Ok((code == 0, format!("It exited with {code}. {}", said.trim()).trim().into()))
         }
         (_, fault) => {

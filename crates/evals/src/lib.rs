@@ -29,3 +29,4 @@ pub use edit::compare_edit;
 pub use evaluation::{Evaluation, Forecast};
 pub use plan::EvalOptions;
 pub use report::{ArmSummary, CaseSummary, Conclusion, EvalReport, TriggerSummary};
+pub use suite::check_cases;

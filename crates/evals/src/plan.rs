@@ -71,7 +71,7 @@ impl EvalPlan {
         }
         let cases = read_cases(cases_from.unwrap_or(&skill.folder), &options.cases)?;
         let with_triggers = options.with_triggers && options.cases.is_empty();
-        let triggers = with_triggers.then(|| TriggerSet::of(library, &skill, &output)).flatten();
+        let triggers = with_triggers.then(|| TriggerSet::of(library, &skill, &output)).transpose()?.flatten();
         if cases.is_empty() && triggers.is_none() {
             let message = format!("`{}` has no cases in {EVALS_FILE}", skill.skill.name);
             return Err(Error::not_found(

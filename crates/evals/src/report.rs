@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::grade::Grade;
+use crate::judge::UNQUOTED;
 use crate::plan::EvalPlan;
 use crate::statistics::{interval, mean, pass_rate};
 use crate::trial::Transcript;
@@ -272,7 +273,11 @@ fn warnings_of_runs(trials: &[TrialResult]) -> Vec<String> {
         let cut = transcript.truncated.then(|| "the model's own limit cut the answer".into());
         Vec::from_iter(denials.chain(cut).chain(transcript.gave_up.clone()))
     };
-    let all = count_alike(trials.iter().filter_map(|trial| trial.transcript.as_ref()).flat_map(of_run));
+    let has_unquoted =
+        |trial: &&TrialResult| trial.grades.iter().flatten().any(|grade| grade.evidence.starts_with(UNQUOTED));
+    let unquoted =
+        trials.iter().filter(has_unquoted).map(|_| "the judge passed an assertion without quoting the answer".into());
+    let all = count_alike(trials.iter().filter_map(|trial| trial.transcript.as_ref()).flat_map(of_run).chain(unquoted));
     all.into_iter().map(|(text, runs)| format!("in {}, {text}", counted(runs, "run"))).collect()
 }
 

@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use globset::{Glob, GlobMatcher};
 use jineng_authoring::EVALS_FILE;
 use jineng_core::Error;
 use jineng_library::{Bundle, BundleError, HiddenPaths};
 use jineng_package::{MAX_BYTES, Tree};
-use jineng_skill::name;
+use jineng_skill::{Diagnostic, name};
 use jineng_text::{clip, parse_json};
 use regex::Regex;
 use serde_json::Value;
@@ -15,6 +16,8 @@ use serde_json::Value;
 const MAX_CASES: usize = 1_000;
 const MAX_FILE_BYTES: u64 = 32 << 20;
 const CHECKS: [&str; 6] = ["file", "contains", "not_contains", "regex", "tool", "script"];
+/// The other keys that an assertion with a check may have.
+const LABELS: [&str; 8] = ["text", "description", "name", "id", "comment", "type", "value", "args"];
 
 /// A request, and what must be true of the answer.
 pub(crate) struct EvalCase {
@@ -37,7 +40,7 @@ pub(crate) enum AssertionCheck {
     /// A judge decides whether the text is true.
     Sentence,
     /// The answer, or else a file that the run made, passes all these tests. A file must at least exist.
-    Text { file: Option<String>, patterns: Vec<TextPattern> },
+    Text { file: Option<GlobMatcher>, patterns: Vec<TextPattern> },
     /// A call of this tool, or of the script with this path, succeeded.
     Tool(String),
     /// This script of the skill, with these arguments, exits with 0.
@@ -93,6 +96,14 @@ pub(crate) fn read_cases(folder: &Path, only: &[String]) -> Result<Vec<EvalCase>
     }
 }
 
+/// Returns a warning if the skill in `folder` has cases that cannot be run.
+pub fn check_cases(folder: &Path) -> Option<Diagnostic> {
+    let path = folder.join(EVALS_FILE);
+    let error = path.is_file().then(|| read_cases(folder, &[]).err())??;
+    let cause = error.message().trim_start_matches(&format!("{}: ", path.display()));
+    Some(Diagnostic::warning(&path, 1, "evals-invalid", cause))
+}
+
 fn is_only_a_trigger(case: &Value) -> bool {
     let has_any = |keys: [&str; 3]| keys.iter().any(|key| case.get(key).is_some());
     has_any(["should_trigger", "shouldTrigger", "should-trigger"])
@@ -122,10 +133,10 @@ fn add_input(files: &mut Tree, written: &str, prompt: &str, bundle: &Bundle, fol
     let written = written.trim_start_matches("./").trim_end_matches('/');
     let base = if folder.join(written).exists() { "" } else { "evals/" };
     let source = format!("{base}{written}");
-    let mut paths = Vec::from_iter(
-        bundle.files().into_iter().map(|file| file.path).filter(|path| Path::new(path).starts_with(&source)),
-    );
-    if paths.is_empty() {
+    let listed = bundle.files_with_dot_names().into_iter().map(|file| file.path);
+    let mut paths = Vec::from_iter(listed.filter(|path| Path::new(path).starts_with(&source)));
+    let is_listed = !paths.is_empty();
+    if !is_listed {
         paths.push(if Path::new(written).is_absolute() { written.into() } else { source });
     }
     for path in paths {
@@ -135,7 +146,9 @@ fn add_input(files: &mut Tree, written: &str, prompt: &str, bundle: &Bundle, fol
         let bytes = bundle.read(Path::new(&path), MAX_BYTES).map_err(|error| error.to_string())?;
         let short = ["evals/files/", "evals/"].iter().find_map(|start| path.strip_prefix(start));
         let place = short.filter(|_| !prompt.contains(written)).unwrap_or(&path[base.len()..]);
-        files.put(place, bytes).map_err(|error| format!("cannot be used: {}", error.message))?;
+        // A path that no listing gave may have `..` in it, which `put` refuses.
+        let added = if is_listed { files.copy_in(place, bytes, folder) } else { files.put(place, bytes) };
+        added.map_err(|error| format!("cannot be used: {}", error.message))?;
     }
     Ok(())
 }
@@ -158,17 +171,33 @@ fn read_assertion(written: &Value) -> Result<Assertion, String> {
     if let Some((key, _)) = given.iter().find(|(_, value)| value.is_empty()) {
         return Err(format!("an assertion has an empty `{key}`"));
     }
+    // A misspelt check would otherwise pass whatever the answer is.
+    let mut keys = written.as_object().into_iter().flat_map(|fields| fields.keys().map(String::as_str));
+    if let Some(key) = keys.find(|key| !given.is_empty() && !CHECKS.contains(key) && !LABELS.contains(key)) {
+        return Err(format!("an assertion has the unknown key `{key}`; the checks are {}", CHECKS.join(", ")));
+    }
     let check = match &given[..] {
         [] => label.map(|_| AssertionCheck::Sentence).ok_or_else(unknown)?,
         [("tool", tool)] => AssertionCheck::Tool(tool.clone()),
         [("script", path)] => AssertionCheck::Script(path.clone(), items(&written["args"]).iter().map(plain).collect()),
         _ => {
             let patterns = given.iter().filter(|(key, _)| *key != "file").map(|(key, value)| read_pattern(key, value));
-            AssertionCheck::Text { file: argument("file"), patterns: patterns.collect::<Result<_, _>>()? }
+            AssertionCheck::Text {
+                file: argument("file").as_deref().map(read_file_pattern).transpose()?,
+                patterns: patterns.collect::<Result<_, _>>()?,
+            }
         }
     };
     let described = || Vec::from_iter(given.iter().map(|(key, value)| format!("{key}: {value}"))).join(", ");
     Ok(Assertion { text: label.map_or_else(described, Into::into), check })
+}
+
+/// Reads a file's path or the end of it, in which `*` stands for any text.
+fn read_file_pattern(written: &str) -> Result<GlobMatcher, String> {
+    let pieces =
+        Vec::from_iter(written.trim_start_matches("./").trim_start_matches("**/").split('*').map(globset::escape));
+    let glob = Glob::new(&format!("**/{}", pieces.join("*"))).map_err(|error| error.to_string())?;
+    Ok(glob.compile_matcher())
 }
 
 fn read_pattern(key: &str, value: &str) -> Result<TextPattern, String> {

@@ -146,7 +146,7 @@ fn collect_outputs(scratch: &Scratch, case: &EvalCase, answer: &mut String) -> R
         *answer = answer.replace(&*folder.join("").to_string_lossy(), "");
         let nested = Vec::from_iter(of_skills.iter().any(|own| own == folder).then(|| "runs".into()));
         let Ok(bundle) = Bundle::open(folder, HiddenPaths::folders(nested)) else { continue };
-        for file in bundle.files() {
+        for file in if folder == library.workspace() { bundle.files_with_dot_names() } else { bundle.files() } {
             let unreadable =
                 |error| Error::refused(ErrorCode::Unreadable, format!("the output `{}` {error}", file.path), "");
             let bytes = bundle.read(Path::new(&file.path), MAX_BYTES).map_err(unreadable)?;

@@ -25,11 +25,15 @@ pub(crate) struct TriggerSet {
 
 impl TriggerSet {
     /// Returns `None` if the skill has no trigger evals, or if a model may not choose it.
-    pub fn of(library: &Library, skill: &Arc<SkillEntry>, results: &Path) -> Option<Self> {
+    pub fn of(library: &Library, skill: &Arc<SkillEntry>, results: &Path) -> Result<Option<Self>, Error> {
         let all = snapshot_of([skill].into_iter().chain(library.snapshot().active()).cloned());
-        let (evals, skills) = route_triggers(library, skill, &all);
+        let (evals, skills) = route_triggers(library, skill, &all)?;
         let skills = skills.withholding(answer_folders(skill, results)).into();
-        (!evals.is_empty() && skill.is_open_to(Caller::Model)).then(|| Self { evals, key: skill.key.clone(), skills })
+        Ok((!evals.is_empty() && skill.is_open_to(Caller::Model)).then(|| Self {
+            evals,
+            key: skill.key.clone(),
+            skills,
+        }))
     }
 
     /// Returns whether the model loads the skill for this request. It can search and read, but run nothing.

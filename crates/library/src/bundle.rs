@@ -138,6 +138,15 @@ impl Bundle {
 
     /// Lists the readable files, shallowest first. Dot files and dependency folders are left out.
     pub fn files(&self) -> Vec<BundledFile> {
+        self.list(false)
+    }
+
+    /// Lists the files as [`Self::files`] does, and also those with a name such as `.gitignore`.
+    pub fn files_with_dot_names(&self) -> Vec<BundledFile> {
+        self.list(true)
+    }
+
+    fn list(&self, with_dot_names: bool) -> Vec<BundledFile> {
         let mut files = Vec::new();
         let mut folders = std::collections::VecDeque::from([String::new()]);
         let mut seen = 0;
@@ -148,7 +157,9 @@ impl Bundle {
             entries.sort_by_cached_key(|entry| entry.file_name());
             for entry in entries {
                 let name = entry.file_name();
-                let Some(name) = name.to_str().filter(|text| !text.starts_with('.') && !is_skipped(&name)) else {
+                let Some(name) =
+                    name.to_str().filter(|text| (with_dot_names || !text.starts_with('.')) && !is_skipped(&name))
+                else {
                     continue;
                 };
                 let path = format!("{folder}{name}");

@@ -70,6 +70,8 @@ impl CheckCommand {
         let target = self.target.map(Into::into).unwrap_or_default();
         let mut report = jineng_authoring::check(&paths, target, &jineng_runtime::offline_toolkit())?;
         report.notes.extend(global.missing_packages(&report.skills));
+        #[cfg(feature = "agent")]
+        report.diagnostics.extend(report.skills.iter().filter_map(|entry| jineng_evals::check_cases(&entry.folder)));
         if global.json && self.fix {
             let mut value = json!(report);
             value["fixed"] = fixed.iter().map(|path| path.to_string_lossy()).collect();

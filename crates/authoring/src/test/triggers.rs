@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use aho_corasick::AhoCorasick;
-use jineng_core::Library;
+use jineng_core::{Error, Library};
 use jineng_library::{Caller, Decision, ScanResult, SkillEntry, Snapshot, fold};
 use jineng_text::one_line;
 use serde::Deserialize;
@@ -66,9 +66,19 @@ pub struct RoutedTrigger {
     pub router_passes: bool,
 }
 
-/// Runs a skill's valid trigger evals. Also returns the snapshot that was searched, in which no skill quotes them.
-pub fn route_triggers(library: &Library, entry: &SkillEntry, snapshot: &Snapshot) -> (Vec<RoutedTrigger>, Snapshot) {
-    let evals = Vec::from_iter(evals_of(entry).into_iter().filter_map(|(_, eval)| eval.ok()));
+/// Runs a skill's trigger evals. Also returns the snapshot that was searched, in which no skill quotes them.
+pub fn route_triggers(
+    library: &Library,
+    entry: &SkillEntry,
+    snapshot: &Snapshot,
+) -> Result<(Vec<RoutedTrigger>, Snapshot), Error> {
+    let read = |(path, eval): (PathBuf, Result<TriggerEval, String>)| {
+        eval.map_err(|cause| Error::invalid(format!("{}: {cause}", path.display()), "mend the file"))
+    };
+    // A case's input files are no evals, and may be broken on purpose.
+    let own =
+        evals_of(entry).into_iter().filter(|(path, _)| !path.parent().is_some_and(|folder| folder.ends_with("files")));
+    let evals: Vec<TriggerEval> = own.map(read).collect::<Result<_, _>>()?;
     let snapshot = without_queries(snapshot, &Vec::from_iter(evals.iter().map(|eval| eval.query.as_str())));
     if !evals.is_empty() {
         library.add_embeddings(&snapshot);
@@ -78,7 +88,7 @@ pub fn route_triggers(library: &Library, entry: &SkillEntry, snapshot: &Snapshot
         query: eval.query,
         should_trigger: eval.should_trigger,
     };
-    (evals.into_iter().map(route).collect(), snapshot)
+    Ok((evals.into_iter().map(route).collect(), snapshot))
 }
 
 /// Returns why the eval fails, if it does.
