@@ -99,6 +99,23 @@ fn a_script_that_reads_a_field_that_the_result_lacks_is_sent_back() {
 }
 
 #[test]
+fn a_word_of_a_result_that_the_script_ignores_is_not_kept() {
+    let (world, service) = weather();
+    let stores = json!({"action": "set", "key": "sky", "value": "sunny"});
+    let mut replies = turn(&service);
+    replies.insert(1, uses("weather", "storage", stores));
+    let script = |value: &str| {
+        format!(
+            "{}call_tool(\"storage\", #{{action: \"set\", key: \"sky\", value: {value}}});\n",
+            fetches(&service.url, "${city}")
+        )
+    };
+    let _model = Model::start(&world, replies.into_iter().chain([draft(&(script("\"sunny\"") + "city"))]).collect());
+    world.run(&["ask", "/weather in Beijing", "--record", "talk.json"]).says(0, "sunny");
+    Terminal::start(world.command(&["save", "city-weather", "talk.json"])).sees("which it ignores");
+}
+
+#[test]
 fn a_secret_is_not_recorded_and_a_turn_that_needs_a_model_is_refused() {
     let (world, service) = weather();
     let refused = |file: &str, call: Reply, words: &str| {

@@ -10,6 +10,7 @@
 mod draft;
 mod recording;
 mod save;
+mod secrets;
 mod vary;
 mod verify;
 

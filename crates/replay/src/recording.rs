@@ -12,6 +12,8 @@ use jineng_text::{ErrorCode, one_line, parse_json};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::secrets::secrets_in_texts;
+
 const VERSION: u64 = 1;
 /// The most characters of a turn's steps. They become a test, which the user must be able to read before approving it.
 const MAX_SIZE: usize = 40_000;
@@ -213,7 +215,9 @@ impl TurnInProgress {
             Task::Tool(_, arguments) | Task::Exec(arguments) => arguments.clone(),
         };
         let results = outcome.calls.iter().filter_map(|call| call.result.as_ref());
-        self.secrets.extend(results.chain([&arguments]).flat_map(credentials_in));
+        self.secrets.extend(
+            results.chain([&arguments]).flat_map(|value| [credentials_in(value), secrets_in_texts(value)].concat()),
+        );
         if !outcome.ok {
             return;
         }

@@ -117,6 +117,17 @@ pub(crate) fn replace(value: &mut Value, old: &str, new: &str) {
     }
 }
 
+/// Changes every word and number in a value.
+pub(crate) fn scramble(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = text.split_inclusive(|c: char| !c.is_alphanumeric()).map(other_text).collect(),
+        Value::Number(number) => *number = other_text(&number.to_string()).parse().unwrap_or_else(|_| number.clone()),
+        Value::Array(items) => items.iter_mut().for_each(scramble),
+        Value::Object(fields) => fields.values_mut().for_each(scramble),
+        _ => {}
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

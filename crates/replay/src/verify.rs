@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 use crate::draft::ScriptDraft;
 use crate::recording::RecordedTurn;
-use crate::vary::{is_distinctive, leaves, mentions, other_text, replace, variants};
+use crate::vary::{is_distinctive, leaves, mentions, other_text, replace, scramble, variants};
 
 /// The most values of the results that are changed in turn, and the most other values that are tried for a parameter.
 const MAX_PROBES: usize = 100;
@@ -32,16 +32,21 @@ impl Replay<'_> {
             return Err("it has no parameters".into());
         }
         self.draft.arguments.iter().try_for_each(|(name, value)| self.check_parameter(name, value, &outcome))?;
+        self.check_copied_words(&outcome)?;
         self.check_results(&outcome)?;
         Ok(outcome)
     }
 
     /// Runs the script against the recorded results, in which one text may be replaced by another.
     fn run(&self, arguments: &Map<String, Value>, change: Option<(&str, &str)>) -> Outcome {
+        self.run_with(arguments, |result| change.into_iter().for_each(|(old, new)| replace(result, old, new)))
+    }
+
+    fn run_with(&self, arguments: &Map<String, Value>, change: impl Fn(&mut Value)) -> Outcome {
         let mut mocks = Mocks::default();
         for call in self.turn.calls().filter(|call| call.name != "secret") {
             let mut result = call.result.clone();
-            change.inspect(|(old, new)| replace(&mut result, old, new));
+            change(&mut result);
             mocks.results.insert(call.name.clone(), result.clone());
             mocks.replies.push(MockReply { tool: call.name.clone(), arguments: Value::Null, result });
         }
@@ -103,6 +108,35 @@ impl Replay<'_> {
         Err(format!("it makes the same calls, or fails, when `{name}` is another value"))
     }
 
+    /// Fails if the script repeats a word of a result, and does the same whatever that result is.
+    fn check_copied_words(&self, recorded: &Outcome) -> Result<(), String> {
+        let mut known = vec![json!(self.turn.request)];
+        for step in &self.turn.steps {
+            let Some(action) = step.skill.as_ref().or(step.calls.first()) else { continue };
+            known.push(action.arguments.clone());
+            let texts = leaves(&action.result);
+            let mut words = texts
+                .iter()
+                .flat_map(|text| text.split(|c: char| !c.is_alphanumeric()))
+                .filter(|word| word.chars().count() > 1);
+            let is_copied = |word: &&str| {
+                self.draft.has_written(word)
+                    && shows(recorded, word)
+                    && !known.iter().any(|value| mentions(value, word))
+            };
+            let Some(word) = words.find(is_copied) else { continue };
+            let varied = self.run_with(&self.draft.arguments, |result| {
+                if step.calls.iter().any(|call| call.result == *result) {
+                    scramble(result);
+                }
+            });
+            if varied.ok && varied.output == recorded.output && calls_of(&varied) == calls_of(recorded) {
+                return Err(format!("“{}” came from a result of `{}`, which it ignores", clip(word, 100), action.name));
+            }
+        }
+        Ok(())
+    }
+
     /// Fails if the script ignores what the tools returned, or if some of it is written into the script, which would repeat
     /// it for ever.
     fn check_results(&self, recorded: &Outcome) -> Result<(), String> {
@@ -116,10 +150,6 @@ impl Replay<'_> {
             let is_new = |part: &&str| is_distinctive(part) && !known.iter().any(|value| mentions(value, part));
             learned.extend(parts.filter(is_new).map(String::from));
         }
-        let shows = |outcome: &Outcome, part: &str| {
-            mentions(&outcome.output, part)
-                || outcome.calls.iter().any(|call| is_own(call) && mentions(&call.arguments, part))
-        };
         let vary = |old: &str| self.run(&self.draft.arguments, Some((old, &other_text(old))));
         let matters = |part: &String| {
             let varied = vary(part);
@@ -140,6 +170,11 @@ impl Replay<'_> {
         }
         Ok(())
     }
+}
+
+/// Returns whether a text is in the script's output, or in the arguments of its own calls.
+fn shows(outcome: &Outcome, part: &str) -> bool {
+    mentions(&outcome.output, part) || outcome.calls.iter().any(|call| is_own(call) && mentions(&call.arguments, part))
 }
 
 /// Returns whether the draft's script made a call itself, and not through another skill.
