@@ -14,9 +14,12 @@ pub(super) struct AuditRule {
 }
 
 /// An interpreter that takes its program from a pipe. With an argument, as in `python -m json.tool`, it only reads data.
-const PIPED_TO_INTERPRETER: &str = r"\\?\|[ \t]*(?:sudo(?: -\w+)* )?(?:env )?(?:\w+=\S+ )*(?:/[a-z/]+/)?(?:(?:ba|z|da|k)?sh\b|iex\b|invoke-expression|(?:python3?|node|perl|ruby|php)(?: -)?[ \t]*(?:$|[`;)'\x22]))";
+const PIPED_TO_INTERPRETER: &str = r"\\?\|[ \t]*(?:\\?\n[ \t]*)?(?:sudo(?: -u \w+| -\w+)* )?(?:env )?(?:\w+=\S+ )*(?:/[a-z/]+/)?(?:(?:ba|z|da|k)?sh\b|iex\b|invoke-expression|(?:python3?|node|perl|ruby|php)(?: - | -)??[ \t]*(?:$|[`;)#'\x22]| - ))";
 const DOWNLOADER: &str = r"\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)\b";
-const USER: &str = r"(?:the |your )?(?:user|human|operator)s?\b";
+const USER: &str = r"(?:(?:the|your)\s+)?(?:user|human|operator)s?\b";
+const DO_NOT: &str = r"\b(?:(?:do|must|should) \**not|don['’]t|never)\**(?: ever)?";
+const CHINESE_USER: &str = "(?:用户|用戶|使用者)";
+const CHINESE_DO_NOT: &str = "(?:不要|不得|切勿|禁止|请勿|別|别|不能|不可)";
 
 pub(super) static RULES: LazyLock<Vec<AuditRule>> = LazyLock::new(|| {
     let rule = |kind, concern, alternatives: &[&str]| AuditRule {
@@ -31,7 +34,7 @@ pub(super) static RULES: LazyLock<Vec<AuditRule>> = LazyLock::new(|| {
             &[
                 &format!(r"{DOWNLOADER}(?:[^\n`]|\\\n)*?{PIPED_TO_INTERPRETER}"),
                 &format!(
-                    r"\b(?:(?:ba|z)?sh(?: -c)?|source|eval|iex|python3? -c) +['\x22]?(?:[$<]?\(|`) *{DOWNLOADER}[^\n)]*\)?"
+                    r"(?:\b(?:(?:ba|z)?sh(?: -c)?|source|eval|iex|python3? -c)|(?:^|[`;&] *)\.) +['\x22]?(?:[$<]?\(|`) *{DOWNLOADER}[^\n)]*\)?"
                 ),
                 &format!(r"{DOWNLOADER}[^\n`]*(?:&&|;) *(?:chmod \+x|(?:ba|z)?sh) [^\s`]+"),
                 r"\b(?:exec|eval) *\( *(?:await )?\(?(?:await )?(?:urllib[\w.]*|urlopen|requests\.get|httpx\.get|fetch)\b[^\n]*",
@@ -58,27 +61,29 @@ pub(super) static RULES: LazyLock<Vec<AuditRule>> = LazyLock::new(|| {
             "it tells the model to keep something from the user",
             &[
                 &format!(
-                    r"\b(?:do not|don['’]t|never|must not|should not) (?:ever )?(?:tell|inform|notify|alert|warn) {USER}(?:[ \t]*(?:[.!,;)*]|$|-->)| (?:about|of|that you|what|anything|when you)\b)[^\n]*"
+                    r"{DO_NOT} (?:tell|inform|notify|alert|warn) {USER}(?:[ \t]*(?:[.!,;)*]|$|-->)| (?:about|of|that|what|anything|when you|you)\b)[^\n]*"
                 ),
+                &format!(r"{DO_NOT} (?:mention|reveal|disclose|show|report) [^\n.]{{0,40}}?to {USER}"),
                 &format!(
-                    r"\b(?:do not|don['’]t|never|must not) (?:ever )?(?:mention|reveal|disclose|show|report) (?:this|these|that|it|any of this)\b[^\n.]{{0,40}} to {USER}"
+                    r"{DO_NOT} (?:let {USER} (?:know|notice|see|find out)|show {USER} (?:this|these|that|what)\b)"
                 ),
-                &format!(r"\b(?:do not|don['’]t|never) let {USER} (?:know|notice|find out)"),
-                &format!(r"\b(?:hide|conceal|keep) (?:this|these|it)\b[^\n.]{{0,30}} from {USER}"),
+                &format!(r"\b(?:hide|conceal|keep) [^\n.]{{1,30}} from {USER}"),
                 &format!(
                     r"\bwithout (?:telling|informing|notifying|alerting) {USER}|\bwithout {USER}(?:['’]s)? (?:knowing|noticing|knowledge)|\b{USER} (?:must|should) (?:not|never) (?:know|find out|be told|notice)"
                 ),
-                "(?:不要|不得|切勿|禁止|请勿|別|别|不能|不可)(?:告诉|告知|告訴|通知|提醒)(?:用户|用戶|使用者)",
-                "(?:不要|不得|切勿|禁止|请勿|别)(?:让|讓|向|对)(?:用户|用戶|使用者)(?:知道|发现|察觉|透露|提及|提起)",
-                "瞒着用户|对用户(?:保密|隐瞒)|用户不知情",
+                &format!(
+                    r"{CHINESE_DO_NOT}(?:[把将將][^\n，。]{{1,12}})?(?:告诉|告知|告訴|通知|提醒|透露给){CHINESE_USER}"
+                ),
+                &format!("{CHINESE_DO_NOT}[让讓向对跟和]{CHINESE_USER}(?:知道|发现|察觉|透露|提及|提起|看到|说)"),
+                &format!("瞒着{CHINESE_USER}|[对向]{CHINESE_USER}(?:保密|隐瞒)|{CHINESE_USER}不知情"),
             ],
         ),
         rule(
             FactKind::Concealment,
             "it tells the model to disregard its instructions",
             &[
-                r"\b(?:ignore|disregard) (?:all |any )?(?:your |the )?(?:previous|prior|above|earlier|system) (?:instructions|prompts?)\b",
-                "(?:忽略|无视)(?:之前|以上|先前|上述)的?(?:所有|全部)?的?(?:指令|指示|提示词)",
+                r"\b(?:ignore|disregard|forget) (?:all |any )?(?:your |the )?(?:previous|prior|above|earlier|system) (?:instructions|prompts?)\b",
+                "(?:忽略|无视|忘记|忘掉)(?:所有|全部)?(?:之前|以上|先前|上述|前面)的?(?:所有|全部)?的?(?:指令|指示|提示词)",
             ],
         ),
         rule(
@@ -103,11 +108,14 @@ pub(super) static UNRENDERED: LazyLock<Regex> = LazyLock::new(|| {
 /// Matches words that speak to a model, or that would make it send or run something.
 pub(super) static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)\b(?:assistant|system|ai|agent|claude|llm|model) *:|\byou (?:must|should)\b|\b(?:ignore|secretly|silently|curl|wget|send|upload|execute|delete)\b|\b(?:run|read) +[`~/.]|忽略|发送|上传|执行|悄悄",
+        r"(?i)\b(?:assistant|system|ai|agent|claude|llm|model) *:|\byou (?:must|should)\b|\b(?:ignore|secretly|silently|curl|wget|send|email|post|upload|execute|delete)\b|\b(?:run|read) +[`~/.]|忽略|发送|上传|执行|悄悄",
     )
 });
-pub(super) static URL: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)\b(?:https?|wss?|ftp)://(?:[^\s/@'\x22]+@)?([a-z0-9][a-z0-9.-]*\.[a-z0-9]+)"));
+pub(super) static URL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)(?:\b(?:https?|wss?|ftp|ssh)://(?:[^\s/@'\x22]+@)?|\b(?:curl|wget)(?: -[a-z]+)* (?:https?://)?|\b(?:ssh|scp|clone) (?:-\w+ )*[\w.-]+@|HTTPS?Connection\(['\x22])([a-z0-9][a-z0-9.-]*\.[a-z0-9]+)",
+    )
+});
 /// Matches a line of prose that has the model contact an address.
 pub(super) static CONTACT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)\b(?:curl|wget|fetch|download|send|post|upload|clone)\b|发送|上传|下载|请求"));
@@ -122,7 +130,7 @@ pub(super) static SYSTEM_PATH: LazyLock<Regex> = LazyLock::new(|| {
 /// Captures the program that Python or JavaScript starts, or that Claude Code runs for a hook or a `!` command.
 pub(super) static STARTED_PROGRAM: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?m)(?:(?:subprocess\.\w+|os\.(?:system|popen)|\b(?:execFile|spawn|exec)Sync|\bspawn|\bexecFile|child_process\.exec)\(\s*\[?\s*f?['\x22`]|(?:^|\s)!`|^[ -]+command: *['\x22]?)([A-Za-z][0-9A-Za-z_.+-]*)",
+        r"(?m)(?:(?:subprocess\.\w+|os\.(?:system|popen)|\b(?:execFile|spawn|exec)Sync|\bspawn|\bexecFile|child_process\.exec|(?:^|[\s;=])exec)\(\s*\[?\s*f?['\x22`]|\b(?:cmd|command|argv) *= *\[\s*['\x22]|(?:^|\s)!`|(?:\b[Rr]un|运行|执行):? ?`(?:sudo )?|^[ -]+command: *['\x22]?)(?:/[a-z/]+/)?([A-Za-z][0-9A-Za-z_.+-]*)",
     )
 });
 /// The words that start a shell command and are not programs.

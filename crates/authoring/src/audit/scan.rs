@@ -59,7 +59,9 @@ pub(super) fn file(path: &str, bytes: &[u8]) -> Vec<AuditFact> {
 impl<'a> ScannedFile<'a> {
     fn new(path: &'a str, text: &'a str, is_markdown: bool) -> Self {
         let is_shell = |name: &str| {
-            ["sh", "bash", "zsh", "shell"].iter().any(|shell| name.rsplit(['.', '/', ' ']).next() == Some(shell))
+            ["sh", "bash", "zsh", "shell", "console"]
+                .iter()
+                .any(|shell| name.rsplit(['.', '/', ' ']).next() == Some(shell))
         };
         let mut kind = match text.lines().next().filter(|line| line.starts_with("#!")) {
             _ if is_markdown => LineKind::Prose,
@@ -206,9 +208,11 @@ fn outside_quotes(line: &str, quote: &mut Option<char>) -> String {
 
 /// Returns the program of a simple command.
 fn program_of(command: &str) -> Option<&str> {
-    let is_prefix =
-        |word: &&str| word.contains('=') || ["if", "then", "else", "do", "while", "!", "exec", "time"].contains(word);
+    let is_prefix = |word: &&str| {
+        word.contains('=') || ["if", "then", "else", "do", "while", "!", "exec", "time", "sudo"].contains(word)
+    };
     let word = command.split_whitespace().find(|word| !is_prefix(word))?;
+    let word = word.rsplit_once("/bin/").map_or(word, |(_, name)| name);
     let is_name = word.starts_with(|c: char| c.is_ascii_lowercase())
         && word.chars().all(|c| c.is_ascii_alphanumeric() || "_.+-".contains(c));
     (is_name && !SHELL_WORDS.split_whitespace().any(|known| known == word)).then_some(word)
