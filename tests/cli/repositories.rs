@@ -45,7 +45,10 @@ fn shared_files_come_along_and_their_references_are_rewritten() {
         .iter()
         .for_each(|path| _ = world.file(&format!("repo/{path}"), ""));
     let ran = world.run(&["add", &commit(&world)]).says(0, "copied to from-source/");
-    ran.says(0, "lead nowhere: ../../.env (in SKILL.md), ../../gone.md (in SKILL.md), ../../tools/lib.py (in go.sh)");
+    ran.says(
+        0,
+        "../../.env (in SKILL.md), ../../gone.md (in SKILL.md), ../../tools/lib.py (in go.sh), ../../tsconfig.json",
+    );
     let expected = "Read [it](from-source/skills/_shared/done.md#end), 见from-source/docs/风格.md里的规则, and `from-source/tools/run.py`.\n\
         ```json\n{\"extends\": \"../../tsconfig.json\"}";
     assert!(world.text(&format!("{SKILLS}/plan/SKILL.md")).contains(expected));
@@ -210,6 +213,7 @@ fn skills_of_one_name_in_two_plugins_are_both_installed() {
     let world = World::new();
     world.run(&["add", &marketplace(&world, "")]).says(0, "other repositories were left out: far");
     assert_eq!(installed(&world), ["art", "configure", "mail-configure", "pdf", "send"]);
+    world.run(&["remove", "mail-configure", "--dry-run"]).says(0, "stay installed: send");
     assert!(
         world
             .text(&format!("{SKILLS}/mail-configure/SKILL.md"))
@@ -257,4 +261,38 @@ fn a_clash_has_ways_out_and_patterns_name_many_skills() {
     world.run(&["remove", "gw-*", "nothing-*"]).says(1, "no skill matches `nothing-*`");
     world.run(&["remove", "gw-*"]).says(0, "Removed gw-b");
     assert_eq!(installed(&world), ["solo-2"]);
+}
+
+#[test]
+fn another_skill_of_the_same_source_does_not_take_a_folder_or_its_grants() {
+    let world = World::new();
+    for language in ["go", "py"] {
+        world
+            .skill_at(&format!("repo/{language}/lint"), "Lints.", "Run l.sh")
+            .file(&format!("repo/{language}/lint/l.sh"), language);
+    }
+    let url = commit(world.skill_at("repo/other", "Other.", ""));
+    world.run(&["add", &url]).says(0, "the same name: py/lint");
+    world.run(&["grant", "lint", "notify"]).says(0, "");
+    world.run(&["add", &url, "--skill", "other", "--as", "lint"]).says(1, "is installed from");
+    world.run(&["add", &format!("{url}/py/lint")]).says(1, "go/lint");
+    world.run(&["add", &format!("{url}/py/lint"), "--force"]).says(0, "Updated");
+    assert_eq!(world.json(&["grant", "lint"])["granted"], json!([]));
+}
+
+#[test]
+fn a_commands_inputs_are_rewritten_and_its_destinations_are_not() {
+    let world = World::new();
+    let body = |to: &str| {
+        format!(
+            "```sh\ncat {to}data/t.csv > ../out.md\n```\nSave it to `../out.md`, and read [this](<{to}data/a b.md>)."
+        )
+    };
+    world
+        .skill_at("pack/a", "A.", &body("../"))
+        .file("pack/data/t.csv", "")
+        .file("pack/data/a b.md", "")
+        .file("pack/out.md", "");
+    world.run(&["add", "../pack"]).says(0, "lead nowhere: ../out.md");
+    assert!(world.text(&format!("{SKILLS}/a/SKILL.md")).contains(&body("from-source/").replace("a b", "a%20b")));
 }

@@ -81,6 +81,10 @@ impl Uploads {
             stored.push((key, revision, packed));
         }
         let is_immutable = self.0.library.config().serve.immutable_versions;
+        if let Some(reused) = warnings.iter().find(|warning| is_immutable && warning.code == "version_reused") {
+            return Err(Error::refused(ErrorCode::Conflict, reused.message.clone(), "give the skill a new version"));
+        }
+        // The store checks again, because another replica may have just taken the version.
         let numbers =
             self.change(async |store| store.upload(&stored, &new_origin, is_immutable).await)?.map_err(|at| {
                 let Revision { name, version, .. } = &stored[at].1;

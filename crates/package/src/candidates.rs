@@ -34,9 +34,9 @@ pub enum PassedOver {
     Fixture,
     /// Its SKILL.md is a link to nothing.
     Dangling,
-    /// Another skill has the same name, description and instructions.
+    /// Another skill has the same name and content.
     Copy,
-    /// Another skill has the same name, and says something else.
+    /// Another skill has the same name, and other content.
     Twin,
 }
 
@@ -94,15 +94,17 @@ impl FileListing {
             };
         }
         found.sort_by_cached_key(|Candidate { path, .. }| (is_in_dot_folder(path), path.split('/').count()));
-        let mut first_contents = BTreeMap::new();
-        for Candidate { skill, passed_over, .. } in found.iter_mut().filter(|found| found.passed_over.is_none()) {
-            let Ok(skill) = &*skill else { continue };
-            let content = (&skill.description, skill.body());
-            match first_contents.get(&name::key(&skill.name)) {
-                Some(first) if *first == content => *passed_over = Some(PassedOver::Copy),
-                Some(_) => *passed_over = Some(PassedOver::Twin),
-                None => _ = first_contents.insert(name::key(&skill.name), content),
-            }
+        let mut firsts = BTreeMap::new();
+        for Candidate { path, skill, passed_over } in found.iter_mut().filter(|found| found.passed_over.is_none()) {
+            let (path, Ok(skill)) = (&*path, &*skill) else { continue };
+            let Some(&(first_path, first)) = firsts.get(&name::key(&skill.name)) else {
+                firsts.insert(name::key(&skill.name), (path, skill));
+                continue;
+            };
+            // The copies for each client differ in their settings, so only their words are compared.
+            let is_copy = (&first.description, first.body()) == (&skill.description, skill.body())
+                && (is_in_dot_folder(path) || self.extract(path).ok() == self.extract(first_path).ok());
+            *passed_over = Some(if is_copy { PassedOver::Copy } else { PassedOver::Twin });
         }
         found.sort_by(|a, b| (a.passed_over.is_some(), &a.path).cmp(&(b.passed_over.is_some(), &b.path)));
         found

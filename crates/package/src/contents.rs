@@ -40,6 +40,17 @@ impl FileListing {
         for candidate in files.all().iter().filter(|candidate| candidate.passed_over.is_none()) {
             let mut package = files.listing.package(candidate)?;
             files.make_whole(&mut package, &mut |other| name::folder(other.name()));
+            let is_absent = |path: &&String| {
+                files
+                    .all()
+                    .iter()
+                    .any(|other| other.path == **path && other.passed_over.is_some_and(|why| why != PassedOver::Copy))
+            };
+            package.omissions.extend(Omission::of_all(
+                "skill_missing",
+                package.siblings.iter().filter(is_absent),
+                |list| format!("it needs skills that were left out, and would get any other of the same name: {list}"),
+            ));
             let named = |omission: &Omission| Omission {
                 message: format!("{}: {}", candidate.name(), omission.message),
                 ..omission.clone()

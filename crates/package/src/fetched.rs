@@ -37,14 +37,11 @@ impl Fetched {
         let plugin = |candidate: &Candidate| files.plugins.of_skill(&candidate.path).map(|plugin| &plugin.name);
         for at in 0..candidates.len() {
             let twin = &candidates[at];
-            let tree = |candidate: &Candidate| files.listing.extract(&candidate.path).ok();
-            let is_distinct = |other: &Candidate| {
-                plugin(twin).zip(plugin(other)).is_some_and(|(own, others)| own != others)
-                    && (twin.passed_over == Some(PassedOver::Twin) || tree(twin) != tree(other))
-            };
+            let is_distinct =
+                |other: &Candidate| plugin(twin).zip(plugin(other)).is_some_and(|(own, others)| own != others);
             let is_namesake =
                 |other: &&Candidate| other.passed_over.is_none() && name::key(other.name()) == name::key(twin.name());
-            if matches!(twin.passed_over, Some(PassedOver::Twin | PassedOver::Copy))
+            if twin.passed_over == Some(PassedOver::Twin)
                 && !is_in_dot_folder(&twin.path)
                 && candidates.iter().filter(is_namesake).all(is_distinct)
             {

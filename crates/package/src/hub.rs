@@ -91,7 +91,7 @@ impl HubEntry {
     pub fn with_history(mut self, earlier: impl IntoIterator<Item = (String, String)>) -> Self {
         let own = self.version.clone().map(|version| (version, self.digest.clone()));
         for (version, digest) in earlier.into_iter().chain(own) {
-            if self.releases.iter().all(|release| release.version != version) {
+            if self.releases.iter().all(|release| !versions::is_same(&release.version, &version)) {
                 self.releases.push(Release { version, url: archive_url(&self.name, &digest), digest });
             }
         }
@@ -101,7 +101,8 @@ impl HubEntry {
 
     /// Returns a sentence about it if other content was published under the entry's version first.
     pub fn reused_version(&self) -> Option<String> {
-        let first = self.releases.iter().find(|release| Some(&release.version) == self.version.as_ref())?;
+        let own = self.version.as_ref()?;
+        let first = self.releases.iter().find(|release| versions::is_same(&release.version, own))?;
         (first.digest != self.digest).then(|| {
             let (name, version) = (&self.name, &first.version);
             format!(

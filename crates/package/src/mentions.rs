@@ -13,11 +13,16 @@ use crate::listing::{FileListing, join, parent};
 /// Matches a path that starts at the plugin's root (group 1), above the skill's folder (2) or above the file's own. Group 3
 /// is the rest.
 static PATH: LazyLock<Regex> = LazyLock::new(|| {
-    let plugin = r"(\$\{?CLAUDE_PLUGIN_ROOT\}?/)";
+    let plugin = r#"("\$\{?CLAUDE_PLUGIN_ROOT\}?"/|\$\{?CLAUDE_PLUGIN_ROOT\}?/)"#;
     let skill = r"(\{baseDir\}/|\$\{?(?:CLAUDE_)?SKILL_DIR\}?/)?(?:\./)?(?:\.\./)+";
     Regex::new(&format!(r"(?:{plugin}|{skill})([\w%+@-][\w.%+@/-]*|\.\w[\w.%+@/-]*)")).expect("the pattern is valid")
 });
-const SCRIPT_ENDINGS: [&str; 6] = [".py", ".sh", ".js", ".mjs", ".cjs", ".rhai"];
+/// Matches the words before a path that is worked in or written to. A copy would be no substitute for it.
+static DESTINATION: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?i)(?:\bcd|[^-=\s] >>?|-o|--out\w*|\b(?:save|write|append)\b[^.;]{0,40}\b(?:to|into)|保存到|写入|输出到)[\s`'\x22]*$";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+const SCRIPT_ENDINGS: [&str; 7] = [".py", ".sh", ".js", ".ts", ".mjs", ".cjs", ".rhai"];
 
 /// One such path.
 pub(crate) struct Mention<'a> {
@@ -56,18 +61,23 @@ impl SkillPlace<'_> {
         let body_start = text.find("\n---").filter(|_| has_header).unwrap_or(0);
         let mut found = Vec::new();
         let mut start = 0;
-        let mut is_in_code = false;
+        let mut fence = None;
         for line in text.split_inclusive('\n') {
-            is_in_code ^= line.trim_start().starts_with("```");
+            if let Some(language) = line.trim().strip_prefix("```") {
+                fence = fence.is_none().then_some(language);
+            }
             for mut mention in self.in_line(file, line) {
                 // Sample code has paths of the project that it is for, such as `../../tsconfig.json`.
-                let may_be_sample = is_in_code && !mention.written.starts_with(['$', '{']);
-                if may_be_sample && !is_script(mention.written) && !self::is_markdown(mention.written) {
-                    continue;
-                }
+                let is_sample = fence
+                    .is_some_and(|language| !["", "sh", "bash", "shell", "console"].contains(&language))
+                    && mention.written.starts_with('.')
+                    && !self::is_markdown(mention.written);
+                let before =
+                    &line[line.floor_char_boundary(mention.span.start.saturating_sub(100))..mention.span.start];
+                mention.can_be_rewritten =
+                    is_markdown && start >= body_start && !is_sample && !DESTINATION.is_match(before);
+                mention.is_reference &= is_markdown && fence.is_none();
                 mention.span = start + mention.span.start..start + mention.span.end;
-                mention.can_be_rewritten = is_markdown && start >= body_start;
-                mention.is_reference &= is_markdown && !is_in_code;
                 found.push(mention);
             }
             start += line.len();
@@ -93,7 +103,9 @@ impl SkillPlace<'_> {
                 _ if levels <= depth => return None,
                 _ => join(self.folder, parent(file)),
             };
-            let path = without_prose(rest.as_str());
+            let in_brackets = line[rest.start()..].split_once('>').filter(|_| before.ends_with("](<"));
+            let path = in_brackets
+                .map_or_else(|| without_prose(rest.as_str()), |(path, _)| path.split('#').next().unwrap_or(path));
             let decoded = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
             let route = join(&base, &format!("{}{decoded}", "../".repeat(levels)));
             let span = whole.start()..rest.start() + path.len();

@@ -134,22 +134,30 @@ impl SkillPlace<'_> {
         while let Some(path) = pending.pop() {
             // A script may import the files beside it.
             let path = if is_script(&path) && is_small(parent(&path)) { parent(&path).to_owned() } else { path };
-            if moved.insert(path.clone(), join(COPIES, &path)).is_some() || !is_markdown(&path) {
+            if moved.insert(path.clone(), join(COPIES, &path)).is_some() {
                 continue;
             }
             // The copies keep their places relative to each other, so the links between them need no rewriting.
-            let text = self.listing.read(&path).map(|file| String::from_utf8_lossy(&file.bytes).into_owned());
-            for link in lint::references(&text.unwrap_or_default()) {
-                let Some(next) = self.listing.existing(&join(parent(&path), &link.path)) else { continue };
-                let is_near = !parent(target).is_empty() && is_within(&next, parent(target));
-                match is_near
-                    && moved.len() < MAX_FOLDER_FILES
-                    && !self.listing.is_in_skill(&next)
-                    && can_be_copied(&next)
-                {
-                    true => pending.push(next),
-                    false if is_within(&next, self.folder) => {}
-                    false => _ = missing.insert(format!("{} (in {path})", link.path)),
+            let is_folder = !self.listing.items.contains_key(&path);
+            let files = self.listing.below(&path).map(|file| join(&path, file)).chain([path.clone()]);
+            for file in files.filter(|file| is_markdown(file)) {
+                let bytes = self.listing.read(&file).map(|file| file.bytes).unwrap_or_default();
+                let text = String::from_utf8_lossy(&bytes);
+                missing.extend(
+                    text.contains("CLAUDE_PLUGIN_ROOT").then(|| format!("${{CLAUDE_PLUGIN_ROOT}} (in {file})")),
+                );
+                for link in lint::references(&text) {
+                    let Some(next) = self.listing.existing(&join(parent(&file), &link.path)) else { continue };
+                    let is_near = !parent(target).is_empty()
+                        && is_within(&next, parent(target))
+                        && !self.listing.is_in_skill(&next);
+                    if is_folder && is_within(&next, &path) {
+                        continue;
+                    } else if is_near && moved.len() < MAX_FOLDER_FILES && can_be_copied(&next) {
+                        pending.push(next);
+                    } else {
+                        missing.insert(format!("{} (in {file})", link.path));
+                    }
                 }
             }
         }

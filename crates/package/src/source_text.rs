@@ -70,7 +70,9 @@ impl SourceRequest {
         let (reference, after_ref) = fragment.map(split_skill_of_ref).unwrap_or_default();
         let mut request = parse_address(address, &exists).ok_or_else(unknown)?;
         request.skill = after_ref.or(skill).map(Into::into);
-        if let Some(reference) = reference {
+        // After the address of a page that already names its ref, `#readme` or `#L3` is a place on that page.
+        let is_anchor = |text: &&str| request.starts_with_ref && (*text == "readme" || address.ends_with(".md"));
+        if let Some(reference) = reference.filter(|text| !is_anchor(text)) {
             let url = match request.source.take() {
                 Some(PackageSource::Git { url, .. } | PackageSource::Url { url }) => url,
                 _ => return Err(unknown()),
@@ -243,6 +245,7 @@ mod tests {
             ("hub:tides@^1.2", " only tides at ^1.2"),
             ("tides@1.0.0", " only tides at 1.0.0"),
             ("hub:tides@latest", " only tides"),
+            ("https://github.com/o/r/blob/v1/a/SKILL.md#L3", "git https://github.com/o/r.git in ref+v1/a"),
             ("mail@o/r#v2", "git https://github.com/o/r.git#v2 plugin mail"),
             ("https://example.com/o/r/tree/main/a", "git https://example.com/o/r in ref+main/a"),
             ("https://example.com/tea/o/r/src/tag/v1/a", "git https://example.com/tea/o/r in ref+v1/a"),

@@ -20,7 +20,10 @@ pub(crate) fn best<'a>(releases: &'a [Release], range: &str) -> Option<&'a Relea
     releases.iter().find(|release| release.version == range).or_else(|| {
         let range = parse_range(range)?;
         let numbered = releases.iter().filter_map(|release| Some((parse(&release.version)?, release)));
-        numbered.filter(|(version, _)| range.matches(version)).min_by(|a, b| b.0.cmp(&a.0)).map(|(_, release)| release)
+        numbered
+            .filter(|(version, _)| range.iter().any(|one| one.matches(version)))
+            .min_by(|a, b| b.0.cmp(&a.0))
+            .map(|(_, release)| release)
     })
 }
 
@@ -29,8 +32,21 @@ pub(crate) fn sort(releases: &mut [Release]) {
     releases.sort_by_cached_key(|release| std::cmp::Reverse(parse(&release.version)));
 }
 
-/// Reads a range as npm does: a version with no operator is exact, and spaces separate conditions.
-pub(crate) fn parse_range(text: &str) -> Option<VersionReq> {
+/// Returns whether two texts are one version, as `1.0` and `v1.0.0` are.
+pub(crate) fn is_same(a: &str, b: &str) -> bool {
+    a == b || parse(a).is_some_and(|a| Some(a) == parse(b))
+}
+
+/// Reads a range as npm does, into its alternatives: a version with no operator is exact, and spaces separate conditions.
+pub(crate) fn parse_range(text: &str) -> Option<Vec<VersionReq>> {
+    let alternative = |text: &str| match text.split_once(" - ") {
+        Some((low, high)) => parse_conditions(&format!(">={low} <={high}")),
+        None => parse_conditions(text),
+    };
+    text.split("||").map(str::trim).map(alternative).collect()
+}
+
+fn parse_conditions(text: &str) -> Option<VersionReq> {
     let mut conditions = Vec::new();
     let mut operator = "";
     for word in text.split([' ', ',']).filter(|word| !word.is_empty()) {
@@ -70,6 +86,8 @@ mod tests {
             ("^1.0", "1.10.0"),
             ("~1.2", "1.2"),
             (">= 1.1 <1.9", "1.2"),
+            ("^0.1 || ~1.2", "1.2"),
+            ("1.0.0 - 1.5.0", "1.2"),
             ("2.0.0", "v2.0.0"),
             ("*", "v2.0.0"),
             ("3.0.0-rc.1", "3.0.0-rc.1"),

@@ -30,7 +30,18 @@ impl Skill {
     pub fn needs(&self) -> Vec<SkillNeed> {
         let mut needs = Vec::new();
         for (key, value) in &self.metadata {
-            let (value, field) = match key.replace(['-', '_'], "").to_lowercase().as_str() {
+            let key = key.replace(['-', '_'], "").to_lowercase();
+            // The keys of a map of versions, and the words of a text, may name anything.
+            let keys = value
+                .as_object()
+                .into_iter()
+                .flat_map(|map| map.keys())
+                .map(String::as_str)
+                .filter(|_| key != "requires");
+            let words = value.as_str().into_iter().flat_map(str::split_whitespace);
+            let possible =
+                keys.chain(words).filter(|_| ["requires", "depends", "dependson", "dependencies"].contains(&&*key));
+            let (value, field) = match key.as_str() {
                 "requires" | "depends" | "dependencies" if value.is_object() => (&value["skills"], NeedField::Skills),
                 "depends" | "dependson" | "requiredskills" | "requiresskills" => (value, NeedField::Skills),
                 "requires" => (value, NeedField::SkillsOrPrograms),
@@ -39,6 +50,11 @@ impl Skill {
                 _ => (&value["requires"]["skills"], NeedField::Skills),
             };
             needs.extend(names(value).map(|name| SkillNeed { name: name.into(), field }));
+            needs.extend(
+                possible
+                    .filter(|word| is_name(word))
+                    .map(|name| SkillNeed { name: name.into(), field: NeedField::Anything }),
+            );
         }
         needs.retain(|need| name::key(&need.name) != name::key(&self.name));
         needs.sort();

@@ -9,11 +9,11 @@ use jineng_text::ErrorCode;
 use super::location::InstallLocation;
 use super::prepare::{Preparer, WantedSkill};
 use super::step::{DesiredState, Step};
-use crate::candidates::Candidate;
+use crate::candidates::{Candidate, PassedOver};
 use crate::error::Error;
 use crate::fetched::Fetched;
 use crate::fetcher::Fetcher;
-use crate::lockfile::Lock;
+use crate::lockfile::{Lock, Locked};
 use crate::source::PackageSource;
 
 /// How the chosen skills are installed.
@@ -61,7 +61,7 @@ impl InstallLocation {
             let range = options.range.map(Into::into);
             let wanted =
                 WantedSkill { candidate, folder, range, clients: options.clients.clone(), needed_by: BTreeSet::new() };
-            let step = preparer.step(wanted).map_err(|error| match chosen.len() {
+            let mut step = preparer.step(wanted).map_err(|error| match chosen.len() {
                 1 => error,
                 _ => Error {
                     hint: format!("{}. `--skill NAME` installs the other skills without this one", error.hint),
@@ -79,6 +79,8 @@ impl InstallLocation {
             if let PackageSource::Path { path } = &fetched.source {
                 self.check_not_own_folder(&step.name, &fetcher.base.join(path).join(&candidate.path))?;
             }
+            step.replaces_another =
+                lock.find(&step.name).is_some_and(|(folder, old)| is_another_skill(fetched, candidate, folder, old));
             // A hub's skill shows its real name only once it is downloaded.
             steps.push(if options.skip_existing && is_taken(&step.name) { skipped(&step.name) } else { step });
         }
@@ -104,4 +106,17 @@ impl InstallLocation {
         inside
             .map_or_else(|| real.clone(), |inside| format!("./{}", inside.to_string_lossy().replace('\\', "/")).into())
     }
+}
+
+/// Returns whether an installed skill is not the candidate, nor the candidate before it moved, nor a copy of it.
+fn is_another_skill(fetched: &Fetched, candidate: &Candidate, folder: &str, installed: &Locked) -> bool {
+    let is_still_there = || {
+        let both = Vec::from_iter(
+            fetched.all().iter().filter(|other| [&installed.path, &candidate.path].contains(&&other.path)),
+        );
+        both.len() == 2 && both.iter().all(|one| one.passed_over != Some(PassedOver::Copy))
+    };
+    name::slug(installed.renamed_from.as_deref().unwrap_or(folder)) != name::slug(candidate.name())
+        && (installed.renamed_from.is_some() || folder != name::folder(candidate.name()))
+        || fetched.files().is_some() && installed.path != candidate.path && is_still_there()
 }

@@ -61,12 +61,18 @@ impl InstallLocation {
                 format!("another jineng process has just changed `{name}`"),
                 "try again",
             )),
-            _ => self.compare(&mut assessed, history, force).err(),
+            _ => self.compare(&mut assessed, step.replaces_another, history, force).err(),
         };
         assessed
     }
 
-    fn compare(&self, assessed: &mut AssessedStep<'_>, history: &InstallHistory, force: bool) -> Result<(), Error> {
+    fn compare(
+        &self,
+        assessed: &mut AssessedStep<'_>,
+        replaces_another: bool,
+        history: &InstallHistory,
+        force: bool,
+    ) -> Result<(), Error> {
         let AssessedStep { change, old, new, tree, extras, obstructions, .. } = assessed;
         let old = old.as_ref();
         let new = new.as_ref();
@@ -97,7 +103,7 @@ impl InstallLocation {
         };
         let changes_source =
             history.of(&name).last().or(old).zip(new).map(|(before, new)| !before.source.is_same_place(&new.source));
-        change.ends_grants |= changes_source.unwrap_or(!is_complete);
+        change.ends_grants |= replaces_another || changes_source.unwrap_or(!is_complete);
         // Storage and schedules are deleted only by `remove`. A skill that `sync` drops may return with the next git
         // branch, and a skill from another source may be the next version of the same skill.
         change.ends_state = new.is_none() && (old.is_some() || unfinished.is_removal);
@@ -124,14 +130,15 @@ impl InstallLocation {
                 return conflict(format!("{} exists, and is not this skill", place.display()), "move it away");
             }
         }
-        match (old.zip(new).filter(|(old, new)| !old.source.is_same_place(&new.source)), &edits[..]) {
+        match (old.zip(new).filter(|(old, new)| replaces_another || !old.source.is_same_place(&new.source)), &edits[..])
+        {
             _ if force => Ok(()),
             (_, [_, ..]) => conflict(
                 format!("`{name}` has local changes in {}", edits.join(", ")),
                 "`--force` replaces them, and keeps a backup",
             ),
             (Some((old, _)), _) => conflict(
-                format!("`{name}` is installed from {}", old.source),
+                format!("`{name}` is installed from {} {}", old.source, old.path),
                 "`--force` replaces it, and revokes its grants",
             ),
             _ => Ok(()),

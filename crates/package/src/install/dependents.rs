@@ -7,6 +7,7 @@ use jineng_skill::name;
 
 use super::location::InstallLocation;
 use super::step::Step;
+use crate::listing::shared_depth;
 use crate::lockfile::Lock;
 use crate::omission::Omission;
 
@@ -47,9 +48,29 @@ impl InstallLocation {
     fn need_graph(&self, lock: &Lock) -> NeedGraph {
         let mut pairs = BTreeSet::new();
         for entry in Scanner::default().scan(std::slice::from_ref(&self.root)).entries {
-            let declared = entry.skill.needs().into_iter().map(|need| name::key(&need.name));
-            let all = declared.chain(entry.skill.linked_siblings().map(name::key));
-            pairs.extend(all.map(|needed| (name::key(&name::folder(&entry.skill.name)), needed)));
+            let folder = name::folder(&entry.skill.name);
+            let own = lock.find(&folder).map(|(_, locked)| locked);
+            // The skills of the same source, by the names that they have there.
+            let siblings =
+                lock.0.iter().filter(|(_, other)| own.is_some_and(|own| own.source.is_same_place(&other.source)));
+            let siblings = Vec::from_iter(
+                siblings.map(|(folder, other)| (other.renamed_from.as_ref().unwrap_or(folder), folder, &other.path)),
+            );
+            let nearest = |needed: &str| {
+                let named = siblings.iter().filter(|(listed, ..)| name::key(listed) == name::key(needed));
+                let found = named.max_by_key(|(.., path)| shared_depth(path, own.map_or("", |own| &own.path)));
+                found.map(|(_, folder, _)| name::key(folder))
+            };
+            let declared =
+                entry.skill.needs().into_iter().map(|need| nearest(&need.name).unwrap_or(name::key(&need.name)));
+            let words = entry.skill.body().split(|c: char| !c.is_ascii_alphanumeric() && !"-:".contains(c));
+            let called = words.filter_map(|word| {
+                word.split_once(':').filter(|(plugin, name)| !plugin.is_empty() && !name.is_empty())
+            });
+            let all = declared
+                .chain(called.filter_map(|(_, name)| nearest(name)))
+                .chain(entry.skill.linked_siblings().map(name::key));
+            pairs.extend(all.map(|needed| (name::key(&folder), needed)));
         }
         for (folder, locked) in &lock.0 {
             let installed = locked.needed_by.iter().filter(|by| lock.0.contains_key(*by));

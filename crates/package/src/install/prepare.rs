@@ -11,7 +11,7 @@ use crate::contents::SourceFiles;
 use crate::error::Error;
 use crate::fetched::Fetched;
 use crate::fetcher::Fetcher;
-use crate::listing::FileListing;
+use crate::listing::{FileListing, shared_depth};
 use crate::lockfile::{Lock, Locked};
 use crate::omission::Omission;
 use crate::package::Package;
@@ -32,6 +32,7 @@ pub(super) struct Preparer<'a> {
     fetched: &'a Fetched,
     /// The source as the lock file names it.
     source: PackageSource,
+    lock: &'a Lock,
     /// The folder of each skill of this source that is installed or planned, by its path in the source.
     folders: BTreeMap<String, String>,
     /// The skills that the prepared ones need, each with the folder of the one that needs it.
@@ -44,12 +45,12 @@ impl<'a> Preparer<'a> {
         fetcher: &'a Fetcher<'a>,
         fetched: &'a Fetched,
         source: PackageSource,
-        lock: &Lock,
+        lock: &'a Lock,
     ) -> Self {
         let installed =
             lock.0.iter().filter(|(_, locked)| locked.source.is_same_place(&source) && fetched.files().is_some());
         let folders = installed.map(|(folder, locked)| (locked.path.clone(), folder.clone())).collect();
-        Self { location, fetcher, fetched, source, folders, needed: Vec::new() }
+        Self { location, fetcher, fetched, source, lock, folders, needed: Vec::new() }
     }
 
     /// Chooses a skill's folder: the `given` name, or its own, or `PLUGIN-NAME` if a skill of another plugin has its own.
@@ -99,17 +100,19 @@ impl<'a> Preparer<'a> {
     pub fn add_needed(&mut self, steps: &mut Vec<Step>, install: bool) {
         while let Some((candidate, by)) = self.needed.pop() {
             let folder = self.folder_of(candidate);
-            if let Some(planned) = steps.iter_mut().find(|step| name::slug(&step.name) == name::slug(&folder)) {
-                if let Ok(DesiredState::Version(locked, _)) = &mut planned.target {
-                    locked.needed_by.extend((!locked.needed_by.is_empty()).then_some(by));
-                }
+            let planned = steps.iter_mut().find(|step| name::slug(&step.name) == name::slug(&folder));
+            if let Some(Ok(DesiredState::Version(locked, _))) = planned.map(|step| &mut step.target) {
+                locked.needed_by.extend((!locked.needed_by.is_empty()).then_some(by));
                 continue;
             }
+            let has_step = steps.iter().any(|step| name::slug(&step.name) == name::slug(&folder));
             let Some(asker) = steps.iter_mut().find(|step| step.name == by) else { continue };
             let Ok(DesiredState::Version(locked, _)) = &asker.target else { continue };
             if self.is_installed(&folder) {
+                let note = self.difference(candidate, &folder).filter(|note| !asker.notes.contains(note));
+                asker.notes.extend(note);
                 continue;
-            } else if !install {
+            } else if !install || has_step {
                 asker.notes.push(format!("it needs the skill `{folder}`, which is not installed"));
                 continue;
             }
@@ -146,14 +149,11 @@ impl<'a> Preparer<'a> {
         let mut absent = BTreeSet::new();
         for need in needs {
             // Of several skills with the name, the nearest is meant.
-            let shared = |other: &Candidate| {
-                other.path.split('/').zip(candidate.path.split('/')).take_while(|(a, b)| a == b).count()
-            };
             let matches = fetched
                 .all()
                 .iter()
                 .filter(|other| other.matches_name(&need.name) && other.passed_over != Some(PassedOver::Fixture));
-            match matches.rev().max_by_key(|other| shared(other)) {
+            match matches.rev().max_by_key(|other| shared_depth(&other.path, &candidate.path)) {
                 Some(other) if other.passed_over == Some(PassedOver::Nested) => {}
                 Some(other) => self.needed.push((other, folder.into())),
                 None if jineng_library::is_surely_skill(&need) && !self.is_installed(&name::folder(&need.name)) => {
@@ -177,6 +177,19 @@ impl<'a> Preparer<'a> {
         Omission::of_all("file_left_out", paths.filter(|path| !path.starts_with("../")), |list| {
             format!("only its SKILL.md was downloaded, which refers to {list}; add its folder or repository instead")
         })
+    }
+
+    /// Returns a note if the installed skill in `folder` may not be the one that is needed.
+    fn difference(&self, needed: &Candidate, folder: &str) -> Option<String> {
+        let Some(locked) =
+            self.lock.find(folder).map(|(_, locked)| locked).filter(|locked| locked.source.is_same_place(&self.source))
+        else {
+            return Some(format!("it needs `{folder}`, and the installed skill of that name is not from its source"));
+        };
+        let files = self.fetched.files()?.listing.extract(&needed.path).ok()?.0;
+        let is_behind = files.0.keys().any(|path| !locked.files.contains_key(path));
+        is_behind
+            .then(|| format!("it needs `{folder}`, which has new files in the source; run `jineng update {folder}`"))
     }
 
     fn folder_of(&mut self, candidate: &Candidate) -> String {

@@ -19,6 +19,8 @@ pub struct Step {
     /// Whether this is a rollback. Repeating a rollback would undo it, so the history marks it as unfinished until the
     /// whole command is done.
     pub(crate) is_rollback: bool,
+    /// Whether the folder holds another skill of the same source.
+    pub(crate) replaces_another: bool,
 }
 
 /// The state that a step leads to.
@@ -36,6 +38,13 @@ pub enum DesiredState {
 
 impl Step {
     pub(crate) fn new(name: &str, target: Result<DesiredState, Error>) -> Self {
-        Self { name: name.into(), target, notes: Vec::new(), based_on: None, is_rollback: false }
+        Self {
+            name: name.into(),
+            target,
+            notes: Vec::new(),
+            based_on: None,
+            is_rollback: false,
+            replaces_another: false,
+        }
     }
 }
