@@ -2,13 +2,16 @@
 //!
 //! A [`ModelSource`] says which model to use, and `model` opens it as an [`EmbeddingModel`]. The model is either behind
 //! an OpenAI-compatible server (`endpoint`) or runs in this process. The second kind needs the `local` feature:
-//! `download` fetches its files, `local` runs it, and `pooling` combines its output into one vector per text.
+//! `download` fetches its files, `local` runs it with `bert`, and `pooling` combines its output into one vector
+//! per text.
 //!
 //! `vector` quantises each result to one byte per dimension. The vectors of skills are stored on disk by `cache`, keyed
 //! by the hash of their text, so an unchanged text is embedded only once. Search queries are not cached.
 //!
 //! This crate is internal to jineng and makes no stability promise. Depend on the `jineng` crate instead.
 
+#[cfg(feature = "local")]
+mod bert;
 mod cache;
 #[cfg(feature = "local")]
 mod download;

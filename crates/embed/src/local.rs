@@ -3,12 +3,12 @@
 use std::fs;
 use std::path::Path;
 
-use candle_core::{DType, Device, IndexOp, Tensor};
+use candle_core::{DType, Device, Tensor};
 use candle_nn::VarBuilder;
-use candle_transformers::models::bert::{BertModel, Config};
 use rayon::prelude::*;
 use tokenizers::{Tokenizer, TruncationParams};
 
+use crate::bert::{Bert, BertConfig};
 use crate::error::Error;
 use crate::pooling::Pooling;
 
@@ -17,7 +17,7 @@ pub(crate) const WEIGHTS_FILE: &str = "model.safetensors";
 const MAX_TOKENS: usize = 128;
 
 pub(crate) struct LocalModel {
-    model: BertModel,
+    model: Bert,
     tokenizer: Tokenizer,
     pub pooling: Pooling,
 }
@@ -36,16 +36,16 @@ impl LocalModel {
             .into());
         }
         let pooling = Pooling::read(folder)?;
-        let config: Config = serde_json::from_value(config)?;
+        let config: BertConfig = serde_json::from_value(config)?;
         let weights = folder.join(WEIGHTS_FILE);
         let (tokenizer, model) = rayon::join(
             || Tokenizer::from_bytes(read("tokenizer.json")?),
-            || -> Result<BertModel, Error> {
+            || -> Result<Bert, Error> {
                 // SAFETY: the memory map exists only while the weights are copied out of it, and jineng never rewrites
                 // a model's file.
                 #[allow(unsafe_code)]
                 let tensors = unsafe { VarBuilder::from_mmaped_safetensors(&[weights], DType::F32, &Device::Cpu) }?;
-                Ok(BertModel::load(tensors, &config)?)
+                Ok(Bert::load(tensors, config)?)
             },
         );
         let mut tokenizer = tokenizer?;
@@ -58,8 +58,8 @@ impl LocalModel {
     /// Embeds the texts in parallel. Each text is run by itself and not in a batch, so no padding is needed.
     pub fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, Error> {
         let embed_one = |text: &String| -> Result<Vec<f32>, Error> {
-            let ids = Tensor::new(self.tokenizer.encode(text.as_str(), true)?.get_ids(), &Device::Cpu)?.unsqueeze(0)?;
-            let tokens = self.model.forward(&ids, &ids.zeros_like()?, None)?.i(0)?;
+            let ids = Tensor::new(self.tokenizer.encode(text.as_str(), true)?.get_ids(), &Device::Cpu)?;
+            let tokens = self.model.encode(&ids)?;
             Ok(self.pooling.apply(&tokens)?.to_vec1()?)
         };
         texts.par_iter().map(embed_one).collect()
