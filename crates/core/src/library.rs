@@ -296,9 +296,25 @@ fn open_database(options: &LibraryOptions, config: &Config, paths: &Paths) -> Re
 }
 
 fn start_watching(sources: Arc<SkillSources>, snapshot: watch::Sender<Arc<Snapshot>>) -> Watch {
-    let select = move || {
-        sources.refresh();
-        sources.selection()
+    let select = {
+        let sources = sources.clone();
+        move || {
+            sources.refresh();
+            sources.selection()
+        }
     };
-    Watch::start(select, move |new| drop(snapshot.send_replace(new)))
+    let publish = move |new: Arc<Snapshot>| {
+        // If the cache was deleted during the scan, built-in skills are missing. That deletion causes another reload, which
+        // restores them, so this snapshot is passed over.
+        let is_partial = sources.built_in.as_ref().is_some_and(|built_in| {
+            let count = |snapshot: &Snapshot| {
+                snapshot.all().iter().filter(|(entry, _)| entry.path.starts_with(&built_in.root)).count()
+            };
+            count(&new) < count(&snapshot.borrow()) && built_in.repair(&built_in.root)
+        });
+        if !is_partial {
+            snapshot.send_replace(new);
+        }
+    };
+    Watch::start(select, publish)
 }
