@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jineng_skill::{CODEX_FILE, META_FILES, Skill, name};
 
 use crate::error::Error;
-use crate::listing::{FileListing, ListedItem, is_within, join, parent};
+use crate::listing::{FileListing, ListedItem, folders_above, is_within, join, parent};
 use crate::omission::Omission;
 use crate::tree::Tree;
 
@@ -79,12 +79,10 @@ impl FileListing {
         for candidate in &mut found {
             let route = &places[&candidate.path];
             let is_asked_for = folders.contains(&candidate.path) || places.len() == 1 && parent(route).is_empty();
-            let mut above =
-                std::iter::successors(Some(&*candidate.path), |path| (!path.is_empty()).then(|| parent(path)));
             let is_fixture = parent(route).split('/').any(|part| FIXTURE_FOLDERS.contains(&part));
             candidate.passed_over = match () {
                 () if is_asked_for => None,
-                () if above.any(|path| path != candidate.path && places.contains_key(path)) => Some(PassedOver::Nested),
+                () if folders_above(&candidate.path).any(|path| places.contains_key(path)) => Some(PassedOver::Nested),
                 () if self.is_skill(&candidate.path) && self.entry_file(&candidate.path).is_none() => {
                     Some(PassedOver::Dangling)
                 }
@@ -137,8 +135,7 @@ impl FileListing {
 
     /// Returns whether a folder above `path` has a SKILL.md.
     pub(crate) fn is_in_skill(&self, path: &str) -> bool {
-        let mut above = std::iter::successors(Some(parent(path)), |path| (!path.is_empty()).then(|| parent(path)));
-        above.any(|folder| self.is_skill(folder))
+        folders_above(path).any(|folder| self.is_skill(folder))
     }
 
     pub(crate) fn is_skill(&self, folder: &str) -> bool {

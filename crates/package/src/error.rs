@@ -52,3 +52,10 @@ impl Error {
 pub(crate) fn no_skill(place: &str) -> Error {
     Error::new(ErrorCode::NoSkill, format!("there is no SKILL.md in `{place}`"), "a skill is a folder with a SKILL.md")
 }
+
+/// Lists the names that are nearest to an unknown one, or else the first of them.
+pub(crate) fn nearest_or_first<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> String {
+    let names = Vec::from_iter(names);
+    let near = jineng_text::nearest(wanted, names.iter().copied());
+    if near.is_empty() { names[..names.len().min(30)].join(", ") } else { near.join(", ") }
+}

@@ -6,7 +6,7 @@ use jineng_text::ErrorCode;
 use crate::address::without_credentials;
 use crate::candidates::{Candidate, PassedOver, is_in_dot_folder};
 use crate::contents::{SourceFiles, nothing_taken};
-use crate::error::Error;
+use crate::error::{Error, nearest_or_first};
 use crate::hub::HubEntry;
 use crate::omission::Omission;
 use crate::source::{PackageSource, Pin};
@@ -136,9 +136,7 @@ impl Fetched {
             })
             .or_else(|| all().find(|candidate| qualified(candidate).as_deref() == Some(wanted)));
         found.ok_or_else(|| {
-            let names = || all().map(Candidate::name);
-            let near = Some(jineng_text::nearest(wanted, names())).filter(|near| !near.is_empty());
-            let mut hint = format!("it has {}", near.unwrap_or_else(|| names().take(30).collect()).join(", "));
+            let mut hint = format!("it has {}", nearest_or_first(wanted, all().map(Candidate::name)));
             let unread = self
                 .omissions
                 .iter()

@@ -199,6 +199,11 @@ pub(crate) fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
+/// Returns the folders above `path`, from the nearest to the top of the source.
+pub(crate) fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| parent(path))).skip(1)
+}
+
 pub(crate) fn holds_credentials(path: &str, file: &TreeFile) -> bool {
     let ends_with = |endings: &[&str]| endings.iter().any(|ending| path.to_lowercase().ends_with(ending));
     path.split('/').any(|name| jineng_library::is_private(name.as_ref()))

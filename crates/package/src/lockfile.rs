@@ -145,6 +145,17 @@ impl Locked {
         }
     }
 
+    /// Returns the name that the source lists the skill under, given the folder that it is installed in.
+    pub(crate) fn listed_name<'a>(&'a self, folder: &'a str) -> &'a str {
+        self.renamed_from.as_deref().unwrap_or(folder)
+    }
+
+    /// Returns whether a skill that the source lists under `name` is the one that is installed in `folder`.
+    pub(crate) fn is_listed_as(&self, folder: &str, name: &str) -> bool {
+        let listed = self.listed_name(folder);
+        name::slug(name) == name::slug(listed) || name::folder(name) == listed
+    }
+
     /// Returns a short hash of the files and their executable bits.
     pub(crate) fn content_id(&self) -> String {
         sha256([json!([self.files, self.executable]).to_string().as_bytes()])["sha256:".len()..][..16].into()

@@ -6,7 +6,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::address::is_safe_redirect;
-use crate::error::Error;
+use crate::error::{Error, nearest_or_first};
 use crate::listing::{FileListing, is_within, join};
 use crate::omission::Omission;
 use crate::source::{PackageSource, SourceRequest};
@@ -88,8 +88,7 @@ impl Plugins {
             return Ok(PluginPlace::Here(plugin));
         }
         let Some(entry) = self.remote.iter().find(|entry| entry["name"].as_str().is_some_and(is_wanted)) else {
-            let near = Some(jineng_text::nearest(wanted, self.names())).filter(|near| !near.is_empty());
-            let known = near.unwrap_or_else(|| self.names().take(30).collect()).join(", ");
+            let known = nearest_or_first(wanted, self.names());
             let hint = if known.is_empty() { "it has no plugins".into() } else { format!("it has {known}") };
             let message = format!("{marketplace} has no plugin named `{wanted}`");
             return Err(Error::new(ErrorCode::UnknownSkill, message, jineng_text::one_line(&hint)));

@@ -116,7 +116,6 @@ fn is_another_skill(fetched: &Fetched, candidate: &Candidate, folder: &str, inst
         );
         both.len() == 2 && both.iter().all(|one| one.passed_over != Some(PassedOver::Copy))
     };
-    name::slug(installed.renamed_from.as_deref().unwrap_or(folder)) != name::slug(candidate.name())
-        && (installed.renamed_from.is_some() || folder != name::folder(candidate.name()))
+    !installed.is_listed_as(folder, candidate.name())
         || fetched.files().is_some() && installed.path != candidate.path && is_still_there()
 }

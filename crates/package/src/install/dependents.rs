@@ -53,9 +53,8 @@ impl InstallLocation {
             // The skills of the same source, by the names that they have there.
             let siblings =
                 lock.0.iter().filter(|(_, other)| own.is_some_and(|own| own.source.is_same_place(&other.source)));
-            let siblings = Vec::from_iter(
-                siblings.map(|(folder, other)| (other.renamed_from.as_ref().unwrap_or(folder), folder, &other.path)),
-            );
+            let siblings =
+                Vec::from_iter(siblings.map(|(folder, other)| (other.listed_name(folder), folder, &other.path)));
             let nearest = |needed: &str| {
                 let named = siblings.iter().filter(|(listed, ..)| name::key(listed) == name::key(needed));
                 let found = named.max_by_key(|(.., path)| shared_depth(path, own.map_or("", |own| &own.path)));

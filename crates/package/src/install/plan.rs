@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use jineng_skill::name;
 use jineng_text::ErrorCode;
 
 use super::disk::InstalledFolder;
@@ -186,10 +185,7 @@ fn matching_lock(locked: &Locked, mut tree: Tree) -> Option<Tree> {
 /// Finds an installed skill in its source. A skill may move to another folder there. But if it was renamed, it counts as a
 /// different skill, unless the source `is_pinned`.
 fn find_again<'a>(fetched: &'a Fetched, name: &str, locked: &Locked, is_pinned: bool) -> Result<&'a Candidate, Error> {
-    let listed = locked.renamed_from.as_deref().unwrap_or(name);
-    let is_wanted = |candidate: &&Candidate| {
-        name::slug(candidate.name()) == name::slug(listed) || name::folder(candidate.name()) == listed
-    };
+    let is_wanted = |candidate: &&Candidate| locked.is_listed_as(name, candidate.name());
     let in_place = fetched.candidates.iter().find(|candidate| {
         candidate.path == locked.path && (is_pinned || candidate.skill.is_err() || is_wanted(candidate))
     });
