@@ -13,8 +13,7 @@ pub fn is_pattern(text: &str) -> bool {
 
 /// Replaces each pattern with the `known` names that match it. A pattern that matches none is an error.
 pub fn expand_patterns<'a>(written: &[String], known: impl Iterator<Item = &'a str>) -> Result<Vec<String>, Error> {
-    let mut known = Vec::from_iter(known);
-    known.sort_unstable();
+    let known = Vec::from_iter(known);
     let mut names = Vec::new();
     for text in written {
         if !is_pattern(text) || known.contains(&text.as_str()) {
@@ -25,7 +24,7 @@ pub fn expand_patterns<'a>(written: &[String], known: impl Iterator<Item = &'a s
             .build()
             .map_err(|error| Error::invalid(error.to_string(), "use `*` for any text"))?;
         let matcher = glob.compile_matcher();
-        let matches = Vec::from_iter(
+        let mut matches = Vec::from_iter(
             known.iter().filter(|known| matcher.is_match(name::key(known))).map(|known| (*known).to_owned()),
         );
         if matches.is_empty() {
@@ -35,6 +34,7 @@ pub fn expand_patterns<'a>(written: &[String], known: impl Iterator<Item = &'a s
                 "check the pattern, and put it in quotes",
             ));
         }
+        matches.sort_unstable();
         names.extend(matches);
     }
     let mut seen = std::collections::HashSet::new();

@@ -111,7 +111,8 @@ impl OutdatedCommand {
         let progress = |text: &str| spinner.show(text);
         let installer = Installer::new(&runtime.library, self.destination.get(), &progress)?;
         // A local edit would stop the update, but does not change whether there is one.
-        let report = installer.plan(Maintenance::Update(&self.names))?.force(true).preview()?;
+        let skills = installer.plan(Maintenance::Update(&self.names))?.force(true).changes()?;
+        let report = InstallReport { skills, ..InstallReport::default() };
         spinner.clear();
         let has_news = |change: &&Change| {
             change.error.is_some()

@@ -57,6 +57,11 @@ impl InstallPlan<'_> {
         Ok(report)
     }
 
+    /// Returns only the changes that the plan would make, with no audit and no diff.
+    pub fn changes(&self) -> Result<Vec<Change>, Error> {
+        Ok(self.location.preview(&self.steps, self.force)?)
+    }
+
     /// Carries out the plan, unless it is blocked, and reloads the library.
     pub fn apply(&self) -> Result<InstallReport, Error> {
         let preview = self.assess()?;
@@ -70,7 +75,7 @@ impl InstallPlan<'_> {
     }
 
     fn assess(&self) -> Result<InstallReport, Error> {
-        let mut skills = self.location.preview(&self.steps, self.force)?;
+        let mut skills = self.changes()?;
         let is_blocked = self.is_all_or_none && skills.iter().any(|change| change.error.is_some());
         let others = if skills.len() > 1 { "; `--skip-existing` installs the others" } else { "" };
         let errors = skills.iter_mut().filter_map(|change| change.error.as_mut());

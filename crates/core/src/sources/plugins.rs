@@ -9,6 +9,7 @@ use crate::paths::Paths;
 
 /// The prefix in the qualified names of the built-in skills. A plugin with this name gets no prefix.
 pub(crate) const BUILT_IN_PREFIX: &str = "jineng";
+const KNOWN_MARKETPLACES: &str = "plugins/known_marketplaces.json";
 const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
 
 /// A folder of a plugin that is a skill or has skills below it.
@@ -55,14 +56,14 @@ pub(crate) fn project_settings(paths: &Paths) -> impl Iterator<Item = PathBuf> {
 
 /// Returns the repository or folder of a marketplace that the user has added to Claude Code under this name.
 pub fn marketplace_source(paths: &Paths, name: &str) -> Option<String> {
-    let known = read_json(&paths.claude()?.join("plugins/known_marketplaces.json"))?;
+    let known = read_json(&paths.claude()?.join(KNOWN_MARKETPLACES))?;
     let source = &known[name]["source"];
     let place = ["repo", "url", "path"].iter().find_map(|key| source[key].as_str())?;
     Some(source["ref"].as_str().map_or(place.into(), |reference| format!("{place}#{reference}")))
 }
 
 fn read_marketplace(claude: &Path, name: &str) -> Option<Value> {
-    let known = read_json(&claude.join("plugins/known_marketplaces.json")).unwrap_or_default();
+    let known = read_json(&claude.join(KNOWN_MARKETPLACES)).unwrap_or_default();
     let usual = || claude.join("plugins/marketplaces").join(name);
     read_json(&known[name]["installLocation"].as_str().map_or_else(usual, PathBuf::from).join(MARKETPLACE))
 }
