@@ -1,8 +1,16 @@
-//! The BERT encoder. The library that has it also has hundreds of other models, which take minutes to compile.
+//! The BERT encoder. A machine learning framework would add minutes to the build for this one model.
 
-use candle_core::{Module, Result, Tensor};
-use candle_nn::{Embedding, LayerNorm, Linear, VarBuilder, embedding, layer_norm, linear};
+use std::ops::Range;
+
+use ndarray::linalg::general_mat_mul;
+use ndarray::{Array1, Array2, Zip, aview1, s};
 use serde::Deserialize;
+
+use crate::error::Error;
+use crate::math::{gelu, gelu_approximate, softmax};
+use crate::weights::Weights;
+
+const WORDS: &str = "embeddings.word_embeddings.weight";
 
 /// The fields of a model's `config.json` that decide its shape.
 #[derive(Clone, Copy, Deserialize)]
@@ -13,9 +21,9 @@ pub(crate) struct BertConfig {
     num_attention_heads: std::num::NonZeroUsize,
     intermediate_size: usize,
     hidden_act: Activation,
-    max_position_embeddings: usize,
+    pub max_position_embeddings: usize,
     type_vocab_size: usize,
-    layer_norm_eps: f64,
+    layer_norm_eps: f32,
     /// It is read only so that a model with relative positions is refused.
     #[serde(default, rename = "position_embedding_type")]
     _positions: PositionKind,
@@ -39,9 +47,10 @@ enum PositionKind {
 
 pub(crate) struct Bert {
     config: BertConfig,
-    words: Embedding,
+    /// The vectors of words are read as they are needed, because they can be most of a model.
+    weights: Weights,
     /// The vector of each position, plus that of the first segment, to which every token belongs.
-    positions: Tensor,
+    positions: Array2<f32>,
     norm: LayerNorm,
     layers: Vec<EncoderLayer>,
 }
@@ -54,66 +63,132 @@ struct EncoderLayer {
     after_expansion: (Linear, LayerNorm),
 }
 
+struct Linear {
+    /// It has a row for each input, which is the order in which the multiplication reads it fastest.
+    weight: Array2<f32>,
+    bias: Array1<f32>,
+}
+
+struct LayerNorm {
+    weight: Array1<f32>,
+    bias: Array1<f32>,
+    epsilon: f32,
+}
+
 impl Bert {
-    pub fn load(weights: VarBuilder<'_>, config: BertConfig) -> Result<Self> {
-        // A model that was saved with a task's head has its encoder under a prefix.
-        let weights =
-            if weights.contains_tensor("embeddings.word_embeddings.weight") { weights } else { weights.pp("bert") };
+    pub fn load(weights: Weights, config: BertConfig) -> Result<Self, Error> {
         let BertConfig { hidden_size: width, intermediate_size: expanded, .. } = config;
-        let norm = |part: &VarBuilder<'_>| layer_norm(width, config.layer_norm_eps, part.pp("LayerNorm"));
-        let output =
-            |from: usize, part: VarBuilder<'_>| Result::Ok((linear(from, width, part.pp("dense"))?, norm(&part)?));
-        let layer = |number: usize| {
-            let part = weights.pp("encoder.layer").pp(number);
-            let projection = |name: &str| linear(width, width, part.pp("attention.self").pp(name));
+        let norm = |part: &str| -> Result<_, Error> {
+            let vector = |name: &str| weights.tensor(&format!("{part}.LayerNorm.{name}"), width);
+            Ok(LayerNorm { weight: vector("weight")?, bias: vector("bias")?, epsilon: config.layer_norm_eps })
+        };
+        let linear = |part: &str, from: usize, to: usize| -> Result<_, Error> {
+            let weight = weights.tensor(&format!("{part}.weight"), (to, from))?.t().as_standard_layout().into_owned();
+            Ok(Linear { weight, bias: weights.tensor(&format!("{part}.bias"), to)? })
+        };
+        let layer = |number: usize| -> Result<_, Error> {
+            let part = |name: &str| format!("encoder.layer.{number}.{name}");
+            let projection = |name: &str| linear(&part(&format!("attention.self.{name}")), width, width);
             Ok(EncoderLayer {
                 attention: [projection("query")?, projection("key")?, projection("value")?],
-                after_attention: output(width, part.pp("attention.output"))?,
-                expand: linear(width, expanded, part.pp("intermediate.dense"))?,
-                after_expansion: output(expanded, part.pp("output"))?,
+                after_attention: (
+                    linear(&part("attention.output.dense"), width, width)?,
+                    norm(&part("attention.output"))?,
+                ),
+                expand: linear(&part("intermediate.dense"), width, expanded)?,
+                after_expansion: (linear(&part("output.dense"), expanded, width)?, norm(&part("output"))?),
             })
         };
-        let part = weights.pp("embeddings");
-        let segment = part.get((config.type_vocab_size, width), "token_type_embeddings.weight")?.get(0)?;
+        let segment = weights.row("embeddings.token_type_embeddings.weight", [config.type_vocab_size, width], 0)?;
+        let positions =
+            weights.tensor("embeddings.position_embeddings.weight", (config.max_position_embeddings, width))?;
         Ok(Self {
-            words: embedding(config.vocab_size, width, part.pp("word_embeddings"))?,
-            positions: part
-                .get((config.max_position_embeddings, width), "position_embeddings.weight")?
-                .broadcast_add(&segment)?,
-            norm: norm(&part)?,
-            layers: (0..config.num_hidden_layers).map(layer).collect::<Result<_>>()?,
+            positions: positions + aview1(&segment),
+            norm: norm("embeddings")?,
+            layers: (0..config.num_hidden_layers).map(layer).collect::<Result<_, _>>()?,
+            weights,
             config,
         })
     }
 
-    /// Returns a row for each of one text's tokens.
-    pub fn encode(&self, ids: &Tensor) -> Result<Tensor> {
-        let tokens = (self.words.forward(ids)? + self.positions.narrow(0, 0, ids.dim(0)?)?)?;
-        self.layers.iter().try_fold(self.norm.forward(&tokens)?, |tokens, layer| layer.apply(&tokens, &self.config))
+    /// Returns a matrix for each text, with a row for each of its tokens. The tokens of all texts pass through the layers
+    /// as one matrix, without padding, because the product of large matrices is faster.
+    pub fn encode(&self, texts: &[&[u32]]) -> Result<Vec<Array2<f32>>, Error> {
+        let BertConfig { vocab_size, hidden_size: width, .. } = self.config;
+        let mut tokens = Array2::zeros((0, width));
+        let mut spans = Vec::new();
+        for ids in texts {
+            let start = tokens.nrows();
+            for (&id, position) in ids.iter().zip(self.positions.rows()) {
+                let word = Array1::from(self.weights.row(WORDS, [vocab_size, width], id as usize)?);
+                tokens.push_row((word + position).view())?;
+            }
+            spans.push(start..tokens.nrows());
+        }
+        self.norm.apply(&mut tokens);
+        self.layers.iter().for_each(|layer| layer.apply(&mut tokens, &spans, &self.config));
+        Ok(spans.into_iter().map(|span| tokens.slice(s![span, ..]).to_owned()).collect())
     }
 }
 
 impl EncoderLayer {
-    fn apply(&self, tokens: &Tensor, config: &BertConfig) -> Result<Tensor> {
-        let (count, width) = tokens.dims2()?;
-        let heads = config.num_attention_heads.get();
-        let by_head = |projection: &Linear| {
-            projection.forward(tokens)?.reshape((count, heads, width / heads))?.transpose(0, 1)?.contiguous()
+    /// Updates `tokens`. A token attends only to those in its own span.
+    fn apply(&self, tokens: &mut Array2<f32>, spans: &[Range<usize>], config: &BertConfig) {
+        let add_to = |tokens: &mut Array2<f32>, new: &Array2<f32>, (dense, norm): &(Linear, LayerNorm)| {
+            dense.add_to(tokens, new);
+            norm.apply(tokens);
         };
-        let [queries, keys, values] = self.attention.each_ref().map(by_head);
-        let scores = (queries?.matmul(&keys?.t()?)? / ((width / heads) as f64).sqrt())?;
-        let attended =
-            candle_nn::ops::softmax_last_dim(&scores)?.matmul(&values?)?.transpose(0, 1)?.reshape((count, width))?;
-        let add_to = |tokens: &Tensor, new: &Tensor, (dense, norm): &(Linear, LayerNorm)| {
-            norm.forward(&(dense.forward(new)? + tokens)?)
-        };
-        let tokens = add_to(tokens, &attended, &self.after_attention)?;
-        let expanded = self.expand.forward(&tokens)?;
-        let activated = match config.hidden_act {
-            Activation::Gelu => expanded.gelu_erf(),
-            Activation::GeluApproximate => expanded.gelu(),
-            Activation::Relu => expanded.relu(),
-        };
-        add_to(&tokens, &activated?, &self.after_expansion)
+        let attended = self.attend(tokens, spans, config.num_attention_heads.get());
+        add_to(tokens, &attended, &self.after_attention);
+        let mut expanded = self.expand.apply(tokens);
+        match config.hidden_act {
+            Activation::Gelu => expanded.mapv_inplace(gelu),
+            Activation::GeluApproximate => expanded.mapv_inplace(gelu_approximate),
+            Activation::Relu => expanded.mapv_inplace(|value| value.max(0.0)),
+        }
+        add_to(tokens, &expanded, &self.after_expansion);
+    }
+
+    fn attend(&self, tokens: &Array2<f32>, spans: &[Range<usize>], heads: usize) -> Array2<f32> {
+        let [queries, keys, values] = self.attention.each_ref().map(|projection| projection.apply(tokens));
+        let head_width = tokens.ncols() / heads;
+        let scale = (head_width as f32).sqrt().recip();
+        let mut attended = Array2::zeros(tokens.dim());
+        for span in spans {
+            let mut scores = Array2::zeros((span.len(), span.len()));
+            for head in 0..heads {
+                let part = s![span.clone(), head * head_width..(head + 1) * head_width];
+                general_mat_mul(scale, &queries.slice(part), &keys.slice(part).t(), 0.0, &mut scores);
+                scores.rows_mut().into_iter().filter_map(|row| row.into_slice()).for_each(softmax);
+                general_mat_mul(1.0, &scores, &values.slice(part), 0.0, &mut attended.slice_mut(part));
+            }
+        }
+        attended
+    }
+}
+
+impl Linear {
+    fn apply(&self, input: &Array2<f32>) -> Array2<f32> {
+        let mut output = Array2::zeros((input.nrows(), self.bias.len()));
+        self.add_to(&mut output, input);
+        output
+    }
+
+    fn add_to(&self, output: &mut Array2<f32>, input: &Array2<f32>) {
+        *output += &self.bias;
+        general_mat_mul(1.0, input, &self.weight, 1.0, output);
+    }
+}
+
+impl LayerNorm {
+    fn apply(&self, tokens: &mut Array2<f32>) {
+        let width = tokens.ncols() as f32;
+        for mut row in tokens.rows_mut() {
+            row -= row.sum() / width;
+            let scale = (row.dot(&row) / width + self.epsilon).sqrt().recip();
+            Zip::from(row).and(&self.weight).and(&self.bias).for_each(|value, weight, bias| {
+                *value = *value * scale * weight + bias;
+            });
+        }
     }
 }

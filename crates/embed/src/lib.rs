@@ -2,8 +2,8 @@
 //!
 //! A [`ModelSource`] says which model to use, and `model` opens it as an [`EmbeddingModel`]. The model is either behind
 //! an OpenAI-compatible server (`endpoint`) or runs in this process. The second kind needs the `local` feature:
-//! `download` fetches its files, `local` runs it with `bert`, and `pooling` combines its output into one vector
-//! per text.
+//! `download` fetches its files, `weights` reads them, `local` runs the model with `bert` and `math`, and `pooling`
+//! combines its output into one vector per text.
 //!
 //! `vector` quantises each result to one byte per dimension. The vectors of skills are stored on disk by `cache`, keyed
 //! by the hash of their text, so an unchanged text is embedded only once. Search queries are not cached.
@@ -19,11 +19,15 @@ mod endpoint;
 mod error;
 #[cfg(feature = "local")]
 mod local;
+#[cfg(feature = "local")]
+mod math;
 mod model;
 #[cfg(feature = "local")]
 mod pooling;
 mod progress;
 mod vector;
+#[cfg(feature = "local")]
+mod weights;
 
 pub use cache::VectorCache;
 pub use error::Error;

@@ -3,18 +3,19 @@
 use std::fs;
 use std::path::Path;
 
-use candle_core::{DType, Device, Tensor};
-use candle_nn::VarBuilder;
 use rayon::prelude::*;
 use tokenizers::{Tokenizer, TruncationParams};
 
 use crate::bert::{Bert, BertConfig};
 use crate::error::Error;
 use crate::pooling::Pooling;
+use crate::weights::Weights;
 
 pub(crate) const WEIGHTS_FILE: &str = "model.safetensors";
 /// Longer texts are truncated. A description states its purpose in its first words, and long texts are slow to embed.
 const MAX_TOKENS: usize = 128;
+/// How many texts one thread encodes together.
+const GROUP_SIZE: usize = 8;
 
 pub(crate) struct LocalModel {
     model: Bert,
@@ -37,31 +38,25 @@ impl LocalModel {
         }
         let pooling = Pooling::read(folder)?;
         let config: BertConfig = serde_json::from_value(config)?;
-        let weights = folder.join(WEIGHTS_FILE);
         let (tokenizer, model) = rayon::join(
             || Tokenizer::from_bytes(read("tokenizer.json")?),
-            || -> Result<Bert, Error> {
-                // SAFETY: the memory map exists only while the weights are copied out of it, and jineng never rewrites
-                // a model's file.
-                #[allow(unsafe_code)]
-                let tensors = unsafe { VarBuilder::from_mmaped_safetensors(&[weights], DType::F32, &Device::Cpu) }?;
-                Ok(Bert::load(tensors, config)?)
-            },
+            || Bert::load(Weights::open(&folder.join(WEIGHTS_FILE))?, config),
         );
+        let max_length = MAX_TOKENS.min(config.max_position_embeddings);
         let mut tokenizer = tokenizer?;
-        tokenizer
-            .with_padding(None)
-            .with_truncation(Some(TruncationParams { max_length: MAX_TOKENS, ..Default::default() }))?;
+        tokenizer.with_padding(None).with_truncation(Some(TruncationParams { max_length, ..Default::default() }))?;
         Ok(Self { model: model?, tokenizer, pooling })
     }
 
-    /// Embeds the texts in parallel. Each text is run by itself and not in a batch, so no padding is needed.
+    /// Embeds the texts in parallel.
     pub fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, Error> {
-        let embed_one = |text: &String| -> Result<Vec<f32>, Error> {
-            let ids = Tensor::new(self.tokenizer.encode(text.as_str(), true)?.get_ids(), &Device::Cpu)?;
-            let tokens = self.model.encode(&ids)?;
-            Ok(self.pooling.apply(&tokens)?.to_vec1()?)
+        let embed_group = |group: &[String]| -> Result<Vec<Vec<f32>>, Error> {
+            let encodings: Vec<_> =
+                group.iter().map(|text| self.tokenizer.encode_fast(text.as_str(), true)).collect::<Result<_, _>>()?;
+            let encoded = self.model.encode(&Vec::from_iter(encodings.iter().map(|encoding| encoding.get_ids())))?;
+            Ok(encoded.iter().map(|tokens| self.pooling.apply(tokens)).collect())
         };
-        texts.par_iter().map(embed_one).collect()
+        let group_size = texts.len().div_ceil(rayon::current_num_threads()).clamp(1, GROUP_SIZE);
+        Ok(texts.par_chunks(group_size).map(embed_group).collect::<Result<Vec<_>, _>>()?.concat())
     }
 }

@@ -4,7 +4,7 @@
 use std::path::Path;
 use std::{fs, io};
 
-use candle_core::{IndexOp, Tensor};
+use ndarray::{Array2, Axis};
 use serde_json::Value;
 
 use crate::error::Error;
@@ -39,10 +39,10 @@ impl Pooling {
     }
 
     /// Pools `tokens`, which has one row for each token.
-    pub fn apply(self, tokens: &Tensor) -> candle_core::Result<Tensor> {
+    pub fn apply(self, tokens: &Array2<f32>) -> Vec<f32> {
         match self {
-            Self::Mean => tokens.mean(0),
-            Self::FirstToken => tokens.i(0),
+            Self::Mean => tokens.mean_axis(Axis(0)).into_iter().flatten().collect(),
+            Self::FirstToken => tokens.rows().into_iter().take(1).flatten().copied().collect(),
         }
     }
 }
@@ -72,9 +72,9 @@ mod tests {
             fs::create_dir(folder.path().join("1_Pooling")).unwrap();
             fs::write(folder.path().join(POOLING_FILE), config).unwrap();
         }
-        let tokens = Tensor::new(&[[1f32, 2.0], [3.0, 6.0]], &candle_core::Device::Cpu).unwrap();
+        let tokens = ndarray::array![[1.0, 2.0], [3.0, 6.0]];
         let pooling = Pooling::read(folder.path()).map_err(|error| error.to_string())?;
-        Ok(pooling.apply(&tokens).unwrap().to_vec1().unwrap())
+        Ok(pooling.apply(&tokens))
     }
 
     #[test]
