@@ -1,8 +1,8 @@
 //! Text handling that the other crates share. This is the lowest crate, and it does no I/O.
 //!
 //! Text usually passes through three steps on its way from a file to a model. `decode` turns bytes into a string with
-//! `\n` line endings. [`tokens`] counts the string's tokens and cuts it to a budget. `markup` escapes it, so that a
-//! model cannot mistake it for the XML around it.
+//! `\n` line endings. [`tokens`] counts the string's tokens with `vocabulary`, and cuts it to a budget. `markup`
+//! escapes it, so that a model cannot mistake it for the XML around it.
 //!
 //! The other modules are independent. `phrase` builds parts of messages, `credential` recognises the names of secrets,
 //! and `error_code` lists the stable error codes of all crates.
@@ -15,7 +15,9 @@ mod error_code;
 mod file_list;
 mod markup;
 mod phrase;
+mod slots;
 pub mod tokens;
+mod vocabulary;
 
 pub use credential::names_credential;
 pub use decode::{Binary, Decoded, decode, parse_json};

@@ -2,23 +2,25 @@
 //!
 //! The common estimate of four characters per token is not used, because it undercounts Chinese by about half.
 
+use crate::vocabulary::count as count_piece;
+
 /// Text is encoded in pieces of at most this many bytes, because the encoder's time is quadratic in the length of an
 /// unbroken word.
 const PIECE: usize = 2048;
 
-/// Returns the number of tokens in `text`. The first call loads the vocabulary.
+/// Returns the number of tokens in `text`.
 pub fn count(text: &str) -> usize {
     pieces(text).map(count_piece).sum()
 }
 
 /// Returns whether `text` has at most `budget` tokens. The time taken depends on the budget, not on the text's length.
 pub fn fits(text: &str, budget: usize) -> bool {
-    // No token is shorter than a byte, so short texts never load the vocabulary.
+    // No token is shorter than a byte, so short texts need not be counted.
     text.len() <= budget || whole_pieces(text, budget).0 == text.len()
 }
 
-/// Returns an upper bound on the number of tokens in `text`, which must already fit `budget`. Short texts never load
-/// the vocabulary.
+/// Returns an upper bound on the number of tokens in `text`, which must already fit `budget`. Short texts are not
+/// counted.
 pub fn at_most(text: &str, budget: usize) -> usize {
     if text.len() <= budget { text.len() } else { count(text).min(budget) }
 }
@@ -51,10 +53,6 @@ fn whole_pieces(text: &str, mut budget: usize) -> (usize, usize) {
         (end, budget) = (end + piece.len(), left);
     }
     (end, budget)
-}
-
-fn count_piece(piece: &str) -> usize {
-    tiktoken_rs::o200k_base_singleton().encode_ordinary(piece).len()
 }
 
 fn pieces(mut text: &str) -> impl Iterator<Item = &str> {

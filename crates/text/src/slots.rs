@@ -1,0 +1,12 @@
+//! The layout of the vocabulary's hash table. The build script, which writes the table, uses this module too.
+
+/// The number of slots, which is twice the number of tokens.
+pub(crate) const COUNT: usize = 400_000;
+/// The content of a slot that holds no token's rank.
+pub(crate) const EMPTY: u32 = u32::MAX;
+
+/// Returns the slots in which a token may be, in the order in which they are tried.
+pub(crate) fn of(token: &[u8]) -> impl Iterator<Item = usize> {
+    let first = (xxhash_rust::xxh3::xxh3_64(token) % COUNT as u64) as usize;
+    (first..COUNT).chain(0..first)
+}
