@@ -144,7 +144,7 @@ impl Plugin {
 
 /// Reads one path, or a list of them.
 fn paths(value: &Value) -> impl Iterator<Item = &str> {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_str)
+    jineng_text::one_or_many(value).iter().filter_map(Value::as_str)
 }
 
 /// Returns the repository of an entry's `source`. A marketplace from the network may not point at this machine's files, and a

@@ -78,7 +78,7 @@ impl Skill {
 
 /// Reads a list, or a text with commas. An item that cannot be a name, such as a sentence, is ignored.
 fn names(value: &Value) -> impl Iterator<Item = &str> {
-    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter();
+    let items = jineng_text::one_or_many(value).iter();
     let texts = items.filter_map(|item| item.as_str().or(item["name"].as_str()).or(item["skill"].as_str()));
     let names = texts.flat_map(|text| text.split([',', '，', '、'])).filter_map(|item| {
         let without_version = item.split(['@', '>', '<', '=', '^', '~']).next()?;

@@ -37,7 +37,7 @@ pub(crate) fn roots(paths: &Paths) -> Vec<PluginRoot> {
         let (name, source) = id.split_once('@').unwrap_or((id, ""));
         let marketplace = marketplaces.entry(source).or_insert_with(|| read_marketplace(claude, source));
         // Version 1 of the file has one installation for each plugin, and version 2 has a list.
-        let installations = installations.as_array().map_or(std::slice::from_ref(installations), Vec::as_slice);
+        let installations = jineng_text::one_or_many(installations);
         let is_for_here =
             |install: &&Value| install["projectPath"].as_str().is_none_or(|project| paths.current.starts_with(project));
         for folder in installations.iter().filter(is_for_here).filter_map(|install| install["installPath"].as_str()) {
@@ -90,7 +90,7 @@ fn roots_of(plugin: &Path, name: &str, marketplace: Option<&Value>) -> Vec<Plugi
 
 /// Returns the folders inside the plugin that a `skills` key names, as one path or as a list.
 fn listed(plugin: &Path, paths: &Value) -> Vec<PathBuf> {
-    let paths = paths.as_array().map_or(std::slice::from_ref(paths), Vec::as_slice);
+    let paths = jineng_text::one_or_many(paths);
     let is_inside =
         |path: &&Path| path.components().all(|part| matches!(part, Component::CurDir | Component::Normal(_)));
     let inside = paths.iter().filter_map(Value::as_str).map(Path::new).filter(is_inside);

@@ -61,7 +61,7 @@ impl TypedTool for HttpRequestTool {
             ..HttpRequest::get(parse_url(&arguments.url)?, ChosenBy::Skill)
         };
         for (name, value) in arguments.query_params.iter().filter(|(_, value)| !value.is_null()) {
-            for value in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
+            for value in jineng_text::one_or_many(value) {
                 request.url.query_pairs_mut().append_pair(name, &to_text(value));
             }
         }
