@@ -16,6 +16,9 @@ const MIN_DOCUMENTS_PER_LANGUAGE: usize = 20;
 const LEVELLING: f32 = 0.6;
 /// The weight of embedding similarity, relative to the word score.
 const EMBEDDING_WEIGHT: f32 = 1.25;
+/// When the best word score is more than this many standard deviations, the weight of embeddings falls in proportion.
+/// Words that single out one document are better evidence than a small model's opinion.
+const CLEAR_WORD_SCORE: f32 = 5.0;
 /// The share of its score that a document loses for each word of the request that it says it is not for.
 const NEGATION_PENALTY: f32 = 0.25;
 /// The weight of a word whose spelling was corrected, relative to an exact match.
@@ -85,8 +88,9 @@ impl Index {
         }
         let meaning = similarity.filter(|all| all.len() == scores.len()).map(standardised);
         if let Some(meaning) = &meaning {
+            let weight = EMBEDDING_WEIGHT * (CLEAR_WORD_SCORE * words.deviation() / words.best).min(1.0);
             for (score, &position) in scores.iter_mut().zip(&self.positions) {
-                *score = *score / words.deviation() + EMBEDDING_WEIGHT * (meaning[position as usize] + 1.0).max(0.0);
+                *score = *score / words.deviation() + weight * (meaning[position as usize] + 1.0).max(0.0);
             }
         }
         let unit = if is_mixed || meaning.is_some() { ScoreStats::of(&scores).best } else { words.best };
