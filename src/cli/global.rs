@@ -50,9 +50,8 @@ impl Global {
         }
     }
 
-    /// Opens the runtime. It is never dropped, because freeing a large library would only delay the end of the process.
     pub fn runtime(&self) -> Result<&'static Runtime, Error> {
-        Ok(Box::leak(Box::new(Runtime::open(self.options())?)))
+        open_for_good(self.options())
     }
 
     /// Opens the runtime for a command that needs only the settings, and should not wait for a large library.
@@ -84,14 +83,19 @@ impl Global {
         Ok(RunSession::new(&self.runtime()?.executor, role.into()))
     }
 
-    /// Starts a session that can search by meaning. A short command cannot leave the embeddings to a background thread, so
+    /// Starts a session that is only for searching. A short command cannot leave the embeddings to a background thread, so
     /// this waits for them.
     pub fn searching_session(&self, role: Role) -> Result<RunSession, Error> {
-        let runtime = self.runtime()?;
+        let runtime = open_for_good(LibraryOptions { only_searches: true, ..self.options() })?;
         let spinner = Spinner::new();
         runtime.library.wait_for_embeddings(&|text| spinner.show(text));
         Ok(RunSession::new(&runtime.executor, role.into()))
     }
+}
+
+/// Opens a runtime that is never dropped, because freeing a large library would only delay the end of the process.
+fn open_for_good(options: LibraryOptions) -> Result<&'static Runtime, Error> {
+    Ok(Box::leak(Box::new(Runtime::open(options)?)))
 }
 
 /// Starts a session of the user, with which a command looks up the names of skills.

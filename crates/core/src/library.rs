@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jineng_action::Actor;
 use jineng_embed::ProgressCallback;
-use jineng_library::{SearchQuery, SkillEntry, Snapshot, Watch};
+use jineng_library::{ScanPurpose, SearchQuery, SkillEntry, Snapshot, Watch};
 use jineng_store::Upload;
 use jineng_text::ErrorCode;
 use tokio::sync::watch;
@@ -34,6 +34,8 @@ pub struct LibraryOptions {
     pub embed: Option<String>,
     /// Whether to leave the library empty, for work that needs only the settings.
     pub skip_skills: bool,
+    /// Whether the process only searches and then ends, so that it need not read the skills that have not changed.
+    pub only_searches: bool,
     /// Whether to follow changes to the skills and the config from a background thread.
     pub watch: bool,
     /// The built-in skills, which come after the default roots.
@@ -93,7 +95,8 @@ impl Library {
         } else if options.skip_skills {
             Reloading::Never
         } else {
-            snapshot.send_replace(sources.scan());
+            let purpose = if options.only_searches { ScanPurpose::Search } else { ScanPurpose::General };
+            snapshot.send_replace(sources.scan(purpose));
             Reloading::Scan
         };
         let state =
@@ -139,7 +142,7 @@ impl Library {
             Reloading::Watch(watch) => watch.refresh(changed),
             Reloading::Scan => {
                 self.0.sources.repair_built_in();
-                self.0.snapshot.send_replace(self.0.sources.scan());
+                self.0.snapshot.send_replace(self.0.sources.scan(ScanPurpose::General));
             }
             Reloading::Never => {}
         }
@@ -203,6 +206,12 @@ impl Library {
     /// Returns the folders that are searched for skills, in order of precedence.
     pub fn roots(&self) -> Vec<PathBuf> {
         self.0.sources.selection().roots
+    }
+
+    /// Returns whether a skill in this folder would be found.
+    pub fn searches(&self, folder: &Path) -> bool {
+        let folder = real_path(folder);
+        self.roots().iter().any(|root| folder.starts_with(real_path(root)))
     }
 
     /// Returns the roots that were named when the library was opened.

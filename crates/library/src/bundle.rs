@@ -15,7 +15,7 @@ const MAX_LISTED: usize = 10_000;
 
 /// Whether a file or folder of this name conventionally holds credentials.
 pub fn is_private(name: &OsStr) -> bool {
-    const NAMES: [&str; 12] = [
+    const NAMES: [&str; 15] = [
         ".env",
         ".envrc",
         ".git",
@@ -26,8 +26,11 @@ pub fn is_private(name: &OsStr) -> bool {
         ".npmrc",
         ".pypirc",
         "id_rsa",
+        "id_dsa",
         "id_ecdsa",
+        "id_ecdsa_sk",
         "id_ed25519",
+        "id_ed25519_sk",
     ];
     // Windows drops dots and spaces from the end of a name.
     let name = name.to_string_lossy().trim_end_matches(['.', ' ']).to_ascii_lowercase();

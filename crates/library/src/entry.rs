@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use jineng_route::{SearchDocument, TermSet, split_negated};
 use jineng_skill::{Skill, name};
-use xxhash_rust::xxh3::Xxh3Default;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64_with_seed};
 
 /// How much of a body is indexed, in characters. The rest of a long body is reference material, and says little about
 /// the skill's purpose.
@@ -51,6 +51,11 @@ impl SkillEntry {
             field.for_each(|text| [text.as_bytes(), &[0xFE]].into_iter().for_each(|bytes| hash.update(bytes)));
             hash.update(&[0xFF]);
         }
+        skill.peek(|_, body| hash.update(body.as_bytes()));
+        Self::with_fingerprint(skill, path, folder, hash.digest())
+    }
+
+    pub(crate) fn with_fingerprint(skill: Skill, path: PathBuf, folder: PathBuf, fingerprint: u64) -> Self {
         Self {
             key: name::key(&skill.name),
             skill,
@@ -58,7 +63,7 @@ impl SkillEntry {
             folder,
             has_files: true,
             is_verbatim: false,
-            fingerprint: hash.digest(),
+            fingerprint,
             prefix_length: 0,
             description_terms: OnceLock::new(),
         }
@@ -68,7 +73,8 @@ impl SkillEntry {
     pub(crate) fn qualified(&self, prefix: &str) -> Self {
         let mut skill = self.skill.clone();
         skill.name = format!("{prefix}:{}", skill.name);
-        let renamed = Self::new(skill, self.path.clone(), self.folder.clone());
+        let fingerprint = xxh3_64_with_seed(prefix.as_bytes(), self.fingerprint);
+        let renamed = Self::with_fingerprint(skill, self.path.clone(), self.folder.clone(), fingerprint);
         Self { has_files: self.has_files, prefix_length: name::key(prefix).len() + 1, ..renamed }
     }
 
@@ -103,14 +109,9 @@ impl SkillEntry {
         (!missing.is_empty()).then(|| format!("needs {}", missing.join(" and ")))
     }
 
-    pub(crate) fn document(&self) -> SearchDocument {
-        let [title, summary, _] = fields(&self.skill);
-        let [title, summary] = [title, summary].map(|field| Vec::from_iter(field).join("\n"));
-        SearchDocument::new(
-            &with_camel_case_split(&title),
-            &summary,
-            &jineng_text::clip(self.skill.body(), MAX_INDEXED_BODY),
-        )
+    pub(crate) fn document(&self, body: &str) -> SearchDocument {
+        let [title, summary] = fields(&self.skill).map(|field| Vec::from_iter(field).join("\n"));
+        SearchDocument::new(&with_camel_case_split(&title), &summary, &jineng_text::clip(body, MAX_INDEXED_BODY))
     }
 
     /// Returns whether the two skills have nearly the same description.
@@ -134,14 +135,13 @@ impl SkillEntry {
     }
 }
 
-/// Returns the texts that are indexed as the title, the summary and the body.
-fn fields(skill: &Skill) -> [Box<dyn Iterator<Item = &str> + '_>; 3] {
+/// Returns the texts that are indexed as the title and the summary.
+fn fields(skill: &Skill) -> [Box<dyn Iterator<Item = &str> + '_>; 2] {
     let summary =
         [&skill.description].into_iter().chain(&skill.when_to_use).chain(&skill.triggers).chain(&skill.examples);
     [
         Box::new([&skill.name].into_iter().chain(&skill.display_name).map(String::as_str)),
         Box::new(summary.map(String::as_str)),
-        Box::new([skill.body()].into_iter()),
     ]
 }
 

@@ -3,7 +3,7 @@
 //! A [`Selection`] names the root folders. `scan` walks them and parses each skill into a [`SkillEntry`]. `snapshot`
 //! decides which skill is used when several share a name, and gives the skills of plugins qualified names
 //! (`namespace`). `watch` repeats these steps when files change and publishes a new [`Snapshot`], so readers never wait
-//! for a reload.
+//! for a reload. A process that only searches once takes unchanged folders and index segments from `disk_cache`.
 //!
 //! A [`SearchQuery`] goes to `ranking`, which scores every active skill. It uses the index and the triggers in
 //! `router`, and the earlier requests in `lessons`. `search` then has `arrange` adjust the order, and decides whether
@@ -17,6 +17,7 @@
 mod arrange;
 mod bundle;
 pub mod catalog;
+mod disk_cache;
 mod entry;
 mod hidden;
 mod lessons;
@@ -43,7 +44,7 @@ pub use namespace::Namespace;
 pub use needs::is_surely_skill;
 pub use programs::find_program;
 pub use query::SearchQuery;
-pub use scan::{ScanResult, Scanner};
+pub use scan::{ScanPurpose, ScanResult, Scanner};
 pub use search::{Decision, Found, Match};
 pub use selection::Selection;
 pub use snapshot::{Snapshot, Status};

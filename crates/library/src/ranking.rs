@@ -83,13 +83,12 @@ impl RankedRequest<'_> {
             .iter()
             .filter(|(skill, _)| *skill == at)
             .map(|(_, text)| format!("trigger \"{text}\""));
-        let words = ["name", "description", "instructions"].into_iter().zip(self.ranking.shared_words(at));
+        // A field may match a word through its translation, a synonym or a corrected spelling, and so not contain it.
+        let words = ["name matches", "description matches", "instructions match"]
+            .into_iter()
+            .zip(self.ranking.shared_words(at));
         let words = words.filter(|(_, words)| !words.is_empty()).map(|(field, words)| {
-            format!(
-                "{field} has {}{}",
-                words[..words.len().min(6)].join(", "),
-                if words.len() > 6 { ", …" } else { "" }
-            )
+            format!("{field} {}{}", words[..words.len().min(6)].join(", "), if words.len() > 6 { ", …" } else { "" })
         });
         let reasons: Vec<String> = named
             .into_iter()

@@ -1,16 +1,15 @@
-//! The search index and the trigger matcher for a snapshot's active skills, and the index's cache on disk.
+//! The search index and the trigger matcher for a snapshot's active skills.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use aho_corasick::AhoCorasick;
+use bytes::Bytes;
 use jineng_route::{AnalysedQuery, Corpus, Index, SearchDocument, SegmentCache, fold};
 
+use crate::disk_cache::DiskCache;
 use crate::entry::SkillEntry;
-
-/// When the cache grows beyond this size, its oldest segments are deleted.
-const MAX_CACHE_BYTES: u64 = 512 << 20;
 
 #[derive(Debug)]
 pub(crate) struct Router {
@@ -27,13 +26,9 @@ impl Router {
             .enumerate()
             .flat_map(|(at, entry)| entry.skill.triggers.iter().map(move |trigger| (at, fold(trigger))));
         let triggers: Vec<(usize, String)> = triggers.filter(|(_, trigger)| !trigger.is_empty()).collect();
-        let cache = cache.map(|folder| DiskCache(folder.into()));
+        let corpus = SkillCorpus { entries, cache: cache.map(DiskCache), is_text_lost: AtomicBool::new(false) };
         Self {
-            index: Index::of(
-                &SkillCorpus(entries),
-                previous.map(|previous| &previous.index),
-                cache.as_ref().map(|cache| cache as _),
-            ),
+            index: Index::of(&corpus, previous.map(|previous| &previous.index), Some(&corpus)),
             finder: AhoCorasick::new(triggers.iter().map(|(_, trigger)| trigger)).ok(),
             triggers,
         }
@@ -51,41 +46,36 @@ impl Router {
     }
 }
 
-struct SkillCorpus<'a>(&'a [Arc<SkillEntry>]);
+struct SkillCorpus<'a> {
+    entries: &'a [Arc<SkillEntry>],
+    cache: Option<DiskCache<'a>>,
+    /// Whether a skill was edited between the scan and the analysis of its instructions. The segments then serve for
+    /// this search, but are not cached.
+    is_text_lost: AtomicBool,
+}
 
 impl Corpus for SkillCorpus<'_> {
     fn identities(&self) -> Vec<(&str, u64)> {
-        self.0.iter().map(|entry| (entry.key.as_str(), entry.fingerprint)).collect()
+        self.entries.iter().map(|entry| (entry.key.as_str(), entry.fingerprint)).collect()
     }
 
     fn analyse(&self, position: usize) -> SearchDocument {
-        self.0[position].document()
+        let entry = &self.entries[position];
+        entry.skill.peek(|_, body| entry.document(body)).unwrap_or_else(|| {
+            self.is_text_lost.store(true, Ordering::Relaxed);
+            entry.document("")
+        })
     }
 }
 
-/// Stores each segment as a file in one folder. Errors are ignored, because a missing segment is simply rebuilt.
-struct DiskCache(PathBuf);
-
-impl SegmentCache for DiskCache {
-    fn get(&self, id: u128) -> Option<Vec<u8>> {
-        fs::read(self.0.join(format!("{id:032x}"))).ok()
+impl SegmentCache for SkillCorpus<'_> {
+    fn get(&self, id: u128) -> Option<Bytes> {
+        self.cache?.get(id)
     }
 
     fn put(&self, id: u128, bytes: &[u8]) {
-        // The write need not be atomic. A half-written segment fails its checksum and is rebuilt.
-        let _ = fs::create_dir_all(&self.0).and_then(|()| fs::write(self.0.join(format!("{id:032x}")), bytes));
-        let age_and_size = |file: fs::DirEntry| {
-            Some((file.metadata().ok()?.modified().ok()?, file.metadata().ok()?.len(), file.path()))
-        };
-        let mut files: Vec<_> =
-            fs::read_dir(&self.0).into_iter().flatten().flatten().filter_map(age_and_size).collect();
-        files.sort();
-        let mut total = 0;
-        for (_, size, path) in files.into_iter().rev() {
-            total += size;
-            if total > MAX_CACHE_BYTES {
-                let _ = fs::remove_file(path);
-            }
+        if let Some(cache) = self.cache.filter(|_| !self.is_text_lost.load(Ordering::Relaxed)) {
+            cache.put(id, bytes);
         }
     }
 }

@@ -19,6 +19,6 @@ pub struct Selection {
     pub disabled: Vec<String>,
     /// The settings files that this selection depends on. They are watched too.
     pub settings: Vec<PathBuf>,
-    /// Where the search index is cached.
+    /// Where the search index and the records of scans are cached.
     pub cache: Option<PathBuf>,
 }

@@ -5,6 +5,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use bytes::Bytes;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::Xxh3;
@@ -40,7 +41,7 @@ pub trait Corpus: Sync {
 /// Stores segments between runs of the program. It is allowed to lose or damage them.
 pub trait SegmentCache: Sync {
     /// Returns the bytes that were stored under this id.
-    fn get(&self, id: u128) -> Option<Vec<u8>>;
+    fn get(&self, id: u128) -> Option<Bytes>;
     /// Stores the bytes under this id, if possible.
     fn put(&self, id: u128, bytes: &[u8]);
 }
@@ -88,14 +89,15 @@ impl Index {
             let reused = previous
                 .and_then(|previous| previous.segments.iter().find(|(known, ..)| *known == id))
                 .map(|(.., segment)| segment.clone());
-            let segment =
-                reused.or_else(|| Some(Segment::read(cache?.get(id)?, members.len())?.into())).unwrap_or_else(|| {
-                    let documents: Vec<SearchDocument> =
-                        members.par_iter().map(|&position| corpus.analyse(position)).collect();
-                    let segment = Segment::new(&Vec::from_iter(&documents));
-                    cache.inspect(|cache| cache.put(id, &segment.bytes));
-                    segment.into()
-                });
+            let cached = || Segment::read(cache?.get(id)?, members.len());
+            let build = || {
+                let documents: Vec<SearchDocument> = members.par_iter().map(|&at| corpus.analyse(at)).collect();
+                let segment = Segment::new(&Vec::from_iter(&documents));
+                cache.inspect(|cache| cache.put(id, &segment.bytes));
+                // The cache's copy can be shared with other processes.
+                cached().unwrap_or(segment)
+            };
+            let segment = reused.unwrap_or_else(|| cached().unwrap_or_else(build).into());
             (id, segment, members.to_vec())
         };
         Self::join(buckets.par_iter().flat_map_iter(|bucket| bucket.chunks(MAX_DOCUMENTS)).map(segment).collect())

@@ -1,5 +1,6 @@
 //! The inverted index of a few thousand documents. It has the same byte layout in memory and in the cache.
 
+use bytes::Bytes;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -15,7 +16,7 @@ const WEIGHT_SCALE: f32 = 800.0;
 /// `members`, `terms`, `starts` and `postings`.
 #[derive(Debug)]
 pub(crate) struct Segment {
-    pub bytes: Vec<u8>,
+    pub bytes: Bytes,
     /// The number of documents that are not Chinese. They occupy the first slots.
     pub english: usize,
     /// The byte offsets of `terms`, `starts` and `postings`.
@@ -101,18 +102,18 @@ impl Segment {
         }
         let checksum = xxh3_64(&bytes[8..]);
         bytes[..8].copy_from_slice(&checksum.to_le_bytes());
-        Self::from_parts(bytes, counts)
+        Self::from_parts(bytes.into(), counts)
     }
 
     /// Returns `None` unless the bytes are an undamaged segment with that number of documents.
-    pub fn read(bytes: Vec<u8>, documents: usize) -> Option<Self> {
+    pub fn read(bytes: Bytes, documents: usize) -> Option<Self> {
         let (checksum, rest) = bytes.split_first_chunk()?;
         let counts = rest.as_chunks().0.first_chunk::<3>()?.map(|count| u32::from_le_bytes(count) as usize);
         (u64::from_le_bytes(*checksum) == xxh3_64(rest) && counts[0] == documents)
             .then(|| Self::from_parts(bytes, counts))
     }
 
-    fn from_parts(bytes: Vec<u8>, [documents, english, terms]: [usize; 3]) -> Self {
+    fn from_parts(bytes: Bytes, [documents, english, terms]: [usize; 3]) -> Self {
         let first = HEADER + 4 * documents;
         Self { bytes, english, parts: [first, first + 8 * terms, first + 12 * terms + 4] }
     }

@@ -129,8 +129,8 @@ mod segments {
     struct MemoryCache(Mutex<HashMap<u128, Vec<u8>>>);
 
     impl SegmentCache for MemoryCache {
-        fn get(&self, id: u128) -> Option<Vec<u8>> {
-            self.0.lock().ok()?.get(&id).cloned()
+        fn get(&self, id: u128) -> Option<bytes::Bytes> {
+            self.0.lock().ok()?.get(&id).cloned().map(Into::into)
         }
 
         fn put(&self, id: u128, bytes: &[u8]) {

@@ -78,7 +78,7 @@ fn repaired_entries(yaml: &str) -> Option<YamlEntries> {
 fn means_the_same(before: Skill, after: Skill) -> bool {
     let normalised = |skill: Skill| {
         let description = lint::without_invisible(&skill.description).into_owned();
-        Skill { name: name::key(&skill.name), description, text: String::new(), body_start: 0, ..skill }
+        Skill { name: name::key(&skill.name), description, text: Default::default(), body_start: 0, ..skill }
     };
     after.body().ends_with(lint::without_invisible(before.body()).trim()) && normalised(before) == normalised(after)
 }

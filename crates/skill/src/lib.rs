@@ -33,6 +33,7 @@ mod render;
 mod source;
 pub mod standard;
 mod target;
+mod text;
 mod yaml;
 
 pub use convert::{Converted, convert};
@@ -45,3 +46,4 @@ pub use rename::{rename_entry_file, rename_sidecar};
 pub use render::{RenderContext, TooLarge, join_arguments, render};
 pub use source::{CODEX_FILE, META_FILES, Sidecar, SkillSource, SourceFile};
 pub use target::TargetDialect;
+pub use text::StoredText;

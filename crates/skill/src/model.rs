@@ -1,10 +1,14 @@
 //! The [`Skill`] type, into which every dialect is parsed.
 
-use serde::Serialize;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-/// A skill, whatever dialect it was written in.
-#[derive(Debug, Clone, Default, PartialEq)]
+use crate::text::{SkillText, StoredText};
+
+/// A skill, whatever dialect it was written in. Its serialised form is only for caches, and leaves out the text.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Skill {
     /// The name as written, or the folder's name if the skill gives none.
     pub name: String,
@@ -46,26 +50,49 @@ pub struct Skill {
     /// The skill may call only tools that change nothing.
     pub read_only: bool,
     /// A JSON Schema for a run's arguments.
+    #[serde(with = "as_json_text")]
     pub parameters: Option<Value>,
     /// What must be present on the machine.
     pub requires: Requirements,
     /// What to do when a run fails.
     pub fallback: Option<FallbackRule>,
     /// The `metadata` map, together with every key that has no field here.
+    #[serde(with = "as_json_text")]
     pub metadata: Map<String, Value>,
-    pub(crate) text: String,
+    #[serde(skip)]
+    pub(crate) text: SkillText,
     pub(crate) body_start: usize,
 }
 
 impl Skill {
     /// The whole entry file.
     pub fn text(&self) -> &str {
-        &self.text
+        self.text.get()
     }
 
     /// The instructions, without the blank lines around them.
     pub fn body(&self) -> &str {
-        self.text[self.body_start..].trim_end()
+        self.body_of(self.text())
+    }
+
+    /// Passes the whole entry file and the instructions to `read`. Unlike [`Self::text`], this does not bring a stored
+    /// text back into memory for good, so it suits a pass over every skill. Returns `None` if the text has been lost.
+    pub fn peek<T>(&self, read: impl FnOnce(&str, &str) -> T) -> Option<T> {
+        self.text.peek().map(|text| read(&text, self.body_of(&text)))
+    }
+
+    /// Frees the text. It is read from `place` when it is next needed.
+    pub fn set_stored_text(&mut self, place: Arc<dyn StoredText>) {
+        self.text = SkillText::stored(place);
+    }
+
+    /// Returns the part of the entry file before the instructions.
+    pub(crate) fn head(&self) -> &str {
+        self.text().get(..self.body_start).unwrap_or_default()
+    }
+
+    fn body_of<'a>(&self, text: &'a str) -> &'a str {
+        text.get(self.body_start..).unwrap_or_default().trim_end()
     }
 
     /// Describes each feature of the skill that some clients run and jineng does not, in words that can follow "this skill".
@@ -87,17 +114,31 @@ impl Skill {
 
     /// Replaces the instructions.
     pub fn set_body(&mut self, body: &str) {
-        self.text.replace_range(self.body_start.., body);
+        self.text = SkillText::held([self.head(), body].concat());
     }
 
     /// The line of the entry file on which [`Self::body`] starts.
     pub fn body_line(&self) -> usize {
-        self.text[..self.body_start].matches('\n').count() + 1
+        self.head().matches('\n').count() + 1
+    }
+}
+
+/// Serialises a JSON value as text, because a compact format cannot read back a value whose shape it does not know.
+mod as_json_text {
+    use serde::de::DeserializeOwned;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(value: &impl Serialize, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&serde_json::to_string(value).map_err(serde::ser::Error::custom)?)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<T, D::Error> {
+        serde_json::from_str(<&str>::deserialize(deserializer)?).map_err(serde::de::Error::custom)
     }
 }
 
 /// What a skill needs on the machine.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Requirements {
     /// Programs that must all be on `PATH`.
     pub bins: Vec<String>,
@@ -110,7 +151,7 @@ pub struct Requirements {
 }
 
 /// An operating system that a skill can ask for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the variants need no explanation")]
 pub enum System {
     Linux,
@@ -145,7 +186,7 @@ impl System {
 }
 
 /// What to do when a run fails, as declared under `fallback` in blockcell's dialect.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FallbackRule {
     /// `degrade`, `skip`, `alternative` or `error`.
     pub strategy: Option<String>,

@@ -10,6 +10,7 @@ use crate::frontmatter::{self, Unclosed};
 use crate::limits::MAX_DESCRIPTION;
 use crate::model::Skill;
 use crate::source::{Sidecar, SkillSource, SourceFile, folder_name};
+use crate::text::SkillText;
 use crate::yaml::{self, YamlError, YamlNode};
 
 /// The size limit for a header or a sidecar, in bytes. The largest seen in real skills is under a tenth of this.
@@ -96,7 +97,7 @@ impl SkillParser {
         }
         self.apply_garbled_restriction();
         self.skill.body_start = layout.body_start;
-        self.skill.text = text;
+        self.skill.text = SkillText::held(text);
         if self.skill.name.is_empty() {
             self.skill.name = Some(folder_name(path)).filter(|name| !name.is_empty()).unwrap_or("skill".into());
         }

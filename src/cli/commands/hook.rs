@@ -87,6 +87,7 @@ impl HookCommand {
             home: self.home,
             // An embedding model takes longer to load than a prompt may wait.
             embed: Some("none".into()),
+            only_searches: true,
             ..options
         })?;
         // Freeing a large library would only hold up the answer.

@@ -184,8 +184,8 @@ impl ReadSession {
                 .chain(&skill.examples);
             let is_in_name = !key.is_empty() && entry.key.contains(&key);
             is_in_name.then_some(0).or(places.get(&skill.name).copied()).or_else(|| {
-                (summary.any(|text| text.to_lowercase().contains(&lower)) || skill.body().contains(query))
-                    .then_some(usize::MAX)
+                let is_in_body = || skill.peek(|_, body| body.contains(query)) == Some(true);
+                (summary.any(|text| text.to_lowercase().contains(&lower)) || is_in_body()).then_some(usize::MAX)
             })
         };
         let mut placed: Vec<_> =

@@ -195,7 +195,7 @@ impl FileReader<'_> {
         let path = Path::new(path);
         let path = path.strip_prefix(&self.entry.folder).or_else(|_| path.strip_prefix(".")).unwrap_or(path);
         if path.as_os_str().eq_ignore_ascii_case("SKILL.md") {
-            return Ok(self.entry.skill.text().into());
+            return self.entry.skill.peek(|text, _| text.into()).ok_or(BundleError::Missing);
         }
         let absolute = without_dots(&self.entry.folder.join(path));
         if absolute.starts_with(&self.entry.folder) {

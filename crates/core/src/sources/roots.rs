@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use jineng_library::{Namespace, ScanResult, Scanner, Selection, Snapshot};
+use jineng_library::{Namespace, ScanPurpose, ScanResult, Scanner, Selection, Snapshot};
 use tokio::sync::watch;
 
 use super::built_in::{BuiltIn, BuiltInCache};
@@ -45,10 +45,10 @@ impl SkillSources {
         }
     }
 
-    /// Reads every skill from disk.
-    pub fn scan(&self) -> Arc<Snapshot> {
+    /// Finds the skills as they are now.
+    pub fn scan(&self, purpose: ScanPurpose) -> Arc<Snapshot> {
         let selection = self.selection();
-        let mut scanner = Scanner::default();
+        let mut scanner = Scanner::new(purpose, selection.cache.clone());
         let snapshot = Snapshot::of(scanner.scan(&selection.roots), &selection);
         // Freeing the scanner's cache of a large library takes a while, and nothing needs to wait for that.
         rayon::spawn(move || drop(scanner));

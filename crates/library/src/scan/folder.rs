@@ -1,12 +1,16 @@
 //! Scans one folder for a skill and for the subfolders to visit next.
 
+use std::cell::LazyCell;
+use std::ffi::OsStr;
+use std::fs::FileType;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jineng_skill::Diagnostic;
 
-use super::listing::{self, FolderListing, broken_link, is_entry_name, list};
+use super::listing::{self, FolderListing, broken_link, is_entry_name, is_misnamed_entry, list};
 use super::source;
+use super::spill::Spill;
 use crate::entry::SkillEntry;
 use crate::skipped::is_skipped;
 use crate::waypoints::waypoints;
@@ -20,6 +24,19 @@ pub(super) struct FolderLocation {
     pub depth: usize,
     /// The resolved path of the nearest skill folder above this folder.
     pub skill: Option<Arc<Path>>,
+}
+
+impl FolderLocation {
+    /// Returns the locations of these entries of the folder. `is_skill` says whether the folder has an entry file.
+    pub fn children<'a>(&self, names: impl Iterator<Item = &'a OsStr>, is_skill: bool) -> impl Iterator<Item = Self> {
+        let skill = LazyCell::new(move || if is_skill { Some(Arc::from(&*self.real)) } else { self.skill.clone() });
+        names.map(move |name| Self {
+            shown: self.shown.join(name),
+            real: self.real.join(name),
+            depth: self.depth + 1,
+            skill: skill.clone(),
+        })
+    }
 }
 
 #[derive(Debug)]
@@ -36,9 +53,8 @@ pub(super) struct ScannedFolder {
 }
 
 impl ScannedFolder {
-    /// Reads the folder. `before` is the result of the previous scan, if the folder existed then.
-    pub fn read(place: FolderLocation, before: Option<&Self>) -> Self {
-        let mut folder = Self {
+    pub fn empty(place: FolderLocation) -> Self {
+        Self {
             place,
             subfolders: Vec::new(),
             links: Vec::new(),
@@ -46,45 +62,54 @@ impl ScannedFolder {
             linked_folder: None,
             waypoints: Vec::new(),
             diagnostics: Vec::new(),
-        };
+        }
+    }
+
+    /// Reads the folder. `before` is the result of the previous scan, if the folder existed then. It also returns the
+    /// relative paths of the files that define the folder's skill, starting with the entry file.
+    pub fn read(place: FolderLocation, before: Option<&Self>, spill: &Spill<'_>) -> (Self, Vec<PathBuf>) {
+        let mut folder = Self::empty(place);
         let listing = match list(&folder.place.real) {
             Ok(listing) => listing,
             Err(error) => {
                 let message = format!("the folder cannot be read: {error}");
                 folder.diagnostics.push(Diagnostic::error(&folder.place.shown, 1, "unreadable", message));
-                return folder;
+                return (folder, Vec::new());
             }
         };
-        let is_skill = folder.read_skill(&listing, before.and_then(|before| before.entry.as_ref()));
-        let skill = if is_skill { Some(Arc::from(&*folder.place.real)) } else { folder.place.skill.clone() };
-        for (name, kind) in listing.iter().filter(|(name, kind)| !kind.is_file() && !is_skipped(name)) {
-            let FolderLocation { shown, real, depth, .. } = &folder.place;
-            let child = FolderLocation {
-                shown: shown.join(name),
-                real: real.join(name),
-                depth: depth + 1,
-                skill: skill.clone(),
-            };
-            if kind.is_dir() {
-                folder.subfolders.push(child);
-            } else if kind.is_symlink() {
-                folder.waypoints.extend(waypoints(&child.real));
-                if !is_entry_name(name) {
-                    folder.follow(child);
-                }
+        let files = folder.read_skill(&listing, before.and_then(|before| before.entry.as_ref()), spill);
+        let children = |is_wanted: fn(&FileType) -> bool| {
+            let wanted = listing.iter().filter(|(name, kind)| is_wanted(kind) && !is_skipped(name));
+            Vec::from_iter(folder.place.children(wanted.map(|(name, _)| &**name), !files.is_empty()))
+        };
+        let links = children(FileType::is_symlink);
+        folder.subfolders = children(FileType::is_dir);
+        for link in links {
+            folder.waypoints.extend(waypoints(&link.real));
+            if !link.real.file_name().is_some_and(is_entry_name) {
+                folder.follow(link);
             }
         }
-        folder
+        (folder, files)
     }
 
-    /// Returns whether the folder has an entry file, usable or not.
-    fn read_skill(&mut self, listing: &FolderListing, before: Option<&Arc<SkillEntry>>) -> bool {
+    /// Returns the files that define the skill, usable or not. There are none if the folder has no entry file.
+    fn read_skill(
+        &mut self,
+        listing: &FolderListing,
+        before: Option<&Arc<SkillEntry>>,
+        spill: &Spill<'_>,
+    ) -> Vec<PathBuf> {
         let Some((name, kind)) = listing::entry_file(listing) else {
             if listing.iter().any(|(name, _)| name == "SKILL.rhai") {
                 let message = "there is a script but no SKILL.md beside it; add one that says what the skill does";
                 self.diagnostics.push(Diagnostic::error(&self.place.shown.join("SKILL.rhai"), 1, "no-entry", message));
             }
-            return false;
+            for (name, _) in listing.iter().filter(|(name, _)| self.place.skill.is_none() && is_misnamed_entry(name)) {
+                let message = "this file is not loaded; if it is a skill, rename it to SKILL.md";
+                self.diagnostics.push(Diagnostic::warning(&self.place.shown.join(name), 1, "entry-misnamed", message));
+            }
+            return Vec::new();
         };
         let path = self.place.shown.join(name);
         let read = source::read(&path, &self.place.real.join(name), *kind, listing);
@@ -97,7 +122,10 @@ impl ScannedFolder {
         }
         self.entry = match (read.entry, before) {
             (Some(entry), Some(before)) if entry == **before => Some(before.clone()),
-            (Some(entry), _) => Some(Arc::new(entry)),
+            (Some(mut entry), _) => {
+                spill.take(&mut entry.skill);
+                Some(Arc::new(entry))
+            }
             (None, Some(before)) => {
                 let message = "the last good version stays in use until this edit is fixed";
                 self.diagnostics.push(Diagnostic::warning(&path, 1, "stale", message));
@@ -105,7 +133,7 @@ impl ScannedFolder {
             }
             (None, None) => None,
         };
-        true
+        [name.into()].into_iter().chain(read.sidecars).collect()
     }
 
     fn follow(&mut self, link: FolderLocation) {

@@ -32,6 +32,15 @@ pub(super) fn is_entry_name(name: &OsStr) -> bool {
     name.eq_ignore_ascii_case("SKILL.md")
 }
 
+/// Returns whether a file has a name that an entry file gets by mistake, for example from an editor that hides extensions.
+pub(super) fn is_misnamed_entry(name: &OsStr) -> bool {
+    // In lower case, the plural is a common name for a page of documentation.
+    name == "SKILLS.md"
+        || ["SKILL.md.txt", "SKILL.md.md", "SKILL.txt", "SKILL.markdown"]
+            .iter()
+            .any(|near| name.eq_ignore_ascii_case(near))
+}
+
 /// Finds the entry file in a listing. Upper case sorts first, so `SKILL.md` takes precedence over `skill.md`.
 pub(super) fn entry_file(listing: &FolderListing) -> Option<&(OsString, FileType)> {
     listing.iter().find(|(name, kind)| is_entry_name(name) && !kind.is_dir())

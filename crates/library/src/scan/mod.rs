@@ -2,7 +2,10 @@
 
 mod folder;
 mod listing;
+mod records;
 mod source;
+mod spill;
+mod stamp;
 
 use std::collections::VecDeque;
 use std::ffi::{OsStr, OsString};
@@ -14,6 +17,9 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::folder::{FolderLocation, ScannedFolder};
+use self::records::RootRecords;
+use self::spill::Spill;
+use crate::disk_cache::DiskCache;
 use crate::entry::SkillEntry;
 
 /// The deepest level that is searched. Real repositories nest skills up to ten folders deep.
@@ -32,11 +38,34 @@ pub struct ScanResult {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+/// What the skills of a scan are used for, which decides how much of them is read and held in memory.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum ScanPurpose {
+    /// Anything.
+    #[default]
+    General,
+    /// Anything, in a process that stays for long, perhaps beside many like it.
+    Resident,
+    /// Only search and the catalog, in a process that ends soon. Unchanged folders are not read, so the text of a skill
+    /// is lost if its file is edited after the scan.
+    Search,
+}
+
+impl ScanPurpose {
+    /// Returns how many bytes of the skills' texts one scan keeps in memory.
+    fn text_allowance(self) -> usize {
+        if self == Self::Resident { 1 << 20 } else { 48 << 20 }
+    }
+}
+
 /// Walks roots, remembering each folder until it is told that the folder changed.
 #[derive(Debug, Default)]
 pub struct Scanner {
     /// The folders of the last scan, keyed by their real path, which is the path with all links resolved.
     folders: FxHashMap<OsString, CachedFolder>,
+    purpose: ScanPurpose,
+    /// The folder for records and for texts that do not stay in memory.
+    cache: Option<PathBuf>,
 }
 
 #[derive(Debug)]
@@ -47,6 +76,11 @@ struct CachedFolder {
 }
 
 impl Scanner {
+    /// Returns a scanner that may keep files in the folder `cache`. The default scanner writes nothing.
+    pub fn new(purpose: ScanPurpose, cache: Option<PathBuf>) -> Self {
+        Self { folders: FxHashMap::default(), purpose, cache }
+    }
+
     /// Finds the skills under `roots`, which must be absolute. A root that does not exist is treated as empty.
     pub fn scan(&mut self, roots: &[PathBuf]) -> ScanResult {
         self.scan_observed(roots, &mut |_| {})
@@ -60,6 +94,8 @@ impl Scanner {
             previous,
             current: &mut self.folders,
             before_reading,
+            spill: Spill::new(self.cache.as_deref(), self.purpose.text_allowance()),
+            records: self.cache.as_deref().filter(|_| self.purpose == ScanPurpose::Search).map(DiskCache),
             folders_per_skill: FxHashMap::default(),
             scan: ScanResult::default(),
         };
@@ -115,6 +151,9 @@ struct Walk<'a> {
     previous: FxHashMap<OsString, CachedFolder>,
     current: &'a mut FxHashMap<OsString, CachedFolder>,
     before_reading: &'a mut dyn FnMut(&[&Path]),
+    spill: Spill<'a>,
+    /// Where the records of earlier processes are, if they may be used.
+    records: Option<DiskCache<'a>>,
     /// The number of folders seen so far inside each skill.
     folders_per_skill: FxHashMap<Arc<Path>, usize>,
     scan: ScanResult,
@@ -127,14 +166,19 @@ impl Walk<'_> {
             Err(_) if !root.is_symlink() => return,
             Err(error) => return self.scan.diagnostics.push(listing::broken_link(root, &error)),
         };
+        let top = FolderLocation { shown: root.to_owned(), real, depth: 0, skill: None };
+        RootRecords::around(self.records, &top, |records| self.tree(top.clone(), records));
+    }
+
+    fn tree(&mut self, top: FolderLocation, records: Option<&RootRecords<'_>>) {
         // Links are followed after all real folders, so a skill that is reachable both ways is listed under its real
         // path.
-        let mut trees = VecDeque::from([FolderLocation { shown: root.to_owned(), real, depth: 0, skill: None }]);
+        let mut trees = VecDeque::from([top]);
         let mut found = Vec::new();
         while let Some(top) = trees.pop_front() {
             let mut level = vec![top];
             while !level.is_empty() {
-                let folders = self.level(level);
+                let folders = self.level(level, records);
                 level = folders.iter().flat_map(|folder| folder.subfolders.iter().cloned()).collect();
                 trees.extend(folders.iter().flat_map(|folder| folder.links.iter().cloned()));
                 self.scan.diagnostics.extend(folders.iter().flat_map(|folder| folder.diagnostics.iter().cloned()));
@@ -146,7 +190,7 @@ impl Walk<'_> {
         self.scan.entries.extend(found.iter().filter_map(|folder| folder.entry.clone()));
     }
 
-    fn level(&mut self, mut places: Vec<FolderLocation>) -> Vec<Arc<ScannedFolder>> {
+    fn level(&mut self, mut places: Vec<FolderLocation>, records: Option<&RootRecords<'_>>) -> Vec<Arc<ScannedFolder>> {
         places.retain(|place| !self.current.contains_key(place.real.as_os_str()));
         for place in places.extract_if(.., |place| place.depth > MAX_DEPTH) {
             let message = format!("folders deeper than {MAX_DEPTH} are not searched; name this one as a root");
@@ -159,6 +203,7 @@ impl Walk<'_> {
         };
         let watched: Vec<bool> = places.iter().map(|place| place.skill.as_ref().is_none_or(&mut has_room)).collect();
         let previous = &self.previous;
+        let spill = &self.spill;
         let fresh = |place: &FolderLocation| {
             previous.get(place.real.as_os_str()).filter(|known| !known.is_stale && known.folder.place == *place)
         };
@@ -168,11 +213,12 @@ impl Walk<'_> {
             .collect();
         (self.before_reading)(&unread);
         let folders: Vec<Arc<ScannedFolder>> = (places.into_par_iter())
-            .map(|place| match fresh(&place) {
-                Some(known) => known.folder.clone(),
-                None => {
+            .map(|place| match (fresh(&place), records) {
+                (Some(known), _) => known.folder.clone(),
+                (None, Some(records)) => Arc::new(records.restore_or_read(place, spill)),
+                (None, None) => {
                     let before = previous.get(place.real.as_os_str()).map(|known| &*known.folder);
-                    Arc::new(ScannedFolder::read(place, before))
+                    Arc::new(ScannedFolder::read(place, before, spill).0)
                 }
             })
             .collect();

@@ -20,6 +20,8 @@ pub(super) struct SkillReading {
     pub entry: Option<SkillEntry>,
     /// If the entry file is a link, the folder that holds its target.
     pub linked_folder: Option<PathBuf>,
+    /// The sidecars that were looked for, relative to the folder.
+    pub sidecars: Vec<PathBuf>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -97,6 +99,7 @@ impl SkillReading {
     /// Returns the sidecar's path and, if it can be read, its bytes. Returns `None` if it does not exist.
     fn sidecar(&mut self, entry: &Path, folder: &Path, name: &Path) -> Option<(PathBuf, Option<Vec<u8>>)> {
         let path = parent(entry).join(name);
+        self.sidecars.push(name.into());
         match Bundle::open(folder, HiddenPaths::default()).and_then(|bundle| bundle.read(name, MAX_FILE_BYTES)) {
             Ok(bytes) => Some((path, Some(bytes))),
             Err(BundleError::Missing) => None,
@@ -118,7 +121,7 @@ fn as_sidecar(read: Option<&(PathBuf, Option<Vec<u8>>)>) -> Sidecar<'_> {
 }
 
 /// Returns the file's bytes, or `None` if the file exceeds the size limit.
-fn read_limited(path: &Path) -> io::Result<Option<Vec<u8>>> {
+pub(super) fn read_limited(path: &Path) -> io::Result<Option<Vec<u8>>> {
     let mut bytes = Vec::with_capacity(16 << 10);
     let size = fs::File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     Ok((size as u64 <= MAX_FILE_BYTES).then_some(bytes))

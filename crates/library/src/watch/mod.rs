@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 
 use self::message::WatchMessage;
 use self::observer::Observer;
-use crate::scan::{ScanResult, Scanner};
+use crate::scan::{ScanPurpose, ScanResult, Scanner};
 use crate::selection::Selection;
 use crate::snapshot::Snapshot;
 use crate::waypoints::waypoints;
@@ -33,12 +33,12 @@ pub struct Watch {
 impl Watch {
     /// Publishes a first snapshot before it returns, and another whenever a skill or the selection changes.
     pub fn start(
-        select: impl FnMut() -> Selection + Send + 'static,
+        mut select: impl FnMut() -> Selection + Send + 'static,
         publish: impl FnMut(Arc<Snapshot>) + Send + 'static,
     ) -> Self {
         let (sender, messages) = mpsc::channel();
         let observer = Observer::new(sender.clone());
-        let scanner = Scanner::default();
+        let scanner = Scanner::new(ScanPurpose::Resident, select().cache);
         let mut reloader = Reloader { select, publish, observer, scanner, last: None, snapshot: None };
         reloader.reload();
         Self { sender, thread: Some(std::thread::spawn(move || reloader.run(&messages))) }

@@ -6,6 +6,8 @@ mod bundle;
 mod catalog;
 mod discovery;
 mod learning;
+#[cfg(unix)]
+mod records;
 mod reload;
 mod search;
 

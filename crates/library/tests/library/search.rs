@@ -23,7 +23,7 @@ fn a_clear_request_activates_and_says_why() {
     let found = search("scale my glaze recipe", Caller::Model);
     assert_eq!(
         (found.decision, &*found.matches[0].why),
-        (Decision::Activate, "name has glaze; description has scale, recipe")
+        (Decision::Activate, "name matches glaze; description matches scale, recipe")
     );
     assert_eq!(verdict("帮我记录烧窑温度", Caller::Model), (Decision::Activate, "kiln_log".into()));
 }

@@ -41,7 +41,7 @@ pub fn form(skill: &Skill, name: &str) -> StandardForm {
 
 fn written_frontmatter(skill: &Skill, name: &str) -> Option<Map<String, Value>> {
     let header = header(skill).filter(|header| header.repaired.is_none() && skill.text().starts_with("---\n"))?;
-    let has_standard_closing = skill.text()[..skill.body_start].trim_end().ends_with("\n---");
+    let has_standard_closing = skill.head().trim_end().ends_with("\n---");
     let conforms = has_standard_closing
         && is_fully_conforming(header.root.pairs(), name)
         && has_only_portable_strings(&header.root);
