@@ -1,4 +1,4 @@
-//! A library of 10,000 and of 100,000 skills, beside ripgrep and, if `python3` has it, PyPI's `bm25s`.
+//! A library of 10,000 and of 100,000 skills, beside ripgrep, find and, if `python3` has it, PyPI's `bm25s`.
 
 mod data;
 
@@ -30,12 +30,14 @@ fn main() -> Outcome<()> {
     if let Ok(folder) = env::var("JINENG_BENCH_FOLDER") {
         return measure(folder.as_ref());
     }
-    let rows = data::texts()?;
-    for size in [10_000, 100_000] {
+    for (size, body_length) in [(10_000, data::SHORT_BODY), (100_000, data::SHORT_BODY), (100_000, usize::MAX)] {
+        let rows = data::texts(body_length)?;
+        let is_cut = body_length == data::SHORT_BODY;
+        println!("{}:", if is_cut { "With short bodies" } else { "With whole bodies" });
         let scratch = tempfile::tempdir()?;
         data::write_library(&scratch.path().join("skills"), &rows, size)?;
         let mut texts = std::io::BufWriter::new(fs::File::create(scratch.path().join("texts"))?);
-        for (description, body) in rows.iter().cycle().take(size) {
+        for (description, body) in rows.iter().cycle().take(if is_cut { size } else { 0 }) {
             writeln!(texts, "{}", json!(format!("{description} {body}")))?;
         }
         texts.flush()?;
@@ -45,6 +47,7 @@ fn main() -> Outcome<()> {
         }
         Command::new(env::current_exe()?).env("JINENG_BENCH_FOLDER", scratch.path()).status()?;
         if size == 100_000
+            && is_cut
             && Command::new("python3").args(["-c", "import bm25s"]).output().is_ok_and(|done| done.status.success())
         {
             Command::new("python3").args(["-c", PEER]).arg(scratch.path()).status()?;
@@ -84,40 +87,41 @@ fn measure(folder: &Path) -> Outcome<()> {
     Ok(())
 }
 
-/// Whole processes, each in turn with ripgrep reading the same files. The median of five.
+/// Whole processes, each in turn with ripgrep reading the same files or with find asking for their times. The median of
+/// five.
 fn commands(folder: &Path) -> Outcome<()> {
     let home = folder.join("home");
+    let event = folder.join("event");
+    fs::write(&event, json!({"prompt": "review this contract"}).to_string())?;
     let seconds = |program: &str, words: &str| -> Outcome<f64> {
+        let mut command = Command::new(program);
+        command.args(words.split(' ')).current_dir(folder.join("skills")).env("JINENG_HOME", &home);
         let start = Instant::now();
-        let done = Command::new(program)
-            .args(words.split(' '))
-            .current_dir(folder.join("skills"))
-            .env("JINENG_HOME", &home)
-            .output()?;
-        if done.stdout.is_empty() {
-            Err(format!("`{words}` printed nothing").into())
-        } else {
-            Ok(start.elapsed().as_secs_f64())
+        match command.stdin(fs::File::open(&event)?).output()?.stdout.is_empty() {
+            true => Err(format!("`{words}` printed nothing").into()),
+            false => Ok(start.elapsed().as_secs_f64()),
         }
     };
-    for (words, is_cold) in [
-        ("list", true),
-        ("check --target spec .", true),
-        ("search review contract", true),
-        ("search review contract", false),
+    let read = ("rg", "-c --no-ignore ^description: .");
+    let stat = ("find", ". -name SKILL.md -printf %T@");
+    for (words, is_cold, (peer, peer_words)) in [
+        ("list", true, read),
+        ("check --target spec .", true, read),
+        ("search review contract", true, read),
+        ("search review contract", false, stat),
+        ("hook", false, stat),
     ] {
-        let mut ratios = Vec::new();
+        let mut pairs = Vec::new();
         for _ in 0..5 {
             if is_cold && home.exists() {
                 fs::remove_dir_all(&home)?;
             }
-            ratios.push(
-                seconds(env!("CARGO_BIN_EXE_jineng"), &format!("--json --skills . {words}"))?
-                    / seconds("rg", "-c --no-ignore ^description: .")?,
-            );
+            let own = seconds(env!("CARGO_BIN_EXE_jineng"), &format!("--json --skills . {words}"))?;
+            pairs.push((own / seconds(peer, peer_words)?, own * 1e3));
         }
-        ratios.sort_by(f64::total_cmp);
-        println!("{:.2} times ripgrep: {words}{}", ratios[2], if is_cold { "" } else { ", with its index cached" });
+        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (ratio, time) = pairs[2];
+        println!("{time:.0} ms, {ratio:.2} times {peer}: {words}{}", if is_cold { "" } else { ", with a cache" });
     }
     Ok(fs::remove_dir_all(home)?)
 }

@@ -27,7 +27,7 @@ end
 "#;
 
 fn main() -> Outcome<()> {
-    let (scratch, texts) = (tempfile::tempdir()?, data::texts()?);
+    let (scratch, texts) = (tempfile::tempdir()?, data::texts(data::SHORT_BODY)?);
     data::write_library(&scratch.path().join("skills"), &texts, 10_000)?;
     fs::write(scratch.path().join("queries"), data::queries(&texts).join("\n"))?;
     fs::write(scratch.path().join("search.lua"), SEARCHES)?;

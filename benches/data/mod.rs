@@ -31,11 +31,14 @@ pub fn write_skill(root: &Path, name: &str, description: &str, body: &str) -> Ou
     Ok(fs::write(root.join(name).join("SKILL.md"), text)?)
 }
 
-/// Those of the set `en-real`; without data, words drawn from a Zipf distribution.
-pub fn texts() -> Outcome<Vec<Text>> {
+/// The length to which bodies are cut, unless a benchmark says otherwise.
+pub const SHORT_BODY: usize = 3_000;
+
+/// The texts of the set `en-real`, each body cut to `body_length`; without data, words drawn from a Zipf distribution.
+pub fn texts(body_length: usize) -> Outcome<Vec<Text>> {
     if let Some(sets) = sets() {
         let start = |text: &Value, length: usize| text.as_str().unwrap_or_default().chars().take(length).collect();
-        let text = |row: &Value| (start(&row["description"], 1_000), start(&row["body"], 3_000));
+        let text = |row: &Value| (start(&row["description"], 1_000), start(&row["body"], body_length));
         return Ok(rows(&sets.join("en-real/skills.jsonl"))?.iter().map(text).collect());
     }
     let mut state = 1_u64;
