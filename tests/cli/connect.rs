@@ -1,3 +1,5 @@
+use std::fs;
+
 use serde_json::{Value, json};
 
 use crate::world::{World, column, finish};
@@ -150,4 +152,32 @@ fn doctor_starts_each_clients_server_and_hook_and_records_nothing() {
     assert_eq!(column(&findings(), "status"), ["error", "error"]);
     world.run(&["connect", "cursor"]).says(0, "");
     assert_eq!(column(&findings(), "status"), ["ok", "ok"]);
+}
+
+#[test]
+fn a_program_in_a_runners_cache_is_copied_so_that_it_outlives_the_cache() {
+    for (folder, marks, is_cache) in [
+        ("home/.npm/_npx/1f/node_modules/jineng-linux-x64", &[][..], true),
+        (
+            "uv/archive-v0/x/bin",
+            &["uv/CACHEDIR.TAG", "uv/archive-v0/x/CACHEDIR.TAG", "uv/archive-v0/x/pyvenv.cfg"],
+            true,
+        ),
+        ("tools/jineng/bin", &["tools/jineng/CACHEDIR.TAG", "tools/jineng/pyvenv.cfg"], false),
+    ] {
+        let world = World::new();
+        marks.iter().for_each(|mark| _ = world.file(mark, ""));
+        let name = format!("jineng{}", std::env::consts::EXE_SUFFIX);
+        let program = world.path(&format!("{folder}/{name}"));
+        fs::create_dir_all(world.path(folder)).unwrap();
+        let original = env!("CARGO_BIN_EXE_jineng");
+        fs::hard_link(original, &program).or_else(|_| fs::copy(original, &program).map(drop)).unwrap();
+        finish(world.command_of(&program, &["connect", "claude-code"]), "").says(0, "Registered");
+        let expected = if is_cache { world.path(&format!("home/.jineng/bin/{name}")) } else { program.clone() };
+        assert_eq!(parsed(&world, "home/.claude.json")["mcpServers"]["jineng"]["command"], json!(expected));
+        if is_cache {
+            fs::remove_file(program).unwrap();
+        }
+        world.run(&["doctor"]).says(0, "claude-code");
+    }
 }

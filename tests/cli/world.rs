@@ -70,7 +70,11 @@ impl World {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_jineng"));
+        self.command_of(env!("CARGO_BIN_EXE_jineng").as_ref(), arguments)
+    }
+
+    pub fn command_of(&self, program: &std::path::Path, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
         command.args(arguments).current_dir(self.path("project"));
         command.env("HOME", self.path("home")).env("USERPROFILE", self.path("home")).env("USER", "ann");
         let moved = "JINENG_HOME CLAUDE_CONFIG_DIR CODEX_HOME COPILOT_HOME GEMINI_CLI_HOME KIMI_CODE_HOME QWEN_HOME \

@@ -5,6 +5,7 @@ mod doctor;
 mod environment;
 mod file;
 mod hooks;
+mod program;
 mod server;
 
 use std::path::{Path, PathBuf};
@@ -59,7 +60,9 @@ pub fn connect(
         // The file is shared between machines, so no path of this machine belongs in it.
         environment.values.clear();
     }
-    let (server, mut hook) = commands(library, &client, launch)?;
+    let copy = program::lasting_path(launch.program, &library.paths().home);
+    let (server, mut hook) =
+        commands(library, &client, Launch { program: copy.as_deref().unwrap_or(launch.program), ..launch })?;
     let dialect = HookDialect::named(&client.name).filter(|_| file.is_none());
     let mut files = ClientFiles::read(library.paths(), &client, file)?;
     server::add(&mut files.servers, &client.name, &server, &environment).map_err(nothing_changed)?;
@@ -73,13 +76,18 @@ pub fn connect(
         Some(dialect) => hooks::remove(files.hooks(), dialect).map_err(nothing_changed)?,
         None => {}
     }
+    copy.iter().try_for_each(|copy| program::copy(launch.program, copy))?;
     let changed = files.save()?;
     let hook = (dialect.is_some() && launch.with_hook).then(|| files.hooks().path.to_string_lossy().into_owned());
     if hook.is_some() {
         // The index is built now, so that the first prompt need not build it within the hook's two seconds.
         library.snapshot().warm(None);
     }
-    let notes = notes(library, &client, hook.is_some(), file.is_some() && launch.with_hook, &environment);
+    let mut notes = notes(library, &client, hook.is_some(), file.is_some() && launch.with_hook, &environment);
+    notes.extend(copy.map(|copy| {
+        let copy = copy.display();
+        format!("jineng is running from a cache, so it copied itself to {copy}. To update that copy, connect again.")
+    }));
     Ok(Connection { path: files.servers.path, hook, changed, notes })
 }
 
