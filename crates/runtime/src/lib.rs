@@ -9,12 +9,14 @@
 //!
 //! Internal to jineng, with no stability promise: depend on the `jineng` crate instead.
 
+mod check;
 mod doctor;
 #[cfg_attr(not(feature = "agent"), path = "no_model.rs")]
 mod model;
 mod runtime;
 
+pub use check::check;
 pub use doctor::{diagnose, ping_model};
 #[cfg(feature = "agent")]
 pub use model::ModelChoice;
-pub use runtime::{Runtime, offline_toolkit};
+pub use runtime::Runtime;

@@ -55,7 +55,7 @@ impl Runtime {
 }
 
 /// Returns the tools against which `check` lints a script. This needs no config.
-pub fn offline_toolkit() -> Toolkit {
+pub(crate) fn offline_toolkit() -> Toolkit {
     Toolkit::offline(&extension_tools(Arc::new(ModelChoice::default())))
 }
 

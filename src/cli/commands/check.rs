@@ -68,10 +68,8 @@ impl CheckCommand {
         let paths = jineng_core::locate(&self.paths, global.options())?;
         let fixed = if self.fix { jineng_authoring::fix(&paths)? } else { Vec::new() };
         let target = self.target.map(Into::into).unwrap_or_default();
-        let mut report = jineng_authoring::check(&paths, target, &jineng_runtime::offline_toolkit())?;
+        let mut report = jineng_runtime::check(&paths, target)?;
         report.notes.extend(global.missing_packages(&report.skills));
-        #[cfg(feature = "agent")]
-        report.diagnostics.extend(report.skills.iter().filter_map(|entry| jineng_evals::check_cases(&entry.folder)));
         if global.json && self.fix {
             let mut value = json!(report);
             value["fixed"] = fixed.iter().map(|path| path.to_string_lossy()).collect();

@@ -74,11 +74,12 @@ impl RunSession {
             ..RunSettings::default()
         };
         let record = RunRecord::start(&actor, &task, self.caller(), options.scheduled);
+        let observed = self.control.observer.as_ref().map(|observe| (observe, task.clone()));
         let outcome = self.executor.runs().record(&actor, record, timeout, || {
             let host = SessionHost { session: self.clone(), snapshot, toolkit: self.executor.tools().toolkit() };
-            perform(Rc::new(host), actor.clone(), task.clone(), settings)
+            perform(Rc::new(host), actor.clone(), task, settings)
         });
-        self.control.observer.iter().for_each(|observe| observe(&actor, &task, &outcome));
+        observed.iter().for_each(|(observe, task)| observe(&actor, task, &outcome));
         Ok(outcome)
     }
 
