@@ -1,5 +1,5 @@
 category: devices
-triggers: [切换窗口, 切换到, 桌面应用, 屏幕截图, 截屏, switch window, desktop app, open windows, type into]
+triggers: [切换窗口, 桌面应用, 屏幕截图, 截屏, switch window, desktop app, open windows, type into]
 permissions: [desktop.read, desktop.control]
 tools: [app_control]
 parameters:

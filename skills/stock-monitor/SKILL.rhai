@@ -3,7 +3,9 @@ fn describe(quote) {
 }
 
 let has_level = ctx.below != () || ctx.above != ();
-if action == "quote" && (has_level || ctx.threshold != ()) { log_warn("no alert is checked unless `action` is `alert`"); }
+let has_condition = has_level || ctx.threshold != ();
+let action = ctx.action ?? if has_condition { "alert" } else { "quote" };
+if action != "alert" && has_condition { log_warn("no alert is checked unless `action` is `alert`"); }
 
 if action == "quote" {
     let quote = call_tool("finance_api", #{action: "stock_quote", symbol: symbol});

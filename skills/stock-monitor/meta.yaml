@@ -7,11 +7,11 @@ parameters:
   type: object
   properties:
     symbol: {type: string}
-    action: {enum: [quote, history, alert], default: quote}
+    action: {enum: [quote, history, alert], description: "Default: alert if below, above or threshold is given, or else quote."}
     period: {enum: [5d, 1mo, 3mo, 6mo, 1y, 2y, 5y], default: 1mo}
     below: {type: number}
     above: {type: number}
-    threshold: {type: number, exclusiveMinimum: 0, description: In percent. Without a level it is 3.}
+    threshold: {type: number, exclusiveMinimum: 0, description: "In percent. Default: 3, unless below or above is given."}
     direction: {enum: [down, up, both], default: down}
     channel: {type: string}
   required: [symbol]

@@ -1,5 +1,5 @@
 category: devices
-triggers: [微信, 聊天记录, 联系人, 聊了什么, 聊了啥, WeChat, chat history]
+triggers: [微信记录, 微信消息, 微信联系人, 聊天记录, 聊了什么, 聊了啥, WeChat history, WeChat messages, chat history]
 permissions: [mcp:wechat-local]
 tools:
   - wechat-local/list_contacts
