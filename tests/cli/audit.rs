@@ -39,7 +39,7 @@ fn each_kind_of_concern_is_flagged_and_its_everyday_likeness_is_not() {
     assert_eq!(world.json(&["audit", "flagged-*"])["flagged"], cases.len());
     world.run(&["audit", "flagged-11"]).says(1, "U+E0068 hi");
     let ran = world.run(&["audit", "plain-*"]).says(0, "12 skills: 0 to look at");
-    ran.says(0, "Patterns miss most");
+    ran.says(0, "Patterns can miss");
     world.run(&["audit", "nothing"]).says(1, "no skill is named");
 }
 

@@ -28,6 +28,7 @@ mod library;
 mod manual;
 mod markets;
 mod mcp;
+mod mistakes;
 mod model;
 mod own_tests;
 #[cfg(target_os = "linux")]

@@ -32,9 +32,11 @@ fn in_bash(world: &World, script: &str) -> crate::world::Ran {
 
 #[test]
 fn getting_started_works_as_written() {
-    let steps: String = blocks(include_str!("../../docs/getting-started.md"), "sh").collect();
-    let ran = in_bash(&World::new(), &format!("jineng() {{ \"$JINENG\" \"$@\"; }}\n{steps}"));
-    ran.says(0, "| 45 |").says(0, "1 passed, 0 failed").says(0, "cron 30 14");
+    for page in [include_str!("../../docs/getting-started.md"), include_str!("../../docs/getting-started.zh-CN.md")] {
+        let steps: String = blocks(page, "sh").collect();
+        let ran = in_bash(&World::new(), &format!("jineng() {{ \"$JINENG\" \"$@\"; }}\n{steps}"));
+        ran.says(0, "| 45 |").says(0, "1 passed, 0 failed").says(0, "cron 30 14");
+    }
 }
 
 #[test]

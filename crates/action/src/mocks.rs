@@ -41,6 +41,12 @@ impl Mocks {
         self.replies.is_empty() && self.results.is_empty()
     }
 
+    /// Returns a name in `results` that is spelt like this tool's, if the tool has no mock.
+    pub fn misspelling_of(&self, tool: &str) -> Option<&str> {
+        let written = self.results.keys().map(String::as_str).filter(|_| !self.covers(tool));
+        jineng_text::nearest(tool, written).first().copied()
+    }
+
     pub(crate) fn covers(&self, tool: &str) -> bool {
         self.results.keys().chain(self.replies.iter().map(|reply| &reply.tool)).any(|name| is_same_tool(name, tool))
     }

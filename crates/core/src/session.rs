@@ -259,8 +259,18 @@ impl ReadSession {
             "find one with `jineng search`, or install a folder with `jineng add`",
             "find one with search_skills",
         );
+        // Without a git repository to mark the project, the folders above the current one are not searched.
+        let in_a_parent = || {
+            let paths = self.library.paths();
+            let uses_project = self.library.explicit_roots().is_empty() && !self.has_view();
+            let mut above = paths.project.ancestors().skip(1).filter(|_| uses_project && self.for_reader(true, false));
+            let has_skill = |folder: &&Path| folder.join(".agents/skills").join(&key).join("SKILL.md").is_file();
+            let project = above.find(has_skill).filter(|_| !key.contains(['/', '\\']))?.display();
+            Some(format!("it is in the project {project}; run jineng there, or use `--project`"))
+        };
         let hint = (visible().find(|entry| is_in_named_folder(&entry.path)))
             .map(|entry| format!("the skill in that folder is named `{}`", entry.skill.name))
+            .or_else(in_a_parent)
             .or_else(|| did_you_mean(name, visible().map(|entry| entry.skill.name.as_str())))
             .unwrap_or_else(|| search.into());
         Error::not_found(ErrorCode::UnknownSkill, format!("no skill is named `{shown}`"), hint)

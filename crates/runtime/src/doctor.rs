@@ -1,11 +1,15 @@
 //! `doctor`: tries each part of the setup, and reports what works.
 
+use std::collections::BTreeSet;
+use std::fs::DirEntry;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use jineng_core::client::Client;
 use jineng_core::config::Config;
-use jineng_core::{Finding, Health, Library};
+use jineng_core::{Finding, Health, Library, ReadSession};
 use jineng_execution::Executor;
+use jineng_library::Caller;
 use jineng_sandbox::{Obstacle, Program, SandboxJob, bubblewrap_obstacle};
 use jineng_text::counted;
 
@@ -21,6 +25,8 @@ pub fn diagnose(runtime: &Runtime, progress: &dyn Fn(&str)) -> Vec<Finding> {
     let config = library.config();
     let mut findings = vec![home(&library.paths().home)];
     findings.extend(skills(library));
+    findings.extend(unsearched_roots(library, &config));
+    findings.extend(unused_documents(library, &config));
     findings.extend(packages(executor));
     findings.extend(hosting.schedules.findings());
     findings.push(sandbox(&config));
@@ -70,6 +76,30 @@ fn skills(library: &Library) -> Vec<Finding> {
         findings.push(Finding::new("skill", Health::Warning, format!("{more} more; see `jineng list`")));
     }
     findings
+}
+
+/// Reports the folders in which a client keeps skills that jineng does not find.
+fn unsearched_roots(library: &Library, config: &Config) -> Vec<Finding> {
+    let clients = if library.explicit_roots().is_empty() { Client::all(config) } else { Vec::new() };
+    let roots = BTreeSet::from_iter(clients.iter().flat_map(|client| client.roots(library.paths())));
+    let is_missed = |folder: DirEntry| folder.path().join("SKILL.md").is_file() && !library.searches(&folder.path());
+    let missed = roots.iter().filter(|root| !library.searches(root));
+    let missed = missed.filter(|root| root.read_dir().is_ok_and(|folders| folders.flatten().any(is_missed)));
+    let explain = |root: &PathBuf| {
+        format!("{} is not searched; to use its skills, add it to `roots` in config.toml", root.display())
+    };
+    missed.map(|root| Finding::new("root", Health::Off, explain(root))).collect()
+}
+
+/// Reports the documents that the config binds to a name that no skill has.
+fn unused_documents(library: &Library, config: &Config) -> Vec<Finding> {
+    let snapshot = library.snapshot();
+    let session = ReadSession::new(library, Caller::User);
+    let unused = config.knowledge.keys().filter(|name| snapshot.get(name).is_none()).map(|name| {
+        let unknown = session.unknown_skill(&snapshot, name);
+        format!("[knowledge.{name}] is not used here, because {}; {}", unknown.message(), unknown.hint())
+    });
+    unused.map(|message| Finding::new("skill", Health::Warning, message)).collect()
 }
 
 fn packages(executor: &Executor) -> Vec<Finding> {

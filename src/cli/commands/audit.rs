@@ -48,7 +48,7 @@ impl AuditCommand {
         }
         writeln!(text, "Audited {}: {flagged} to look at.", counted(audits.len(), "skill"))?;
         text.extend((!in_detail).then_some("`jineng audit NAME` also lists a skill's hosts, programs and paths.\n"));
-        writeln!(text, "{FAINT}Patterns miss most harmful skills. Read a skill before you trust it.{FAINT:#}")?;
+        writeln!(text, "{FAINT}Patterns can miss harmful skills. Read a skill before you trust it.{FAINT:#}")?;
         output::either(global.json, &json!({"flagged": flagged, "skills": audits}), &text)?;
         exit_with(flagged == 0)
     }

@@ -69,10 +69,16 @@ impl NewCommand {
         };
         let folder = jineng_authoring::scaffold(&self.name, template, &self.output)?;
         let shown = output::relative(&folder);
+        let install = match global.runtime_without_skills().is_ok_and(|runtime| runtime.library.searches(&folder)) {
+            true => format!("It is in a folder that jineng searches, so `jineng load {}` finds it.", self.name),
+            false => format!(
+                "To use it, install a copy with `jineng add {shown}`. After an edit, `jineng update` renews the copy."
+            ),
+        };
         match global.json {
             true => output::json(&json!({"path": folder.to_string_lossy()}))?,
             false => output::raw(format!(
-                "Wrote {shown}. Edit its SKILL.md, then:\n  jineng check {shown}\n  jineng test {shown}\n  jineng add {shown}\n"
+                "Wrote {shown}. Edit its SKILL.md, then:\n  jineng check {shown}\n  jineng test {shown}\n{install}\n"
             ))?,
         }
         exit_with(true)

@@ -1,7 +1,7 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use jineng_authoring::{InstallReport, Installer, Maintenance};
+use jineng_authoring::{Destination, InstallReport, Installer, Maintenance};
 use jineng_package::install::{Change, ChangeKind};
 use jineng_text::one_line;
 use serde_json::json;
@@ -133,6 +133,11 @@ impl OutdatedCommand {
         }
         text.extend(outdated.is_empty().then_some("Every skill is up to date.\n"));
         output::either(global.json, &json!({"skills": outdated}), &text)?;
+        if outdated.is_empty() && !global.json && self.destination.get() == Destination::Project {
+            output::aside(
+                "Only this project was checked. `--global` and `--library` check the skills installed there.",
+            );
+        }
         report.errors().filter(|_| !global.json).for_each(|error| output::error(&error));
         exit_with(report.errors().next().is_none())
     }

@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
@@ -37,11 +38,8 @@ impl RunCommand {
         session.control = self.flags.control()?;
         let arguments = Map::from_iter(self.arguments);
         let started = jiff::Timestamp::now();
-        let options = ActOptions {
-            mocks: self.mock.unwrap_or_default(),
-            keep_results: self.record.is_some(),
-            ..self.flags.options()
-        };
+        let mocks = self.mock.unwrap_or_default();
+        let options = ActOptions { mocks: mocks.clone(), keep_results: self.record.is_some(), ..self.flags.options() };
         let result = session.act(&self.name, Task::Script(arguments.clone()), options);
         let has_started = result.is_ok();
         let outcome = run_options::outcome(result)?;
@@ -63,6 +61,14 @@ impl RunCommand {
             output::raw(output::value(text.filter(|_| io::stdout().is_terminal()).unwrap_or(&outcome.output)))?;
             describe_kept_files(&outcome, "").iter().for_each(|remark| output::aside(remark));
             outcome.error.iter().for_each(output::fault);
+        }
+        let called = BTreeSet::from_iter(outcome.calls.iter().map(|call| call.tool.as_str()));
+        for tool in &called {
+            if let Some(written) = mocks.misspelling_of(tool).filter(|written| !called.contains(written)) {
+                output::aside(&output::harmless(&format!(
+                    "`{tool}` was not mocked, because the file names `{written}`."
+                )));
+            }
         }
         match self.record.filter(|_| has_started) {
             Some(_) if outcome.error.as_ref().is_some_and(|fault| fault.is_fatal()) => {

@@ -13,7 +13,7 @@ use crate::cli::output::{self, ERROR, FAINT, GOOD};
 /// [{"query", "should_trigger"}] in its evals/ folder, and run against the whole installed library.
 #[derive(clap::Args)]
 pub struct TestCommand {
-    /// A skill's folder or name, or a folder with skills below it [default: every installed skill]
+    /// A skill's folder or name, or a folder with skills below it [default: the skill in this folder, or else every installed skill]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 }

@@ -39,11 +39,15 @@ pub struct TestReport {
     pub evals_not_run: Vec<String>,
 }
 
-/// Runs the tests of the skills at or below `paths`, or of every installed skill if `paths` is empty. A path that does
-/// not exist may be the name of an installed skill.
+/// Runs the tests of the skills at or below `paths`, where a path that does not exist may be the name of an installed
+/// skill. Without paths, it tests the skill in the current folder or, if there is none, every installed skill.
 pub fn run_tests(executor: &Executor, session: &RunSession, paths: &[PathBuf]) -> Result<TestReport, Error> {
     let installed = session.snapshot();
-    let paths = executor.library().locate(paths);
+    let mut paths = executor.library().locate(paths)?;
+    let current = &executor.library().paths().current;
+    if paths.is_empty() && ["SKILL.md", "skill.md"].iter().any(|name| current.join(name).is_file()) {
+        paths.push(current.clone());
+    }
     let is_everything = paths.is_empty();
     let scan = if is_everything {
         ScanResult { entries: installed.active().to_vec(), diagnostics: installed.diagnostics().to_vec() }

@@ -12,6 +12,7 @@ pub use folders::{FOLDER_VARIABLES, locate};
 
 use crate::Error;
 use crate::config::{ClientConfig, Config};
+use crate::error::did_you_mean;
 use crate::paths::Paths;
 use crate::sources::plugins;
 
@@ -49,7 +50,8 @@ impl Client {
         let key = jineng_skill::name::key(name);
         clients.iter().find(|client| client.name == key).cloned().ok_or_else(|| {
             let known = Vec::from_iter(clients.iter().map(|client| client.name.as_str())).join(", ");
-            let hint = format!("use one of {known}, or add it to config.toml");
+            let hint = did_you_mean(name, clients.iter().map(|client| client.name.as_str()))
+                .unwrap_or_else(|| format!("use one of {known}, or add it to config.toml"));
             Error::invalid(format!("no client is named `{name}`"), hint)
         })
     }

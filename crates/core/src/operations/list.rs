@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::{Error, Library, LibraryOptions, ReadSession};
+use crate::{Library, ReadSession};
 
 /// The fewest skills that are worth handing to another thread.
 const PER_THREAD: usize = 500;
@@ -96,22 +96,7 @@ impl Metadata {
     }
 }
 
-/// Turns paths and names of skills into folders. The library is opened only if there is a name to look up.
-pub fn locate(paths: &[PathBuf], options: LibraryOptions) -> Result<Vec<PathBuf>, Error> {
-    if paths.iter().all(|path| path.exists()) { Ok(paths.into()) } else { Ok(Library::open(options)?.locate(paths)) }
-}
-
 impl Library {
-    /// Returns the paths, in which one that does not exist but names an installed skill is replaced by its folder.
-    pub fn locate(&self, paths: &[PathBuf]) -> Vec<PathBuf> {
-        let snapshot = self.snapshot();
-        let folder = |path: &PathBuf| match snapshot.get(&path.to_string_lossy()).filter(|_| !path.exists()) {
-            Some((entry, _)) => entry.path.parent().unwrap_or(&entry.folder).into(),
-            None => path.clone(),
-        };
-        paths.iter().map(folder).collect()
-    }
-
     /// Lists the active skills. With `all`, it also lists those that are shadowed or disabled.
     pub fn list(&self, all: bool) -> Listing {
         let snapshot = self.snapshot();

@@ -3,6 +3,7 @@
 mod folder_names;
 pub mod list;
 pub mod load;
+pub mod locate;
 pub mod read;
 mod record_use;
 pub mod search;

@@ -161,7 +161,7 @@ impl InstallLocation {
     fn unknown_skill(&self, lock: &Lock, wanted: &str) -> Error {
         let near = jineng_text::nearest(wanted, lock.0.keys().map(String::as_str));
         let hint = near.first().map_or(
-            "try `--global` or `--library`; jineng manages only the skills that it installed, and any other skill is an ordinary folder".into(),
+            "try `--global` or `--library`; jineng manages only the skills that it installed; any other is an ordinary folder, and `jineng disable` switches off a built-in one".into(),
             |near| format!("did you mean `{near}`?"),
         );
         Error::new(ErrorCode::UnknownSkill, format!("`{wanted}` is not in {}", self.lock.display()), hint)
