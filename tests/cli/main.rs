@@ -46,6 +46,7 @@ mod serve;
 mod servers;
 mod shell;
 mod stand_in;
+mod stored;
 #[cfg(unix)]
 mod terminal;
 mod tools;

@@ -1,9 +1,8 @@
-//! What a release promises. `UPDATE_EXPECT=1 cargo test` rewrites the snapshots; a line that disappears is a break.
+//! What a release promises to programs. `UPDATE_EXPECT=1 cargo test` rewrites the snapshots; a line that disappears
+//! is a break.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
-use std::fs;
-use std::path::Path;
 
 use expect_test::expect_file;
 use serde_json::{Value, json};
@@ -11,7 +10,7 @@ use serde_json::{Value, json};
 use crate::mcp::Client;
 use crate::model::{Model, calls, says};
 use crate::serve::Server;
-use crate::world::{World, column, finish, output};
+use crate::world::{World, column, finish};
 
 fn help(world: &World, words: &[&str], page: &mut String) {
     let mut command = world.command(&[words, &["-h"]].concat());
@@ -113,61 +112,4 @@ fn the_json_of_each_command() {
         writeln!(page, "jineng {command} --json\n{}", String::from_iter(lines)).unwrap();
     }
     expect_file!["../snapshots/json-shapes.txt"].assert_eq(&page);
-}
-
-fn version_1() -> World {
-    let (world, folder) = (World::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/v1"));
-    for (name, place) in [
-        ("jineng.db", "home/.jineng"),
-        ("config.toml", "home/.jineng"),
-        ("jineng.lock", "project"),
-        ("tally.zip", "project"),
-    ] {
-        world.file(&format!("{place}/{name}"), fs::read(folder.join(name)).unwrap());
-    }
-    world
-}
-
-#[test]
-fn what_version_1_stored_opens_whole() {
-    let world = version_1();
-    let mut off = world.json(&["list", "--all"])["skills"].as_array().unwrap().clone();
-    off.retain(|skill| skill["status"] == "disabled");
-    assert_eq!(column(&off.into(), "name"), ["bond-monitor"]);
-    assert_eq!(world.json(&["grant", "stock-monitor"])["granted"], json!(["notify"]));
-    let schedule = &world.json(&["schedule", "list"])["schedules"][0];
-    assert_eq!([&schedule["cron"], &schedule["tz"], &schedule["args"]["note"]], ["0 8 * * *", "Asia/Shanghai", "早"]);
-    assert_eq!(world.json(&["runs"])["runs"][0]["output"], 1);
-    assert_eq!(world.json(&["runs", "--ok"]), world.json(&["runs"]));
-    world.run(&["schedule", "remove", "1"]).says(0, "");
-
-    // The upload, its grant and its stored count, through a token that is held to an agent.
-    let server = Server::start(&world);
-    let token = include_str!("../fixtures/v1/token").trim();
-    assert_eq!(output(server.ask(token, "POST /v1/skills/tally/run", json!({})).1), 2);
-    assert_eq!(server.admin("GET /v1/skills/tally", Value::Null)["revisions"].as_array().unwrap().len(), 2);
-
-    world.run(&["sync"]).says(0, "tally");
-    world.run(&["verify"]).says(0, "");
-    assert_eq!(world.text("project/jineng.lock"), include_str!("../fixtures/v1/jineng.lock"));
-}
-
-#[test]
-fn what_a_newer_version_stored_is_refused_and_left_alone() {
-    let world = version_1();
-    let refuses = |path: &str, command: &[&str]| {
-        let before = fs::read(world.path(path)).unwrap();
-        world.run(command).says(2, "format version 99").says(2, "upgrade jineng");
-        assert!(fs::read(world.path(path)).unwrap() == before, "{path} was changed");
-    };
-    world.file(
-        "project/jineng.lock",
-        world.text("project/jineng.lock").replacen("\"version\": 1", "\"version\": 99", 1),
-    );
-    refuses("project/jineng.lock", &["add", "./tally.zip"]);
-    let newer = "INSERT INTO _sqlx_migrations (version, description, success, checksum, execution_time) VALUES (99, '', 1, x'00', 0)";
-    rusqlite::Connection::open(world.path("home/.jineng/jineng.db")).unwrap().execute(newer, []).unwrap();
-    refuses("home/.jineng/jineng.db", &["grant", "stock-monitor", "network"]);
-    world.config("version = 99\n[later]\n");
-    refuses("home/.jineng/config.toml", &["disable", "stock-monitor"]);
 }

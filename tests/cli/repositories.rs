@@ -96,22 +96,6 @@ fn a_first_format_lock_still_installs_the_files_as_they_are_in_the_source() {
 }
 
 #[test]
-fn a_second_format_lock_is_installed_whole() {
-    let world = World::new();
-    let fixture = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/lock-v2");
-    for path in ["jineng.lock", "source/done.md", "source/work/plan/SKILL.md", "source/basics/SKILL.md"] {
-        world.file(&format!("project/{path}"), std::fs::read(fixture.join(path)).unwrap());
-    }
-    world.run(&["sync"]).says(0, "Installed my-plan");
-    assert!(
-        world
-            .text(&format!("{SKILLS}/my-plan/SKILL.md"))
-            .contains("(from-source/done.md), and [the basics](../basics/SKILL.md)")
-    );
-    assert_eq!(world.text("project/jineng.lock"), std::fs::read_to_string(fixture.join("jineng.lock")).unwrap());
-}
-
-#[test]
 fn skills_that_are_needed_come_along_through_a_cycle() {
     let world = World::new();
     world.skill_at(

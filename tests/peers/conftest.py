@@ -14,8 +14,9 @@ import pytest
 from browser import chromium, visit
 from chat_model import ChatModel
 from package_index import LOGIN, Index
+from postgres_server import postgres
 
-__all__ = ["chromium", "visit"]
+__all__ = ["chromium", "postgres", "visit"]
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 FILES = {

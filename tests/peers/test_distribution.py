@@ -18,7 +18,9 @@ def packages(tmp_path_factory):
     build = ["maturin", "build", "--compression-method", "stored", "--auditwheel", "skip", "--out", folder]
     subprocess.run(build, cwd=REPOSITORY, check=True)
     [wheel] = folder.glob("*.whl")
-    subprocess.run([sys.executable, "-m", "pip", "install", "--no-index", "--target", folder / "pip", wheel], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "--no-index", "--target", folder / "pip", wheel], check=True
+    )
     # Compressing the debug information would take a minute.
     subprocess.run(["strip", folder / "pip/bin/jineng"], check=True)
     subprocess.run(["node", REPOSITORY / "npm/pack.mjs", folder / "pip/bin/jineng", folder], check=True)

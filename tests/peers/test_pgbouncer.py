@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from conftest import REPOSITORY, eventually, package
-from test_replicas import COUNT, postgres  # noqa: F401
+from test_replicas import COUNT
 
 PGBOUNCER = shutil.which("pgbouncer") or "/usr/sbin/pgbouncer"
 
@@ -21,7 +21,7 @@ def sql(url, statement):
 
 
 @pytest.fixture(scope="module", params=["session", "transaction"])
-def pooler(request, postgres):  # noqa: F811
+def pooler(request, postgres):
     """The URL of a PgBouncer. It rotates its sessions, so a client that relies on keeping one session fails."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -44,7 +44,7 @@ def pooler(request, postgres):  # noqa: F811
 
 
 @pytest.fixture
-def database(postgres, tmp_path):  # noqa: F811
+def database(postgres, tmp_path):
     """The name of a new, empty database."""
     name = f"d{abs(hash(tmp_path))}"
     assert sql(postgres.url, f"CREATE DATABASE {name}") == "CREATE DATABASE"
@@ -80,7 +80,7 @@ def test_changes_reach_the_other_replica_and_concurrent_runs_are_all_recorded(se
     eventually(lambda: b.ask("v1/me", token=token) == 401)
 
 
-def test_only_a_direct_connection_listens_for_changes(serve, pooler, postgres, database):  # noqa: F811
+def test_only_a_direct_connection_listens_for_changes(serve, pooler, postgres, database):
     listeners = f"SELECT count(*) FROM pg_stat_activity WHERE datname = '{database}' AND query LIKE 'LISTEN%'"
     serve("--database", f"{pooler}/{database}", home="a")
     serve("--database", f"{postgres.url}/{database}", home="b")
