@@ -40,7 +40,7 @@ fn a_misspelt_name_gets_the_right_one() {
 #[test]
 fn doctor_names_a_clients_folder_that_is_not_searched() {
     let world = World::new();
-    world.skill_at("home/.qwen/skills/tides", "", "");
+    world.skill_at("home/.qwen/skills/tides", "Reads tides.", "");
     world.run(&["doctor"]).says(0, "skills is not searched");
     world.config("roots = ['~/.qwen/skills']");
     assert!(!world.run(&["doctor"]).says(0, "1 skill in").out.contains("not searched"));
