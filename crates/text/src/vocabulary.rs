@@ -8,9 +8,7 @@ use crate::slots;
 
 /// The bytes of all tokens, in order of rank.
 static BYTES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/bytes"));
-/// Where the token of each rank starts in [`BYTES`].
-static STARTS: &[[u8; 4]] = include_bytes!(concat!(env!("OUT_DIR"), "/starts")).as_chunks().0;
-/// The rank that is in each slot.
+/// The slots of the hash table, which [`slots`] describes.
 static TABLE: &[[u8; 4]] = include_bytes!(concat!(env!("OUT_DIR"), "/table")).as_chunks().0;
 
 /// Matches the first word of a text. The regex crate has no look-ahead, so [`words`] does the work of that branch.
@@ -54,12 +52,11 @@ fn count_word(word: &[u8]) -> usize {
     bounds.len() - 1
 }
 
-/// Returns the rank of a token, or [`slots::EMPTY`] if the bytes are not a token.
+/// Returns a number that sorts tokens by their rank, or [`slots::EMPTY`] if the bytes are not a token.
 fn rank(token: &[u8]) -> u32 {
-    let start = |rank: u32| u32::from_le_bytes(STARTS[rank as usize]) as usize;
     slots::of(token)
         .map(|slot| u32::from_le_bytes(TABLE[slot]))
-        .find(|&rank| rank == slots::EMPTY || BYTES[start(rank)..start(rank + 1)] == *token)
+        .find(|&place| place == slots::EMPTY || BYTES[place as usize >> 8..][..place as usize & 0xFF] == *token)
         .unwrap_or(slots::EMPTY)
 }
 
