@@ -152,6 +152,14 @@ fn sentences_go_to_a_judge_that_is_not_told_the_arm() {
 }
 
 #[test]
+fn the_report_warns_that_the_judge_saw_only_a_part_of_an_answer() {
+    let world = fees(json!([{"prompt": "What is the fee?", "assertions": ["It names the fee."]}]));
+    let long = || says(&"A line of the answer.\n".repeat(3_000));
+    let _model = Model::answering(&world, move |asked| judged(asked, is_true, "").unwrap_or_else(long));
+    world.run(&["eval", "fees", "--runs", "1", "--judge", "judge"]).says(0, "in 2 runs, the judge saw only the start");
+}
+
+#[test]
 fn a_lying_judge_gives_errors_and_never_passes() {
     let lie = |believes, quote: &'static str, words| {
         let world = fees(json!([{"id": 1, "prompt": "保费多少？", "assertions": ["It gives a number"]}]));

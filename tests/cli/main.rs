@@ -24,6 +24,7 @@ mod hook;
 mod hubs;
 mod installs;
 mod library;
+mod limits;
 #[cfg(unix)]
 mod manual;
 mod markets;

@@ -33,7 +33,9 @@ mod table;
 
 pub use cell::{NumberFormat, is_blank, is_error, round_as_spreadsheet, unit_of};
 pub use clause::list_marker;
-pub use convert::{CODE_VERSION, Conversion, ConvertOptions, FileFormat, Place, THREAD_NAME};
+pub use convert::{
+    CODE_VERSION, Conversion, ConvertOptions, FileFormat, MAX_HTML_DEPTH, Place, THREAD_NAME, is_far_too_deep,
+};
 pub use document::{Document, Syntax};
 pub use grid::{GridRow, rows_of_markdown, rows_of_text, rows_of_workbook};
 pub use heading::Heading;

@@ -7,6 +7,7 @@ use std::time::Duration;
 use jineng_sandbox::{Interpreter, SandboxSettings};
 use serde_json::json;
 
+use crate::discover::MAX_PACKAGES;
 use crate::discover::{PackageNeeds, discover};
 use crate::error::Error;
 use crate::host::HostInterpreters;
@@ -15,8 +16,6 @@ use crate::plan::{SetupChoices, SetupPlan, SetupState};
 use crate::requirement::{Ecosystem, Requirement};
 use crate::store::{EnvironmentStore, FORMAT_VERSION, Pruned, ReadyMarker, SkillBinding, key_of};
 
-/// The most packages that one skill may ask for, not counting their own dependencies.
-const MAX_PACKAGES: usize = 500;
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// The skill whose environment is meant.
@@ -65,6 +64,10 @@ impl Environments {
         let mut choices = binding.as_ref().map(|binding| binding.choices.clone()).unwrap_or_default();
         choices.update(newer);
         let mut needs = skill.needs(&choices, true);
+        if needs.requirements.len() > MAX_PACKAGES {
+            let message = format!("the skill asks for more than {MAX_PACKAGES} packages, which is the limit");
+            return Err(Error::new(message, "give the skill a `.venv` of its own"));
+        }
         let installed = binding.and_then(|binding| self.store.ready(&binding.environment)).unwrap_or_default();
         let is_installed = |package: &Requirement| installed.requirements.contains(&package.id());
         let is_in_use =
@@ -110,11 +113,6 @@ impl Environments {
         sandbox: &SandboxSettings,
         control: InstallControl<'_>,
     ) -> Result<(), Error> {
-        if plan.packages.len() > MAX_PACKAGES {
-            let message =
-                format!("the skill asks for {} packages, and the limit is {MAX_PACKAGES}", plan.packages.len());
-            return Err(Error::new(message, "give the skill a `.venv` of its own"));
-        }
         let used = [Ecosystem::Python, Ecosystem::Node].map(|ecosystem| {
             let is_used = plan.packages.iter().any(|package| package.ecosystem == ecosystem);
             is_used

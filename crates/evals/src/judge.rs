@@ -24,6 +24,9 @@ const MAX_FILES: usize = 40;
 
 /// The evidence for a pass starts with this if the judge quoted nothing.
 pub(crate) const UNQUOTED: &str = "[No quotation]";
+/// The evidence ends with this if the answer or the files were too long for the judge.
+pub(crate) const PARTLY_SEEN: &str = "[The judge saw only a part.]";
+const CUT: &str = "[The rest is not shown.]";
 
 /// Whether an assertion holds, and why.
 pub(crate) type Ruling = (bool, String);
@@ -74,7 +77,12 @@ pub(crate) fn ask(
     for _ in 0..ATTEMPTS {
         let (reply, _) = ask_once(judge.clone(), INSTRUCTIONS, prompt.clone(), cancel)?;
         match read_reply(&reply, exhibit, sentences.len()) {
-            Ok(rulings) => return Ok(rulings),
+            Ok(mut rulings) => {
+                if prompt.contains(CUT) {
+                    rulings.iter_mut().for_each(|(_, evidence)| *evidence += &format!(" {PARTLY_SEEN}"));
+                }
+                return Ok(rulings);
+            }
             Err(cause) => flaw = cause,
         }
     }
@@ -87,7 +95,7 @@ fn prompt(exhibit: &Exhibit<'_>, sentences: &[&str]) -> String {
         let start = Some(tokens::head(text, budget))
             .filter(|lines| !lines.is_empty())
             .map_or_else(|| clip(text, budget), Into::into);
-        let cut = if start != text { "\n[The rest is not shown.]" } else { "" };
+        let cut = if start != text { format!("\n{CUT}") } else { String::new() };
         format!("<{tag}>\n{}{cut}\n</{tag}>\n", neutralise(&start, &TAGS))
     };
     let mut text = part("request", exhibit.request, MAX_TOKENS / 2);
@@ -101,6 +109,7 @@ fn prompt(exhibit: &Exhibit<'_>, sentences: &[&str]) -> String {
             .take(MAX_FILES)
             .map(|(path, content)| part("file", &format!("{path}\n\n{content}"), share)),
     );
+    text.extend((exhibit.files.len() > MAX_FILES).then(|| format!("There are {} files. {CUT}\n", exhibit.files.len())));
     let numbered = sentences.iter().chain([&FALSE_STATEMENT]).zip(1..);
     let statements: String =
         numbered.map(|(sentence, number)| format!("{number}. {}\n", jineng_text::one_line(sentence))).collect();

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::grade::Grade;
-use crate::judge::UNQUOTED;
+use crate::judge::{PARTLY_SEEN, UNQUOTED};
 use crate::plan::EvalPlan;
 use crate::statistics::{interval, mean, pass_rate};
 use crate::trial::Transcript;
@@ -273,11 +273,16 @@ fn warnings_of_runs(trials: &[TrialResult]) -> Vec<String> {
         let cut = transcript.truncated.then(|| "the model's own limit cut the answer".into());
         Vec::from_iter(denials.chain(cut).chain(transcript.gave_up.clone()))
     };
-    let has_unquoted =
-        |trial: &&TrialResult| trial.grades.iter().flatten().any(|grade| grade.evidence.starts_with(UNQUOTED));
-    let unquoted =
-        trials.iter().filter(has_unquoted).map(|_| "the judge passed an assertion without quoting the answer".into());
-    let all = count_alike(trials.iter().filter_map(|trial| trial.transcript.as_ref()).flat_map(of_run).chain(unquoted));
+    let marks = [
+        (UNQUOTED, "the judge passed an assertion without quoting the answer"),
+        (PARTLY_SEEN, "the judge saw only the start of a long text; test it with `contains` or a script instead"),
+    ];
+    let of_judge = marks.into_iter().flat_map(|(mark, text)| {
+        let has_mark =
+            move |trial: &&TrialResult| trial.grades.iter().flatten().any(|grade| grade.evidence.contains(mark));
+        trials.iter().filter(has_mark).map(|_| text.to_owned())
+    });
+    let all = count_alike(trials.iter().filter_map(|trial| trial.transcript.as_ref()).flat_map(of_run).chain(of_judge));
     all.into_iter().map(|(text, runs)| format!("in {}, {text}", counted(runs, "run"))).collect()
 }
 

@@ -54,19 +54,23 @@ pub(crate) struct TextPattern {
 
 /// Reads the cases of the skill in `folder`. If `only` is not empty, it has the ids or names of those that are wanted.
 pub(crate) fn read_cases(folder: &Path, only: &[String]) -> Result<Vec<EvalCase>, Error> {
+    let refusal =
+        |cause: String, hint: &str| Error::invalid(format!("{}: {cause}", folder.join(EVALS_FILE).display()), hint);
+    let too_large = |cause: String| refusal(cause, "move some of the cases out of the file");
     let invalid = |cause: String| {
         let hint = "a case is {\"id\", \"prompt\", \"files\", \"assertions\"}; mend the file, or choose other cases with `--case`";
-        Error::invalid(format!("{}: {cause}", folder.join(EVALS_FILE).display()), hint)
+        refusal(cause, hint)
     };
     let bundle = Bundle::open(folder, HiddenPaths::default()).map_err(|error| invalid(format!("it {error}")))?;
     let file = match bundle.read(Path::new(EVALS_FILE), MAX_FILE_BYTES) {
         Err(BundleError::Missing) => return Ok(Vec::new()),
+        Err(error @ BundleError::TooLarge(_)) => return Err(too_large(format!("it {error}"))),
         read => read.map_err(|error| format!("it {error}")).and_then(|bytes| parse_json(&bytes)).map_err(invalid)?,
     };
     let listed = file.as_array().or(file["evals"].as_array());
     let listed = listed.ok_or_else(|| invalid("it is not a list of cases, and has no list named `evals`".into()))?;
     if listed.len() > MAX_CASES {
-        return Err(invalid(format!("it has more than {MAX_CASES} cases")));
+        return Err(too_large(format!("it has more than {MAX_CASES} cases")));
     }
     let mut names = HashSet::new();
     let mut unmatched = only.to_vec();

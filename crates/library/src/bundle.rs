@@ -110,6 +110,15 @@ pub struct BundledFile {
     pub size: u64,
 }
 
+/// The files in a folder of a skill, shallowest first.
+#[derive(Debug)]
+pub struct BundleListing {
+    /// The files that were found.
+    pub files: Vec<BundledFile>,
+    /// Whether the listing reached its limit, so that there may be more files.
+    pub is_cut: bool,
+}
+
 /// An open skill folder.
 #[derive(Debug)]
 pub struct Bundle {
@@ -141,17 +150,22 @@ impl Bundle {
 
     /// Lists the readable files, shallowest first. Dot files and dependency folders are left out.
     pub fn files(&self) -> Vec<BundledFile> {
-        self.list(false)
+        self.listing(Path::new("")).files
+    }
+
+    /// Lists the files below one folder, as [`Self::files`] does. Their paths start with the folder's.
+    pub fn listing(&self, folder: &Path) -> BundleListing {
+        self.list(folder.iter().map(|name| format!("{}/", name.to_string_lossy())).collect(), false)
     }
 
     /// Lists the files as [`Self::files`] does, and also those with a name such as `.gitignore`.
     pub fn files_with_dot_names(&self) -> Vec<BundledFile> {
-        self.list(true)
+        self.list(String::new(), true).files
     }
 
-    fn list(&self, with_dot_names: bool) -> Vec<BundledFile> {
+    fn list(&self, start: String, with_dot_names: bool) -> BundleListing {
         let mut files = Vec::new();
-        let mut folders = std::collections::VecDeque::from([String::new()]);
+        let mut folders = std::collections::VecDeque::from([start]);
         let mut seen = 0;
         while let Some(folder) = folders.pop_front().filter(|_| seen < MAX_LISTED) {
             let entries = self.dir.read_dir(format!("./{folder}")).into_iter().flatten().flatten();
@@ -173,7 +187,7 @@ impl Bundle {
                 }
             }
         }
-        files
+        BundleListing { files, is_cut: seen == MAX_LISTED }
     }
 
     /// Returns a readable file's path with links resolved, and its size. The rules are applied to the resolved path, so

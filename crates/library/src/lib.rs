@@ -35,7 +35,7 @@ mod snapshot;
 mod watch;
 mod waypoints;
 
-pub use bundle::{Bundle, BundleError, BundledFile, is_private, without_dots};
+pub use bundle::{Bundle, BundleError, BundleListing, BundledFile, is_private, without_dots};
 pub use entry::{Caller, SkillEntry};
 pub use hidden::HiddenPaths;
 pub use jineng_route::{fold, near_duplicates};

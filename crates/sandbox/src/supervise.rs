@@ -158,9 +158,11 @@ fn exceeded_disk_limit(scratch: &[&Path], unlinked: u64, settings: &SandboxSetti
     let files = scratch.iter().flat_map(walk).take(MAX_FILES);
     let (count, bytes) = files
         .fold((0, unlinked), |(count, bytes), file| (count + 1, bytes + file.metadata().map_or(0, |data| data.len())));
-    (count == MAX_FILES || bytes >> 20 >= settings.disk.into()).then(|| {
-        format!("it filled its folder ({} MiB or {MAX_FILES} files); see `disk` under [sandbox]", settings.disk)
-    })
+    if count == MAX_FILES {
+        return Some(format!("it filled its folder with {MAX_FILES} files"));
+    }
+    (bytes >> 20 >= settings.disk.into())
+        .then(|| format!("it filled its folder with {} MiB; see `disk` under [sandbox]", settings.disk))
 }
 
 fn exit_code(status: ExitStatus) -> i32 {

@@ -98,7 +98,10 @@ impl Workspace {
             let mut bytes = Vec::new();
             match dir.open(&real)?.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes)? as u64 {
                 0..=MAX_FILE_SIZE => Ok(bytes),
-                _ => Err(io::Error::other(format!("it is larger than {} MiB", MAX_FILE_SIZE >> 20))),
+                _ => Err(io::Error::other(format!(
+                    "it is larger than {} MiB; split it into several files",
+                    MAX_FILE_SIZE >> 20
+                ))),
             }
         };
         read().map_err(|error| Fault::failed(format!("`{path}` cannot be read: {error}"), ""))

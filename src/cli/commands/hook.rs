@@ -78,7 +78,8 @@ impl HookCommand {
 
     fn work(self, options: LibraryOptions, reply: impl FnOnce(Value)) -> anyhow::Result<()> {
         let mut input = Vec::new();
-        std::io::stdin().take(MAX_EVENT).read_to_end(&mut input).context("the event cannot be read")?;
+        std::io::stdin().take(MAX_EVENT + 1).read_to_end(&mut input).context("the event cannot be read")?;
+        anyhow::ensure!(input.len() as u64 <= MAX_EVENT, "the event is larger than {} MiB", MAX_EVENT >> 20);
         let Some(event) = HookEvent::parse(&input, self.client.as_deref())? else { return Ok(()) };
         let of_environment = || std::env::var("JINENG_DATABASE").ok().filter(|url| !url.is_empty());
         let library = Library::open(LibraryOptions {

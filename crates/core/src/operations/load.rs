@@ -79,7 +79,8 @@ impl ReadSession {
             let command = self.read_command(&entry.key, "SKILL.md", &format!("{next}:"));
             instructions += &format!("\n[Cut to the token budget. Read the rest with {command}]");
         }
-        let files = self.bundle(snapshot, entry)?.files().into_iter().map(|file| file.path);
+        let listing = self.bundle(snapshot, entry)?.listing(Path::new(""));
+        let files = listing.files.into_iter().map(|file| file.path);
         let files = files.filter(|path| !path.eq_ignore_ascii_case("SKILL.md")).collect();
         let name = entry.skill.name.clone();
         let unavailable = entry.unavailable();
@@ -87,7 +88,7 @@ impl ReadSession {
         let loaded =
             Loaded { name, content: String::new(), instructions, truncated, files, unavailable, missing_skills };
         self.conversation.mark_loaded(entry);
-        Ok(Loaded { content: self.wrap(entry, &loaded, tools), ..loaded })
+        Ok(Loaded { content: self.wrap(entry, &loaded, listing.is_cut, tools), ..loaded })
     }
 
     fn render(&self, entry: &SkillEntry, body: &str, arguments: &str) -> Result<String, Error> {
@@ -110,7 +111,7 @@ impl ReadSession {
     }
 
     /// Builds the `<skill_content>` block.
-    fn wrap(&self, entry: &SkillEntry, loaded: &Loaded, tools: Option<&str>) -> String {
+    fn wrap(&self, entry: &SkillEntry, loaded: &Loaded, has_more_files: bool, tools: Option<&str>) -> String {
         let mut text = format!("<skill_content name=\"{}\">\n", escape_attribute(&loaded.name));
         if let Some(reason) = &loaded.unavailable {
             let _ = writeln!(text, "[Unavailable: this skill {}. Tell the user before going on.]\n", escape(reason));
@@ -175,7 +176,9 @@ impl ReadSession {
                 let _ =
                     writeln!(text, "<omitted>{}. Read a folder to list it.</omitted>", counted(hidden, "more file"));
             }
-            if !summary.folders.is_empty() {
+            if has_more_files {
+                let _ = writeln!(text, "{}", super::read::PARTIAL_LIST);
+            } else if !summary.folders.is_empty() {
                 text += "Read a folder to list its files.\n";
             }
             text += "</skill_resources>\n";

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 use base64::Engine;
-use jineng_library::{Bundle, BundleError, SkillEntry, Snapshot, without_dots};
+use jineng_library::{Bundle, BundleError, BundleListing, SkillEntry, Snapshot, without_dots};
 use jineng_text::{ErrorCode, clip, counted, decode, tokens};
 use serde::{Serialize, Serializer};
 
@@ -14,6 +14,9 @@ use crate::{Error, ErrorKind, Purpose, ReadSession, did_you_mean};
 
 /// The largest file that can be read, in bytes. It is a little above the size of the largest package.
 pub const MAX_FILE: u64 = 32 << 20;
+/// The warning that goes with a list of files that reached its limit.
+pub(super) const PARTIAL_LIST: &str =
+    "[There are too many files to list or count them all. Read a smaller folder to list it.]";
 const MAX_PATHS: usize = 100;
 
 /// A range of lines, counted from 1, with both ends included. Parses from `10:20`, `10:`, `:20` or `10`.
@@ -246,9 +249,10 @@ impl FileReader<'_> {
 fn file_or_listing(bundle: &Bundle, path: &Path) -> Result<Vec<u8>, BundleError> {
     match bundle.read(&Path::new(".").join(path), MAX_FILE) {
         Err(BundleError::NotAFile) => {
-            let inside = bundle.files().into_iter().filter(|file| Path::new(&file.path).starts_with(path));
-            let list: String =
-                inside.map(|file| format!("{} ({})\n", file.path, counted(file.size as usize, "byte"))).collect();
+            let BundleListing { files, is_cut } = bundle.listing(path);
+            let lines = files.iter().map(|file| format!("{} ({})\n", file.path, counted(file.size as usize, "byte")));
+            let warning = is_cut.then(|| format!("{PARTIAL_LIST}\n"));
+            let list: String = warning.into_iter().chain(lines).collect();
             if list.is_empty() { Err(BundleError::NotAFile) } else { Ok(list.into()) }
         }
         read => read,

@@ -19,3 +19,4 @@ mod writer;
 pub use self::conversion::{Conversion, Place};
 pub(crate) use self::format::convert_all_sheets;
 pub use self::format::{CODE_VERSION, ConvertOptions, FileFormat, THREAD_NAME};
+pub use self::html::{MAX_HTML_DEPTH, is_far_too_deep};

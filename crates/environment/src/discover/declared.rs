@@ -16,7 +16,7 @@ pub(super) fn requirements_file(path: &str, read: &dyn Fn(&str) -> Option<String
     for index in 0..MAX_INCLUDED {
         let Some(path) = files.get(index).cloned() else { return };
         let Some(text) = read(&path) else {
-            needs.note(format!("{path} is not a text file in the skill, so its packages are left out"));
+            needs.note_unread(&path);
             continue;
         };
         for line in text.replace("\\\n", " ").lines() {

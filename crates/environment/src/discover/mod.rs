@@ -14,7 +14,7 @@ use jineng_library::{Bundle, HiddenPaths};
 use jineng_sandbox::Language;
 
 pub use self::imports::package_of_module;
-pub(crate) use self::needs::PackageNeeds;
+pub(crate) use self::needs::{MAX_PACKAGES, PackageNeeds};
 use crate::requirement::Ecosystem;
 
 /// A larger file is data or a bundled library, and is not read.
@@ -47,8 +47,11 @@ pub(crate) fn discover(folder: &Path, with_guesses: bool) -> PackageNeeds {
         let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
         match name.as_str() {
             "requirements.txt" => declared::requirements_file(path, &read, &mut needs),
-            "pyproject.toml" => read(path).iter().for_each(|text| declared::pyproject(text, path, &mut needs)),
-            "package.json" => read(path).iter().for_each(|text| declared::package_json(text, path, &mut needs)),
+            "pyproject.toml" | "package.json" => match read(path) {
+                Some(text) if name == "package.json" => declared::package_json(&text, path, &mut needs),
+                Some(text) => declared::pyproject(&text, path, &mut needs),
+                None => needs.note_unread(path),
+            },
             _ if name.ends_with(".md") && !path.contains('/') => {
                 instructions.extend(read(path).map(|text| (path, text)))
             }

@@ -4,6 +4,9 @@ use jineng_text::{clip, one_line};
 
 use crate::requirement::{Ecosystem, Requirement};
 
+/// The most packages that are installed for one skill.
+pub(crate) const MAX_PACKAGES: usize = 500;
+
 /// The packages that a skill needs.
 #[derive(Debug, Default)]
 pub(crate) struct PackageNeeds {
@@ -20,7 +23,7 @@ impl PackageNeeds {
     /// Adds a package that a file declares. Several files may each limit its version.
     pub fn declare(&mut self, ecosystem: Ecosystem, spec: &str, source: &str) {
         match Requirement::parse(ecosystem, spec, source) {
-            Some(new) if self.requirements.iter().any(|old| old.id() == new.id()) => {}
+            Some(new) if self.is_full() || self.requirements.iter().any(|old| old.id() == new.id()) => {}
             Some(new) => self.requirements.push(new),
             None => self.leave_out(spec, source),
         }
@@ -28,9 +31,23 @@ impl PackageNeeds {
 
     /// Adds a package unless a more reliable source has named it already.
     pub fn add_if_new(&mut self, new: Requirement) {
-        if !self.requirements.iter().any(|old| old.ecosystem == new.ecosystem && old.name == new.name) {
+        let is_same = |old: &Requirement| old.ecosystem == new.ecosystem && old.name == new.name;
+        if !self.is_full() && !self.requirements.iter().any(is_same) {
             self.requirements.push(new);
         }
+    }
+
+    /// Returns whether there are so many packages that the plan will be refused, even if the user leaves some out.
+    fn is_full(&self) -> bool {
+        self.requirements.len() >= MAX_PACKAGES * 2
+    }
+
+    /// Notes that a file which should declare packages cannot be read.
+    pub fn note_unread(&mut self, path: &str) {
+        self.note(format!(
+            "{path} is missing, is not text, or is over {} MiB, so its packages are left out",
+            super::MAX_FILE_SIZE >> 20
+        ));
     }
 
     /// Notes something that names no package on the user's index.

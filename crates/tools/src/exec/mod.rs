@@ -131,7 +131,7 @@ impl TypedTool for ExecTool {
         let fault = match &ended.stopped {
             Some(cause) => Fault::failed(
                 format!("the script was stopped: {cause}"),
-                "give it less to do at once, and have it write long output to a file",
+                "give it less to do at once; if it prints too much, have it write to a file",
             ),
             None if ended.code != 0 => {
                 let failed = FailedScript {

@@ -3,13 +3,12 @@
 use jineng_text::counted;
 use scraper::{ElementRef, Html};
 
+use super::depth::{MAX_HTML_DEPTH, too_deep};
 use super::visibility::{DisplayRules, SkipReason, text_length};
 use crate::convert::content::{Block, DocumentContent, HeadingRank, push_superscript};
 use crate::convert::limits::{ConvertError, check_grid};
 use crate::table::{Emphasis, TableCell, TableRow, merge_cells};
 
-/// The deepest nesting of elements that is read. Browsers stop at 512.
-const MAX_DEPTH: usize = 512;
 /// The most columns that one cell can span, as in the HTML standard.
 const MAX_SPAN: usize = 1_000;
 const BLOCK_ELEMENTS: &str = "address article aside blockquote body caption center dd details div dl dt fieldset \
@@ -52,6 +51,9 @@ pub(super) fn read(page: &Html) -> Result<DocumentContent, ConvertError> {
     if let Some(title) = title.filter(|_| !has_main_heading && !content.blocks.is_empty()) {
         content.blocks.insert(0, Block::Heading(HeadingRank::Level(1), title.text().collect()));
     }
+    if reader.rules.is_cut {
+        content.gaps.push("it has too many style rules to apply them all, so hidden text may be shown".into());
+    }
     if reader.hidden_characters > 0 {
         // A page that hides this much probably keeps its answers in tabs or folded panels.
         let is_much = reader.hidden_characters * 4 > text_length(root);
@@ -92,8 +94,8 @@ impl PageReader {
     }
 
     fn read_element(&mut self, element: ElementRef<'_>, depth: usize) -> Result<(), ConvertError> {
-        if depth > MAX_DEPTH {
-            return Err(format!("its elements are nested more than {MAX_DEPTH} deep").into());
+        if depth > MAX_HTML_DEPTH {
+            return Err(too_deep());
         }
         match element.value().name() {
             "br" => self.text.push('\n'),

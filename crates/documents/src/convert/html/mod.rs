@@ -1,11 +1,13 @@
 //! Reads a saved web page as a visitor sees its content: without menus, scripts, styles and hidden text.
 
 mod body;
+mod depth;
 mod visibility;
 
 use encoding_rs::{Encoding, UTF_8};
 use scraper::Html;
 
+pub use self::depth::{MAX_HTML_DEPTH, is_far_too_deep};
 use super::content::DocumentContent;
 use super::limits::ConvertError;
 
@@ -28,6 +30,9 @@ pub(super) fn read_export(
 /// Parses a page. One that is not UTF-8 is decoded as its `<meta>` element says, or else with `legacy_encoding`.
 fn parse(bytes: &[u8], legacy_encoding: Option<&'static Encoding>) -> Result<Html, ConvertError> {
     let (text, _, is_damaged) = UTF_8.decode(bytes);
+    if is_far_too_deep(&text) {
+        return Err(depth::too_deep());
+    }
     let page = Html::parse_document(&text);
     if !is_damaged {
         return Ok(page);

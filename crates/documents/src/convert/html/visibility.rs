@@ -24,6 +24,8 @@ pub(super) enum SkipReason {
 pub(super) struct DisplayRules {
     hiding: Vec<Selector>,
     showing: Vec<Selector>,
+    /// Whether some rules are left out, because there are too many.
+    pub is_cut: bool,
 }
 
 impl DisplayRules {
@@ -46,6 +48,8 @@ impl DisplayRules {
                 };
                 if list.len() < MAX_RULES {
                     list.extend(Selector::parse(selector).ok());
+                } else {
+                    rules.is_cut = true;
                 }
             }
         }

@@ -129,7 +129,9 @@ impl MarkCollector<'_> {
     fn spend(&mut self, marks: usize) {
         self.budget.marks += marks;
         if self.budget.marks > MAX_MARKS || self.marks.glyphs.len() > MAX_GLYPHS_ON_PAGE {
-            stop("it draws more than 30 million marks, or more than 200,000 characters on one page");
+            stop(
+                "it draws more than 30 million marks, or more than 200,000 characters on one page; leave out its largest drawings",
+            );
         }
     }
 

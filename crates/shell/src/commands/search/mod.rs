@@ -58,7 +58,8 @@ pub(super) fn run(call: &mut CommandCall) -> CommandResult {
     let (words, paths) = words.split_at(words.len() - words[1..].iter().rev().take_while(is_path).count());
     let request = words.join(" ");
     if request.chars().nth(MAX_REQUEST).is_some() {
-        return Err(format!("the request is longer than {MAX_REQUEST} characters; search for its key words").into());
+        let message = format!("the request is longer than {MAX_REQUEST} characters; search for its key words");
+        return Err(CommandError::Limit(message));
     }
     let files = call.files_below(paths)?;
     let nodes: Vec<&VfsNode> = files.iter().map(|(_, file)| file).collect();

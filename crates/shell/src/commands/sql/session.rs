@@ -265,6 +265,11 @@ impl<'a> SqlSession<'a> {
             Err(error) if error.sqlite_error_code().is_some_and(|code| store_failures.contains(&code)) => {
                 Err(error.into())
             }
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::TooBig) => Err(CommandError::Limit(format!(
+                "a value is over {} MiB; leave out its column, join fewer values, or use awk",
+                MAX_VALUE_BYTES >> 20
+            ))
+            .into()),
             Err(rusqlite::Error::SqlInputError { msg, .. }) => Ok(Err(msg)),
             Err(error) => Ok(Err(error.to_string())),
         }
