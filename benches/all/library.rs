@@ -1,16 +1,15 @@
 //! A library of 10,000 and of 100,000 skills, beside ripgrep, find and, if `python3` has it, PyPI's `bm25s`.
 
-mod data;
-
 use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 use std::{env, fs};
 
-use data::Outcome;
 use jineng::{Caller, Jineng};
 use serde_json::json;
+
+use crate::data::{self, Outcome};
 
 const PEER: &str = "
 import bm25s, json, sys, time
@@ -25,7 +24,7 @@ for query in queries:
 print(f'        bm25s: query p95 {sorted(times)[len(times) * 95 // 100] * 1e3:.2f} ms')
 ";
 
-fn main() -> Outcome<()> {
+pub fn run() -> Outcome<()> {
     // Each size is measured in a process of its own, for its memory.
     if let Ok(folder) = env::var("JINENG_BENCH_FOLDER") {
         return measure(folder.as_ref());
@@ -45,7 +44,7 @@ fn main() -> Outcome<()> {
         if size == 10_000 {
             commands(scratch.path())?;
         }
-        Command::new(env::current_exe()?).env("JINENG_BENCH_FOLDER", scratch.path()).status()?;
+        Command::new(env::current_exe()?).arg("library").env("JINENG_BENCH_FOLDER", scratch.path()).status()?;
         if size == 100_000
             && is_cut
             && Command::new("python3").args(["-c", "import bm25s"]).output().is_ok_and(|done| done.status.success())

@@ -1,15 +1,14 @@
 //! How fast a local model embeds skills and requests, beside sentence-transformers if `python3` has it. It needs
 //! `--data DIR` and `--embed MODEL`.
 
-mod data;
-
 use std::fs;
 use std::process::Command;
 use std::time::Instant;
 
-use data::Outcome;
 use jineng::{Caller, Jineng};
 use serde_json::{Value, json};
+
+use crate::data::{self, Outcome};
 
 /// How many requests of each set are timed.
 const REQUESTS: usize = 100;
@@ -33,7 +32,7 @@ each = (time.perf_counter() - middle) / len(requests)
 print(f'sentence-transformers: {len(skills) / (middle - start):.0f} skills a second, {each * 1e3:.1f} ms a request')
 ";
 
-fn main() -> Outcome<()> {
+pub fn run() -> Outcome<()> {
     let Some((sets, model)) = data::sets().zip(data::option("--embed")) else {
         println!("Embedding needs `--data DIR` and `--embed MODEL`.");
         return Ok(());

@@ -1,6 +1,5 @@
-//! What one run of a short monitor costs, beside a new engine and a compile for each: `cargo bench --bench scripts`.
+//! What one run of a short monitor costs, beside a new engine and a compile for each.
 
-use std::error::Error;
 use std::hint::black_box;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -13,6 +12,8 @@ use jineng_execution::{ActOptions, RunSession};
 use jineng_runtime::Runtime;
 use rhai::{Dynamic, Map};
 use serde_json::json;
+
+use crate::data::Outcome;
 
 /// The steps of blockcell's stock example: a guard, one call, an error check and a formatted line.
 const SCRIPT: &str = r#"
@@ -29,7 +30,7 @@ let percent = get_field(quote, "change_pct");
 set_output(`${code} 最新价 ${last}，今日 ${percent}%`);
 "#;
 
-fn main() -> Result<(), Box<dyn Error>> {
+pub fn run() -> Outcome<()> {
     // Another script with the same inputs can be named, to measure that instead.
     let source =
         std::env::args().find(|word| word.ends_with(".rhai")).map_or(Ok(SCRIPT.into()), std::fs::read_to_string)?;

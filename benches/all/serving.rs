@@ -2,14 +2,13 @@
 //!
 //! `--minutes N` sets how long search is kept up, 10 by default.
 
-mod data;
-
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use data::Outcome;
 use serde_json::Value;
+
+use crate::data::{self, Outcome};
 
 const TOKEN: &str = "the-token-of-this-benchmark";
 /// Each request is built beforehand, so that wrk spends as little on a search as on `/healthz`.
@@ -26,7 +25,7 @@ function request()
 end
 "#;
 
-fn main() -> Outcome<()> {
+pub fn run() -> Outcome<()> {
     let (scratch, texts) = (tempfile::tempdir()?, data::texts(data::SHORT_BODY)?);
     data::write_library(&scratch.path().join("skills"), &texts, 10_000)?;
     fs::write(scratch.path().join("queries"), data::queries(&texts).join("\n"))?;

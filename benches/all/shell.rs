@@ -1,6 +1,5 @@
-//! The knowledge shell beside bash, GNU grep and awk: `cargo bench --bench shell`.
+//! The knowledge shell beside bash, GNU grep and awk.
 
-use std::error::Error;
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -8,13 +7,13 @@ use std::time::{Duration, Instant};
 
 use wait4::Wait4;
 
-const SAMPLE: &str = include_str!("../skills/rag-knowledge-explorer/knowledge/健康险/春晖重疾险/terms.md");
+use crate::data::Outcome;
+
+const SAMPLE: &str = include_str!("../../skills/rag-knowledge-explorer/knowledge/健康险/春晖重疾险/terms.md");
 const JINENG: [&str; 4] = [env!("CARGO_BIN_EXE_jineng"), "sh", "--root", "."];
 const RUNS: usize = 7;
 
-type Outcome<T> = Result<T, Box<dyn Error>>;
-
-fn main() -> Outcome<()> {
+pub fn run() -> Outcome<()> {
     let scratch = tempfile::tempdir()?;
     let texts = scratch.path().join("texts");
     let page = SAMPLE.repeat(10_000 / SAMPLE.len() + 1);

@@ -3,16 +3,15 @@
 //! A skill is `{name, description, body}`, and a request `{query, expect}`, whose `expect` is empty if it needs no skill.
 //! The confidence was fitted on the odd lines of each set, so its figures are taken from the even lines alone.
 
-mod data;
-
 use std::fs;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use data::Outcome;
 use jineng::{Caller, Decision, Found, Jineng};
 use serde_json::{Value, json};
+
+use crate::data::{self, Outcome};
 
 /// Learning is measured on a set that has at least this many requests for each skill.
 const REQUESTS_TO_LEARN_FROM: usize = 10;
@@ -30,7 +29,7 @@ struct Request {
     expect: Vec<String>,
 }
 
-fn main() -> Outcome<()> {
+pub fn run() -> Outcome<()> {
     let Some(sets) = data::sets() else {
         println!("Routing needs `--data DIR`.");
         return Ok(());

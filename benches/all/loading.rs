@@ -1,14 +1,13 @@
 //! How many real skills load. It needs `--data DIR`, with folders of skills in `DIR/real-skills.tar.xz`.
 
-mod data;
-
 use std::path::Path;
 use std::process::Command;
 
-use data::Outcome;
 use jineng::Jineng;
 
-fn main() -> Outcome<()> {
+use crate::data::{self, Outcome};
+
+pub fn run() -> Outcome<()> {
     let Some(data) = data::option("--data") else {
         println!("Loading needs `--data DIR`.");
         return Ok(());

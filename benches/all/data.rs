@@ -1,5 +1,4 @@
 //! What the benchmarks of large libraries share: outside data, named by `--data DIR`, and skills made from it.
-#![allow(dead_code, reason = "each benchmark uses a part")]
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
