@@ -4,6 +4,7 @@
 //! PgBouncer refuses. The functions here have the shape of sqlx's own, and choose the driver for each query. They do not
 //! implement `sqlx::Executor`, whose methods depend on the features that other crates in a build turn on.
 
+use futures_util::future::BoxFuture;
 use sqlx::any::{AnyArguments, AnyQueryResult, AnyRow};
 use sqlx::error::BoxDynError;
 use sqlx::postgres::PgArguments;
@@ -72,7 +73,7 @@ impl<T> SqlQuery<T> {
             QueryTarget::Pool(ConnectionPool::Direct(pool)) => pool.execute(self.for_any()?).await,
             QueryTarget::Transaction(Transaction::Direct(transaction)) => transaction.execute(self.for_any()?).await,
             QueryTarget::Pool(ConnectionPool::Proxied(pool)) => {
-                let mut transaction = pool.begin().await?;
+                let mut transaction = begin(pool).await?;
                 let done = transaction.execute(self.for_postgres()?).await?;
                 transaction.commit().await?;
                 Ok(done.into())
@@ -92,7 +93,7 @@ impl<T> SqlQuery<T> {
                 transaction.fetch_all(self.for_any()?).await?
             }
             QueryTarget::Pool(ConnectionPool::Proxied(pool)) => {
-                let mut transaction = pool.begin().await?;
+                let mut transaction = begin(pool).await?;
                 let rows = transaction.fetch_all(self.for_postgres()?).await?;
                 transaction.commit().await?;
                 convert(rows)?
@@ -123,12 +124,20 @@ impl<T> SqlQuery<T> {
 
 impl ConnectionPool {
     /// The transaction is boxed so that a query takes it as `&mut *transaction`, as sqlx's queries do.
-    pub async fn begin(&self) -> Result<Box<Transaction>> {
-        Ok(Box::new(match self {
-            Self::Direct(pool) => Transaction::Direct(pool.begin().await?),
-            Self::Proxied(pool) => Transaction::Proxied(pool.begin().await?),
-        }))
+    /// The future is boxed so that sqlx's pool is compiled only in this crate.
+    pub fn begin(&self) -> BoxFuture<'_, Result<Box<Transaction>>> {
+        Box::pin(async move {
+            Ok(Box::new(match self {
+                Self::Direct(pool) => Transaction::Direct(pool.begin().await?),
+                Self::Proxied(pool) => Transaction::Proxied(begin(pool).await?),
+            }))
+        })
     }
+}
+
+/// Begins a transaction behind a pooler. The future is boxed for the same reason as in [`ConnectionPool::begin`].
+fn begin(pool: &PgPool) -> BoxFuture<'_, Result<sqlx::Transaction<'static, Postgres>>> {
+    Box::pin(pool.begin())
 }
 
 impl Transaction {

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use futures_util::future::LocalBoxFuture;
+
 use crate::dialect::SqlDialect;
 use crate::error::Error;
 use crate::{postgres, sql, sqlite};
@@ -23,15 +25,18 @@ pub struct Store {
     pub(crate) dialect: SqlDialect,
 }
 
+// These futures are large. An `async fn` is compiled again in each crate that awaits it, and a boxed future only here.
 impl Store {
     /// Connects to PostgreSQL or a pooler in front of it, creating and migrating the tables as needed.
-    pub async fn connect(url: &str) -> Result<Self, Error> {
-        let dialect = SqlDialect::Postgres(url.into());
-        Ok(Self { pool: postgres::connect(url, &dialect).await?, dialect })
+    pub fn connect(url: &str) -> LocalBoxFuture<'_, Result<Self, Error>> {
+        Box::pin(async {
+            let dialect = SqlDialect::Postgres(url.into());
+            Ok(Self { pool: postgres::connect(url, &dialect).await?, dialect })
+        })
     }
 
     /// Opens a SQLite file, creating and migrating it as needed. Any number of processes may share it.
-    pub async fn open_file(path: &Path) -> Result<Self, Error> {
-        Ok(Self { pool: sqlite::open(path).await?, dialect: SqlDialect::Sqlite })
+    pub fn open_file(path: &Path) -> LocalBoxFuture<'_, Result<Self, Error>> {
+        Box::pin(async { Ok(Self { pool: sqlite::open(path).await?, dialect: SqlDialect::Sqlite }) })
     }
 }

@@ -3,8 +3,8 @@
 //! The tokens are stored one after another, in order of rank. A slot has the offset of a token in its upper 24 bits, and
 //! the length in its lower 8. So comparing two slots compares the ranks.
 
-/// The number of slots, which is twice the number of tokens.
-pub(crate) const COUNT: usize = 400_000;
+/// The number of slots, for 200,000 tokens.
+pub(crate) const COUNT: usize = 280_000;
 /// The content of a slot that holds no token.
 pub(crate) const EMPTY: u32 = u32::MAX;
 

@@ -1,3 +1,7 @@
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
 use jineng_core::{Error, LibraryOptions};
 use jineng_execution::RunSession;
 use jineng_library::Caller;
@@ -20,8 +24,9 @@ impl McpCommand {
     pub(super) fn run(self, global: &Global) -> CommandResult {
         let options = LibraryOptions { watch: true, ..global.options() };
         let session = self.open(options.clone())?;
+        keep_returning_free_memory();
         let in_project = move |folder| self.open(LibraryOptions { project: Some(folder), ..options.clone() });
-        jineng_server::mcp::serve_stdio(session, in_project)?;
+        jineng_server::mcp::serve_stdio(session, Arc::new(in_project))?;
         exit_with(true)
     }
 
@@ -32,4 +37,17 @@ impl McpCommand {
         }
         Ok(session)
     }
+}
+
+/// The allocator returns free memory to the system only while it is being called, and a client's server is mostly idle.
+/// Each thread has to release its own pages.
+fn keep_returning_free_memory() {
+    mimalloc::collect(true);
+    // If the thread cannot be started, the server only holds more memory.
+    let _ = thread::Builder::new().spawn(|| {
+        for seconds in [1, 2].into_iter().chain(std::iter::repeat(10)) {
+            thread::sleep(Duration::from_secs(seconds));
+            rayon::broadcast(|_| mimalloc::collect(true));
+        }
+    });
 }

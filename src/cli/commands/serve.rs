@@ -41,7 +41,7 @@ impl ServeCommand {
                 output::styled(&format!("{GOOD}Dashboard{GOOD:#}: {link}{advice}\n"))
             })
         };
-        jineng_server::http::serve(runtime.hosting, service, listener, &secret, ready)?;
+        jineng_server::http::serve(runtime.hosting, service, listener, &secret, &ready)?;
         exit_with(true)
     }
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use axum::Router;
 use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{FromRequestParts, Path, Request, State};
+use axum::http::request::Parts;
 use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, MethodRouter, on};
@@ -24,6 +25,10 @@ use super::payload::{RouteInput, RouteOutput};
 use super::problem::Problem;
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(300);
+
+/// A route's operation, with the input of one request. Boxing it lets all routes share one compiled handler.
+type RouteWork = Box<dyn FnOnce(&Hosting, &ApiCall) -> Result<Response, Error> + Send>;
+type ReadInput = Arc<dyn Fn(&Parts, Bytes) -> Result<RouteWork, Problem> + Send + Sync>;
 
 /// The routes so far, and their OpenAPI description.
 pub(super) struct Api {
@@ -134,10 +139,11 @@ impl Api {
         route: Route,
         work: impl Fn(&Hosting, &ApiCall, I) -> Result<O, Error> + Copy + Send + Sync + 'static,
     ) {
-        let declared = route.clone();
-        let handler = move |State(app): State<Arc<App>>, request: Request| handle(app, request, declared, work);
-        let method = MethodFilter::try_from(route.method.clone()).unwrap_or(MethodFilter::GET);
-        let mut described = self.mount(&route, on(method, handler)).take();
+        let read_input = move |parts: &Parts, body: Bytes| -> Result<RouteWork, Problem> {
+            let input = I::read(parts, body)?;
+            Ok(Box::new(move |hosting, call| work(hosting, call, input).map(O::write)))
+        };
+        let mut described = self.mount(&route, handler(route.clone(), I::LIMIT, Arc::new(read_input))).take();
         // The dashboard's own routes are no part of the API that a release promises.
         if route.path.starts_with("/dashboard/") {
             self.paths.as_object_mut().map(|paths| paths.shift_remove(&route.path.replace('*', "")));
@@ -184,11 +190,17 @@ impl Api {
     }
 }
 
-async fn handle<I: RouteInput, O: RouteOutput>(
+fn handler(route: Route, body_limit: usize, read_input: ReadInput) -> MethodRouter<Arc<App>> {
+    let method = MethodFilter::try_from(route.method.clone()).unwrap_or(MethodFilter::GET);
+    on(method, move |State(app): State<Arc<App>>, request: Request| handle(app, request, route, body_limit, read_input))
+}
+
+async fn handle(
     app: Arc<App>,
     request: Request,
     route: Route,
-    work: impl Fn(&Hosting, &ApiCall, I) -> Result<O, Error> + Send + 'static,
+    body_limit: usize,
+    read_input: ReadInput,
 ) -> Result<Response, Problem> {
     let (mut parts, body) = request.into_parts();
     let Authenticated { principal, .. } = parts.extensions.remove().ok_or_else(unauthorized)?;
@@ -200,7 +212,7 @@ async fn handle<I: RouteInput, O: RouteOutput>(
         true => Path::from_request_parts(&mut parts, &()).await.map_err(Problem::invalid)?.0,
         false => HashMap::new(),
     };
-    let input = I::read(&parts, read_body(body, I::LIMIT).await?)?;
+    let work = read_input(&parts, read_body(body, body_limit).await?)?;
     let visitor = Visitor::new(&app.hosting, &principal, Caller::User)?;
     // This future is dropped when the client disconnects, which cancels its run.
     let cancel_run = visitor.session.control.cancellation.cancel_on_drop();
@@ -210,7 +222,7 @@ async fn handle<I: RouteInput, O: RouteOutput>(
         let app = app.clone();
         move || {
             let _slot = slot;
-            work(&app.hosting, &ApiCall { visitor, principal, parameters }, input).map(O::write)
+            work(&app.hosting, &ApiCall { visitor, principal, parameters })
         }
     };
     let response = if route.workload == Workload::Light && !app.hosting.library().has_embeddings() {

@@ -26,7 +26,7 @@ pub fn serve(
     service: Service,
     listener: std::net::TcpListener,
     owner_secret: &str,
-    ready: impl FnOnce(),
+    ready: &dyn Fn(),
 ) -> io::Result<()> {
     let tokio = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
     hosting.library().snapshot().warm(None);

@@ -8,29 +8,27 @@ mod prompts;
 mod skills;
 
 use std::io;
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::time::Duration;
 
 pub(crate) use calls::McpCaller;
 pub(crate) use handler::McpHandler;
-use jineng_core::Error;
 use jineng_execution::RunSession;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 
+pub use self::project::Reopen;
 use crate::reload_log::log_reloads;
 
 /// Serves one client on standard input and output, until its input ends. If the session has no project and the client
 /// names a folder, `in_project` opens a session there, which replaces the first.
-pub fn serve_stdio(
-    session: RunSession,
-    in_project: impl Fn(PathBuf) -> Result<RunSession, Error> + Send + Sync + 'static,
-) -> io::Result<()> {
-    let tokio = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+pub fn serve_stdio(session: RunSession, in_project: Reopen) -> io::Result<()> {
+    // An idle thread keeps the memory that it has freed, so it is ended soon.
+    let keep_alive = Duration::from_millis(500);
+    let tokio = tokio::runtime::Builder::new_multi_thread().thread_keep_alive(keep_alive).enable_all().build()?;
     let snapshot = session.snapshot();
     tokio.spawn_blocking(move || snapshot.warm(None));
     tokio.spawn(log_reloads(session.changes()));
-    let reopen = (!session.has_project()).then(|| Arc::new(in_project) as project::Reopen);
+    let reopen = (!session.has_project()).then_some(in_project);
     let result = tokio.block_on(async {
         match McpHandler::over_stdio(session, reopen).serve(rmcp::transport::stdio()).await {
             Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),

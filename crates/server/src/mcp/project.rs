@@ -12,7 +12,7 @@ use rmcp::{Peer, RoleServer};
 const ROOTS_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Opens a session like the first, in another project.
-pub(super) type Reopen = Arc<dyn Fn(PathBuf) -> Result<RunSession, Error> + Send + Sync>;
+pub type Reopen = Arc<dyn Fn(PathBuf) -> Result<RunSession, Error> + Send + Sync>;
 
 /// Returns a session in the client's first root folder, if the client reports one.
 #[allow(deprecated, reason = "clients of revision 2025-11-25 have no other way to say where they are")]
