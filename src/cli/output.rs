@@ -1,6 +1,6 @@
 //! Printing for people and for programs.
 
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
@@ -40,10 +40,7 @@ pub fn set_up(color: clap::ColorChoice) {
 
 /// Prints one JSON value on one line.
 pub fn json(value: &impl Serialize) -> io::Result<()> {
-    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    serde_json::to_writer(&mut out, value)?;
-    writeln!(out)?;
-    out.flush()
+    jineng_text::write_json_line(&mut io::stdout().lock(), value)
 }
 
 /// Prints text that may hold styles, which are dropped unless a terminal is reading.
