@@ -3,7 +3,9 @@
 import http.server
 import os
 import sys
+import tempfile
 import threading
+import venv
 from pathlib import Path
 
 import pytest
@@ -81,6 +83,15 @@ def test_files_are_kept_wherever_the_script_may_write_and_a_link_is_not(world):
     }
     assert "files" not in execute(world, "none.sh")["output"] and len(list(files[0].parent.parent.iterdir())) == 1
     assert execute(world, "a.sh", allow="exec,fs.write")["output"]["changed_files"] == [str(world.project / "图.txt")]
+
+
+def test_the_files_of_an_interpreter_in_tmp_are_not_taken_for_output(world, monkeypatch):
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        venv.create(folder)
+        monkeypatch.setenv("PATH", f"{folder}/bin", prepend=":")
+        world.skill("s", {"a.py": "import sys; print(sys.prefix)"})
+        output = execute(world, "a.py")["output"]
+        assert output["stdout"].strip() == folder and "files" not in output
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only bubblewrap can redirect new files")

@@ -77,7 +77,7 @@ pub(super) fn run(
         command.args(listener::FLAGS);
         prepared.use_proxy(listener::PORT);
     }
-    for (flag, source, target) in mounts {
+    for (flag, source, target) in &mounts {
         command.arg(flag).arg(source).arg(target);
     }
     command
@@ -97,7 +97,19 @@ pub(super) fn run(
     for placeholder in placeholders.into_iter().filter(|path| !is_replaced(path)) {
         let _ = fs::remove_dir(&placeholder).or_else(|_| fs::remove_file(&placeholder));
     }
+    remove_mount_points_in_tmp(&mounts, &prepared.private.join("tmp"));
     finished
+}
+
+/// Mounting a file at a path below `/tmp`, such as a part of an interpreter that is installed there, leaves an empty file
+/// in the sandbox's own `/tmp`. It would count as the program's output.
+fn remove_mount_points_in_tmp(mounts: &[Mount], temporary: &Path) {
+    let points = mounts.iter().filter_map(|(.., target)| Some(temporary.join(target.strip_prefix("/tmp").ok()?)));
+    // The program may have replaced a parent folder with a link that leads outside.
+    let is_real = |path: &PathBuf| path.canonicalize().is_ok_and(|real| real == *path);
+    for point in points.filter(is_real).filter(|path| path.metadata().is_ok_and(|data| data.len() == 0)) {
+        let _ = fs::remove_file(point);
+    }
 }
 
 /// Returns the mounts in the order in which to make them. `placeholders` receives the entries that they create in the
