@@ -9,6 +9,9 @@ mod scripts;
 mod serving;
 mod shell;
 
+use std::env;
+use std::process::Command;
+
 use data::Outcome;
 
 type Section = (&'static str, fn() -> Outcome<()>);
@@ -24,13 +27,16 @@ const SECTIONS: [Section; 7] = [
 ];
 
 fn main() -> Outcome<()> {
-    let is_named = |name: &str| std::env::args().any(|word| word == name);
-    let runs_all = !SECTIONS.iter().any(|(name, _)| is_named(name));
-    for (name, run) in SECTIONS.into_iter().filter(|(name, _)| runs_all || is_named(name)) {
-        if runs_all {
-            println!("\n== {name}");
+    let named = Vec::from_iter(SECTIONS.iter().filter(|(name, _)| env::args().any(|word| word == *name)));
+    if !named.is_empty() {
+        return named.iter().try_for_each(|(_, run)| run());
+    }
+    // Each section gets a process of its own, because a child's peak memory counts that of its parent.
+    for (name, _) in SECTIONS {
+        println!("\n== {name}");
+        if !Command::new(env::current_exe()?).arg(name).args(env::args().skip(1)).status()?.success() {
+            return Err(format!("the section `{name}` failed").into());
         }
-        run()?;
     }
     Ok(())
 }
