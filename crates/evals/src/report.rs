@@ -273,14 +273,13 @@ fn warnings_of_runs(trials: &[TrialResult]) -> Vec<String> {
         let cut = transcript.truncated.then(|| "the model's own limit cut the answer".into());
         Vec::from_iter(denials.chain(cut).chain(transcript.gave_up.clone()))
     };
-    let marks = [
-        (UNQUOTED, "the judge passed an assertion without quoting the answer"),
-        (PARTLY_SEEN, "the judge saw only the start of a long text; test it with `contains` or a script instead"),
-    ];
-    let of_judge = marks.into_iter().flat_map(|(mark, text)| {
-        let has_mark =
-            move |trial: &&TrialResult| trial.grades.iter().flatten().any(|grade| grade.evidence.contains(mark));
-        trials.iter().filter(has_mark).map(|_| text.to_owned())
+    let of_judge = trials.iter().flat_map(|trial| {
+        let evidence = || trial.grades.iter().flatten().map(|grade| &grade.evidence);
+        let unquoted = (evidence().any(|text| text.starts_with(UNQUOTED)))
+            .then(|| "the judge passed an assertion without quoting the answer".into());
+        let partly_seen = (evidence().any(|text| text.ends_with(PARTLY_SEEN)))
+            .then(|| "the judge saw only the start of a long text; test it with `contains` or a script instead".into());
+        unquoted.into_iter().chain(partly_seen)
     });
     let all = count_alike(trials.iter().filter_map(|trial| trial.transcript.as_ref()).flat_map(of_run).chain(of_judge));
     all.into_iter().map(|(text, runs)| format!("in {}, {text}", counted(runs, "run"))).collect()
