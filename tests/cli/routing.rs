@@ -76,7 +76,8 @@ fn the_cached_index_sees_an_edit_that_keeps_the_size_and_time_and_survives_damag
     assert_eq!(first()["name"], "s77");
     let cached = Vec::from_iter(world.path("home/.jineng/cache/index").read_dir().unwrap().flatten());
     cached.iter().for_each(|file| std::fs::write(file.path(), "torn").unwrap());
-    assert!(cached.len() >= 2);
+    // There are two segments, and the records of the scan if the files were old enough to be recorded.
+    assert!((2..=3).contains(&cached.len()));
     assert_eq!(first()["name"], "s77");
 }
 

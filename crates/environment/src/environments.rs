@@ -7,8 +7,7 @@ use std::time::Duration;
 use jineng_sandbox::{Interpreter, SandboxSettings};
 use serde_json::json;
 
-use crate::discover::MAX_PACKAGES;
-use crate::discover::{PackageNeeds, discover};
+use crate::discover::{MAX_PACKAGES, PackageNeeds, discover};
 use crate::error::Error;
 use crate::host::HostInterpreters;
 use crate::install::{self, InstallControl};

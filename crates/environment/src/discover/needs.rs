@@ -4,7 +4,7 @@ use jineng_text::{clip, one_line};
 
 use crate::requirement::{Ecosystem, Requirement};
 
-/// The most packages that are installed for one skill.
+/// The most packages that one skill may ask for, not counting their own dependencies.
 pub(crate) const MAX_PACKAGES: usize = 500;
 
 /// The packages that a skill needs.
