@@ -80,7 +80,12 @@ impl Match {
 impl Snapshot {
     /// Returns the best `limit` skills for a request, among those that `caller` may see.
     pub fn search<'a>(&self, request: impl Into<SearchQuery<'a>>, limit: usize, caller: Caller) -> Found {
-        self.route(request.into(), caller, |mut ranked| {
+        self.search_query(request.into(), limit, caller)
+    }
+
+    /// It is not generic, so that the ranking's loops are compiled in this crate, which is optimised for speed.
+    fn search_query(&self, request: SearchQuery<'_>, limit: usize, caller: Caller) -> Found {
+        self.route(request, caller, |mut ranked| {
             // A user sees every skill. `user-invocable: false` only stops a user from invoking a skill by name.
             let visible = |at: usize| caller == Caller::User || self.active()[at].is_open_to(caller);
             // Confidence is computed before the list is rearranged, because rearranging says nothing about how well the

@@ -35,7 +35,11 @@ pub fn near_duplicates(texts: &[&str]) -> Vec<Vec<usize>> {
 
 /// The distinct terms of a text.
 #[derive(Debug, Clone)]
-pub struct TermSet(Vec<Term>);
+pub struct TermSet {
+    terms: Vec<Term>,
+    /// Each term sets one bit, so a bit that only one of two sets has stands for a term that they do not share.
+    signature: u128,
+}
 
 impl TermSet {
     /// Analyses a text.
@@ -44,17 +48,22 @@ impl TermSet {
         each_term(&fold(text), |term, _| terms.push(term));
         terms.sort_unstable();
         terms.dedup();
-        Self(terms)
+        Self { signature: terms.iter().fold(0, |bits, term| bits | 1 << (term % 127)), terms }
     }
 
     /// Whether the two texts have nearly the same words.
     pub fn is_near_duplicate_of(&self, other: &Self) -> bool {
-        self.0 == other.0 && !self.0.is_empty() || overlap(&self.0, &other.0) >= MIN_OVERLAP
+        let (own, others) = (&self.terms, &other.terms);
+        let fewest_unshared = (self.signature ^ other.signature).count_ones() as f32;
+        // The shared terms are at most those of the smaller set, so this is the highest that the overlap can be.
+        let most_shared = own.len().min(others.len()) as f32;
+        most_shared >= MIN_OVERLAP * (most_shared + fewest_unshared)
+            && (own == others && !own.is_empty() || overlap(own, others) >= MIN_OVERLAP)
     }
 }
 
 fn sketch(text: &str) -> (Vec<Term>, Vec<u64>) {
-    let TermSet(terms) = TermSet::new(text);
+    let TermSet { terms, .. } = TermSet::new(text);
     let least = |seed: u64| {
         terms.iter().map(|term| term.rotate_left(2 * seed as u32).wrapping_mul(0x9E37_79B9_7F4A_7C15)).min()
     };
@@ -67,4 +76,25 @@ fn sketch(text: &str) -> (Vec<Term>, Vec<u64>) {
 fn overlap(a: &[Term], b: &[Term]) -> f32 {
     let shared = a.iter().filter(|term| b.binary_search(term).is_ok()).count();
     shared as f32 / (a.len() + b.len() - shared) as f32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_signature_rules_out_only_pairs_with_too_little_overlap() {
+        let words = |from: usize, to: usize| TermSet::new(&String::from_iter((from..to).map(|at| format!("w{at}x "))));
+        for length in [3, 12, 40, 300] {
+            for shift in 0..length {
+                for other in [words(shift, length), words(shift, length + shift)] {
+                    let own = words(0, length);
+                    assert_eq!(own.is_near_duplicate_of(&other), overlap(&own.terms, &other.terms) >= MIN_OVERLAP);
+                }
+            }
+        }
+        assert!(
+            words(0, 40).is_near_duplicate_of(&words(10, 40)) && !words(0, 40).is_near_duplicate_of(&words(11, 40))
+        );
+    }
 }

@@ -14,6 +14,11 @@ pub fn write_json_line(out: &mut dyn Write, value: &dyn erased_serde::Serialize)
     out.flush()
 }
 
+/// Returns a value as JSON. It is not generic for the same reason as [`write_json_line`].
+pub fn json_bytes(value: &dyn erased_serde::Serialize) -> serde_json::Result<Vec<u8>> {
+    serde_json::to_vec(value)
+}
+
 /// Returns the items of a list, or any other value as the only item.
 pub fn one_or_many(value: &Value) -> &[Value] {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)

@@ -24,6 +24,6 @@ pub use credential::names_credential;
 pub use decode::{Binary, Decoded, decode, parse_json};
 pub use error_code::ErrorCode;
 pub use file_list::{FileSummary, summarise_files};
-pub use json::{one_or_many, write_json_line};
+pub use json::{json_bytes, one_or_many, write_json_line};
 pub use markup::{escape, escape_attribute, neutralise};
 pub use phrase::{clip, counted, nearest, one_line};

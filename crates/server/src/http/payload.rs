@@ -2,7 +2,7 @@
 
 use axum::body::Bytes;
 use axum::extract::Query;
-use axum::http::{Method, header};
+use axum::http::{Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use jineng_hosting::MAX_UPLOAD;
 use schemars::{JsonSchema, SchemaGenerator};
@@ -92,11 +92,18 @@ impl RouteOutput for () {
 
 impl<T: Serialize + JsonSchema + Send + 'static> RouteOutput for Json<T> {
     fn write(self) -> Response {
-        axum::Json(self.0).into_response()
+        json_response(jineng_text::json_bytes(&self.0))
     }
 
     fn describe(schemas: &mut SchemaGenerator) -> Value {
         json!({"application/json": {"schema": schemas.subschema_for::<T>()}})
+    }
+}
+
+fn json_response(json: serde_json::Result<Vec<u8>>) -> Response {
+    match json {
+        Ok(json) => RawBody("application/json", json).write(),
+        Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
     }
 }
 
