@@ -1,6 +1,6 @@
 //! The Claude Code plugins in a source, as its marketplace and their manifests describe them.
 
-use jineng_skill::name;
+use jineng_skill::{name, plugin_folders};
 use jineng_text::ErrorCode;
 use serde_json::Value;
 use url::Url;
@@ -122,12 +122,8 @@ impl Plugin {
     pub fn new(listing: &FileListing, name: &str, root: &str, listed: &Value, is_whole: bool) -> Self {
         let manifest =
             listing.read(&join(root, MANIFEST)).ok().and_then(|file| jineng_text::parse_json(&file.bytes).ok());
-        let manifest = manifest.unwrap_or_default();
-        let mut folders = Vec::from_iter(paths(listed));
-        if folders.is_empty() || !is_whole {
-            folders.extend(paths(&manifest["skills"]).chain(["skills"]));
-        }
-        let mut folders = Vec::from_iter(folders.iter().filter_map(|folder| listing.existing(&join(root, folder))));
+        let existing = |folder: &str| listing.existing(&join(root, folder));
+        let mut folders = plugin_folders(&manifest.unwrap_or_default(), listed, is_whole, existing);
         folders.extend(folders.is_empty().then(|| root.into()));
         Self { name: name.into(), root: root.into(), folders }
     }
@@ -140,11 +136,6 @@ impl Plugin {
             format!("only the skills of the plugin `{}` are installed, and not its {list}", self.name)
         })
     }
-}
-
-/// Reads one path, or a list of them.
-fn paths(value: &Value) -> impl Iterator<Item = &str> {
-    jineng_text::one_or_many(value).iter().filter_map(Value::as_str)
 }
 
 /// Returns the repository of an entry's `source`. A marketplace from the network may not point at this machine's files, and a

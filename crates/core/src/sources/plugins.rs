@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
+use jineng_skill::plugin_folders;
 use serde_json::Value;
 
 use crate::paths::Paths;
@@ -74,12 +75,8 @@ fn roots_of(plugin: &Path, name: &str, marketplace: Option<&Value>) -> Vec<Plugi
     let own_copy = read_json(&plugin.join(MARKETPLACE));
     let mut entries = own_copy.iter().chain(marketplace).filter_map(|file| file["plugins"].as_array()).flatten();
     let entry = entries.find(|entry| entry["name"] == name).unwrap_or(&Value::Null);
-    let mut folders = listed(plugin, &entry["skills"]);
-    // Several plugins can share the marketplace's own folder, and then each has only the skills that it lists.
-    if folders.is_empty() || !matches!(entry["source"].as_str(), Some("./" | ".")) {
-        let usual = Some(plugin.join("skills")).filter(|folder| folder.is_dir());
-        folders.splice(..0, usual.into_iter().chain(listed(plugin, &manifest["skills"])));
-    }
+    let is_shared = matches!(entry["source"].as_str(), Some("./" | "."));
+    let mut folders = plugin_folders(&manifest, &entry["skills"], is_shared, |path| folder_in(plugin, path.as_ref()));
     if folders.is_empty() {
         folders.push(plugin.into());
     }
@@ -88,13 +85,10 @@ fn roots_of(plugin: &Path, name: &str, marketplace: Option<&Value>) -> Vec<Plugi
     folders.into_iter().map(|folder| PluginRoot { folder, plugin: prefix.map(Into::into) }).collect()
 }
 
-/// Returns the folders inside the plugin that a `skills` key names, as one path or as a list.
-fn listed(plugin: &Path, paths: &Value) -> Vec<PathBuf> {
-    let paths = jineng_text::one_or_many(paths);
-    let is_inside =
-        |path: &&Path| path.components().all(|part| matches!(part, Component::CurDir | Component::Normal(_)));
-    let inside = paths.iter().filter_map(Value::as_str).map(Path::new).filter(is_inside);
-    inside.map(|path| plugin.join(path).components().collect::<PathBuf>()).filter(|folder| folder.is_dir()).collect()
+/// Returns the folder at this path, if it exists and is inside the plugin.
+fn folder_in(plugin: &Path, path: &Path) -> Option<PathBuf> {
+    let is_inside = path.components().all(|part| matches!(part, Component::CurDir | Component::Normal(_)));
+    Some(plugin.join(path).components().collect::<PathBuf>()).filter(|folder| is_inside && folder.is_dir())
 }
 
 fn read_json(path: &Path) -> Option<Value> {
