@@ -1,34 +1,23 @@
 //! Brings the index up to date for some files.
 
-use std::io::{self, ErrorKind, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::mpsc::{self, Sender};
-use std::time::{Duration, Instant};
+use std::sync::mpsc;
+use std::time::Instant;
 
 use jineng_documents::CODE_VERSION;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::shard::{IndexedFile, Shard, ShardBuilder, ShardLocation, SplitFile};
-use super::{folder, passage};
-use crate::limits::MAX_DOCUMENT;
+use super::build::{EXTENSION, SHARD_TIME, index_files};
+use super::folder;
+use super::shard::{IndexedFile, Shard};
 use crate::resources::ShellResources;
-use crate::vfs::content::unread_cause;
-use crate::vfs::filesystem::Vfs;
 use crate::vfs::node::VfsNode;
 
-/// A shard is written when it has this many bytes of text, or has taken this long. The work is then safe, even if the
-/// command runs out of time.
-const SHARD_SIZE: usize = 6 << 20;
-const SHARD_TIME: Duration = Duration::from_millis(1_500);
-const SMALL_SHARD_TIME: Duration = Duration::from_millis(100);
 /// With more small shards than this, they are made again as one.
 const MAX_SMALL_SHARDS: usize = 8;
-/// How many files, and how many of their bytes, are read at the same time.
-const WAVE_FILES: usize = 64;
-const WAVE_BYTES: u64 = 2 << 20;
-const EXTENSION: &str = "shard";
 
 /// The shards that hold a list of files.
 pub(crate) struct PassageIndex {
@@ -71,7 +60,7 @@ pub(crate) fn update(
 ) -> io::Result<PassageIndex> {
     let analysis = jineng_route::passage_analysis_version().to_string();
     let sources =
-        [include_str!("chunks.rs"), include_str!("passage.rs"), include_str!("shard.rs"), include_str!("update.rs")];
+        [include_str!("chunks.rs"), include_str!("passage.rs"), include_str!("shard.rs"), include_str!("build.rs")];
     let version = [&[CODE_VERSION, &analysis][..], &sources].concat();
     let cache = resources.index_folder.as_ref().and_then(|root| folder::prepare(root, "search", &version).ok());
     let (versions, stored) =
@@ -124,75 +113,4 @@ fn open_shards(folder: &Path) -> Vec<Shard> {
         .collect();
     shards.sort_by_key(|shard| std::cmp::Reverse(shard.summary.files.len()));
     shards
-}
-
-/// Indexes files into new shards and sends those, until the deadline. Small files come first.
-fn index_files(
-    vfs: &Vfs,
-    work: Vec<(VfsNode, u64)>,
-    cache: Option<&Path>,
-    deadline: Instant,
-    finished: &Sender<Shard>,
-) {
-    let size = |(file, version): (VfsNode, u64)| (vfs.stat(&file).map_or(0, |stat| stat.size), file, version);
-    let mut work: Vec<(u64, VfsNode, u64)> = work.into_par_iter().map(size).collect();
-    // Files of about the same size stay in the order of their paths, so that one folder fills few shards.
-    work.sort_unstable_by(|a, b| (a.0 / WAVE_BYTES, &a.1.path).cmp(&(b.0 / WAVE_BYTES, &b.1.path)));
-    let mut rest = &work[..];
-    while !rest.is_empty() && Instant::now() < deadline {
-        let started = Instant::now();
-        let mut builder = ShardBuilder::default();
-        while !rest.is_empty() && builder.size < SHARD_SIZE && Instant::now() < deadline.min(started + SHARD_TIME) {
-            let mut bytes = 0;
-            let fits = |(size, ..): &&(u64, VfsNode, u64)| {
-                bytes += size;
-                bytes <= WAVE_BYTES
-            };
-            let (wave, later) = rest.split_at(rest.iter().take(WAVE_FILES).take_while(fits).count().max(1));
-            if wave[0].0 > WAVE_BYTES && !builder.is_empty() && started.elapsed() > SMALL_SHARD_TIME {
-                break;
-            }
-            builder.add(wave.par_iter().map(|(_, file, version)| split_file(vfs, file, *version)).collect());
-            rest = later;
-        }
-        let (summary, bytes) = builder.finish(started.elapsed() < SMALL_SHARD_TIME);
-        let stored = cache.and_then(|folder| store(folder, &bytes).ok());
-        if finished
-            .send(Shard::new(summary, stored.map_or_else(|| ShardLocation::Memory(bytes.into()), ShardLocation::Disk)))
-            .is_err()
-        {
-            return;
-        }
-    }
-}
-
-fn split_file(vfs: &Vfs, node: &VfsNode, mut version: u64) -> SplitFile {
-    let (title, passages, unread) = match vfs.load_document(node, MAX_DOCUMENT) {
-        Ok(loaded) => {
-            let title = loaded.document.headings.first().map_or("", |first| &first.title);
-            let inside_mount = node.path.splitn(3, '/').last().unwrap_or_default();
-            (format!("{inside_mount} {title}"), passage::split(&loaded.document), loaded.gap)
-        }
-        Err(error) => {
-            // A failure of the system may pass, so the file must not count as indexed the next time.
-            if ![ErrorKind::InvalidData, ErrorKind::FileTooLarge].contains(&error.kind()) {
-                vfs.journal.add_unread(&node.path, &unread_cause(&error));
-                version = !version;
-            }
-            (String::new(), Vec::new(), Some(unread_cause(&error)))
-        }
-    };
-    SplitFile {
-        file: IndexedFile { path: node.path.clone(), version, length: passages.len(), unread },
-        title,
-        passages,
-    }
-}
-
-fn store(folder: &Path, bytes: &[u8]) -> io::Result<PathBuf> {
-    let mut temporary = tempfile::NamedTempFile::new_in(folder)?;
-    temporary.write_all(bytes)?;
-    let path = folder.join(format!("{:016x}.{EXTENSION}", xxhash_rust::xxh3::xxh3_64(bytes)));
-    temporary.persist(&path).map_err(|failed| failed.error)?;
-    Ok(path)
 }
