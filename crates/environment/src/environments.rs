@@ -98,6 +98,7 @@ impl Environments {
             packages: needs.requirements,
             missing,
             notes: needs.notes,
+            is_incomplete: needs.is_incomplete,
             choices,
             has_scripts: needs.has_scripts,
         })

@@ -42,6 +42,9 @@ pub struct SetupPlan {
     pub missing: Vec<String>,
     /// What was left out, and anything else that the user should know.
     pub notes: Vec<String>,
+    /// Whether a file that declares packages could not be read, so that the list may lack some.
+    #[serde(skip)]
+    pub is_incomplete: bool,
     #[serde(skip)]
     pub(crate) choices: SetupChoices,
     #[serde(skip)]

@@ -57,7 +57,7 @@ impl SetupCommand {
             let mut result = json!(setup);
             match self.install(executor, setup, &|| stop.is_cancelled(), global)? {
                 Ok(after) => {
-                    is_success &= after.plan.state != SetupState::NotSetUp;
+                    is_success &= after.plan.state != SetupState::NotSetUp && !after.plan.is_incomplete;
                     result = json!(after);
                 }
                 Err(error) => {
@@ -88,6 +88,7 @@ impl SetupCommand {
     ) -> std::io::Result<Result<SkillSetup, Error>> {
         let name = format!("{NAME}{}{NAME:#}", one_line(&setup.skill));
         let heading = match setup.plan.state {
+            SetupState::NothingNeeded if setup.plan.is_incomplete => "lists packages in a file that needs mending.",
             SetupState::NothingNeeded => "needs no packages installed.",
             SetupState::NotSetUp => "needs:",
             SetupState::Ready => "already has:",

@@ -16,7 +16,10 @@ pub(super) fn requirements_file(path: &str, read: &dyn Fn(&str) -> Option<String
     for index in 0..MAX_INCLUDED {
         let Some(path) = files.get(index).cloned() else { return };
         let Some(text) = read(&path) else {
-            needs.note_unread(&path);
+            match index {
+                0 => needs.note_unread(&path),
+                _ => needs.note(format!("{path} is not a readable file of the skill, so its packages are left out")),
+            }
             continue;
         };
         for line in text.replace("\\\n", " ").lines() {
@@ -55,7 +58,7 @@ pub(super) fn inline_metadata(source: &str, path: &str, needs: &mut PackageNeeds
 
 pub(super) fn package_json(text: &str, path: &str, needs: &mut PackageNeeds) {
     let Ok(package) = serde_json::from_str::<Value>(text) else {
-        return needs.note(format!("{path} is not valid JSON, so its packages are left out"));
+        return needs.note_unusable(path, "it is not valid JSON");
     };
     for (name, range) in package["dependencies"].as_object().into_iter().flatten() {
         let range = range.as_str().filter(|range| !range.is_empty()).unwrap_or("*");
@@ -76,5 +79,5 @@ fn python_project(project: &Value, path: &str, needs: &mut PackageNeeds) {
 
 fn parse_toml(text: &str, path: &str, needs: &mut PackageNeeds) -> Option<Value> {
     let parsed = toml_edit::de::from_str(text);
-    parsed.map_err(|error| needs.note(format!("the packages in {path} are left out: {}", error.message()))).ok()
+    parsed.map_err(|error| needs.note_unusable(path, error.message())).ok()
 }

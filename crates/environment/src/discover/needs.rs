@@ -17,6 +17,8 @@ pub(crate) struct PackageNeeds {
     pub minimum_python: Option<(u32, u32)>,
     /// Whether the skill has a script that jineng can run.
     pub has_scripts: bool,
+    /// Whether one of the skill's files that declare packages could not be read.
+    pub is_incomplete: bool,
 }
 
 impl PackageNeeds {
@@ -42,12 +44,15 @@ impl PackageNeeds {
         self.requirements.len() >= MAX_PACKAGES * 2
     }
 
-    /// Notes that a file which should declare packages cannot be read.
+    /// Notes that a file of the skill which declares packages cannot be opened.
     pub fn note_unread(&mut self, path: &str) {
-        self.note(format!(
-            "{path} is missing, is not text, or is over {} MiB, so its packages are left out",
-            super::MAX_FILE_SIZE >> 20
-        ));
+        self.note_unusable(path, &format!("it is not text, or is over {} MiB", super::MAX_FILE_SIZE >> 20));
+    }
+
+    /// Notes why the packages in a file of the skill are unknown.
+    pub fn note_unusable(&mut self, path: &str, cause: &str) {
+        self.is_incomplete = true;
+        self.note(format!("the packages in {path} are left out: {cause}"));
     }
 
     /// Notes something that names no package on the user's index.
