@@ -50,11 +50,11 @@ fn too_many_packages_are_refused_before_the_user_is_asked() {
     world.skill("kiln", "Fires pots.", "").bundled("kiln/requirements.txt", packages);
     world.run(&["setup", "kiln"]).says(2, "more than 500 packages");
     world.bundled("kiln/requirements.txt", "lxml\n".repeat(300_000));
-    world.run(&["setup", "kiln"]).says(0, "over 1 MiB");
+    world.run(&["setup", "kiln"]).says(1, "over 1 MiB");
 }
 
 #[test]
 fn a_hook_event_that_is_too_large_is_not_called_malformed() {
-    let event = format!(r#"{{"prompt": "{}"}}"#, "a".repeat((64 << 20) - 13));
-    finish(World::new().command(&["hook", "--dry-run", "--timeout", "120"]), &event).says(2, "larger than 64 MiB");
+    let event = format!(r#"{{"prompt": "{}"}}"#, "a".repeat((16 << 20) - 13));
+    finish(World::new().command(&["hook", "--dry-run", "--timeout", "120"]), &event).says(2, "larger than 16 MiB");
 }

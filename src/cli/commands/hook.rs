@@ -15,8 +15,9 @@ use crate::cli::run_options::seconds;
 
 /// The part of the time limit that is left for the process to start and to end.
 const MARGIN: Duration = Duration::from_millis(100);
-/// The most bytes of an event. One that follows a tool call includes that tool's output.
-const MAX_EVENT: u64 = 64 << 20;
+/// The most bytes of an event. One that follows a tool call includes that tool's output. Parsed JSON can take 17
+/// times its size in memory.
+const MAX_EVENT: u64 = 16 << 20;
 
 /// Name the skills that fit a client's prompt; `connect` sets it up
 ///
