@@ -200,3 +200,14 @@ fn a_skill_that_was_named_in_passing_is_named_again_when_it_comes_first() {
     assert!(listed.lines().skip(2).any(|line| line.starts_with("- moorings")), "{listed}");
     assert!(prompt(&world, "a", "find me a mooring for the winter near Leith").contains("- moorings"));
 }
+
+#[test]
+fn an_ordinary_coding_prompt_is_not_offered_built_in_skills() {
+    let world = World::new();
+    for text in
+        ["run the tests", "create a new react component", "install numpy", "帮我写一个排序函数", "把按钮改成红色"]
+    {
+        assert_eq!(prompt(&world, text, text), "", "{text}");
+    }
+    assert!(prompt(&world, "a", "腾讯跌超百分之五就提醒我").contains("- stock-monitor"));
+}

@@ -130,7 +130,7 @@ impl Snapshot {
 
     /// Returns whether the skill is built in and not adopted by the user. Such a skill must not displace the user's
     /// own.
-    pub(crate) fn yields_to_user_skills(&self, entry: &SkillEntry) -> bool {
+    pub fn yields_to_user_skills(&self, entry: &SkillEntry) -> bool {
         let built_in = self.namespaces.iter().find(|namespace| namespace.is_built_in && namespace.contains(entry));
         built_in.is_some_and(|namespace| !namespace.adopted.contains(&entry.key))
     }

@@ -27,6 +27,9 @@ use crate::calls::{Load, LoadMethod};
 
 /// The most skills that are suggested for one prompt.
 const MAX_SUGGESTIONS: usize = 12;
+/// The confidence needed to suggest a built-in skill. The user did not choose those, so a prompt that only shares a word
+/// with one is seldom meant for it.
+const MIN_BUILT_IN_CONFIDENCE: f32 = 0.5;
 /// The most that are suggested when the first is a sure match.
 const MAX_SUGGESTIONS_IF_SURE: usize = 3;
 
@@ -143,6 +146,8 @@ impl EventHandler<'_> {
         let matches = found.matches.iter().take(if is_sure { MAX_SUGGESTIONS_IF_SURE } else { MAX_SUGGESTIONS });
         let plausible = matches.enumerate().filter(|(rank, found)| *rank == 0 || found.is_plausible);
         let mut entries = Vec::from_iter(plausible.filter_map(|(_, found)| Some(&*self.snapshot.get(&found.name)?.0)));
+        entries
+            .retain(|entry| found.confidence >= MIN_BUILT_IN_CONFIDENCE || !self.snapshot.yields_to_user_skills(entry));
         let first = entries.first().copied()?;
         // A skill is suggested a second time only if it was one of many before, and is now the first.
         let is_newly_first = self.memory.suggested_first.insert(first.key.clone());
