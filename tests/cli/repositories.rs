@@ -280,3 +280,13 @@ fn a_commands_inputs_are_rewritten_and_its_destinations_are_not() {
     world.run(&["add", "../pack"]).says(0, "lead nowhere: ../out.md");
     assert!(world.text(&format!("{SKILLS}/a/SKILL.md")).contains(&body("from-source/").replace("a b", "a%20b")));
 }
+
+#[test]
+fn a_folder_with_a_ref_is_read_as_a_repository() {
+    let world = World::new();
+    world.skill_at("repo/skills/tides", "Reads tides.", "committed");
+    commit(&world);
+    world.skill_at("repo/skills/tides", "Reads tides.", "edited since");
+    world.run(&["add", "../repo#main"]).says(0, "Installed");
+    assert!(world.text("project/.agents/skills/tides/SKILL.md").contains("committed"));
+}

@@ -12,6 +12,17 @@ const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 impl FileListing {
     /// Reports the empty submodules whose path `is_wanted` accepts.
     pub(crate) fn missing_submodules(&self, is_wanted: impl Fn(&str) -> bool) -> Option<Omission> {
+        let empty = self.empty_submodules.get_or_init(|| self.find_empty_submodules());
+        let wanted = empty.iter().filter(|(path, _)| is_wanted(path));
+        let named = wanted.map(|(path, url)| url.as_ref().map_or(path.clone(), |url| format!("{path} ({url})")));
+        Omission::of_all("submodule_left_out", named, |list| {
+            format!(
+                "git submodules are not fetched: {list}; add each by its own address, or run `git clone --recurse-submodules` and add that folder"
+            )
+        })
+    }
+
+    fn find_empty_submodules(&self) -> BTreeMap<String, Option<String>> {
         let mut all = BTreeMap::from_iter(self.submodules.iter().map(|path| (path.clone(), None)));
         // A downloaded archive or a plain clone shows its submodules only in this file.
         for (file, top) in self.items.keys().filter_map(|file| Some((file, file.strip_suffix(".gitmodules")?))) {
@@ -26,13 +37,8 @@ impl FileListing {
                 all.extend(value("path").map(|path| (format!("{top}{path}"), value("url").map(without_credentials))));
             }
         }
-        all.retain(|path, _| is_wanted(path) && self.below(path).next().is_none());
-        let named = all.into_iter().map(|(path, url)| url.map_or(path.clone(), |url| format!("{path} ({url})")));
-        Omission::of_all("submodule_left_out", named, |list| {
-            format!(
-                "git submodules are not fetched: {list}; add each by its own address, or run `git clone --recurse-submodules` and add that folder"
-            )
-        })
+        all.retain(|path, _| self.below(path).next().is_none());
+        all
     }
 
     /// Reports the links in `folders`, or in any folder named `skills` below them, that lead to nothing in the source.

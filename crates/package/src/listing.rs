@@ -1,6 +1,7 @@
 //! The list of the files in a source. Contents are read only for the chosen skills, because a repository may be far
 //! larger than the size limit of a skill.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -21,6 +22,8 @@ pub struct FileListing {
     pub(crate) repository: Option<Rc<Repository>>,
     /// The paths at which a commit has a submodule.
     pub(crate) submodules: Vec<String>,
+    /// The submodules that have no files, with their addresses. They are found once, since every skill asks for them.
+    pub(crate) empty_submodules: OnceCell<BTreeMap<String, Option<String>>>,
     /// The folder that was listed, if the source is one.
     pub(crate) folder: Option<PathBuf>,
     /// The paths that an archive stores in a Windows code page.

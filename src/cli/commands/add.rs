@@ -11,7 +11,7 @@ const SOURCES: &str = "\
 Sources:
   ./folder  pack.zip  pack.tar.gz        on this machine
   owner/repo[/path][@skill][#ref]        GitHub; also gitlab:group/repo, any git URL, or a /tree/ address
-  file:///path/to/repo[#ref]             a git repository on this machine, by its commits
+  ./repo#ref  file:///path/to/repo       a git repository on this machine, by its commits
   https://example.com/pack.zip           an archive or a SKILL.md
   https://example.com                    a site with a well-known index
   git@host:owner/repo.git/folder         a folder of a repository; also ssh://host/repo//folder

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use jineng_core::client::Client;
-use jineng_core::paths::absolute;
+use jineng_core::paths::{absolute, real_path};
 use jineng_core::{Error, Library, expand_patterns, marketplace_source};
 use jineng_package::hub::Hub;
 use jineng_package::install::{AddOptions, Drift, InstallLocation, Step};
@@ -147,6 +147,7 @@ impl<'a> Installer<'a> {
             is_all_or_none,
             force: false,
             omissions: None,
+            reviews: Default::default(),
         }
     }
 
@@ -157,6 +158,13 @@ impl<'a> Installer<'a> {
             && let Some(source) = marketplace_source(self.library.paths(), marketplace)
         {
             text = format!("{plugin}@{source}");
+        }
+        // Only git knows refs, so `FOLDER#REF` means the repository in that folder.
+        if let Some((folder, reference)) = text.split_once('#').filter(|_| !Path::new(&text).exists())
+            && Path::new(folder).join(".git").exists()
+            && let Ok(url) = url::Url::from_file_path(real_path(&absolute(folder.as_ref())?))
+        {
+            text = format!("{url}#{reference}");
         }
         let mut request = SourceRequest::parse(&text, Path::exists)?;
         if let Some(PackageSource::Path { path }) = &mut request.source {

@@ -1,5 +1,7 @@
 //! A planned change to the installed skills, which can be previewed and then applied.
 
+use std::sync::OnceLock;
+
 use jineng_core::paths::real_path;
 use jineng_core::{Error, Library};
 use jineng_package::install::{Change, ChangeKind, InstallLocation, Step};
@@ -20,6 +22,8 @@ pub struct InstallPlan<'a> {
     pub(super) force: bool,
     /// What is left out of the source, if this plan is for `add`.
     pub(super) omissions: Option<Vec<String>>,
+    /// The audits and diffs, which are made once even if the plan is previewed before it is applied.
+    pub(super) reviews: OnceLock<Vec<ChangeReview>>,
 }
 
 /// What a plan did, or would do.
@@ -42,7 +46,7 @@ impl InstallPlan<'_> {
     /// Sets whether local edits are replaced. They are backed up first.
     #[must_use]
     pub fn force(self, force: bool) -> Self {
-        Self { force, ..self }
+        Self { force, reviews: OnceLock::new(), ..self }
     }
 
     /// Returns whether the plan has no steps.
@@ -82,8 +86,10 @@ impl InstallPlan<'_> {
         for conflict in errors.filter(|error| self.omissions.is_some() && error.code == ErrorCode::Conflict) {
             conflict.hint += &format!("{others}; `--skill NAME --as OTHER` installs one under another name");
         }
-        let reviews =
-            self.steps.par_iter().zip(&skills).filter_map(|(step, change)| ChangeReview::new(step, change)).collect();
+        let review = || {
+            self.steps.par_iter().zip(&skills).filter_map(|(step, change)| ChangeReview::new(step, change)).collect()
+        };
+        let reviews = self.reviews.get_or_init(review).clone();
         Ok(InstallReport {
             applied: false,
             skills,

@@ -38,9 +38,10 @@ impl Watch {
     ) -> Self {
         let (sender, messages) = mpsc::channel();
         let observer = Observer::new(sender.clone());
-        let scanner = Scanner::new(ScanPurpose::Resident, select().cache);
+        let selection = select();
+        let scanner = Scanner::new(ScanPurpose::Resident, selection.cache.clone());
         let mut reloader = Reloader { select, publish, observer, scanner, last: None, snapshot: None };
-        reloader.reload();
+        reloader.reload(selection);
         Self { sender, thread: Some(std::thread::spawn(move || reloader.run(&messages))) }
     }
 
@@ -97,13 +98,13 @@ impl<S: FnMut() -> Selection, P: FnMut(Arc<Snapshot>)> Reloader<S, P> {
                 let changed = changed.iter().map(|path| path.as_os_str()).collect();
                 self.observer.forget(&changed);
                 self.scanner.invalidate(&changed);
-                self.reload();
+                let selection = (self.select)();
+                self.reload(selection);
             }
         }
     }
 
-    fn reload(&mut self) {
-        let selection = (self.select)();
+    fn reload(&mut self, selection: Selection) {
         let fixed = || selection.roots.iter().chain(&selection.settings).flat_map(|path| waypoints(path));
         // The targets of links are known only after a scan, so the scan is repeated until it needs no new watch.
         let scan = loop {
