@@ -52,3 +52,48 @@ fn a_skill_in_a_parent_folder_outside_git_is_pointed_to() {
     world.skill_at("notes/.agents/skills/tides", "", "").file("notes/below/file", "");
     world.run(&["load", "tides", "--project", "../notes/below"]).says(1, "use `--project`");
 }
+
+#[test]
+fn a_skill_without_a_folder_is_reported_and_a_readme_is_not() {
+    let world = World::new();
+    world.file("project/.agents/skills/README.md", "---\ndescription: Our skills.\n---\nname: none");
+    world.file("project/.agents/skills/tides.md", "\u{FEFF}---\r\nname: tides\r\ndescription: 潮汐。\r\n---\r\n");
+    let found = world.json(&["list"])["diagnostics"].to_string();
+    assert!(
+        found.contains("tides.md") && found.contains("a folder of its own") && !found.contains("README"),
+        "{found}"
+    );
+}
+
+#[test]
+fn check_notes_a_template_that_was_not_edited() {
+    let world = World::new();
+    world.run(&["new", "tides"]).says(0, "");
+    world.run(&["check", "tides"]).says(0, "still has the sample description");
+}
+
+#[test]
+fn tests_in_a_folder_named_test_are_pointed_out_in_any_case_of_the_entry_file() {
+    let world = World::new();
+    world.file("project/Skill.md", "---\nname: tides\ndescription: Reads tides.\n---\n");
+    world.file("project/test/load.json", r#"{"load": ""}"#);
+    world.run(&["test"]).says(0, "rename it to tests/");
+}
+
+#[test]
+fn a_folder_given_to_sh_is_pointed_to_the_flag() {
+    World::new().file("project/notes/a.md", "").run(&["sh", "notes", "-c", "ls"]).says(1, "`--root`");
+}
+
+#[test]
+fn a_schedule_warns_of_a_misspelt_argument_of_a_script_without_parameters() {
+    let world = World::new();
+    world.script("tides", "", "ctx.port");
+    world.run(&["schedule", "add", "tides", "--every", "1h", "--arg", "prot=a"]).says(0, "did you mean `port`");
+    assert!(!world.run(&["schedule", "add", "tides", "--every", "1h", "--arg", "port=a"]).err.contains("never names"));
+}
+
+#[test]
+fn grant_shows_what_a_built_in_skill_has_without_one() {
+    World::new().run(&["grant", "stock-monitor"]).says(0, "built-in access   finance_api");
+}

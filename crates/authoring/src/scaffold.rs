@@ -24,9 +24,9 @@ macro_rules! files {
     };
 }
 
-/// Writes a new skill into `parent`, and returns its folder.
-pub fn scaffold(skill: &str, template: Template, parent: &Path) -> Result<PathBuf, Error> {
-    let files: &[(&str, &str)] = match template {
+/// Returns the paths and texts of a template's files, starting with its SKILL.md.
+fn files_of(template: Template) -> &'static [(&'static str, &'static str)] {
+    match template {
         Template::Plain => {
             files!("plain": "SKILL.md", "tests/instructions.json", "evals/triggers.json", "evals/evals.json")
         }
@@ -36,7 +36,18 @@ pub fn scaffold(skill: &str, template: Template, parent: &Path) -> Result<PathBu
         Template::Knowledge => {
             files!("knowledge": "SKILL.md", "knowledge/rates.md", "tests/lookup.json", "evals/triggers.json", "evals/evals.json")
         }
-    };
+    }
+}
+
+/// Returns whether this is the description of one of the templates.
+pub(crate) fn is_sample_description(description: &str) -> bool {
+    let entry_files = [Template::Plain, Template::Rhai, Template::Knowledge].map(|template| files_of(template)[0].1);
+    entry_files.iter().flat_map(|text| text.lines()).any(|line| line.strip_prefix("description: ") == Some(description))
+}
+
+/// Writes a new skill into `parent`, and returns its folder.
+pub fn scaffold(skill: &str, template: Template, parent: &Path) -> Result<PathBuf, Error> {
+    let files = files_of(template);
     let key = name::key(skill);
     if !name::is_standard(&key) || name::folder(&key) != key {
         let example = name::folder(&name::slug(skill));

@@ -264,7 +264,7 @@ impl ReadSession {
             let paths = self.library.paths();
             let uses_project = self.library.explicit_roots().is_empty() && !self.has_view();
             let mut above = paths.project.ancestors().skip(1).filter(|_| uses_project && self.for_reader(true, false));
-            let has_skill = |folder: &&Path| folder.join(".agents/skills").join(&key).join("SKILL.md").is_file();
+            let has_skill = |folder: &&Path| jineng_library::is_skill_folder(&folder.join(".agents/skills").join(&key));
             let project = above.find(has_skill).filter(|_| !key.contains(['/', '\\']))?.display();
             Some(format!("it is in the project {project}; run jineng there, or use `--project`"))
         };

@@ -44,7 +44,7 @@ pub use namespace::Namespace;
 pub use needs::is_surely_skill;
 pub use programs::find_program;
 pub use query::SearchQuery;
-pub use scan::{ScanPurpose, ScanResult, Scanner};
+pub use scan::{ScanPurpose, ScanResult, Scanner, is_skill_folder};
 pub use search::{Decision, Found, Match};
 pub use selection::Selection;
 pub use snapshot::{Snapshot, Status};

@@ -23,7 +23,7 @@ impl Snapshot {
         let mut names = Vec::from_iter(declared.chain(entry.skill.linked_siblings().map(String::from)));
         names.retain(|name| match self.get(name) {
             Some((_, status)) => *status == Status::Disabled,
-            None => !entry.folder.with_file_name(name).join("SKILL.md").exists(),
+            None => !crate::is_skill_folder(&entry.folder.with_file_name(name)),
         });
         names.sort();
         names.dedup();

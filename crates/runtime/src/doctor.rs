@@ -82,7 +82,8 @@ fn skills(library: &Library) -> Vec<Finding> {
 fn unsearched_roots(library: &Library, config: &Config) -> Vec<Finding> {
     let clients = if library.explicit_roots().is_empty() { Client::all(config) } else { Vec::new() };
     let roots = BTreeSet::from_iter(clients.iter().flat_map(|client| client.roots(library.paths())));
-    let is_missed = |folder: DirEntry| folder.path().join("SKILL.md").is_file() && !library.searches(&folder.path());
+    let is_missed =
+        |folder: DirEntry| jineng_library::is_skill_folder(&folder.path()) && !library.searches(&folder.path());
     let missed = roots.iter().filter(|root| !library.searches(root));
     let missed = missed.filter(|root| root.read_dir().is_ok_and(|folders| folders.flatten().any(is_missed)));
     let explain = |root: &PathBuf| {

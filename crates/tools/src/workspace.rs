@@ -104,7 +104,12 @@ impl Workspace {
                 ))),
             }
         };
-        read().map_err(|error| Fault::failed(format!("`{path}` cannot be read: {error}"), ""))
+        read().map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => {
+                Fault::failed(format!("`{path}` cannot be read: the workspace has no such file"), "")
+            }
+            _ => Fault::failed(format!("`{path}` cannot be read: {error}"), ""),
+        })
     }
 
     /// Replaces the whole file and keeps its permissions. `own_folder` is the calling skill's, and cannot be written.

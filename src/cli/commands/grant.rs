@@ -122,6 +122,7 @@ fn describe(status: &PermissionStatus) -> String {
         ("lists the tools", list(status.tools.as_deref().unwrap_or_default(), "")),
         ("its script names", list(&status.script_tools, "")),
         ("asks clients for", list(&status.allowed_tools, "")),
+        ("built-in access", list(&status.built_in_access, "")),
         ("granted", list(&status.granted, "nothing")),
     ] {
         if !value.is_empty() {

@@ -6,7 +6,7 @@ use jineng_action::{Mocks, Task};
 use jineng_authoring::{TestCase, save_test};
 use jineng_execution::{ActOptions, RunSession, describe_kept_files};
 use jineng_text::parse_json;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::cli::exit::{CommandResult, exit_with};
 use crate::cli::global::Global;
@@ -58,7 +58,11 @@ impl RunCommand {
             // A person reads the output's own `text`. A program that reads a pipe gets all of the output.
             let text =
                 outcome.output.get("text").filter(|text| text.is_string() && outcome.output["warnings"].is_array());
-            output::raw(output::value(text.filter(|_| io::stdout().is_terminal()).unwrap_or(&outcome.output)))?;
+            let repeats_error =
+                outcome.error.as_ref().is_some_and(|fault| outcome.output == json!({"error": fault.message}));
+            if !repeats_error || !io::stdout().is_terminal() {
+                output::raw(output::value(text.filter(|_| io::stdout().is_terminal()).unwrap_or(&outcome.output)))?;
+            }
             describe_kept_files(&outcome, "").iter().for_each(|remark| output::aside(remark));
             outcome.error.iter().for_each(output::fault);
         }

@@ -1,9 +1,10 @@
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use jineng_core::{ShellOptions, SkillShell};
+use jineng_core::{Error, ShellOptions, SkillShell};
+use jineng_text::ErrorCode;
 use rustyline::error::ReadlineError;
 
 use crate::cli::exit::CommandResult;
@@ -60,7 +61,14 @@ impl ShCommand {
         };
         let mut shell = match (&self.root, &self.name) {
             (Some(folder), _) => SkillShell::over_folder(folder, global.options().embed.as_deref(), options)?,
-            (None, name) => global.session(self.role)?.shell(name.as_deref().unwrap_or_default(), options)?,
+            (None, name) => {
+                let (session, name) = (global.session(self.role)?, name.as_deref().unwrap_or_default());
+                if session.snapshot().get(name).is_none() && Path::new(name).is_dir() {
+                    let message = format!("`{name}` is a folder, and not the name of a skill");
+                    return Err(Error::not_found(ErrorCode::UnknownSkill, message, "explore it with `--root`").into());
+                }
+                session.shell(name, options)?
+            }
         };
         let code = match &self.command {
             Some(command) => self.run_line(&mut shell, command, global)?,

@@ -39,6 +39,11 @@ impl TestCommand {
             0 => output::aside("There are no tests. `jineng run NAME --record` writes one."),
             _ => output::styled(&format!("{text}{} passed, {} failed\n", report.passed, report.failed))?,
         }
+        for name in report.misplaced.iter().map(|name| one_line(name)) {
+            output::aside(&format!(
+                "The files in {name}'s test/ were not run. If they are tests, rename it to tests/."
+            ));
+        }
         if !report.evals_not_run.is_empty() {
             let names = clip(&one_line(&report.evals_not_run.join(", ")), 300).into_owned();
             output::aside(&format!(

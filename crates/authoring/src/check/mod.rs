@@ -22,6 +22,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use self::definition::{definition_files, is_archive};
+use crate::scaffold::is_sample_description;
 
 /// Counting tokens takes longer than all other checks together, so it is skipped for more skills than this.
 const MAX_COUNTED: usize = 200;
@@ -137,7 +138,9 @@ fn check_folders(roots: &[PathBuf], target: TargetDialect, toolkit: &Toolkit) ->
     let checked = snapshot.all().len();
     let entries = || snapshot.all().iter().map(|(entry, _)| entry).filter(|_| target == TargetDialect::Jineng);
     let notes = entries().flat_map(|entry| {
-        entry.skill.features_not_run().into_iter().map(|feature| format!("`{}` {feature}", entry.skill.name))
+        let unedited = is_sample_description(&entry.skill.description)
+            .then_some("still has the sample description from `jineng new`, so search finds it for the wrong job");
+        entry.skill.features_not_run().into_iter().chain(unedited).map(|note| format!("`{}` {note}", entry.skill.name))
     });
     let skills = entries().filter(|_| checked <= MAX_COUNTED).cloned().collect();
     CheckReport { checked, diagnostics, tokens, notes: notes.collect(), skills }

@@ -37,6 +37,9 @@ pub struct TestReport {
     pub tests: Vec<TestResult>,
     /// The skills with evals that were not run, because they need a model.
     pub evals_not_run: Vec<String>,
+    /// The skills that have no `tests` folder, and JSON files in one named `test`.
+    #[serde(skip)]
+    pub misplaced: Vec<String>,
 }
 
 /// Runs the tests of the skills at or below `paths`, where a path that does not exist may be the name of an installed
@@ -45,7 +48,7 @@ pub fn run_tests(executor: &Executor, session: &RunSession, paths: &[PathBuf]) -
     let installed = session.snapshot();
     let mut paths = executor.library().locate(paths)?;
     let current = &executor.library().paths().current;
-    if paths.is_empty() && ["SKILL.md", "skill.md"].iter().any(|name| current.join(name).is_file()) {
+    if paths.is_empty() && jineng_library::is_skill_folder(current) {
         paths.push(current.clone());
     }
     let is_everything = paths.is_empty();
@@ -81,7 +84,10 @@ pub fn run_tests(executor: &Executor, session: &RunSession, paths: &[PathBuf]) -
     let passed = tests.iter().filter(|test| test.ok).count();
     let with_evals = scan.entries.iter().filter(|entry| entry.folder.join(EVALS_FILE).is_file());
     let evals_not_run = with_evals.map(|entry| entry.skill.name.clone()).collect();
-    Ok(TestReport { passed, failed: tests.len() - passed, tests, evals_not_run })
+    let is_misplaced =
+        |entry: &&Arc<SkillEntry>| !entry.folder.join(TESTS_FOLDER).is_dir() && !json_files(entry, "test").is_empty();
+    let misplaced = scan.entries.iter().filter(is_misplaced).map(|entry| entry.skill.name.clone()).collect();
+    Ok(TestReport { passed, failed: tests.len() - passed, tests, evals_not_run, misplaced })
 }
 
 fn test_skill(executor: &Executor, session: &RunSession, entry: &SkillEntry) -> Vec<TestResult> {

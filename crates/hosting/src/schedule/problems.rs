@@ -71,6 +71,10 @@ impl Circumstances<'_> {
         for (argument, value) in &plan.args {
             let alone = [(argument.clone(), value.clone())].into_iter().collect();
             let warnings = actor.parameters.iter().flat_map(|schema| schema.unknown_arguments(&alone));
+            let script = actor.script.as_ref().filter(|_| actor.parameters.is_none());
+            let meant = script.and_then(|script| script.likely_meant(argument));
+            let warnings = warnings
+                .chain(meant.map(|word| format!("the script never names `{argument}`; did you mean `{word}`?")));
             problems.extend(warnings.map(|message| problem("argument_unknown", argument, message)));
         }
         let status = self.executor.permission_status_of(actor)?;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use jineng_skill::Diagnostic;
 
-use super::listing::{self, FolderListing, broken_link, is_entry_name, is_misnamed_entry, list};
+use super::listing::{self, FolderListing, broken_link, is_entry_name, is_loose_skill, is_misnamed_entry, list};
 use super::source;
 use super::spill::Spill;
 use crate::entry::SkillEntry;
@@ -105,8 +105,15 @@ impl ScannedFolder {
                 let message = "there is a script but no SKILL.md beside it; add one that says what the skill does";
                 self.diagnostics.push(Diagnostic::error(&self.place.shown.join("SKILL.rhai"), 1, "no-entry", message));
             }
-            for (name, _) in listing.iter().filter(|(name, _)| self.place.skill.is_none() && is_misnamed_entry(name)) {
-                let message = "this file is not loaded; if it is a skill, rename it to SKILL.md";
+            for (name, kind) in listing.iter().filter(|_| self.place.skill.is_none()) {
+                let way_out = if is_misnamed_entry(name) {
+                    "rename it to SKILL.md"
+                } else if self.place.depth == 0 && kind.is_file() && is_loose_skill(&self.place.real.join(name)) {
+                    "move it into a folder of its own, as SKILL.md"
+                } else {
+                    continue;
+                };
+                let message = format!("this file is not loaded; if it is a skill, {way_out}");
                 self.diagnostics.push(Diagnostic::warning(&self.place.shown.join(name), 1, "entry-misnamed", message));
             }
             return Vec::new();
@@ -150,7 +157,7 @@ impl ScannedFolder {
         }
         // A skill may link to any amount of data. Inside a skill, a link is therefore followed only if it leads
         // directly to another skill.
-        if link.skill.is_none() || list(&target).is_ok_and(|listing| listing::entry_file(&listing).is_some()) {
+        if link.skill.is_none() || listing::is_skill_folder(&target) {
             self.links.push(FolderLocation { real: target, ..link });
         }
     }

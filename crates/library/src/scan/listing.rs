@@ -2,10 +2,13 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, FileType};
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
 
 use jineng_skill::Diagnostic;
+
+/// How much of a loose Markdown file is searched for a skill's header.
+const HEADER_BYTES: u64 = 4 << 10;
 
 /// A folder's entries, sorted by name.
 pub(super) type FolderListing = [(OsString, FileType)];
@@ -30,6 +33,21 @@ pub(super) fn broken_link(link: &Path, error: &io::Error) -> Diagnostic {
 
 pub(super) fn is_entry_name(name: &OsStr) -> bool {
     name.eq_ignore_ascii_case("SKILL.md")
+}
+
+/// Returns whether a folder has an entry file, in any letter case.
+pub fn is_skill_folder(folder: &Path) -> bool {
+    list(folder).is_ok_and(|listing| entry_file(&listing).is_some())
+}
+
+/// Returns whether a file starts with a header that names and describes a skill, though it has no folder of its own.
+pub(super) fn is_loose_skill(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let is_read = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
+        && fs::File::open(path).and_then(|file| file.take(HEADER_BYTES).read_to_end(&mut start)).is_ok();
+    let text = jineng_text::decode(&start).map(|decoded| decoded.text).unwrap_or_default();
+    let header = text.strip_prefix("---").and_then(|rest| rest.split("\n---").next()).unwrap_or_default();
+    is_read && header.contains("\nname:") && header.contains("\ndescription:")
 }
 
 /// Returns whether a file has a name that an entry file gets by mistake, for example from an editor that hides extensions.

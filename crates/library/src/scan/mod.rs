@@ -17,6 +17,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::folder::{FolderLocation, ScannedFolder};
+pub use self::listing::is_skill_folder;
 use self::records::RootRecords;
 use self::spill::Spill;
 use crate::disk_cache::DiskCache;
