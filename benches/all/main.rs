@@ -9,10 +9,16 @@ mod scripts;
 mod serving;
 mod shell;
 
+use std::alloc::System;
 use std::env;
 use std::process::Command;
 
+use alloc_metrics::MetricAlloc;
 use data::Outcome;
+
+/// Like the program's, this allocator counts bytes. Without one, a script's memory is read from the system at each call.
+#[global_allocator]
+static ALLOCATOR: MetricAlloc<System> = MetricAlloc::new(System);
 
 type Section = (&'static str, fn() -> Outcome<()>);
 
