@@ -17,7 +17,7 @@ use crate::vfs::node::VfsNode;
 /// A shard is written when it has this many bytes of text, or has taken this long. The work is then safe, even if the
 /// command runs out of time.
 const SHARD_SIZE: usize = 6 << 20;
-pub(super) const SHARD_TIME: Duration = Duration::from_millis(1_500);
+const SHARD_TIME: Duration = Duration::from_millis(1_500);
 const SMALL_SHARD_TIME: Duration = Duration::from_millis(100);
 /// How many files, and how many of their bytes, are read at the same time.
 const WAVE_FILES: usize = 64;

@@ -44,6 +44,8 @@ pub(crate) struct PassageRanking {
     pub terms: Vec<SoughtTerm>,
     /// The terms that no searched file contains.
     pub absent: Vec<u64>,
+    /// How many other passages have a word of the request, but score too little to count as matches.
+    pub weak: usize,
 }
 
 /// What one shard knows about the terms of a request.
@@ -78,7 +80,8 @@ impl<'a> ShardPostings<'a> {
         ]
     }
 
-    fn score(&self, shard: usize, terms: &[SoughtTerm], closeness: Option<&[f32]>) -> Vec<PassageMatch> {
+    /// Returns the passages that match, and how many are left out as weak.
+    fn score(&self, shard: usize, terms: &[SoughtTerm], closeness: Option<&[f32]>) -> (Vec<PassageMatch>, usize) {
         let mut scores = vec![0.0; self.uses.len()];
         let mut has_words = vec![false; self.uses.len()];
         // For each file, these are the terms in its title. A term counts once, by the better of its two weights.
@@ -123,8 +126,8 @@ impl<'a> ShardPostings<'a> {
                 }
             }
         }
-        keep_matching(&mut matches);
-        matches
+        let weak = keep_matching(&mut matches);
+        (matches, weak)
     }
 }
 
@@ -160,9 +163,10 @@ pub(crate) fn rank(
     let score = |(at, shard): (usize, ShardPostings<'_>)| {
         shard.score(at, &terms, closeness.map(|closeness| &closeness.by_shard[at][..]))
     };
-    let mut matches: Vec<PassageMatch> = shards.into_par_iter().enumerate().flat_map_iter(score).collect();
-    keep_matching(&mut matches);
-    Ok(PassageRanking { matches, terms, absent })
+    let (matches, weak): (Vec<_>, Vec<usize>) = shards.into_par_iter().enumerate().map(score).unzip();
+    let mut matches = Vec::from_iter(matches.into_iter().flatten());
+    let weak = keep_matching(&mut matches) + weak.iter().sum::<usize>();
+    Ok(PassageRanking { matches, terms, absent, weak })
 }
 
 fn sum_counts(counts: impl Iterator<Item = [usize; 2]>) -> usize {
@@ -189,8 +193,11 @@ fn correct_spelling(term: &mut SoughtTerm, at: usize, shards: &mut [ShardPosting
     Ok(())
 }
 
-fn keep_matching(matches: &mut Vec<PassageMatch>) {
+/// Removes the passages that score far below the best, and returns how many of them have a word of the request.
+fn keep_matching(matches: &mut Vec<PassageMatch>) -> usize {
     let best = matches.iter().map(|found| found.score).fold(0.0, f32::max);
-    matches.retain(|found| found.score >= MATCHING_SHARE * best);
+    let is_weak = |found: &mut PassageMatch| found.score < MATCHING_SHARE * best;
+    let weak = matches.extract_if(.., is_weak).filter(|found| found.has_words).count();
     matches.shrink_to_fit();
+    weak
 }

@@ -10,7 +10,7 @@ use jineng_documents::CODE_VERSION;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::build::{EXTENSION, SHARD_TIME, index_files};
+use super::build::{EXTENSION, index_files};
 use super::folder;
 use super::shard::{IndexedFile, Shard};
 use crate::resources::ShellResources;
@@ -49,7 +49,8 @@ impl SelectedShard {
     }
 }
 
-/// Returns the index of `files`, after indexing as many of the new ones as it can before `deadline`.
+/// Returns the index of `files`, after indexing as many of the new ones as it can before `deadline`. It waits
+/// for those that were begun until `last_moment`.
 ///
 /// `folders` are the folders that `files` lists completely. Any other file that was indexed below them is gone.
 pub(crate) fn update(
@@ -57,6 +58,7 @@ pub(crate) fn update(
     files: &[&VfsNode],
     folders: &[String],
     deadline: Instant,
+    last_moment: Instant,
 ) -> io::Result<PassageIndex> {
     let analysis = jineng_route::passage_analysis_version().to_string();
     let sources =
@@ -84,8 +86,7 @@ pub(crate) fn update(
         let vfs = resources.vfs.clone();
         // The work has a thread of its own, so that one slow file cannot keep the command from answering.
         std::thread::Builder::new().spawn(move || index_files(&vfs, work, cache.as_deref(), deadline, &sender))?;
-        while let Ok(shard) = finished.recv_timeout(deadline.saturating_duration_since(Instant::now()) + SHARD_TIME / 3)
-        {
+        while let Ok(shard) = finished.recv_timeout(last_moment.saturating_duration_since(Instant::now())) {
             shards.extend(select(shard, &mut missing));
         }
     }

@@ -25,6 +25,8 @@ use crate::vfs::node::VfsNode;
 /// The share of the remaining time that may go to indexing new files, and then to embedding their passages.
 const INDEXING_SHARE: f32 = 0.8;
 const EMBEDDING_SHARE: f32 = 0.6;
+/// After this share of the remaining time, the search goes on without the files that are still being indexed.
+const WAITING_SHARE: f32 = 0.88;
 /// How often a search is started, if another process removes a part of the index or a part is damaged.
 const ATTEMPTS: usize = 3;
 /// The most files that are named as having the same text as a result.
@@ -99,7 +101,13 @@ fn search(
     request: &str,
     limit: usize,
 ) -> io::Result<SearchOutcome> {
-    let index = Arc::new(update(call.resources(), files, folders, call.deadline(INDEXING_SHARE))?);
+    let index = Arc::new(update(
+        call.resources(),
+        files,
+        folders,
+        call.deadline(INDEXING_SHARE),
+        call.deadline(WAITING_SHARE),
+    )?);
     let closeness = closeness(call, &index, request);
     let mut ranking = rank(&index, sought_terms(request), closeness.as_ref())?;
     let hits = select(&index, &mut ranking, limit)?;
@@ -156,8 +164,10 @@ fn print_hit<'a>(hit: &SearchHit, name: &dyn Fn(u32) -> &'a str, out: &mut impl 
 /// Says how many matching sections were neither shown nor the same as one that was.
 fn print_remainder(ranking: &PassageRanking, hits: &[SearchHit], limit: usize, out: &mut impl Write) -> io::Result<()> {
     let more = ranking.matches.len() - hits.iter().map(|hit| 1 + hit.same.len()).sum::<usize>();
-    if more == 0 {
-        return Ok(());
+    match (more, ranking.weak) {
+        (0, 0) => return Ok(()),
+        (0, weak) => return writeln!(out, "[Left out: {}. Search for fewer words.]", counted(weak, "weaker result")),
+        _ => {}
     }
     let files: FxHashSet<u32> = ranking.matches.iter().map(|found| found.file).collect();
     writeln!(
