@@ -43,7 +43,7 @@ pub struct SetupPlan {
     /// What was left out, and anything else that the user should know.
     pub notes: Vec<String>,
     /// Whether a file that declares packages could not be read, so that the list may lack some.
-    #[serde(skip)]
+    #[serde(rename = "incomplete")]
     pub is_incomplete: bool,
     #[serde(skip)]
     pub(crate) choices: SetupChoices,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::needs::PackageNeeds;
 use crate::requirement::Ecosystem;
@@ -60,6 +60,12 @@ pub(super) fn package_json(text: &str, path: &str, needs: &mut PackageNeeds) {
     let Ok(package) = serde_json::from_str::<Value>(text) else {
         return needs.note_unusable(path, "it is not valid JSON");
     };
+    if !package["dependencies"].is_null()
+        && !package["dependencies"].is_object()
+        && package["dependencies"] != json!([])
+    {
+        needs.note_unusable(path, "`dependencies` must be an object of names and versions");
+    }
     for (name, range) in package["dependencies"].as_object().into_iter().flatten() {
         let range = range.as_str().filter(|range| !range.is_empty()).unwrap_or("*");
         needs.declare(Ecosystem::Node, &format!("{name}@{range}"), path);
@@ -67,6 +73,9 @@ pub(super) fn package_json(text: &str, path: &str, needs: &mut PackageNeeds) {
 }
 
 fn python_project(project: &Value, path: &str, needs: &mut PackageNeeds) {
+    if !project["dependencies"].is_null() && !project["dependencies"].is_array() {
+        needs.note_unusable(path, "`dependencies` must be a list");
+    }
     for spec in project["dependencies"].as_array().into_iter().flatten().filter_map(Value::as_str) {
         needs.declare(Ecosystem::Python, spec, path);
     }

@@ -59,11 +59,14 @@ impl Executor {
         let environments = self.environments();
         skills.filter(|entry| entry.has_files).filter_map(move |entry| {
             let actor = self.library().actor(entry);
-            let plan = environments
-                .plan(location(&actor), &SetupChoices::default())
-                .ok()
-                .filter(SetupPlan::affects_scripts)?;
+            let plan = environments.plan(location(&actor), &SetupChoices::default()).ok()?;
             let command = actor.command("setup", &[]);
+            if !plan.affects_scripts() {
+                let note = || {
+                    format!("a file that lists the packages of `{}` cannot be read; `{command}` says why", actor.name)
+                };
+                return plan.is_incomplete.then(note);
+            }
             Some(format!(
                 "the scripts of `{}` lack the packages {}; install them with `{command}`",
                 actor.name,
