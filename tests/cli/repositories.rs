@@ -287,6 +287,7 @@ fn a_folder_with_a_ref_is_read_as_a_repository() {
     world.skill_at("repo/skills/tides", "Reads tides.", "committed");
     commit(&world);
     world.skill_at("repo/skills/tides", "Reads tides.", "edited since");
+    world.run(&["add", "../repo/skills/tides#main", "--dry-run"]).says(0, "Would install");
     world.run(&["add", "../repo#main"]).says(0, "Installed");
     assert!(world.text("project/.agents/skills/tides/SKILL.md").contains("committed"));
 }

@@ -207,7 +207,10 @@ impl Repository {
         if ended.status.success() {
             return Ok(ended.stdout);
         }
-        let hint = "check the address and the ref; a private repository needs git's own credentials, or GITHUB_TOKEN";
+        let hint = match self.url.starts_with("file://") {
+            true => "check the folder and the ref",
+            false => "check the address and the ref; a private repository needs git's own credentials, or GITHUB_TOKEN",
+        };
         Err(Error::new(
             ErrorCode::FetchFailed,
             format!("git cannot fetch {}: {error_text}", without_credentials(&self.url)),

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use jineng_core::client::Client;
-use jineng_core::paths::{absolute, real_path};
+use jineng_core::paths::absolute;
 use jineng_core::{Error, Library, expand_patterns, marketplace_source};
 use jineng_package::hub::Hub;
 use jineng_package::install::{AddOptions, Drift, InstallLocation, Step};
@@ -159,10 +159,11 @@ impl<'a> Installer<'a> {
         {
             text = format!("{plugin}@{source}");
         }
-        // Only git knows refs, so `FOLDER#REF` means the repository in that folder.
+        // Only git knows refs, so `FOLDER#REF` means that folder of its repository.
         if let Some((folder, reference)) = text.split_once('#').filter(|_| !Path::new(&text).exists())
-            && Path::new(folder).join(".git").exists()
-            && let Ok(url) = url::Url::from_file_path(real_path(&absolute(folder.as_ref())?))
+            && let Ok(folder) = dunce::canonicalize(folder)
+            && folder.ancestors().any(|above| above.join(".git").exists())
+            && let Ok(url) = url::Url::from_file_path(folder)
         {
             text = format!("{url}#{reference}");
         }
