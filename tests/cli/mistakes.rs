@@ -57,7 +57,8 @@ fn a_skill_in_a_parent_folder_outside_git_is_pointed_to() {
 fn a_skill_without_a_folder_is_reported_and_a_readme_is_not() {
     let world = World::new();
     world.file("project/.agents/skills/README.md", "---\ndescription: Our skills.\n---\nname: none");
-    world.file("project/.agents/skills/tides.md", "\u{FEFF}---\r\nname: tides\r\ndescription: 潮汐。\r\n---\r\n");
+    world.file("project/.agents/skills/tides.md", "\u{FEFF}---\r\ndescription: 潮汐。\r\n---\r\n");
+    world.run(&["doctor"]).says(0, "tides.md");
     let found = world.json(&["list"])["diagnostics"].to_string();
     assert!(
         found.contains("tides.md") && found.contains("a folder of its own") && !found.contains("README"),
@@ -77,7 +78,7 @@ fn tests_in_a_folder_named_test_are_pointed_out_in_any_case_of_the_entry_file() 
     let world = World::new();
     world.file("project/Skill.md", "---\nname: tides\ndescription: Reads tides.\n---\n");
     world.file("project/test/load.json", r#"{"load": ""}"#);
-    world.run(&["test"]).says(0, "rename it to tests/");
+    world.run(&["test"]).says(0, "move them to tests/");
 }
 
 #[test]
@@ -96,4 +97,29 @@ fn a_schedule_warns_of_a_misspelt_argument_of_a_script_without_parameters() {
 #[test]
 fn grant_shows_what_a_built_in_skill_has_without_one() {
     World::new().run(&["grant", "stock-monitor"]).says(0, "built-in access   finance_api");
+}
+
+#[test]
+fn a_list_of_packages_of_the_wrong_shape_is_not_taken_for_an_empty_one() {
+    let world = World::new();
+    world.skill("kiln", "Fires clay.", "").bundled("kiln/package.json", r#"{"dependencies": ["docx"]}"#);
+    world.run(&["setup", "kiln", "--json"]).says(1, r#""incomplete":true"#);
+    world.run(&["check", "kiln"]).says(0, "cannot be read");
+}
+
+#[test]
+fn a_users_skill_does_not_fail_the_tests_of_a_built_in_one() {
+    let world = World::new();
+    world.skill("fall-alert", "腾讯跌超百分之五时提醒我。", "");
+    world.run(&["test", "stock-monitor"]).says(0, "0 failed");
+}
+
+#[test]
+fn sections_that_a_rare_word_pushes_out_are_counted() {
+    let world = World::new();
+    for number in 0..32 {
+        world.file(&format!("project/notes/{number}.md"), format!("Refund number {number}."));
+    }
+    world.file("project/notes/c.md", "Voucher.");
+    world.run(&["sh", "--root", "notes", "-c", "search refund voucher"]).says(0, "32 weaker results");
 }

@@ -66,10 +66,10 @@ fn skills(library: &Library) -> Vec<Finding> {
         let count = snapshot.active().iter().filter(|entry| entry.path.starts_with(root)).count();
         findings.push(Finding::new("root", Health::Ok, format!("{} in {}", counted(count, "skill"), root.display())));
     }
-    let skipped = snapshot.diagnostics().iter().filter(|found| found.is_error()).map(ToString::to_string);
+    let skipped = snapshot.diagnostics().iter().filter(|found| found.is_error() || found.code == "entry-misnamed");
     let unavailable =
         snapshot.active().iter().filter_map(|entry| Some(format!("`{}` {}", entry.skill.name, entry.unavailable()?)));
-    let mut problems = skipped.chain(unavailable);
+    let mut problems = skipped.map(ToString::to_string).chain(unavailable);
     let shown = problems.by_ref().take(MAX_SKILL_PROBLEMS);
     findings.extend(shown.map(|problem| Finding::new("skill", Health::Warning, problem)));
     if let more @ 1.. = problems.count() {

@@ -77,5 +77,7 @@ fn present(found: &Found) -> String {
         Decision::Shortlist => (WARNING, "One of these may fit"),
         _ => (WARNING, "Probably none of these fits"),
     };
-    format!("{text}\n{style}{verdict}{style:#} (confidence that any does: {:.2})\n", found.confidence)
+    let verdict = format!("{style}{verdict}{style:#} (confidence that any does: {:.2})\n", found.confidence);
+    // The first score is 1.00 however poor the match is, so a warning comes before it.
+    if found.decision == Decision::None { format!("{verdict}\n{text}") } else { format!("{text}\n{verdict}") }
 }

@@ -22,6 +22,9 @@ impl TestCommand {
     pub(super) fn run(self, global: &Global) -> CommandResult {
         let runtime = global.runtime()?;
         let report = jineng_authoring::run_tests(&runtime.executor, &user_session(runtime), &self.paths)?;
+        for name in report.misplaced.iter().map(|name| one_line(name)) {
+            output::aside(&format!("The files in {name}'s test/ are not run. If they are tests, move them to tests/."));
+        }
         if global.json {
             output::json(&report)?;
             return exit_with(report.failed == 0);
@@ -38,11 +41,6 @@ impl TestCommand {
         match report.tests.len() {
             0 => output::aside("There are no tests. `jineng run NAME --record` writes one."),
             _ => output::styled(&format!("{text}{} passed, {} failed\n", report.passed, report.failed))?,
-        }
-        for name in report.misplaced.iter().map(|name| one_line(name)) {
-            output::aside(&format!(
-                "The files in {name}'s test/ were not run. If they are tests, rename it to tests/."
-            ));
         }
         if !report.evals_not_run.is_empty() {
             let names = clip(&one_line(&report.evals_not_run.join(", ")), 300).into_owned();

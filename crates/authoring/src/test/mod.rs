@@ -37,7 +37,7 @@ pub struct TestReport {
     pub tests: Vec<TestResult>,
     /// The skills with evals that were not run, because they need a model.
     pub evals_not_run: Vec<String>,
-    /// The skills that have no `tests` folder, and JSON files in one named `test`.
+    /// The skills that have JSON files in a folder named `test`, which is not read.
     #[serde(skip)]
     pub misplaced: Vec<String>,
 }
@@ -84,8 +84,7 @@ pub fn run_tests(executor: &Executor, session: &RunSession, paths: &[PathBuf]) -
     let passed = tests.iter().filter(|test| test.ok).count();
     let with_evals = scan.entries.iter().filter(|entry| entry.folder.join(EVALS_FILE).is_file());
     let evals_not_run = with_evals.map(|entry| entry.skill.name.clone()).collect();
-    let is_misplaced =
-        |entry: &&Arc<SkillEntry>| !entry.folder.join(TESTS_FOLDER).is_dir() && !json_files(entry, "test").is_empty();
+    let is_misplaced = |entry: &&Arc<SkillEntry>| !json_files(entry, "test").is_empty();
     let misplaced = scan.entries.iter().filter(is_misplaced).map(|entry| entry.skill.name.clone()).collect();
     Ok(TestReport { passed, failed: tests.len() - passed, tests, evals_not_run, misplaced })
 }

@@ -97,8 +97,11 @@ fn failure(library: &Library, snapshot: &Snapshot, entry: &SkillEntry, eval: &Tr
     let found = snapshot.search(library.query(snapshot, &eval.query), 20, caller);
     let matches = Vec::from_iter(found.relevant());
     let rank = matches.iter().position(|found| jineng_skill::name::key(&found.name) == entry.key);
+    let is_users = |name: &str| snapshot.get(name).is_some_and(|(other, _)| !library.is_built_in(other));
     match (eval.should_trigger, rank, matches.first()) {
         (true, Some(0), _) => None,
+        // A built-in skill is meant to give way to the user's own.
+        (true, Some(_), Some(first)) if library.is_built_in(entry) && is_users(&first.name) => None,
         (true, _, None) => Some("no skill shares a word with it; add its words to the description".into()),
         (true, rank, Some(first)) => {
             let own = rank.map_or("is not among the first 20".into(), |rank| format!("is number {}", rank + 1));
