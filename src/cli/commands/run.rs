@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use jineng_action::{Mocks, Task};
+use jineng_action::{Mocks, Outcome, Task};
 use jineng_authoring::{TestCase, save_test};
 use jineng_execution::{ActOptions, RunSession, describe_kept_files};
 use jineng_text::parse_json;
@@ -55,14 +55,8 @@ impl RunCommand {
             {
                 output::aside(&output::harmless(&format!("`{other}` ran instead, because {}", cause.message)));
             }
-            // A person reads the output's own `text`. A program that reads a pipe gets all of the output.
-            let text =
-                outcome.output.get("text").filter(|text| text.is_string() && outcome.output["warnings"].is_array());
-            let repeats_error =
-                outcome.error.as_ref().is_some_and(|fault| outcome.output == json!({"error": fault.message}));
-            if !repeats_error || !io::stdout().is_terminal() {
-                output::raw(output::value(text.filter(|_| io::stdout().is_terminal()).unwrap_or(&outcome.output)))?;
-            }
+            let shown = if io::stdout().is_terminal() { output_for_person(&outcome) } else { Some(&outcome.output) };
+            shown.map(output::value).map_or(Ok(()), output::raw)?;
             describe_kept_files(&outcome, "").iter().for_each(|remark| output::aside(remark));
             outcome.error.iter().for_each(output::fault);
         }
@@ -95,6 +89,16 @@ impl RunCommand {
         }
         exit_with(outcome.ok)
     }
+}
+
+/// Returns the part of the output that a person should read: its own `text` if it has one, and nothing if it only repeats
+/// the error. A program that reads a pipe gets all of the output instead.
+fn output_for_person(outcome: &Outcome) -> Option<&Value> {
+    let output = &outcome.output;
+    if outcome.error.as_ref().is_some_and(|fault| *output == json!({"error": fault.message})) {
+        return None;
+    }
+    Some(output.get("text").filter(|text| text.is_string() && output["warnings"].is_array()).unwrap_or(output))
 }
 
 fn mocks(file: &str) -> Result<Mocks, String> {

@@ -52,8 +52,10 @@ impl Script {
     /// Returns the word of the script that an argument's name seems to be a misspelling of. A name that is merely absent
     /// says nothing, because a script may use the map of its arguments as a whole.
     pub fn likely_meant(&self, argument: &str) -> Option<&str> {
-        let words = self.usage.variables.iter().map(|word| word.as_str());
-        jineng_text::nearest(argument, words).first().copied().filter(|_| !self.source.contains(argument))
+        if self.source.contains(argument) {
+            return None;
+        }
+        jineng_text::nearest(argument, self.usage.variables.iter().map(|word| word.as_str())).first().copied()
     }
 
     /// Runs the script. Returns its output, and the fault if it failed.

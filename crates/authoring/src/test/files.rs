@@ -34,14 +34,24 @@ impl TestResult {
 
 /// Parses each `*.json` that is directly in one of a skill's folders, in order of name.
 pub(super) fn json_files(entry: &SkillEntry, folder: &str) -> Vec<(PathBuf, Result<Value, String>)> {
+    let Some((bundle, paths)) = list_json(entry, folder) else { return Vec::new() };
+    let read = |path: &Path| parse_json(&bundle.read(path, MAX_FILE_BYTES).map_err(|error| format!("it {error}"))?);
+    paths.iter().map(|path| (entry.path.with_file_name(path), read(path))).collect()
+}
+
+/// Returns whether [`json_files`] would find any, without reading them.
+pub(super) fn has_json_files(entry: &SkillEntry, folder: &str) -> bool {
+    list_json(entry, folder).is_some_and(|(_, paths)| !paths.is_empty())
+}
+
+fn list_json(entry: &SkillEntry, folder: &str) -> Option<(Bundle, Vec<PathBuf>)> {
     if !entry.folder.join(folder).is_dir() {
-        return Vec::new();
+        return None;
     }
-    let Ok(bundle) = Bundle::open(&entry.folder, HiddenPaths::default()) else { return Vec::new() };
+    let bundle = Bundle::open(&entry.folder, HiddenPaths::default()).ok()?;
     let is_wanted = |path: &PathBuf| {
         path.parent() == Some(Path::new(folder)) && path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json"))
     };
-    let read = |path: &Path| parse_json(&bundle.read(path, MAX_FILE_BYTES).map_err(|error| format!("it {error}"))?);
-    let paths = bundle.files().into_iter().map(|file| PathBuf::from(file.path)).filter(is_wanted);
-    paths.map(|path| (entry.path.with_file_name(&path), read(&path))).collect()
+    let paths = bundle.files().into_iter().map(|file| PathBuf::from(file.path)).filter(is_wanted).collect();
+    Some((bundle, paths))
 }

@@ -20,7 +20,7 @@ pub use save::save_test;
 use serde::Serialize;
 use serde_json::Value;
 
-use self::files::{TESTS_FOLDER, json_files};
+use self::files::{TESTS_FOLDER, has_json_files, json_files};
 pub use self::triggers::{RoutedTrigger, route_triggers};
 
 /// The file in a skill with the evals that need a model.
@@ -84,7 +84,7 @@ pub fn run_tests(executor: &Executor, session: &RunSession, paths: &[PathBuf]) -
     let passed = tests.iter().filter(|test| test.ok).count();
     let with_evals = scan.entries.iter().filter(|entry| entry.folder.join(EVALS_FILE).is_file());
     let evals_not_run = with_evals.map(|entry| entry.skill.name.clone()).collect();
-    let is_misplaced = |entry: &&Arc<SkillEntry>| !json_files(entry, "test").is_empty();
+    let is_misplaced = |entry: &&Arc<SkillEntry>| has_json_files(entry, "test");
     let misplaced = scan.entries.iter().filter(is_misplaced).map(|entry| entry.skill.name.clone()).collect();
     Ok(TestReport { passed, failed: tests.len() - passed, tests, evals_not_run, misplaced })
 }

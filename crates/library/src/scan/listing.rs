@@ -42,15 +42,18 @@ pub fn is_skill_folder(folder: &Path) -> bool {
 
 /// Returns whether a file starts with a header that describes a skill, though it has no folder of its own.
 pub(super) fn is_loose_skill(path: &Path) -> bool {
+    let is_markdown = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"));
+    let is_page = |name: &OsStr| ["readme.md", "index.md"].iter().any(|page| name.eq_ignore_ascii_case(page));
+    if !is_markdown || path.file_name().is_some_and(is_page) {
+        return false;
+    }
     let mut start = Vec::new();
-    let is_read = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
-        && fs::File::open(path).and_then(|file| file.take(HEADER_BYTES).read_to_end(&mut start)).is_ok();
+    if fs::File::open(path).and_then(|file| file.take(HEADER_BYTES).read_to_end(&mut start)).is_err() {
+        return false;
+    }
     let text = jineng_text::decode(&start).map(|decoded| decoded.text).unwrap_or_default();
-    let header = text.strip_prefix("---").and_then(|rest| rest.split("\n---").next()).unwrap_or_default();
-    let is_page = ["readme.md", "index.md"]
-        .iter()
-        .any(|page| path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(page)));
-    is_read && !is_page && header.contains("\ndescription:")
+    let header = text.strip_prefix("---").and_then(|rest| rest.split("\n---").next());
+    header.is_some_and(|header| header.contains("\ndescription:"))
 }
 
 /// Returns whether a file has a name that an entry file gets by mistake, for example from an editor that hides extensions.
